@@ -1,0 +1,99 @@
+//! What a log says went wrong. Findings are saved in snapshots, so a new field needs a default.
+
+use serde::{Deserialize, Serialize};
+
+use super::identity;
+
+/// Everything read from one job's log.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Findings {
+    /// Tests that failed in the end.
+    pub tests: Vec<TestFailure>,
+    /// Tests that failed, and then passed on the runner's own retry.
+    pub retried: Vec<TestFailure>,
+    /// Errors that are not tests.
+    pub problems: Vec<Problem>,
+    /// Why `tests` may not be all that failed.
+    pub unaccounted: Option<String>,
+    pub excerpt: String,
+    /// The merge that the job checked out.
+    pub tested_merge: Option<Merge>,
+    /// The failing step only passed on the results of other jobs.
+    pub mirrors_other_jobs: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct TestFailure {
+    pub runner: String,
+    /// The full name as printed, without the file.
+    pub name: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// What tells equal names apart where the runner gives no file: a Go package, a test binary.
+    pub scope: Option<String>,
+    pub error: String,
+    /// The project's own files in the stack trace.
+    pub trace_files: Vec<String>,
+    pub symptom: Option<Symptom>,
+    /// The test's file could not be compiled or loaded, for a reason that a rerun will not change.
+    pub does_not_build: bool,
+    /// `None` where the log gave no error to recognise it by.
+    pub fingerprint: Option<Fingerprint>,
+}
+
+impl TestFailure {
+    /// The same for one test in every run, whatever its error.
+    pub fn id(&self) -> String {
+        let place = self.scope.as_deref().or(self.file.as_deref()).unwrap_or_default();
+        format!("{place}\t{}", identity::mask(&self.name))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Problem {
+    pub kind: ProblemKind,
+    /// The id of the pattern that recognised it.
+    pub pattern: Option<String>,
+    pub error: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub symptom: Option<Symptom>,
+    /// `None` for a wrapper line such as "exit code 1", which unrelated failures share.
+    pub fingerprint: Option<Fingerprint>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ProblemKind {
+    /// A compiler, linter, formatter, audit or resolver names a problem that is not the network's.
+    Build,
+    /// The runner, a download or the disk failed.
+    Infrastructure,
+    /// The step ran out of time or memory, which a change can cause as well as a machine.
+    Exhausted,
+    /// Any other error.
+    Other,
+}
+
+/// Transient trouble named on an error's own lines.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Symptom {
+    pub id: String,
+    /// A noun phrase, such as "a reset connection".
+    pub description: String,
+    /// The machine failed, whatever was running on it: a full disk, a lost runner.
+    #[serde(default)]
+    pub of_the_machine: bool,
+}
+
+/// Equal for two failures that differ only in ports, durations, ids and line numbers.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Fingerprint(pub String);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Merge {
+    pub head: String,
+    pub base: String,
+}

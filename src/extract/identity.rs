@@ -1,0 +1,110 @@
+//! What makes two failures the same failure.
+
+use super::Fingerprint;
+use crate::text::{digest, regex};
+
+/// Later lines are diffs and dumps, which vary more than the failure does.
+const MESSAGE_LINES: usize = 12;
+const FRAMES: usize = 3;
+
+/// `text` without what changes from run to run. Small numbers stay: "expected 2" is not "expected 3".
+pub(crate) fn mask(text: &str) -> String {
+    if !text.bytes().any(|byte| byte.is_ascii_digit() || matches!(byte, b'/' | b'\\')) {
+        return text.to_owned();
+    }
+    let masks = [
+        (regex!(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"), "<uuid>"),
+        (
+            regex!(
+                r#"(^|[\s'"`(\[=:,])(?:(?:/private)?(?:/var)?/tmp/|(?:/private)?/var/folders/|[^\s'"]*[\\/](?:_temp|Temp)[\\/])[^\s'"`)\],]*"#
+            ),
+            "$1<tmp>",
+        ),
+        (
+            regex!(
+                r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d)?|\b\d\d:\d\d:\d\d(?:[.,]\d+)?"
+            ),
+            "<time>",
+        ),
+        (regex!(r"(?:\b\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f]*:[0-9a-f:]*\])(?::\d+)?"), "<address>"),
+        (regex!(r"(localhost:|::1:|\b[Pp]ort[ =:]+)\d+"), "$1<port>"),
+        (regex!(r"\b0x[0-9a-fA-F]{4,}\b"), "<pointer>"),
+        (regex!(r"(\w@)[0-9a-f]{5,8}\b"), "$1<pointer>"),
+        (regex!(r"([Ss]eed[ =:]+|SEED[ =:]+)-?\d+"), "$1<seed>"),
+        (
+            regex!(
+                r"\b(?:\d+[hm])*\d+(?:\.\d+)? ?(?:[nµum]?s|(?:milli|micro|nano)?seconds?|secs?|millis|minutes?|mins?)\b"
+            ),
+            "<duration>",
+        ),
+        (regex!(r"(\.[A-Za-z]{1,5})(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])"), "$1"),
+        (regex!(r"\b(line|goroutine) \d+"), "$1"),
+    ];
+    let mut masked = text.to_owned();
+    for (pattern, replacement) in masks {
+        if let std::borrow::Cow::Owned(changed) = pattern.replace_all(&masked, replacement) {
+            masked = changed;
+        }
+    }
+    let masked = regex!(r"\b[0-9a-f]{7,}\b").replace_all(&masked, |found: &::regex::Captures| {
+        let is_hash = found[0].bytes().any(|byte| byte.is_ascii_digit());
+        if is_hash { "<n>".to_owned() } else { found[0].to_owned() }
+    });
+    // One mask for hashes and long numbers, since a hash is sometimes all digits.
+    regex!(r"\d{4,}").replace_all(&masked, "<n>").into_owned()
+}
+
+/// The fingerprint of an error in `subject` (a test's id, or a file), reached through `functions`.
+pub(super) fn fingerprint<'a>(
+    subject: &str,
+    message: &str,
+    functions: impl Iterator<Item = &'a str>,
+) -> Option<Fingerprint> {
+    let lines = message.lines().filter(|line| !line.trim().is_empty()).take(MESSAGE_LINES);
+    let words: Vec<&str> = lines.flat_map(str::split_whitespace).collect();
+    if words.is_empty() {
+        return None;
+    }
+    // Compilers number closures and lambdas by position, so the numbers move with unrelated edits.
+    let functions: Vec<String> =
+        functions.take(FRAMES).map(|name| name.replace(|c: char| c.is_ascii_digit(), "")).collect();
+    Some(Fingerprint(digest([subject, &mask(&words.join(" ")), &functions.join(" ")])))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_changes_between_runs_is_masked() {
+        for (first, second) in [
+            ("order 3f2a8c1e-0b1d-4c55-9a7e-1d2c3b4a5f60", "order 99999999-aaaa-4c55-9a7e-000000000000"),
+            ("connect ECONNREFUSED 127.0.0.1:80", "connect ECONNREFUSED 10.1.0.4:51234"),
+            ("gave up after 1.5s", "gave up after 2m0s"),
+            ("open '/tmp/pytest-of-ci/pytest-3/a.db'", "open '/tmp/xkcd/a.db'"),
+            ("test_shuffle[seed=12]", "test_shuffle[seed=907]"),
+            ("at cart.ts:12:3", "at cart.ts:140:11"),
+            ("commit 1a2b3c4 at 10:11:12", "commit 9087654 at 23:59:01"),
+            ("<Cart at 0x7f00aa10>", "<Cart at 0x7fbb0020>"),
+        ] {
+            assert_eq!(mask(first), mask(second));
+        }
+    }
+
+    #[test]
+    fn what_tells_failures_apart_is_kept() {
+        for (first, second) in [
+            ("test_bind[ipv4]", "test_bind[ipv6]"),
+            ("expected 200, got 404", "expected 200, got 500"),
+            ("defaced", "effaced"),
+            ("src/tmp/a.py", "src/tmp/b.py"),
+        ] {
+            assert_ne!(mask(first), mask(second));
+        }
+    }
+
+    #[test]
+    fn a_failure_without_a_message_has_no_fingerprint() {
+        assert_eq!(fingerprint("test", " \n", std::iter::empty()), None);
+    }
+}

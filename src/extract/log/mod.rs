@@ -1,0 +1,9 @@
+//! Raw bytes to the clean lines of each step.
+
+mod clean;
+mod sieve;
+mod steps;
+
+pub(super) use clean::CleanText;
+pub(super) use sieve::Sieve;
+pub(super) use steps::{Outcome, Step, split_steps};

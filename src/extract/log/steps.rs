@@ -1,0 +1,80 @@
+//! Splits an Actions log into its steps. A log from anywhere else is one step.
+
+use super::clean::Marker;
+
+/// One step's text, or the part of it that lies in the stretch being read.
+pub(in crate::extract) struct Step<'a> {
+    /// The script, inputs and environment that the runner echoes before the step starts. Empty if there are none.
+    pub header: &'a [&'a str],
+    /// What the step printed, without the runner's markers.
+    pub lines: &'a [&'a str],
+    markers: &'a [Marker],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(in crate::extract) enum Outcome {
+    Failed,
+    /// The step passed, or the log does not say.
+    #[default]
+    NotKnownToFail,
+}
+
+impl Step<'_> {
+    /// Whether the line came with `##[error]`.
+    pub fn is_marked_as_error(&self, line: usize) -> bool {
+        self.markers.get(line) == Some(&Marker::Error)
+    }
+
+    /// A step that fails ends on an error. One in the middle is an annotation, which a passing step can write too.
+    pub fn outcome(&self) -> Outcome {
+        /// An action's error can run on for some lines that carry no marker.
+        const LINES_OF_A_LAST_ERROR: usize = 12;
+        let is_a_script = self.header.iter().any(|line| line.starts_with("shell: "));
+        let mut errors = (0..self.lines.len()).filter(|&at| self.is_marked_as_error(at));
+        let failed = errors.any(|at| {
+            let ends_an_action = !is_a_script && at + LINES_OF_A_LAST_ERROR >= self.lines.len();
+            ends_an_action
+                || at + 1 == self.lines.len()
+                || RUNNER_VERDICTS.iter().any(|text| self.lines[at].contains(text))
+        });
+        if failed { Outcome::Failed } else { Outcome::NotKnownToFail }
+    }
+}
+
+/// What the runner itself says of a step that it saw fail.
+const RUNNER_VERDICTS: &[&str] =
+    &["Process completed with exit code", "has timed out", "The operation was canceled", "received a shutdown signal"];
+
+/// Always at least one step: what comes before the first header.
+pub(in crate::extract) fn split_steps<'a>(lines: &'a [&'a str], markers: &'a [Marker]) -> Vec<Step<'a>> {
+    let mut steps = Vec::new();
+    let (mut header, mut start, mut at) = (&lines[..0], 0, 0);
+    while at < lines.len() {
+        let Some(length) = header_length(&lines[at..], &markers[at..]) else {
+            at += 1;
+            continue;
+        };
+        steps.push(Step { header, lines: &lines[start..at], markers: &markers[start..at] });
+        header = &lines[at..at + length];
+        at += length;
+        start = at;
+    }
+    steps.push(Step { header, lines: &lines[start..], markers: &markers[start..] });
+    steps
+}
+
+/// The number of lines in the step header that starts here, if one does.
+fn header_length(lines: &[&str], markers: &[Marker]) -> Option<usize> {
+    let first = *lines.first()?;
+    if matches!(first, "Post job cleanup." | "Cleaning up orphan processes") {
+        return Some(1);
+    }
+    if markers[0] != Marker::Group || !first.starts_with("Run ") {
+        return None;
+    }
+    let end = 1 + markers[1..].iter().position(|marker| *marker != Marker::None)?;
+    // Tools open groups called "Run tests" too. The runner's own hold settings, or nothing at all.
+    let holds_settings =
+        lines[1..end].iter().any(|line| line.starts_with("shell: ") || matches!(*line, "with:" | "env:"));
+    (markers[end] == Marker::EndGroup && (holds_settings || end <= 2)).then_some(end + 1)
+}

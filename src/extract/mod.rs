@@ -1,0 +1,23 @@
+//! Log bytes to [`Findings`]. No network and no clock.
+//!
+//! A [`Scanner`] is fed a log in pieces. `log` drops the quiet stretches, cleans the rest and splits it into steps.
+//! Each step goes to the `runners` whose markers it holds, and to `problems` for errors that are not tests.
+//! `identity` then gives every failure a fingerprint, so that it can be recognised in another log.
+
+mod excerpt;
+mod findings;
+mod frames;
+mod identity;
+mod log;
+mod patterns;
+mod problems;
+mod reading;
+mod runners;
+mod scanner;
+
+pub(crate) use findings::*;
+pub(crate) use patterns::Patterns;
+pub(crate) use scanner::Scanner;
+
+#[cfg(test)]
+mod fixture_tests;

@@ -1,0 +1,7 @@
+use super::{Runner, RunnerOutput};
+
+pub(super) const RUNNER: Runner = Runner { name: "cargo-test", markers: &[], wraps: &[], parse };
+
+fn parse(_lines: &[&str]) -> RunnerOutput {
+    RunnerOutput::default()
+}

@@ -1,0 +1,107 @@
+//! One parser for each test runner. To add a runner, write its file and add it to [`RUNNERS`].
+
+mod cargo_test;
+mod cypress;
+mod go_test;
+mod javascript;
+mod jest;
+mod mocha;
+mod nextest;
+mod playwright;
+mod pytest;
+mod vitest;
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+use super::frames::Frame;
+
+const RUNNERS: &[Runner] = &[
+    cargo_test::RUNNER,
+    cypress::RUNNER,
+    go_test::RUNNER,
+    jest::RUNNER,
+    mocha::RUNNER,
+    nextest::RUNNER,
+    playwright::RUNNER,
+    pytest::RUNNER,
+    vitest::RUNNER,
+];
+
+pub(super) struct Runner {
+    pub name: &'static str,
+    /// Literals whose absence from a step proves that this runner has nothing to report in it.
+    pub markers: &'static [&'static str],
+    /// Runners whose output this one prints inside its own. They are not asked where this one found something.
+    pub wraps: &'static [&'static str],
+    /// Reads a step's clean lines, which may hold several runs, other tools' output and nothing of this runner at all.
+    pub parse: fn(&[&str]) -> RunnerOutput,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct RunnerOutput {
+    /// Tests that failed in the end, each once, leaves only.
+    pub failed: Vec<RawFailure>,
+    /// Tests that failed and then passed on a retry.
+    pub retried: Vec<RawFailure>,
+    /// The failures that the runner's own totals count, less parents and repeats that `failed` rightly leaves out.
+    pub counted: usize,
+    /// The runner started and died before its summary, so tests after that point never ran.
+    pub unfinished: bool,
+}
+
+impl RunnerOutput {
+    fn is_empty(&self) -> bool {
+        self.failed.is_empty() && self.retried.is_empty() && self.counted == 0 && !self.unfinished
+    }
+}
+
+/// A failing test as the runner printed it. Paths and credentials are tidied later.
+#[derive(Debug, Clone, Default)]
+pub(super) struct RawFailure {
+    /// The full name, with its suites and parameters, and without its file.
+    pub name: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// What tells equal names apart where `file` cannot: a Go package, a test binary.
+    pub scope: Option<String>,
+    /// The error's own lines: its type, message and causes. No source code, frames or captured output, since
+    /// symptoms are looked for here and the fingerprint is made of it.
+    pub message: String,
+    /// Innermost first.
+    pub frames: Vec<Frame>,
+    /// The lines that describe the failure best. The excerpt is cut from them.
+    pub span: Range<usize>,
+    /// A whole file failed to load, and stands for its tests under its own name.
+    pub failed_to_load: bool,
+}
+
+/// All the markers in one automaton, and the runner that each belongs to.
+static MARKERS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
+    let owned = RUNNERS
+        .iter()
+        .enumerate()
+        .flat_map(|(index, runner)| runner.markers.iter().map(move |marker| (*marker, index)));
+    let (markers, owners): (Vec<&str>, Vec<usize>) = owned.unzip();
+    (AhoCorasick::new(markers).expect("a few hundred short literals always build"), owners)
+});
+
+/// What each runner that wrote into `lines` has to report.
+pub(super) fn parse(lines: &[&str]) -> Vec<(&'static str, RunnerOutput)> {
+    let (finder, owners) = &*MARKERS;
+    let mut present = [false; RUNNERS.len()];
+    for found in lines.iter().flat_map(|line| finder.find_overlapping_iter(*line)) {
+        present[owners[found.pattern().as_usize()]] = true;
+    }
+    let candidates = RUNNERS.iter().zip(present).filter_map(|(runner, is_present)| is_present.then_some(runner));
+    let outputs: Vec<_> =
+        candidates.map(|runner| (runner, (runner.parse)(lines))).filter(|(_, output)| !output.is_empty()).collect();
+    let wrapped: Vec<&str> = outputs.iter().flat_map(|(runner, _)| runner.wraps.iter().copied()).collect();
+    outputs
+        .into_iter()
+        .filter(|(runner, _)| !wrapped.contains(&runner.name))
+        .map(|(runner, output)| (runner.name, output))
+        .collect()
+}

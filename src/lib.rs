@@ -1,0 +1,5 @@
+//! Says whether a red pull request is the author's fault.
+
+pub mod cli;
+mod extract;
+mod text;

@@ -16,7 +16,7 @@ mod runners;
 mod scanner;
 
 pub(crate) use findings::*;
-pub(crate) use patterns::Patterns;
+pub(crate) use patterns::{CustomSymptom, PatternError, Patterns};
 pub(crate) use scanner::Scanner;
 
 #[cfg(test)]

@@ -2,4 +2,5 @@
 
 pub mod cli;
 mod extract;
+pub mod report;
 mod text;

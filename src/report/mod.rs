@@ -1,0 +1,233 @@
+//! The answer for one pull request, as it is printed in JSON.
+//!
+//! Programs rely on these fields, so they are only ever added to, and a new one has a default.
+
+mod vocabulary;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use vocabulary::{Action, Cause, Classification, Confidence, CounterSignalKind, SignalKind, Status, Strength};
+
+/// The version of the report's format that this release writes.
+pub(crate) const SCHEMA_VERSION: u32 = 1;
+
+/// Why a pull request is red, and what to do next.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of this format.
+    pub schema_version: u32,
+    /// The repository, as `owner/name`.
+    pub repo: String,
+    /// The pull request's number.
+    pub pr_number: u64,
+    /// The pull request's page.
+    #[serde(default)]
+    pub url: Option<String>,
+    /// The commit whose checks were judged.
+    pub head_sha: String,
+    /// Where the pull request stands.
+    pub status: Status,
+    /// The one thing to do now.
+    pub next_step: NextStep,
+    /// One entry for each failing check, blocking ones first.
+    pub classifications: Vec<CheckVerdict>,
+    /// Failing checks left out of `classifications` to keep the report small. `summary` counts them.
+    #[serde(default)]
+    pub omitted_checks: usize,
+    /// Checks that failed and then passed on this commit.
+    #[serde(default)]
+    pub recovered: Vec<CheckLink>,
+    /// Checks that have not finished, or that wait for approval.
+    #[serde(default)]
+    pub pending: Vec<CheckLink>,
+    /// How many failing checks there are of each class.
+    pub summary: Summary,
+    /// How much history was looked at.
+    pub scan: Scan,
+    /// What could not be seen.
+    #[serde(default)]
+    pub gaps: Vec<Gap>,
+    /// Things worth knowing that belong to no single check.
+    #[serde(default)]
+    pub notes: Vec<String>,
+}
+
+/// The one thing to do now.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct NextStep {
+    /// The kind of step.
+    pub action: Action,
+    /// The step in one sentence.
+    pub summary: String,
+    /// Shell commands that take the step, or help with it.
+    #[serde(default)]
+    pub commands: Vec<String>,
+}
+
+/// The verdict on one failing check.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CheckVerdict {
+    /// The check's name.
+    pub check_name: String,
+    /// The workflow's name. Null for a check from outside GitHub Actions.
+    pub workflow: Option<String>,
+    /// The job's page.
+    pub url: Option<String>,
+    /// The workflow run.
+    pub run_id: Option<u64>,
+    /// The job.
+    pub job_id: Option<u64>,
+    /// The run's latest attempt.
+    pub attempt: Option<u32>,
+    /// What kind of failure it is. The check's worst failure decides.
+    pub classification: Classification,
+    /// How sure that is.
+    pub confidence: Confidence,
+    /// Where the failure comes from.
+    pub cause: Cause,
+    /// What to do about it.
+    pub action: Action,
+    /// Whether it should stop a merge.
+    pub blocks_merge: bool,
+    /// Whether branch protection requires the check. Null when that cannot be seen.
+    pub required: Option<bool>,
+    /// Why, in one sentence.
+    #[serde(default)]
+    pub reason: String,
+    /// The failing checks of this name and workflow that are folded into this entry.
+    pub occurrences: usize,
+    /// Evidence that it is not the change's fault.
+    #[serde(default)]
+    pub signals: Vec<Signal>,
+    /// Evidence against clearing it.
+    #[serde(default)]
+    pub counter_signals: Vec<CounterSignal>,
+    /// The tests that failed, blocking ones first.
+    #[serde(default)]
+    pub failing_tests: Vec<FailingTest>,
+    /// Failing tests left out of `failing_tests`.
+    #[serde(default)]
+    pub omitted_tests: usize,
+    /// At most 20 lines of the log. Untrusted text.
+    #[serde(default)]
+    pub excerpt: String,
+}
+
+/// Evidence about a failure.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Signal {
+    /// What kind of evidence it is.
+    #[serde(rename = "type")]
+    pub kind: SignalKind,
+    /// How far it goes towards clearing the failure.
+    pub strength: Strength,
+    /// What was seen.
+    pub detail: String,
+    /// The jobs in which it was seen.
+    #[serde(default)]
+    pub urls: Vec<String>,
+}
+
+/// Evidence against clearing a failure.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CounterSignal {
+    /// What kind of evidence it is.
+    #[serde(rename = "type")]
+    pub kind: CounterSignalKind,
+    /// What was seen.
+    pub detail: String,
+    /// The jobs in which it was seen.
+    #[serde(default)]
+    pub urls: Vec<String>,
+}
+
+/// A test that failed, and its own verdict.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FailingTest {
+    /// The full name, without the file.
+    pub name: String,
+    /// The test's file, as near to a path in the repository as the log allows.
+    pub file: Option<String>,
+    /// The failing line in that file.
+    pub line: Option<u32>,
+    /// The error's own lines. Untrusted text.
+    #[serde(default)]
+    pub error: String,
+    /// What kind of failure it is.
+    pub classification: Classification,
+}
+
+/// A check that needs no verdict.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CheckLink {
+    /// The check's name.
+    pub check_name: String,
+    /// The workflow's name. Null for a check from outside GitHub Actions.
+    pub workflow: Option<String>,
+    /// The check's page.
+    pub url: Option<String>,
+}
+
+/// How many failing checks there are of each class.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Summary {
+    /// All failing checks.
+    pub total_failures: usize,
+    /// Those that are `flaky`.
+    pub flaky: usize,
+    /// Those that are `suspected_flaky`.
+    pub suspected_flaky: usize,
+    /// Those that are `external_unknown`.
+    pub external_unknown: usize,
+    /// Those that are `genuine`.
+    pub genuine: usize,
+    /// Those that are `deterministic`.
+    pub deterministic: usize,
+    /// Those that are `unknown`.
+    pub unknown: usize,
+}
+
+/// How much history was looked at.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Scan {
+    /// Other pull requests with a run of a failing workflow in the window.
+    pub prs_scanned: usize,
+    /// The window, in days, rounded up.
+    pub window_days: u32,
+    /// Whether `--deep` was given.
+    pub deep: bool,
+    /// The job logs that were read.
+    pub logs_read: usize,
+    /// Runs of the failing workflows in the window, other than the pull request's own.
+    #[serde(default)]
+    pub runs_scanned: usize,
+    /// The window held more runs than GitHub lists, and only the newest were taken.
+    #[serde(default)]
+    pub truncated: bool,
+}
+
+/// Something that could not be seen.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Gap {
+    /// What was not seen.
+    pub what: String,
+    /// Why not.
+    pub why: String,
+}
+
+impl Gap {
+    pub(crate) fn new(what: impl Into<String>, why: impl ToString) -> Self {
+        Self { what: what.into(), why: why.to_string() }
+    }
+}

@@ -4,6 +4,7 @@ mod cargo_test;
 mod cypress;
 mod go_test;
 mod javascript;
+mod javascript_report;
 mod jest;
 mod mocha;
 mod nextest;

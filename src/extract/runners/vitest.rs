@@ -23,7 +23,7 @@ fn parse(lines: &[&str]) -> RunnerOutput {
     let (entries, totals) = (Sections::read(lines), totals(lines));
     let progress = Progress::read(lines);
     let started = lines.iter().filter(|line| is_start(line.trim_start())).count();
-    let ended = lines.iter().filter(|line| line.trim_start().starts_with("Test Files  ")).count();
+    let ended = lines.iter().filter(|line| is_end(line.trim_start())).count();
     let has_died = ended < started.max(1);
     // Tests may print crosses of their own, so those count only where the run did not end well.
     let needs_progress = entries.is_empty() && (has_died || totals.tests > 0);
@@ -37,6 +37,10 @@ fn parse(lines: &[&str]) -> RunnerOutput {
 
 fn is_start(text: &str) -> bool {
     text.starts_with("RUN  v")
+}
+
+fn is_end(text: &str) -> bool {
+    text.starts_with("Test Files  ") || text == "No test files found, exiting with code 0"
 }
 
 fn totals(lines: &[&str]) -> Totals {
@@ -251,6 +255,12 @@ mod tests {
     #[test]
     fn a_later_run_that_died_leaves_the_step_unfinished() {
         assert!(read(&format!("{START}{SECTION}⎯⎯[1/1]⎯\n{TOTALS}{START}")).unfinished);
+    }
+
+    #[test]
+    fn a_package_without_tests_did_not_die() {
+        let log = format!("{START}{SECTION}⎯⎯[1/1]⎯\n{TOTALS}{START}No test files found, exiting with code 0");
+        assert!(!read(&log).unfinished);
     }
 
     #[test]

@@ -229,8 +229,11 @@ fn errors_among<'e, 'a, 'b>(entries: &'e [Entry<'a, 'b>]) -> Vec<&'e Entry<'a, '
     };
     let mut errors: Vec<_> = entries.iter().filter(is_error).collect();
     errors.dedup_by(|next, earlier| next.text == earlier.text);
-    errors.truncate(MAX_ENTRIES);
-    errors
+    if errors.len() > MAX_ENTRIES {
+        // So many come from a logger, whose opening lines are the same however the test fails.
+        errors.retain(|entry| entry.kind != Kind::Neutral || entry.index == last.index);
+    }
+    errors.split_off(errors.len().saturating_sub(MAX_ENTRIES))
 }
 
 impl Entry<'_, '_> {

@@ -120,3 +120,10 @@ fn a_result_is_found_after_a_logs_prefix_or_an_unfinished_line() {
         assert_eq!(names(&read(log)), ["TestA"]);
     }
 }
+
+#[test]
+fn a_loggers_opening_lines_do_not_crowd_out_the_error() {
+    let steps: String = (0..20).map(|step| format!("    log.go:1: step {step}\n")).collect();
+    let output = read(&format!("--- FAIL: TestA (0.00s)\n{steps}    log.go:1: save failed"));
+    assert_eq!(output.failed[0].message, "save failed");
+}

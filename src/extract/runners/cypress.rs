@@ -62,8 +62,8 @@ fn read_spec(lines: &[&str], start: usize, spec: &str) -> RunnerOutput {
 fn place_in_spec(test: &mut RawFailure, spec: &str) {
     for frame in &mut test.frames {
         // Without source maps, a frame is a line of the bundle.
-        if let Some((_, file)) = frame.file.split_once("/__cypress/tests?p=") {
-            (frame.file, frame.line) = (file.to_owned(), None);
+        if frame.file.ends_with("/__cypress/tests") {
+            (frame.file, frame.line) = (spec.to_owned(), None);
         }
     }
     let is_in_spec = |frame: &&Frame| {
@@ -82,10 +82,12 @@ fn bundler_failure(lines: &[&str], start: usize) -> Option<RawFailure> {
     let at = (start..lines.len()).find(|at| lines[*at].starts_with("Oops...we found an error preparing this test"))?;
     let text = lines[at..].iter().take(MAX_BUNDLER_LINES).take_while(|line| !line.starts_with("This occurred while"));
     let span = at..at + text.clone().count();
+    let file = text.clone().find_map(|line| line.strip_prefix("  > "));
+    let frames = Vec::from_iter(file.map(|file| Frame { file: file.to_owned(), ..Frame::default() }));
     let error = text.skip_while(|line| **line != "The error was:").skip(1);
     let message: Vec<&str> =
         error.copied().filter(|line| !line.is_empty() && !regex!(r"^\s+at |^[\s>]*\d* \|").is_match(line)).collect();
-    Some(RawFailure { message: message.join("\n"), span, failed_to_load: true, ..RawFailure::default() })
+    Some(RawFailure { message: message.join("\n"), frames, span, failed_to_load: true, ..RawFailure::default() })
 }
 
 /// Tests with an "(Attempt 1 of 3)" line and then a tick. Cypress prints no error for them.

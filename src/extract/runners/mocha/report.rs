@@ -97,8 +97,7 @@ impl Error {
             if in_cause {
                 error.add_text(line, margin);
             } else if error.frames.len() < MAX_FRAMES {
-                // Before Node 15, its own modules had no `node:` prefix.
-                error.frames.extend(javascript::frame(line).filter(|frame| !frame.file.starts_with("internal/")));
+                error.frames.extend(javascript::frame(line));
             }
             error.length = at + 1;
         }

@@ -2,5 +2,6 @@
 
 pub mod cli;
 mod extract;
+mod render;
 pub mod report;
 mod text;

@@ -1,0 +1,67 @@
+//! The one line that answers "is it the author's fault?".
+
+use super::wording::blocks;
+use crate::report::{Cause, CheckVerdict, Classification, Confidence, Report, Status};
+
+/// How a piece of news should look.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Tone {
+    Good,
+    /// Neither good nor bad yet, or not wholly seen.
+    Open,
+    Bad,
+}
+
+/// The answer, without a full stop.
+pub(super) fn headline(report: &Report) -> (Tone, &'static str) {
+    let checks = &report.classifications;
+    let has = |class| checks.iter().any(|check| check.classification == class);
+    match report.status {
+        // A report from a file may contradict itself, and then the worse half is believed.
+        _ if checks.iter().any(blocks) => (Tone::Bad, blame(report)),
+        Status::Blocking => (Tone::Bad, blame(report)),
+        Status::AwaitingApproval => (Tone::Open, "No answer yet: a workflow waits for a maintainer's approval"),
+        Status::Pending => (Tone::Open, "No answer yet: checks are still running"),
+        Status::NoChecks => (Tone::Open, "No answer: no check ran on this commit"),
+        _ if has(Classification::ExternalUnknown) => (Tone::Open, "No answer: a check failed outside GitHub Actions"),
+        Status::Unverified => (Tone::Open, "No answer: some checks could not be seen"),
+        Status::Passing if checks.is_empty() && report.gaps.is_empty() => (Tone::Good, "Every check passed"),
+        Status::Passing if checks.is_empty() => (Tone::Open, "No failure was found, but not everything could be seen"),
+        _ if !report.gaps.is_empty() => (Tone::Open, "The failures look flaky, but not everything could be seen"),
+        _ if has(Classification::SuspectedFlaky) || report.summary.suspected_flaky > 0 => {
+            (Tone::Good, "Probably not this change's fault: the failures look transient")
+        }
+        Status::NotBlocking | Status::Passing => (Tone::Good, "Not this change's fault: every failure is flaky"),
+    }
+}
+
+fn blame(report: &Report) -> &'static str {
+    let is_root_blocker = |check: &&CheckVerdict| blocks(check) && check.cause != Cause::AnotherJob;
+    let roots: Vec<_> = report.classifications.iter().filter(is_root_blocker).collect();
+    let any = |cause| roots.iter().any(|check| check.cause == cause);
+    let only = |causes: &[Cause]| !roots.is_empty() && roots.iter().all(|check| causes.contains(&check.cause));
+    if roots.iter().any(|check| check.cause == Cause::Change && check.confidence != Confidence::Low) {
+        "This change broke CI"
+    } else if any(Cause::Change) {
+        "This change probably broke CI"
+    } else if only(&[Cause::Infrastructure]) {
+        "Blocked: the infrastructure keeps failing, so this change is untested"
+    } else if !only(&[Cause::BaseBranch, Cause::Environment]) {
+        "Blocked, and it is not clear whose fault it is"
+    } else {
+        match (any(Cause::BaseBranch), everything_was_judged(report)) {
+            (true, true) => "Not this change's fault, but blocked: the base branch failed too",
+            (true, false) => "Blocked by the base branch; this change is not cleared yet",
+            (false, true) => "Not this change's fault, but blocked: every change fails this way",
+            (false, false) => "Blocked by a failure that every change has; this change is not cleared yet",
+        }
+    }
+}
+
+fn everything_was_judged(report: &Report) -> bool {
+    let is_external = |check: &CheckVerdict| check.classification == Classification::ExternalUnknown;
+    report.gaps.is_empty()
+        && report.pending.is_empty()
+        && report.omitted_checks == 0
+        && !report.classifications.iter().any(is_external)
+}

@@ -1,0 +1,15 @@
+//! A report as text for people. Nothing here does I/O.
+//!
+//! Reports are also loaded from files, so every string in one is untrusted and reaches the output through `escape`.
+
+mod escape;
+mod headline;
+mod markdown;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod wording;
+
+pub(crate) use escape::plain;
+pub(crate) use markdown::markdown;
+pub(crate) use terminal::{TerminalOptions, terminal};

@@ -1,0 +1,131 @@
+//! The failing checks in a terminal.
+
+use std::collections::HashMap;
+
+use super::page::{DIM, Page, Span};
+use super::{BOLD, colour, mark, names};
+use crate::render::escape::WebUrl;
+use crate::render::headline::Tone;
+use crate::render::wording::{
+    EXCERPT_LINES, blocks, check_facts, check_name, class_name, confidence_name, evidence, location, not_shown, quoted,
+};
+use crate::report::{Cause, CheckVerdict, Classification, Confidence, FailingTest};
+
+const TESTS_SHOWN: usize = 5;
+/// More followers than this share one entry.
+const SEPARATE_FOLLOWERS: usize = 2;
+
+/// For each output that has been printed, the check under which it stands.
+type Printed<'a> = HashMap<Output<'a>, &'a CheckVerdict>;
+
+/// What a check's log shows, to tell when a matrix fails in one way throughout.
+#[derive(PartialEq, Eq, Hash)]
+enum Output<'a> {
+    Tests(Vec<(&'a str, Option<String>, &'a str, &'static str)>),
+    Excerpt(&'a str),
+}
+
+impl<'a> Output<'a> {
+    fn of(check: &'a CheckVerdict) -> Option<Self> {
+        let key = |test: &'a FailingTest| (&*test.name, location(test), &*test.error, class_name(test.classification));
+        if check.failing_tests.is_empty() {
+            (!check.excerpt.trim().is_empty()).then(|| Self::Excerpt(&check.excerpt))
+        } else {
+            Some(Self::Tests(check.failing_tests.iter().map(key).collect()))
+        }
+    }
+}
+
+/// The checks that block and their followers, then the rest and theirs.
+pub(super) fn all(page: &mut Page, checks: &[CheckVerdict]) {
+    let mut printed = Printed::new();
+    for blocking in [true, false] {
+        let side = checks.iter().filter(|check| blocks(check) == blocking);
+        let (following, roots): (Vec<_>, Vec<_>) = side.partition(|check| check.cause == Cause::AnotherJob);
+        for check in roots {
+            page.gap();
+            entry(page, check, &mut printed);
+        }
+        page.gap();
+        followers(page, &following, tone(blocking));
+    }
+}
+
+fn tone(blocking: bool) -> Tone {
+    if blocking { Tone::Bad } else { Tone::Open }
+}
+
+fn entry<'a>(page: &mut Page, check: &'a CheckVerdict, printed: &mut Printed<'a>) {
+    title(page, check);
+    page.wrapped((2, 2), &[Span::normal(&check.reason)]);
+    if let Some(output) = Output::of(check) {
+        if let Some(earlier) = printed.get(&output) {
+            page.wrapped((4, 4), &[Span::new(DIM, &format!("The same output as {}, above.", check_name(earlier)))]);
+        } else {
+            failures(page, check);
+            printed.insert(output, check);
+        }
+    }
+    let hidden_tests = check.failing_tests.len().saturating_sub(TESTS_SHOWN).saturating_add(check.omitted_tests);
+    if let Some(text) = not_shown(hidden_tests, "test") {
+        page.wrapped((4, 4), &[Span::new(DIM, &text)]);
+    }
+    for item in evidence(check).iter().filter(|item| !item.is_in_reason) {
+        let label = Span::new(DIM, &format!("{}:", item.bearing.label()));
+        let url = item.urls.iter().find_map(|url| WebUrl::parse(url));
+        page.wrapped((2, 4), &[label.linked(url), Span::normal(item.detail)]);
+    }
+    page.address(2, WebUrl::of(&check.url));
+}
+
+fn title(page: &mut Page, check: &CheckVerdict) {
+    let tone = tone(blocks(check));
+    let confidence = match check.confidence {
+        Confidence::Certain => "certain".to_owned(),
+        other => format!("{} confidence", confidence_name(other).to_lowercase()),
+    };
+    let facts = [vec![confidence], check_facts(check)].concat().join(", ");
+    let class = Span::new(colour(tone).bold(), &format!("{}:", class_name(check.classification)));
+    let name = Span::new(BOLD, &check_name(check)).linked(WebUrl::of(&check.url));
+    page.wrapped((0, 2), &[mark(tone), class, name, Span::new(DIM, &format!("· {facts}"))]);
+}
+
+/// The tests or else the excerpt. A failure that was cleared needs less of its error.
+fn failures(page: &mut Page, check: &CheckVerdict) {
+    if check.failing_tests.is_empty() {
+        page.quote(4, &quoted(&check.excerpt, EXCERPT_LINES));
+    }
+    let mut tests = check.failing_tests.iter().take(TESTS_SHOWN).peekable();
+    while let Some(test) = tests.next() {
+        test_title(page, test, check.classification);
+        // Neighbours with one error stand together above it.
+        if tests.peek().is_none_or(|next| next.error != test.error) {
+            page.quote(4, &quoted(&test.error, if test.classification.blocks_merge() { 5 } else { 2 }));
+        }
+    }
+}
+
+fn test_title(page: &mut Page, test: &FailingTest, class_of_check: Classification) {
+    let mut spans = vec![Span::new(BOLD, &test.name)];
+    spans.extend(location(test).map(|location| Span::new(DIM, &format!("at {location}"))));
+    if test.classification != class_of_check {
+        let class = class_name(test.classification).to_lowercase();
+        spans.push(Span::new(colour(tone(test.classification.blocks_merge())), &format!("({class})")));
+    }
+    page.wrapped((4, 6), &spans);
+}
+
+fn followers(page: &mut Page, checks: &[&CheckVerdict], tone: Tone) {
+    let arrow = Span::new(colour(tone), "↳");
+    let named = |check: &&CheckVerdict| (check_name(check), WebUrl::of(&check.url));
+    if checks.len() > SEPARATE_FOLLOWERS {
+        let label = Span::new(DIM, &format!("{} checks only follow another job:", checks.len()));
+        page.wrapped((0, 2), &[vec![arrow, label], names(checks.iter().map(named))].concat());
+        return;
+    }
+    for check in checks {
+        let (name, url) = named(check);
+        let reason = if check.reason.is_empty() { "It only follows another job." } else { &check.reason };
+        page.wrapped((0, 2), &[arrow.clone(), Span::normal(&name).linked(url), Span::new(DIM, &format!("· {reason}"))]);
+    }
+}

@@ -1,0 +1,118 @@
+//! The report in a terminal: the answer, the next step, each failing check, and what was looked at.
+
+mod checks;
+mod page;
+
+use anstyle::{AnsiColor, Style};
+
+use self::page::{DIM, Page, Span};
+use super::escape::WebUrl;
+use super::headline::{Tone, headline};
+use super::wording::{link_name, not_shown, pending_title, scan_details};
+use crate::report::{Action, CheckLink, Report, Status};
+use crate::text::count;
+
+const BOLD: Style = Style::new().bold();
+const COMMAND: Style = AnsiColor::Cyan.on_default();
+const NAMES_IN_A_LIST: usize = 8;
+
+/// What the terminal can do.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct TerminalOptions {
+    /// The columns that prose is wrapped to.
+    pub(crate) width: usize,
+    /// Whether names are OSC 8 hyperlinks. Otherwise each job's address is printed.
+    pub(crate) links: bool,
+}
+
+/// The whole report, with colour codes that the caller strips where they are not wanted.
+pub(crate) fn terminal(report: &Report, options: TerminalOptions) -> String {
+    let mut page = Page::new(options);
+    let (tone, answer) = headline(report);
+    page.wrapped((0, 2), &[mark(tone), Span::new(colour(tone).bold(), answer)]);
+    next_step(&mut page, report);
+    checks::all(&mut page, &report.classifications);
+    page.gap();
+    if let Some(text) = not_shown(report.omitted_checks, "check") {
+        page.wrapped((0, 2), &[Span::new(DIM, &text)]);
+        page.gap();
+    }
+    asides(&mut page, report);
+    page.gap();
+    footer(&mut page, report);
+    page.finish()
+}
+
+fn colour(tone: Tone) -> Style {
+    match tone {
+        Tone::Good => AnsiColor::Green.on_default(),
+        Tone::Open => AnsiColor::Yellow.on_default(),
+        Tone::Bad => AnsiColor::Red.on_default(),
+    }
+}
+
+/// The tone for a reader without colour.
+fn mark(tone: Tone) -> Span {
+    let symbol = match tone {
+        Tone::Good => "✓",
+        Tone::Open => "!",
+        Tone::Bad => "✗",
+    };
+    Span::new(colour(tone).bold(), symbol)
+}
+
+fn next_step(page: &mut Page, report: &Report) {
+    let step = &report.next_step;
+    if report.status == Status::Passing && step.action == Action::None && step.commands.is_empty() {
+        return;
+    }
+    page.gap();
+    page.wrapped((0, 2), &[Span::new(BOLD, "Next:"), Span::normal(&step.summary)]);
+    for command in &step.commands {
+        page.line(4, &[Span::new(COMMAND, command)]);
+    }
+}
+
+/// What belongs to no failing check.
+fn asides(page: &mut Page, report: &Report) {
+    let warning = colour(Tone::Open).bold();
+    let mut aside = |style, label: &str, text: Vec<Span>| {
+        if !text.is_empty() {
+            page.wrapped((0, 2), &[vec![Span::new(style, &format!("{label}:"))], text].concat());
+        }
+    };
+    let links = |checks: &[CheckLink]| names(checks.iter().map(|check| (link_name(check), WebUrl::of(&check.url))));
+    aside(BOLD, "Passed on a rerun", links(&report.recovered));
+    aside(warning, pending_title(report), links(&report.pending));
+    for gap in &report.gaps {
+        aside(warning, "Not seen", vec![Span::normal(&format!("{}: {}", gap.what, gap.why))]);
+    }
+    for note in &report.notes {
+        aside(BOLD, "Note", vec![Span::normal(note)]);
+    }
+}
+
+/// "a, b and 3 more".
+fn names(checks: impl ExactSizeIterator<Item = (String, Option<WebUrl>)>) -> Vec<Span> {
+    let shown = checks.len().min(NAMES_IN_A_LIST);
+    let hidden = checks.len() - shown;
+    let name = |((name, url), number): ((String, _), usize)| {
+        Span::normal(&if number < shown { name + "," } else { name }).linked(url)
+    };
+    let more = (hidden > 0).then(|| Span::normal(&format!("and {hidden} more")));
+    checks.zip(1..=shown).map(name).chain(more).collect()
+}
+
+fn footer(page: &mut Page, report: &Report) {
+    let commit: String = report.head_sha.chars().take(7).collect();
+    let mut parts = vec![format!("at {commit}")];
+    let scan = &report.scan;
+    if report.summary.total_failures > 0 {
+        parts.push(count(report.summary.total_failures, "failure"));
+        let days = count(usize::try_from(scan.window_days).unwrap_or(usize::MAX), "day");
+        parts.push(format!("scanned {} over {days}", count(scan.prs_scanned, "pull request")));
+    }
+    parts.extend(scan_details(scan));
+    let name = Span::new(DIM, &format!("{}#{}", report.repo, report.pr_number)).linked(WebUrl::of(&report.url));
+    page.wrapped((0, 0), &[name, Span::new(DIM, &parts.join(" · "))]);
+}

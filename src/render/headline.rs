@@ -23,6 +23,7 @@ pub(super) fn headline(report: &Report) -> (Tone, &'static str) {
         Status::AwaitingApproval => (Tone::Open, "No answer yet: a workflow waits for a maintainer's approval"),
         Status::Pending => (Tone::Open, "No answer yet: checks are still running"),
         Status::NoChecks => (Tone::Open, "No answer: no check ran on this commit"),
+        _ if !report.pending.is_empty() => (Tone::Open, "No answer yet: some checks have not finished"),
         _ if has(Classification::ExternalUnknown) => (Tone::Open, "No answer: a check failed outside GitHub Actions"),
         Status::Unverified => (Tone::Open, "No answer: some checks could not be seen"),
         Status::Passing if checks.is_empty() && report.gaps.is_empty() => (Tone::Good, "Every check passed"),

@@ -62,6 +62,12 @@ pub(super) fn location(test: &FailingTest) -> Option<String> {
     Some(test.line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}")))
 }
 
+/// The excerpt, or nothing where the tests tell the story. They do not when something else is what blocks the check.
+pub(super) fn needed_excerpt(check: &CheckVerdict) -> &str {
+    let explains = |test: &FailingTest| !blocks(check) || test.classification == check.classification;
+    if check.failing_tests.iter().any(explains) { "" } else { &check.excerpt }
+}
+
 /// The first `limit` lines of a log's text, made safe, and an ellipsis if there were more.
 pub(super) fn quoted(text: &str, limit: usize) -> Vec<String> {
     let lines = escape::lines(text);
@@ -127,11 +133,15 @@ pub(super) fn pending_title(report: &Report) -> &'static str {
     if report.status == Status::AwaitingApproval { "Waiting" } else { "Pending" }
 }
 
-/// What was read, in phrases, beside the pull requests and the window.
-pub(super) fn scan_details(scan: &Scan) -> Vec<String> {
+/// "84 pull requests scanned · 7-day window · 212 runs · 9 logs read".
+pub(super) fn scanned(scan: &Scan) -> String {
+    let mut parts = vec![
+        format!("{} scanned", count(scan.prs_scanned, "pull request")),
+        format!("{}-day window", scan.window_days),
+    ];
     let newest = if scan.truncated { " (only the newest)" } else { "" };
-    let runs = (scan.runs_scanned > 0).then(|| format!("{}{newest}", count(scan.runs_scanned, "run")));
-    let logs = (scan.logs_read > 0).then(|| format!("{} read", count(scan.logs_read, "log")));
-    let deep = scan.deep.then(|| "deep scan".to_owned());
-    [runs, logs, deep].into_iter().flatten().collect()
+    parts.extend((scan.runs_scanned > 0).then(|| format!("{}{newest}", count(scan.runs_scanned, "run"))));
+    parts.extend((scan.logs_read > 0).then(|| format!("{} read", count(scan.logs_read, "log"))));
+    parts.extend(scan.deep.then(|| "deep scan".to_owned()));
+    parts.join(" · ")
 }

@@ -63,10 +63,10 @@ fn word(word: &str) -> String {
     format!("{opening}{}{closing}", code(quoted.unwrap_or(core)))
 }
 
-/// `GH-1` and a repository's own prefixes, such as `TICKET-1`, are references.
+/// `GH-1` and a repository's own prefixes, such as `TICKET-1`, are references, and so may be what looks like a path.
 fn is_ordinary(word: &str) -> bool {
     word.chars().all(|c| !c.is_ascii() || c.is_ascii_alphanumeric() || "-.,'/%()".contains(c))
-        && !regex!(r"[A-Za-z]-\d|[Ww]{3}\.|^-").is_match(word)
+        && !regex!(r"[A-Za-z]-\d|[A-Za-z]/|[Ww]{3}\.|^-").is_match(word)
 }
 
 fn escape_punctuation(symbols: &str) -> String {

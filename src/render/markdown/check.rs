@@ -4,7 +4,7 @@ use super::list;
 use crate::render::escape::WebUrl;
 use crate::render::escape::markdown::{code, fence, link, prose};
 use crate::render::wording::{
-    EXCERPT_LINES, Evidence, check_facts, check_name, class_name, evidence, location, not_shown, quoted,
+    EXCERPT_LINES, Evidence, check_facts, check_name, class_name, evidence, location, needed_excerpt, not_shown, quoted,
 };
 use crate::report::{CheckVerdict, Classification, FailingTest};
 
@@ -17,15 +17,13 @@ pub(super) fn title(check: &CheckVerdict) -> String {
     std::iter::once(name).chain(check_facts(check)).collect::<Vec<_>>().join(" · ")
 }
 
-/// The reason, the evidence, and the failing tests or else the excerpt.
+/// The reason, the evidence, and what the log shows.
 pub(super) fn body(check: &CheckVerdict) -> String {
     let (in_reason, further): (Vec<_>, Vec<_>) = evidence(check).into_iter().partition(|item| item.is_in_reason);
     let mut blocks = vec![prose(&check.reason) + &sources(in_reason.iter().flat_map(|item| item.urls))];
-    blocks.extend(list(further.iter().map(claim)));
+    blocks.extend(list(further.iter().map(|item| claim(item, check))));
+    blocks.extend(log_text(needed_excerpt(check), EXCERPT_LINES));
     blocks.extend(check.failing_tests.iter().flat_map(|test| failing_test(test, check.classification)));
-    if check.failing_tests.is_empty() {
-        blocks.extend(log_text(&check.excerpt, EXCERPT_LINES));
-    }
     blocks.extend(not_shown(check.omitted_tests, "test").map(|text| format!("_{text}._")));
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n\n")
@@ -54,8 +52,10 @@ fn emoji(class: Classification) -> &'static str {
     }
 }
 
-fn claim(item: &Evidence) -> String {
-    format!("_{}:_ {}{}", item.bearing.label(), prose(item.detail), sources(item.urls.iter()))
+/// Evidence that names no other job was seen in the check's own.
+fn claim(item: &Evidence, check: &CheckVerdict) -> String {
+    let urls = if item.urls.is_empty() { check.url.as_slice() } else { item.urls };
+    format!("_{}:_ {}{}", item.bearing.label(), prose(item.detail), sources(urls.iter()))
 }
 
 /// " (job 1, job 2)", each a link.

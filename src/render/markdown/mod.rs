@@ -6,7 +6,7 @@ mod table;
 use super::escape::markdown::{code, fence, link, prose};
 use super::escape::{WebUrl, plain};
 use super::headline::headline;
-use super::wording::{link_name, not_shown, pending_title, scan_details};
+use super::wording::{link_name, not_shown, pending_title, scanned};
 use crate::report::{Action, Cause, CheckLink, CheckVerdict, Classification, NextStep, Report};
 use crate::text::count;
 
@@ -33,14 +33,15 @@ const ADVICE: [(Action, &str); 9] = [
 pub(crate) fn markdown(report: &Report) -> String {
     let mut blocks = vec![format!("## CI Failure Classification — PR #{}", report.pr_number)];
     blocks.extend(next_step(&report.next_step));
-    blocks.push(totals(report));
+    blocks.push(format!("**{}** · {}", count(report.summary.total_failures, "failure"), scanned(&report.scan)));
     blocks.extend(table::table(&report.classifications));
     blocks.extend(not_shown(report.omitted_checks, "check").map(|text| format!("_{text}._")));
     for (title, classes) in DETAIL_SECTIONS {
         let checks = report.classifications.iter().filter(|check| classes.contains(&check.classification));
         blocks.extend(section(title, details(checks)));
     }
-    blocks.extend(section("Passed on a Rerun", list(report.recovered.iter().map(check_link))));
+    let recovered = report.recovered.iter().map(|check| check_link(check) + " failed, then passed on this commit.");
+    blocks.extend(section("Recovered", list(recovered)));
     blocks.extend(section(pending_title(report), list(report.pending.iter().map(check_link))));
     let gaps = report.gaps.iter().map(|gap| prose(&format!("{}: {}", gap.what, gap.why)));
     blocks.extend(section("Not seen", list(gaps)));
@@ -54,16 +55,6 @@ fn next_step(step: &NextStep) -> Vec<String> {
     let mut blocks = vec![format!("**Next step:** {}", prose(&step.summary))];
     blocks.extend((!commands.is_empty()).then(|| fence("sh", &commands)));
     blocks
-}
-
-fn totals(report: &Report) -> String {
-    let mut parts = vec![
-        format!("**{}**", count(report.summary.total_failures, "failure")),
-        format!("{} scanned", count(report.scan.prs_scanned, "pull request")),
-        format!("{}-day window", report.scan.window_days),
-    ];
-    parts.extend(scan_details(&report.scan));
-    parts.join(" · ")
 }
 
 /// A block for each check that failed by itself, then a line for each that only follows another.

@@ -7,11 +7,14 @@ use super::{BOLD, colour, mark, names};
 use crate::render::escape::WebUrl;
 use crate::render::headline::Tone;
 use crate::render::wording::{
-    EXCERPT_LINES, blocks, check_facts, check_name, class_name, confidence_name, evidence, location, not_shown, quoted,
+    EXCERPT_LINES, blocks, check_facts, check_name, class_name, confidence_name, evidence, location, needed_excerpt,
+    not_shown, quoted,
 };
 use crate::report::{Cause, CheckVerdict, Classification, Confidence, FailingTest};
 
 const TESTS_SHOWN: usize = 5;
+const ERROR_LINES: usize = 6;
+const CLEARED_ERROR_LINES: usize = 3;
 /// More followers than this share one entry.
 const SEPARATE_FOLLOWERS: usize = 2;
 
@@ -20,19 +23,16 @@ type Printed<'a> = HashMap<Output<'a>, &'a CheckVerdict>;
 
 /// What a check's log shows, to tell when a matrix fails in one way throughout.
 #[derive(PartialEq, Eq, Hash)]
-enum Output<'a> {
-    Tests(Vec<(&'a str, Option<String>, &'a str, &'static str)>),
-    Excerpt(&'a str),
+struct Output<'a> {
+    excerpt: &'a str,
+    tests: Vec<(&'a str, Option<String>, &'a str, &'static str)>,
 }
 
 impl<'a> Output<'a> {
     fn of(check: &'a CheckVerdict) -> Option<Self> {
         let key = |test: &'a FailingTest| (&*test.name, location(test), &*test.error, class_name(test.classification));
-        if check.failing_tests.is_empty() {
-            (!check.excerpt.trim().is_empty()).then(|| Self::Excerpt(&check.excerpt))
-        } else {
-            Some(Self::Tests(check.failing_tests.iter().map(key).collect()))
-        }
+        let (excerpt, tests) = (needed_excerpt(check).trim(), check.failing_tests.iter().map(key).collect::<Vec<_>>());
+        (!excerpt.is_empty() || !tests.is_empty()).then_some(Self { excerpt, tests })
     }
 }
 
@@ -90,17 +90,21 @@ fn title(page: &mut Page, check: &CheckVerdict) {
     page.wrapped((0, 2), &[mark(tone), class, name, Span::new(DIM, &format!("· {facts}"))]);
 }
 
-/// The tests or else the excerpt. A failure that was cleared needs less of its error.
+/// What the log shows. A test that was cleared needs less of its error.
 fn failures(page: &mut Page, check: &CheckVerdict) {
-    if check.failing_tests.is_empty() {
-        page.quote(4, &quoted(&check.excerpt, EXCERPT_LINES));
-    }
+    page.quote(4, &quoted(needed_excerpt(check), EXCERPT_LINES));
     let mut tests = check.failing_tests.iter().take(TESTS_SHOWN).peekable();
     while let Some(test) = tests.next() {
         test_title(page, test, check.classification);
         // Neighbours with one error stand together above it.
         if tests.peek().is_none_or(|next| next.error != test.error) {
-            page.quote(4, &quoted(&test.error, if test.classification.blocks_merge() { 5 } else { 2 }));
+            page.quote(
+                4,
+                &quoted(
+                    &test.error,
+                    if test.classification.blocks_merge() { ERROR_LINES } else { CLEARED_ERROR_LINES },
+                ),
+            );
         }
     }
 }

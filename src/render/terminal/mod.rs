@@ -8,8 +8,8 @@ use anstyle::{AnsiColor, Style};
 use self::page::{DIM, Page, Span};
 use super::escape::WebUrl;
 use super::headline::{Tone, headline};
-use super::wording::{link_name, not_shown, pending_title, scan_details};
-use crate::report::{Action, CheckLink, Report, Status};
+use super::wording::{link_name, not_shown, pending_title, scanned};
+use crate::report::{Action, CheckLink, NextStep, Report, Status};
 use crate::text::count;
 
 const BOLD: Style = Style::new().bold();
@@ -30,7 +30,10 @@ pub(crate) fn terminal(report: &Report, options: TerminalOptions) -> String {
     let mut page = Page::new(options);
     let (tone, answer) = headline(report);
     page.wrapped((0, 2), &[mark(tone), Span::new(colour(tone).bold(), answer)]);
-    next_step(&mut page, report);
+    let only_repeats_headline = tone == Tone::Good && report.status == Status::Passing;
+    if !(only_repeats_headline && report.next_step.action == Action::None) {
+        next_step(&mut page, &report.next_step);
+    }
     checks::all(&mut page, &report.classifications);
     page.gap();
     if let Some(text) = not_shown(report.omitted_checks, "check") {
@@ -61,11 +64,7 @@ fn mark(tone: Tone) -> Span {
     Span::new(colour(tone).bold(), symbol)
 }
 
-fn next_step(page: &mut Page, report: &Report) {
-    let step = &report.next_step;
-    if report.status == Status::Passing && step.action == Action::None && step.commands.is_empty() {
-        return;
-    }
+fn next_step(page: &mut Page, step: &NextStep) {
     page.gap();
     page.wrapped((0, 2), &[Span::new(BOLD, "Next:"), Span::normal(&step.summary)]);
     for command in &step.commands {
@@ -82,7 +81,7 @@ fn asides(page: &mut Page, report: &Report) {
         }
     };
     let links = |checks: &[CheckLink]| names(checks.iter().map(|check| (link_name(check), WebUrl::of(&check.url))));
-    aside(BOLD, "Passed on a rerun", links(&report.recovered));
+    aside(BOLD, "Failed, then passed", links(&report.recovered));
     aside(warning, pending_title(report), links(&report.pending));
     for gap in &report.gaps {
         aside(warning, "Not seen", vec![Span::normal(&format!("{}: {}", gap.what, gap.why))]);
@@ -104,15 +103,13 @@ fn names(checks: impl ExactSizeIterator<Item = (String, Option<WebUrl>)>) -> Vec
 }
 
 fn footer(page: &mut Page, report: &Report) {
+    let Report { repo, pr_number, scan, summary, .. } = report;
     let commit: String = report.head_sha.chars().take(7).collect();
-    let mut parts = vec![format!("at {commit}")];
-    let scan = &report.scan;
-    if report.summary.total_failures > 0 {
-        parts.push(count(report.summary.total_failures, "failure"));
-        let days = count(usize::try_from(scan.window_days).unwrap_or(usize::MAX), "day");
-        parts.push(format!("scanned {} over {days}", count(scan.prs_scanned, "pull request")));
+    let name = Span::new(DIM, &format!("{repo}#{pr_number}")).linked(WebUrl::of(&report.url));
+    if summary.total_failures == 0 {
+        return page.wrapped((0, 2), &[name, Span::new(DIM, &format!("at {commit}"))]);
     }
-    parts.extend(scan_details(scan));
-    let name = Span::new(DIM, &format!("{}#{}", report.repo, report.pr_number)).linked(WebUrl::of(&report.url));
-    page.wrapped((0, 0), &[name, Span::new(DIM, &parts.join(" · "))]);
+    let failures = count(summary.total_failures, "failure");
+    page.wrapped((0, 2), &[name, Span::new(DIM, &format!("at {commit} · {failures}"))]);
+    page.wrapped((0, 2), &[Span::new(DIM, &scanned(scan))]);
 }

@@ -10,6 +10,9 @@ mod mocha;
 mod nextest;
 mod playwright;
 mod pytest;
+mod python;
+mod repeats;
+mod rust;
 mod vitest;
 
 use std::ops::Range;

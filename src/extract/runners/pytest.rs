@@ -1,7 +1,0 @@
-use super::{Runner, RunnerOutput};
-
-pub(super) const RUNNER: Runner = Runner { name: "pytest", markers: &[], wraps: &[], parse };
-
-fn parse(_lines: &[&str]) -> RunnerOutput {
-    RunnerOutput::default()
-}

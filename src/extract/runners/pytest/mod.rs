@@ -1,0 +1,238 @@
+//! pytest. Its short summary and `-v` lines name the failures, and the reports under `FAILURES` and `ERRORS` explain
+//! them. Flags can switch off any of the three, so each stands in for the others.
+
+mod outcome;
+mod session;
+#[cfg(test)]
+mod tests;
+mod traceback;
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use self::outcome::{Outcome, Status};
+use self::session::{Report, Session};
+use super::repeats::sum_of_runs;
+use super::{RawFailure, Runner, RunnerOutput, python};
+use crate::extract::frames::Frame;
+use crate::text::regex;
+
+pub(super) const RUNNER: Runner = Runner {
+    name: "pytest",
+    markers: &["= test session starts =", "= short test summary info =", "= FAILURES =", "= ERRORS =", ".py::"],
+    wraps: &[],
+    parse,
+};
+
+/// Enough to show the statement that failed.
+const LINES_BEFORE_THE_ERROR: usize = 6;
+
+fn parse(lines: &[&str]) -> RunnerOutput {
+    sum_of_runs(session::sessions(lines).iter().map(|session| read_session(session, lines)))
+}
+
+fn read_session(session: &Session, lines: &[&str]) -> RunnerOutput {
+    let mut all = failures(session, Status::Failed, lines);
+    explain_from_single_lines(&mut all, session, lines);
+    all.extend(failures(session, Status::Error, lines));
+    let unnamed = session.total.unwrap_or(0).saturating_sub(all.len());
+    let mut failed = leaves(all);
+    let unfinished = session.was_interrupted || !session.reached_its_end();
+    if unfinished {
+        failed.extend(killer(session, lines));
+    }
+    let retried = retried(session, &failed, !unfinished && unnamed == 0);
+    RunnerOutput { counted: failed.len().saturating_add(unnamed), failed, retried, unfinished }
+}
+
+/// Every failure, or every error, with its report where it has one.
+fn failures(session: &Session, status: Status, lines: &[&str]) -> Vec<RawFailure> {
+    let listed = |outcomes| with_status(outcomes, status);
+    let outcomes =
+        Some(listed(&session.summary)).filter(|it| !it.is_empty()).unwrap_or_else(|| listed(&session.progress));
+    let mut reports = Reports::new(session, status, lines);
+    let mut paired: Vec<_> = outcomes.iter().map(|outcome| reports.pair(outcome)).collect();
+    let spare = reports.spare();
+    // A plugin's tests choose their own headings, but are reported in the order of the summary.
+    if paired.iter().filter(|(_, report)| report.is_none()).count() == spare.len() {
+        let unpaired = paired.iter_mut().filter(|(_, report)| report.is_none());
+        unpaired.zip(&spare).for_each(|((_, report), spare)| *report = Some(spare));
+    } else if outcomes.is_empty() || session.summary.is_empty() {
+        let room = session.total.filter(|total| *total > 0).map_or(usize::MAX, |it| it.saturating_sub(paired.len()));
+        paired.extend(spare.iter().take(room).map(|report| (named_by_heading(report, lines), Some(*report))));
+    }
+    paired.into_iter().map(|(failure, report)| explained(failure, report, lines)).collect()
+}
+
+fn with_status<'a>(outcomes: &[Outcome<'a>], status: Status) -> Vec<Outcome<'a>> {
+    outcomes.iter().filter(|outcome| outcome.status == status).copied().collect()
+}
+
+/// The reports that no outcome has claimed yet, by title. Equal titles are in the order of their outcomes.
+struct Reports<'a>(HashMap<String, VecDeque<&'a Report<'a>>>);
+
+impl<'a> Reports<'a> {
+    fn new(session: &'a Session, status: Status, lines: &[&str]) -> Self {
+        let mut by_title: HashMap<_, VecDeque<_>> = HashMap::new();
+        for report in session.reports.iter().filter(|it| it.heading.starts_with("ERROR ") == (status == Status::Error))
+        {
+            by_title.entry(title(&named_by_heading(report, lines).name)).or_default().push_back(report);
+        }
+        Self(by_title)
+    }
+
+    fn pair(&mut self, outcome: &Outcome) -> (RawFailure, Option<&'a Report<'a>>) {
+        let mut likeliest = None;
+        for (id, error) in outcome.readings() {
+            let mut failure = named_by_id(id, outcome.index);
+            failure.failed_to_load &= outcome.status == Status::Error;
+            if !outcome.subtest.is_empty() {
+                failure.name = format!("{} {}", failure.name, outcome.subtest);
+            }
+            // What is left of an error that was cut to fit the terminal may be common to different failures.
+            if !error.ends_with("...") {
+                failure.message = traceback::with_type(error.to_owned());
+            }
+            if let Some(report) = self.0.get_mut(&title(&failure.name)).and_then(VecDeque::pop_front) {
+                return (failure, Some(report));
+            }
+            likeliest.get_or_insert(failure);
+        }
+        (likeliest.unwrap_or_default(), None)
+    }
+
+    fn spare(self) -> Vec<&'a Report<'a>> {
+        let mut spare: Vec<_> = self.0.into_values().flatten().filter(|report| report.is_certain).collect();
+        spare.sort_by_key(|report| report.lines.start);
+        spare
+    }
+}
+
+/// A name as both its node id and its heading give it.
+fn title(name: &str) -> String {
+    name.replace("::", ".").replace('\\', "/")
+}
+
+fn named_by_id(id: &str, index: usize) -> RawFailure {
+    let (file, name) = id.split_once("::").unwrap_or((id, id));
+    RawFailure {
+        // Before pytest 4, an id had a part for the instance of its class.
+        name: name.replace("::()::", "::"),
+        file: Some(file.to_owned()),
+        span: index..index + 1,
+        failed_to_load: !id.contains("::"),
+        ..RawFailure::default()
+    }
+}
+
+fn named_by_heading(report: &Report, lines: &[&str]) -> RawFailure {
+    let crashed = lines[report.lines.clone()].iter().take(4).find_map(|line| {
+        let (_, id) = line.strip_prefix("worker '")?.split_once("' crashed while running ")?;
+        Some(id.trim_matches(['\'', '"']))
+    });
+    if let Some(id) = crashed.or(report.heading.strip_prefix("ERROR collecting ")) {
+        return named_by_id(id, report.lines.start);
+    }
+    let heading = report.heading;
+    let test = heading.strip_prefix("ERROR at ").and_then(|it| it.split_once(" of ")).map_or(heading, |(_, test)| test);
+    let name = test.strip_prefix("[doctest] ").map(str::to_owned).unwrap_or_else(|| {
+        let (path, parameters) = test.split_at(test.find(['[', ' ']).unwrap_or(test.len()));
+        path.replace('.', "::") + parameters
+    });
+    RawFailure { name, ..RawFailure::default() }
+}
+
+fn explained(mut failure: RawFailure, report: Option<&Report>, lines: &[&str]) -> RawFailure {
+    let Some(report) = report else { return failure };
+    let body = report.lines.start + 1..report.lines.end;
+    let chain = traceback::read(&lines[body.clone()]);
+    let message = traceback::with_type(chain.message());
+    if message.starts_with("worker '") {
+        // Which worker ran the test is chance.
+        failure.message = "the worker crashed while running this test".to_owned();
+    } else if !message.is_empty() {
+        failure.message = message;
+    }
+    failure.frames = chain.frames();
+    failure.span =
+        (body.start + chain.offset()).saturating_sub(LINES_BEFORE_THE_ERROR).max(report.lines.start)..body.end;
+    locate(&mut failure);
+    failure
+}
+
+/// Finds the failing line in the test's own file, and that file too if no node id gave it.
+fn locate(failure: &mut RawFailure) {
+    let function = failure.name.split(['[', ' ']).next().and_then(|path| path.rsplit("::").next());
+    let is_the_test = |frame: &&Frame| frame.function.as_deref() == function;
+    let Some(file) = &failure.file else {
+        let own = failure.frames.iter().find(is_the_test);
+        (failure.file, failure.line) = (own.map(|frame| frame.file.clone()), own.and_then(|frame| frame.line));
+        return;
+    };
+    let file = file.replace('\\', "/");
+    let suffix = format!("/{}", file.trim_start_matches("../"));
+    let mut own =
+        failure.frames.iter().filter(|frame| format!("/{}", frame.file.replace('\\', "/")).ends_with(&suffix));
+    failure.line = own.clone().find(is_the_test).or_else(|| own.next()).and_then(|frame| frame.line);
+}
+
+/// `--tb=line` prints a line for each failure, in order and without its name.
+fn explain_from_single_lines(failures: &mut [RawFailure], session: &Session, lines: &[&str]) {
+    let errors: Vec<_> =
+        session.unheaded.clone().filter_map(|at| Some((at, traceback::one_line(lines[at])?))).collect();
+    if errors.len() != failures.len() {
+        return;
+    }
+    for (failure, (index, (frame, error))) in failures.iter_mut().zip(errors) {
+        failure.message = traceback::with_type(error.to_owned());
+        (failure.frames, failure.span) = (vec![frame], index..index + 1);
+        locate(failure);
+    }
+}
+
+/// Each test once, without the parents of subtests. An error in the teardown of a test that has failed adds only its
+/// frames: it is usually a consequence, and a symptom in it must not excuse the failure.
+fn leaves(all: Vec<RawFailure>) -> Vec<RawFailure> {
+    let has_subtests = all.iter().any(|failure| failure.name.contains(' '));
+    let mut leaves: Vec<RawFailure> = Vec::new();
+    let mut places = HashMap::new();
+    for failure in all {
+        if has_subtests && regex!(r"^contains \d+ failed subtests?$").is_match(&failure.message) {
+            continue;
+        }
+        let place = *places.entry((failure.file.clone(), failure.name.clone())).or_insert(leaves.len());
+        // Without a file, nothing shows that two equal names are one test.
+        match leaves.get_mut(place).filter(|_| failure.file.is_some()) {
+            Some(first) => first.frames.extend(failure.frames),
+            None => leaves.push(failure),
+        }
+    }
+    leaves
+}
+
+/// The test that was running when a timeout or a fatal signal ended the process.
+fn killer(session: &Session, lines: &[&str]) -> Option<RawFailure> {
+    let (start, id) = session.running?;
+    let last_words = lines.get(start..session.end)?;
+    let message = last_words.iter().find_map(|line| {
+        let timeout = line.contains("+++ Timeout +++").then_some("Failed: Timeout from pytest-timeout.");
+        timeout.or_else(|| line.find("Fatal Python error: ").map(|at| &line[at..]))
+    })?;
+    let frames = last_words.iter().filter_map(|line| python::frame(line));
+    // The stacks of all threads are dumped, so their files count and their order does not.
+    let frames = frames.map(|frame| Frame { function: None, ..frame }).collect();
+    let mut failure =
+        RawFailure { message: message.to_owned(), frames, span: start..session.end, ..named_by_id(id, start) };
+    locate(&mut failure);
+    Some(failure)
+}
+
+fn retried(session: &Session, failed: &[RawFailure], all_failures_are_named: bool) -> Vec<RawFailure> {
+    let failed: HashSet<_> = failed.iter().map(|failure| failure.name.as_str()).collect();
+    let outcomes = || session.progress.iter().chain(&session.summary);
+    let passed: HashSet<_> = outcomes().filter(|it| it.status == Status::NotFailed).map(|it| it.text).collect();
+    outcomes()
+        .filter(|it| it.status == Status::Rerun && (all_failures_are_named || passed.contains(it.text)))
+        .filter_map(|outcome| Some(named_by_id(outcome.readings().next()?.0, outcome.index)))
+        .filter(|test| !failed.contains(test.name.as_str()))
+        .collect()
+}

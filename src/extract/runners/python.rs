@@ -1,0 +1,104 @@
+//! Python's exceptions, as the interpreter prints them.
+
+use crate::extract::frames::Frame;
+use crate::text::regex;
+
+const MAX_MESSAGE_LINES: usize = 30;
+const MAX_CAUSES: usize = 5;
+const MAX_CAUSE_LINES: usize = 3;
+
+#[derive(Debug, Default)]
+pub(super) struct Exception<'a> {
+    pub message: Vec<&'a str>,
+    /// Outermost first, as Python prints them.
+    pub frames: Vec<Frame>,
+    /// Where the message starts, among the lines that were read.
+    pub offset: usize,
+}
+
+/// An exception and those that led to it, in the order in which they were raised.
+#[derive(Debug, Default)]
+pub(super) struct Chain<'a>(Vec<Exception<'a>>);
+
+impl<'a> Chain<'a> {
+    /// Splits `lines` where one exception led to another, and reads each part with `read`.
+    pub fn read(lines: &[&'a str], read: impl Fn(&[&'a str]) -> Exception<'a>) -> Self {
+        let mut start = 0;
+        let parts = lines.split(|line| is_link(line)).map(|part| {
+            let mut exception = read(part);
+            exception.offset += start;
+            start += part.len() + 1;
+            exception
+        });
+        Self(parts.collect())
+    }
+
+    /// The last exception's message, then its causes, nearest first.
+    pub fn message(&self) -> String {
+        let mut exceptions = self.0.iter().rev().filter(|exception| !exception.message.is_empty());
+        let text = |exception: &Exception, limit: usize| {
+            exception.message.iter().take(limit).copied().collect::<Vec<_>>().join("\n")
+        };
+        let last = exceptions.next().map(|exception| text(exception, MAX_MESSAGE_LINES));
+        let causes = exceptions.take(MAX_CAUSES).map(|cause| format!("Caused by: {}", text(cause, MAX_CAUSE_LINES)));
+        last.into_iter().chain(causes).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The last exception's frames, innermost first, then those of its causes.
+    pub fn frames(&self) -> Vec<Frame> {
+        self.0.iter().rev().flat_map(|exception| exception.frames.iter().rev().cloned()).collect()
+    }
+
+    /// Where the last exception's message starts.
+    pub fn offset(&self) -> usize {
+        self.0.last().map_or(0, |exception| exception.offset)
+    }
+}
+
+fn is_link(line: &str) -> bool {
+    line.starts_with("The above exception was the direct cause")
+        || line.starts_with("During handling of the above exception")
+}
+
+pub(super) fn starts_traceback(line: &str) -> bool {
+    line.ends_with("Traceback (most recent call last):")
+}
+
+/// `File "shop/cart.py", line 3, in price`
+pub(super) fn frame(line: &str) -> Option<Frame> {
+    let rest = line.trim_start().strip_prefix("File \"")?;
+    let found = regex!(r#"^([^"]+)", line (\d+)(?:,? in (.+))?$"#).captures(rest)?;
+    let function = found.get(3).map(|name| name.as_str().to_owned());
+    Some(Frame { function, file: found[1].to_owned(), line: found[2].parse().ok() })
+}
+
+/// Sorts the lines of one traceback into frames and message, and drops the source code that it quotes.
+pub(super) fn exception<'a>(lines: &[&'a str]) -> Exception<'a> {
+    let is_group = lines.iter().any(|line| line.starts_with("  + Exception Group Traceback"));
+    let mut exception = Exception::default();
+    let mut frame_indent = None;
+    for (index, line) in lines.iter().enumerate() {
+        let Some(line) = (if is_group { without_group_margin(line) } else { Some(*line) }) else { continue };
+        let indent = line.len() - line.trim_start().len();
+        if let Some(frame) = frame(line) {
+            exception.frames.push(frame);
+            frame_indent = Some(indent);
+        } else if !(line.trim().is_empty()
+            || starts_traceback(line)
+            || line.starts_with("  [Previous line repeated")
+            || frame_indent.is_some_and(|outer| indent > outer))
+        {
+            frame_indent = None;
+            if exception.message.is_empty() {
+                exception.offset = index;
+            }
+            exception.message.push(line);
+        }
+    }
+    exception
+}
+
+/// An exception group is drawn in a box, whose rules are no part of any message.
+fn without_group_margin(line: &str) -> Option<&str> {
+    line.trim_start().strip_prefix("| ")
+}

@@ -215,7 +215,8 @@ fn announced_binary(line: &str) -> Option<Binary> {
     if let Some(name) = line.strip_prefix("Doc-tests ") {
         return Some(Binary { name: Some(name.replace('-', "_")), is_integration_test: false });
     }
-    let command = line.strip_prefix("Running ")?;
+    let by_tarpaulin = || Some(line.split_once("cargo_tarpaulin::process_handling: running ")?.1);
+    let command = line.strip_prefix("Running ").or_else(by_tarpaulin)?;
     let found = regex!(r"^(?:[^(]*\()?\S*[/\\]([\w-]+)-[0-9a-f]{16}(?:\.\w+)?(?:[)` ]|$)").captures(command)?;
     Some(Binary { name: Some(found[1].replace('-', "_")), is_integration_test: command.starts_with("tests") })
 }
@@ -262,6 +263,17 @@ mod tests {
                    error: test run failed\nrunning 1 test\ntest a.rs - f (line 1) ... FAILED\n\
                    test result: FAILED. 0 passed; 1 failed";
         assert_eq!(read(log), (vec!["a.rs - f (line 1)".to_owned()], 1, false));
+    }
+
+    #[test]
+    fn a_binary_has_one_name_however_it_is_announced() {
+        for line in [
+            "     Running unittests src/lib.rs (target/debug/deps/shop-507999230d6984fa)",
+            r"     Running `D:\a\shop\shop\target\debug\deps\shop-507999230d6984fa.exe`",
+            "INFO cargo_tarpaulin::process_handling: running /shop/target/debug/deps/shop-507999230d6984fa",
+        ] {
+            assert_eq!(announced_binary(line).and_then(|binary| binary.name).as_deref(), Some("shop"));
+        }
     }
 
     #[test]

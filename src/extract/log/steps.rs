@@ -8,6 +8,8 @@ pub(in crate::extract) struct Step<'a> {
     pub header: &'a [&'a str],
     /// What the step printed, without the runner's markers.
     pub lines: &'a [&'a str],
+    /// Another step follows, so the runner has said all that it will about this one.
+    pub has_ended: bool,
     markers: &'a [Marker],
 }
 
@@ -19,7 +21,18 @@ pub(in crate::extract) enum Outcome {
     NotKnownToFail,
 }
 
-impl Step<'_> {
+impl<'a> Step<'a> {
+    /// The lines of the step's script. Empty for an action.
+    pub fn script(&self) -> &'a [&'a str] {
+        let end = self.header.iter().position(|line| line.starts_with("shell: "));
+        end.and_then(|end| self.header.get(1..end)).unwrap_or_default()
+    }
+
+    /// Whether the line came with `##[warning]`.
+    pub fn is_marked_as_warning(&self, line: usize) -> bool {
+        self.markers.get(line) == Some(&Marker::Warning)
+    }
+
     /// Whether the line came with `##[error]`.
     pub fn is_marked_as_error(&self, line: usize) -> bool {
         self.markers.get(line) == Some(&Marker::Error)
@@ -27,12 +40,14 @@ impl Step<'_> {
 
     /// A step that fails ends on an error. One in the middle is an annotation, which a passing step can write too.
     pub fn outcome(&self) -> Outcome {
-        /// An action's error can run on for some lines that carry no marker.
+        /// An action's error can run on for some lines that carry no marker, besides an indented stack trace.
         const LINES_OF_A_LAST_ERROR: usize = 12;
         let is_a_script = self.header.iter().any(|line| line.starts_with("shell: "));
+        let mut unindented = (0..self.lines.len()).rev().filter(|&at| !self.lines[at].starts_with([' ', '\t']));
+        let last_stretch = unindented.nth(LINES_OF_A_LAST_ERROR - 1).unwrap_or(0);
         let mut errors = (0..self.lines.len()).filter(|&at| self.is_marked_as_error(at));
         let failed = errors.any(|at| {
-            let ends_an_action = !is_a_script && at + LINES_OF_A_LAST_ERROR >= self.lines.len();
+            let ends_an_action = !is_a_script && at >= last_stretch;
             ends_an_action
                 || at + 1 == self.lines.len()
                 || RUNNER_VERDICTS.iter().any(|text| self.lines[at].contains(text))
@@ -54,12 +69,12 @@ pub(in crate::extract) fn split_steps<'a>(lines: &'a [&'a str], markers: &'a [Ma
             at += 1;
             continue;
         };
-        steps.push(Step { header, lines: &lines[start..at], markers: &markers[start..at] });
+        steps.push(Step { header, lines: &lines[start..at], has_ended: true, markers: &markers[start..at] });
         header = &lines[at..at + length];
         at += length;
         start = at;
     }
-    steps.push(Step { header, lines: &lines[start..], markers: &markers[start..] });
+    steps.push(Step { header, lines: &lines[start..], has_ended: false, markers: &markers[start..] });
     steps
 }
 

@@ -1,11 +1,19 @@
 //! Symptoms and diagnostics, from `patterns/` and the repository's configuration.
 
+mod built_in;
+mod catalogue;
 mod custom;
+mod diagnostics;
+mod symptoms;
 
 use std::sync::Arc;
 
+pub(super) use built_in::{COMMANDS, Cause, CommandKind, INFRASTRUCTURE, LINES, LineKind, Role};
 use custom::CompiledSymptom;
 pub(crate) use custom::{CustomSymptom, PatternError};
+pub(super) use diagnostics::{Diagnostic, diagnostics_in, without_prefix};
+use symptoms::Setting;
+pub(super) use symptoms::is_definite;
 
 use super::Symptom;
 
@@ -20,14 +28,23 @@ impl Patterns {
         Ok(Self { custom: symptoms.iter().map(CustomSymptom::compile).collect::<Result<_, _>>()? })
     }
 
-    /// The transient trouble that an error's own lines name, if any.
+    /// The transient trouble that an error's own lines name, if any. No veto applies to a repository's own symptoms.
     pub fn symptom_in(&self, error: &str) -> Option<Symptom> {
-        let found = self.custom.iter().find(|custom| error.lines().any(|line| custom.regex.is_match(line)));
-        found.map(|custom| custom.symptom.clone())
+        let custom = self.custom.iter().find(|custom| error.lines().any(|line| custom.regex.is_match(line)));
+        custom.map(|custom| custom.symptom.clone()).or_else(|| symptoms::find(error, Setting::Anywhere))
+    }
+
+    /// The same for an error that is known to be a failed download, where more wordings are transient.
+    pub(super) fn symptom_in_download(&self, error: &str) -> Option<Symptom> {
+        self.symptom_in(error).or_else(|| symptoms::find(error, Setting::Download))
     }
 
     /// Whether the error of a test file that failed to load is a compiler's, a parser's or a resolver's.
-    pub fn is_build_error(&self, _error: &str) -> bool {
-        false
+    pub fn is_build_error(&self, error: &str) -> bool {
+        let lines: Vec<&str> = error.lines().collect();
+        diagnostics_in(&lines).iter().any(|diagnostic| diagnostic.role() != Role::Warning)
     }
 }
+
+#[cfg(test)]
+mod tests;

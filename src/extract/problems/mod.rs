@@ -1,9 +1,25 @@
 //! Errors that are not tests: what a compiler, a linter, an installer or the machine said.
+//!
+//! A build error counts wherever it is in a step, so that no later trouble can hide it. Everything else is judged by
+//! the step's `ending`, so that trouble which the step recovered from excuses nothing.
 
-use std::ops::Range;
+mod beside_tests;
+mod build;
+mod ending;
+mod gate;
+mod infrastructure;
+mod listing;
 
-use super::log::Step;
-use super::{Patterns, Problem};
+pub(super) use beside_tests::beside_tests;
+use ending::Ending;
+
+use super::excerpt::excerpt;
+use super::log::{Outcome, Step};
+use super::patterns::{COMMANDS, CommandKind, Diagnostic, Role, diagnostics_in};
+use super::{Patterns, Problem, ProblemKind, identity};
+use crate::text::{redact, shorten};
+
+const MAX_ERROR_BYTES: usize = 1_000;
 
 /// A step's problems, and the lines that show them.
 #[derive(Default)]
@@ -14,12 +30,81 @@ pub(super) struct Diagnosis {
     pub mirrors_other_jobs: bool,
 }
 
-/// Why a step in which no test failed did fail. A step that is known to have failed always has a problem.
-pub(super) fn diagnose(_step: &Step, _patterns: &Patterns) -> Diagnosis {
-    Diagnosis::default()
+impl Diagnosis {
+    fn new<'a>(problems: Vec<Problem>, shown: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { problems, excerpt: excerpt(shown), mirrors_other_jobs: false }
+    }
 }
 
-/// What else is wrong in a step in which tests failed: build errors outside the tests' own lines, and a lost runner.
-pub(super) fn beside_tests(_step: &Step, _test_spans: &[Range<usize>], _patterns: &Patterns) -> Vec<Problem> {
-    Vec::new()
+/// Why a step in which no test failed did fail. A step that is known to have failed always has a problem.
+pub(super) fn diagnose(step: &Step, patterns: &Patterns) -> Diagnosis {
+    let is_marked_failed = step.outcome() == Outcome::Failed;
+    if !is_marked_failed && (step.has_ended || step.lines.is_empty()) {
+        return Diagnosis::default();
+    }
+    let ending = Ending::of(step, patterns);
+    if !is_marked_failed && ending.says_success() {
+        return Diagnosis::default();
+    }
+    let has_failed = is_marked_failed || ending.says_failure();
+    let mut diagnostics = diagnostics_in(step.lines);
+    diagnostics.retain(|found| (has_failed || !found.pattern.meaning.fallback) && !is_transient(found, step, patterns));
+    let explained = build::named_errors(step, &diagnostics)
+        .or_else(|| infrastructure::trouble(step, &ending, patterns))
+        .or_else(|| build::consequence(step, &diagnostics, &ending));
+    match explained {
+        Some(diagnosis) => diagnosis,
+        None if has_failed => {
+            listing::of_a_static_check(step, &ending).unwrap_or_else(|| unexplained(step, &ending, patterns))
+        }
+        None => Diagnosis::default(),
+    }
 }
+
+/// Whether a line that is shaped like a build error is a failed download or a full disk.
+fn is_transient(diagnostic: &Diagnostic, step: &Step, patterns: &Patterns) -> bool {
+    if !diagnostic.pattern.meaning.may_be_transient || diagnostic.role() != Role::Error {
+        return false;
+    }
+    let line = step.lines[diagnostic.at];
+    let symptom = patterns.symptom_in_download(line);
+    symptom.is_some_and(|symptom| symptom.of_the_machine || infrastructure::download_in(line).is_some())
+}
+
+fn unexplained(step: &Step, ending: &Ending, patterns: &Patterns) -> Diagnosis {
+    let symptom =
+        ending.final_error().filter(|_| !ending.follows_a_failed_test()).and_then(|error| patterns.symptom_in(&error));
+    let problems = vec![Problem { symptom, ..best_guess(step, ending) }];
+    Diagnosis { mirrors_other_jobs: gate::mirrors_other_jobs(step), ..Diagnosis::new(problems, ending.shown()) }
+}
+
+/// An error that no pattern describes. The same words from another command are another failure.
+fn best_guess(step: &Step, ending: &Ending) -> Problem {
+    let command = identity::mask(step.header.first().copied().unwrap_or_default());
+    let fingerprint = identity::fingerprint(&command, &redact(&ending.distinguishing_text()), std::iter::empty());
+    Problem { fingerprint, ..problem(ProblemKind::Other, None, &ending.likeliest_error()) }
+}
+
+/// A problem with no place, symptom or fingerprint yet.
+fn problem(kind: ProblemKind, pattern: Option<&str>, error: &str) -> Problem {
+    let error = shorten(&redact(error.trim()), MAX_ERROR_BYTES);
+    Problem {
+        kind,
+        pattern: pattern.map(str::to_owned),
+        error,
+        file: None,
+        line: None,
+        symptom: None,
+        fingerprint: None,
+    }
+}
+
+/// The id of the pattern by which the step's action or script is of this kind.
+fn runs(step: &Step, kind: CommandKind) -> Option<&'static str> {
+    let commands = step.header.iter().take(1).chain(step.script());
+    let found = commands.flat_map(|line| COMMANDS.matching(line)).find(|pattern| pattern.meaning.runs == kind);
+    found.map(|pattern| pattern.id.as_str())
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,145 @@
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::built_in::{DIAGNOSTICS, SYMPTOMS, VETOES};
+use super::catalogue::{Catalogue, Pattern};
+use super::*;
+use crate::text::compile_ascii;
+
+/// What is wrong with a catalogue, given a way to ask whether a pattern recognises an example.
+fn faults<M>(catalogue: &Catalogue<M>, recognises: impl Fn(&Pattern<M>, &str) -> bool) -> Vec<String> {
+    let mut faults = Vec::new();
+    let mut ids = HashSet::new();
+    for pattern in &catalogue.patterns {
+        let mut require =
+            |holds: bool, fault: String| faults.extend((!holds).then(|| format!("{}: {fault}", pattern.id)));
+        require(ids.insert(&pattern.id), "the id is taken".into());
+        require(!pattern.rejects.is_empty(), "there is no near miss".into());
+        require(
+            pattern.literals.iter().all(|text| *text == text.to_ascii_lowercase()),
+            "a literal has capitals".into(),
+        );
+        for example in &pattern.matches {
+            require(recognises(pattern, example), format!("misses {example:?}"));
+        }
+        for example in &pattern.rejects {
+            require(!recognises(pattern, example), format!("matches {example:?}"));
+        }
+        for alternative in pattern.regex.source.lines() {
+            let regex = compile_ascii(alternative).unwrap();
+            let mut lines = pattern.matches.iter().flat_map(|example| example.lines());
+            require(lines.any(|line| regex.is_match(line.trim())), format!("no example for {alternative}"));
+        }
+    }
+    faults
+}
+
+fn faults_by_line<M>(catalogue: &Catalogue<M>) -> Vec<String> {
+    faults(catalogue, |pattern, example| catalogue.matching(example).any(|found| found.id == pattern.id))
+}
+
+fn assert_none(faults: &[String]) {
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn symptoms_agree_with_their_examples() {
+    assert_none(&faults(&SYMPTOMS, |pattern, example| {
+        let setting = if pattern.meaning.only_in_downloads { Setting::Download } else { Setting::Anywhere };
+        let found = symptoms::find(example, setting);
+        // A near miss must be no symptom at all.
+        let is_a_near_miss = pattern.rejects.iter().any(|reject| reject == example);
+        found.is_some_and(|symptom| is_a_near_miss || symptom.id == pattern.id)
+    }));
+}
+
+#[test]
+fn diagnostics_agree_with_their_examples() {
+    assert_none(&faults(&DIAGNOSTICS, |pattern, example| {
+        diagnostics_in(&example.lines().collect::<Vec<_>>()).iter().any(|found| found.pattern.id == pattern.id)
+    }));
+}
+
+#[test]
+fn the_other_patterns_agree_with_their_examples() {
+    let faults =
+        [faults_by_line(&VETOES), faults_by_line(&LINES), faults_by_line(&COMMANDS), faults_by_line(&INFRASTRUCTURE)];
+    assert_none(&faults.concat());
+}
+
+/// Serde cannot refuse unknown fields beside a flattened one.
+#[test]
+fn every_file_is_embedded_and_has_no_misspelt_field() {
+    let code = [include_str!("built_in.rs"), include_str!("catalogue.rs")].concat();
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("patterns");
+    let mut paths = vec![root.clone()];
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|extension| extension == "toml") {
+            let name = path.strip_prefix(&root).unwrap().with_extension("").to_string_lossy().replace('\\', "/");
+            assert!(code.contains(&format!("\"{name}\"")), "{name} is not embedded");
+            let file: toml::Table = toml::from_str(&std::fs::read_to_string(&path).unwrap()).unwrap();
+            for (field, value) in file["pattern"].as_array().unwrap().iter().flat_map(|entry| entry.as_table().unwrap())
+            {
+                assert!(code.contains(&format!(" {field}: ")), "{name} has the unknown field {field}");
+                if code.contains(&format!(" {field}: Option<LazyRegex>")) {
+                    compile_ascii(value.as_str().unwrap()).unwrap();
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn trouble_that_an_assertion_only_quotes_is_no_symptom() {
+    for error in [
+        "expect(received).toThrow(expected)\n\nExpected substring: \"bad card\"\nReceived message: \"read ECONNRESET\"",
+        "assertion `left == right` failed\n  left: Err(Os { code: 111, kind: ConnectionRefused })\n right: Ok(3)",
+        "assert 'Error: socket hang up' == 'ok'",
+        "Error: Not equal:\nexpected: \"ok\"\nactual  : \"dial tcp: i/o timeout\"",
+        "dial tcp 127.0.0.1:80: connect: connection refused\ntotal = 3, want 4",
+        "AssertionError: expected 'Timed out retrying after 4000ms: Expected to find element' to equal 'ok'",
+    ] {
+        assert_eq!(Patterns::default().symptom_in(error), None, "{error}");
+    }
+}
+
+#[test]
+fn a_definite_error_is_not_excused_by_the_timeout_that_it_caused() {
+    let error = "TypeError: Cannot read properties of null (reading 'id')\nTest timeout of 30000ms exceeded.";
+    assert_eq!(Patterns::default().symptom_in(error), None);
+}
+
+#[test]
+fn an_error_that_an_assertion_passes_on_keeps_its_symptom() {
+    let error = "Received unexpected error:\ndial tcp 127.0.0.1:80: connect: connection refused";
+    assert_eq!(Patterns::default().symptom_in(error).unwrap().id, "connection-refused");
+}
+
+#[test]
+fn a_file_that_does_not_parse_is_a_build_error_and_one_that_throws_is_not() {
+    let patterns = Patterns::default();
+    assert!(patterns.is_build_error("Cannot find module './tax' from 'src/cart.test.js'"));
+    assert!(patterns.is_build_error("SyntaxError: invalid syntax"));
+    assert!(!patterns.is_build_error("RuntimeError: the database is not ready"));
+}
+
+fn configured(pattern: &str) -> Result<Patterns, PatternError> {
+    Patterns::with_symptoms(&[CustomSymptom { id: "licence".into(), pattern: pattern.into(), description: None }])
+}
+
+#[test]
+fn a_configured_symptom_is_matched_on_each_line() {
+    let patterns = configured("^no seats left$").unwrap();
+    assert_eq!(patterns.symptom_in("LicenceError\nno seats left").unwrap().id, "licence");
+    assert_eq!(patterns.symptom_in("3 seats left"), None);
+}
+
+#[test]
+fn a_configured_symptom_that_is_broken_or_matches_everything_is_refused_by_name() {
+    for (pattern, mistake) in [("seats(", "unclosed group"), ("seats|", "empty string")] {
+        let message = configured(pattern).unwrap_err().to_string();
+        assert!(message.contains("`licence`") && message.contains(mistake), "{message}");
+    }
+}

@@ -1,0 +1,105 @@
+//! Diagnostics to build problems: one for each, with a fingerprint that survives a move to another line.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::ending::{Ending, kind_of};
+use super::{Diagnosis, problem};
+use crate::extract::frames::repository_path;
+use crate::extract::log::Step;
+use crate::extract::patterns::{Diagnostic, LineKind, Role, without_prefix};
+use crate::extract::{Fingerprint, Problem, ProblemKind, identity};
+use crate::text::regex;
+
+pub(super) const MAX_PROBLEMS: usize = 100;
+const LINES_SHOWN: usize = 20;
+
+/// The errors that tools named. Failing those, the warnings of a check that says it failed, or just that it did.
+pub(super) fn named_errors(step: &Step, diagnostics: &[Diagnostic]) -> Option<Diagnosis> {
+    let with_role = |role| diagnostics.iter().filter(|found| found.role() == role).collect::<Vec<_>>();
+    let (errors, summaries) = (with_role(Role::Error), with_role(Role::Summary));
+    if !errors.is_empty() {
+        return Some(diagnosis(step, &errors));
+    }
+    let warnings = with_role(Role::Warning);
+    (!summaries.is_empty()).then(|| diagnosis(step, if warnings.is_empty() { &summaries } else { &warnings }))
+}
+
+/// A build error that the step ended on, and that trouble with the machine or the network does not explain.
+pub(super) fn consequence(step: &Step, diagnostics: &[Diagnostic], ending: &Ending) -> Option<Diagnosis> {
+    let last =
+        diagnostics.iter().find(|found| found.role() == Role::Consequence && found.at >= ending.last_error_start())?;
+    let warnings: Vec<_> = diagnostics.iter().filter(|found| found.role() == Role::Warning).collect();
+    if !warnings.is_empty() {
+        return Some(diagnosis(step, &warnings));
+    }
+    let mut problem = problem(ProblemKind::Build, Some(&last.pattern.id), &ending.likeliest_error());
+    if !ending.distinguishing_text().is_empty() {
+        problem.fingerprint = identity::fingerprint("", &problem.error, std::iter::empty());
+    }
+    Some(Diagnosis::new(vec![problem], ending.shown()))
+}
+
+fn diagnosis(step: &Step, diagnostics: &[&Diagnostic]) -> Diagnosis {
+    Diagnosis::new(problems(step, diagnostics), shown(step, diagnostics))
+}
+
+pub(super) fn problems(step: &Step, diagnostics: &[&Diagnostic]) -> Vec<Problem> {
+    let mut seen = HashSet::new();
+    let mut repeats = HashMap::new();
+    let mut problems: Vec<Problem> = Vec::new();
+    for diagnostic in diagnostics {
+        let file = diagnostic.file.map(repository_path);
+        let message = message(step, diagnostic);
+        if !seen.insert((file.clone(), diagnostic.line, message.clone())) {
+            continue;
+        }
+        if problems.len() == MAX_PROBLEMS {
+            // It stands for the rest as well, which the base may not have.
+            problems[MAX_PROBLEMS - 1].fingerprint = None;
+            break;
+        }
+        let mut problem = problem(ProblemKind::Build, Some(&diagnostic.pattern.id), &message);
+        if diagnostic.role() != Role::Summary {
+            let repeat = repeats.entry((file.clone(), message)).and_modify(|count| *count += 1).or_insert(0);
+            problem.fingerprint = fingerprint(file.as_deref(), &problem.error, *repeat);
+        }
+        problems.push(Problem { file, line: diagnostic.line, ..problem });
+    }
+    problems
+}
+
+/// A second error with the same words in the same file is a new one, so `repeat` counts those before it.
+pub(super) fn fingerprint(file: Option<&str>, message: &str, repeat: usize) -> Option<Fingerprint> {
+    // Codes such as TS2322 and RUSTSEC-2020-0001 would be masked as long numbers.
+    let codes = regex!(r"\b[A-Z]+-?\d[\d-]{3,}\b").find_iter(message).map(|code| code.as_str());
+    let subject = format!("{} {repeat} {}", file.unwrap_or_default(), codes.collect::<String>());
+    identity::fingerprint(&subject, message, std::iter::empty())
+}
+
+fn message(step: &Step, diagnostic: &Diagnostic) -> String {
+    let text = match (diagnostic.message, diagnostic.file) {
+        (Some(message), _) if diagnostic.role() != Role::Summary => message,
+        (None, Some(_)) => "The file is not formatted",
+        _ => without_prefix(step.lines[diagnostic.at]),
+    };
+    // Linters align their columns to the longest entry, which changes with its neighbours.
+    let words: Vec<&str> = text.split_whitespace().collect();
+    diagnostic.subject.map(|subject| format!("{subject}: ")).unwrap_or_default() + &words.join(" ")
+}
+
+/// The first diagnostics, each with a fair share of the lines that follow it.
+fn shown<'a>(step: &Step<'a>, diagnostics: &[&Diagnostic]) -> Vec<&'a str> {
+    let share = (LINES_SHOWN / diagnostics.len().max(1)).max(5);
+    let mut chosen = BTreeSet::new();
+    for diagnostic in diagnostics.iter().take(LINES_SHOWN) {
+        let is_more_of_it = |at: &usize| {
+            let text = without_prefix(step.lines[*at]);
+            let is_another_finding = diagnostic.pattern.meaning.above.is_some() && diagnostic.line.is_some();
+            !is_another_finding && !matches!(kind_of(text), LineKind::Exit | LineKind::Epilogue | LineKind::Progress)
+        };
+        chosen.extend(diagnostic.heading);
+        chosen.insert(diagnostic.at);
+        chosen.extend((diagnostic.at + 1..step.lines.len()).take(share - 1).take_while(is_more_of_it));
+    }
+    chosen.into_iter().map(|at| without_prefix(step.lines[at])).collect()
+}

@@ -1,0 +1,223 @@
+//! The last lines of a step, sorted into errors and what surrounds them. This needs no knowledge of the tool.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use crate::extract::Patterns;
+use crate::extract::log::Step;
+use crate::extract::patterns::{Cause, INFRASTRUCTURE, LINES, LineKind, without_prefix};
+use crate::text::regex;
+
+/// Room for a long stack trace between an error and the end.
+const LINES_READ: usize = 400;
+/// How close to the end another CI says how the job went.
+const LINES_OF_A_VERDICT: usize = 25;
+/// After more ordinary output than this, the last error is probably not why the step failed.
+const LINES_AFTER_A_LIKELY_ERROR: usize = 15;
+const ERRORS_IN_A_FINGERPRINT: usize = 10;
+const LAST_WORDS: usize = 5;
+
+struct Line<'a> {
+    text: &'a str,
+    kind: LineKind,
+}
+
+impl Line<'_> {
+    fn starts_an_error(&self) -> bool {
+        matches!(self.kind, LineKind::Error | LineKind::FailedTest | LineKind::Tally)
+    }
+
+    fn is_wrapper(&self) -> bool {
+        self.text.trim().is_empty() || matches!(self.kind, LineKind::Success | LineKind::Exit | LineKind::Epilogue)
+    }
+
+    fn has_content(&self) -> bool {
+        !self.is_wrapper() && !matches!(self.kind, LineKind::Frame | LineKind::Warning)
+    }
+}
+
+pub(super) struct Ending<'a> {
+    lines: Vec<Line<'a>>,
+    /// The index in the step of the first of `lines`.
+    offset: usize,
+    /// Each error, with its causes and details.
+    errors: Vec<Range<usize>>,
+    earlier: &'a [&'a str],
+}
+
+impl<'a> Ending<'a> {
+    pub fn of(step: &Step<'a>, patterns: &Patterns) -> Self {
+        let offset = step.lines.len().saturating_sub(LINES_READ);
+        let mut lines: Vec<Line> = Vec::new();
+        for (at, raw) in step.lines.iter().enumerate().skip(offset) {
+            let text = without_prefix(raw);
+            let kind = match kind_of(text) {
+                LineKind::Plain if step.is_marked_as_warning(at) => LineKind::Warning,
+                LineKind::Error if step.is_marked_as_warning(at) => LineKind::Warning,
+                LineKind::Plain if step.is_marked_as_error(at) || names_trouble(text, patterns) => LineKind::Error,
+                kind => kind,
+            };
+            // Python quotes the source under each frame.
+            let is_quoted = lines.last().is_some_and(|last| {
+                last.kind == LineKind::Frame && last.text.contains("File \"") && indent(text) > indent(last.text)
+            });
+            lines.push(Line { text, kind: if is_quoted { LineKind::Frame } else { kind } });
+        }
+        Self { errors: group_errors(&lines), lines, offset, earlier: &step.lines[..offset] }
+    }
+
+    pub fn says_success(&self) -> bool {
+        self.lines.iter().rev().take(LINES_OF_A_VERDICT).any(|line| line.kind == LineKind::Success)
+    }
+
+    pub fn says_failure(&self) -> bool {
+        self.lines.iter().rev().take(LINES_OF_A_VERDICT).any(|line| line.kind == LineKind::Exit)
+    }
+
+    /// Whether a test failed that no runner's parser has read.
+    pub fn follows_a_failed_test(&self) -> bool {
+        let is_failed_test = |text: &str| {
+            LINES.candidates(text).any(|pattern| pattern.meaning.is == LineKind::FailedTest && pattern.is_match(text))
+        };
+        self.lines.iter().any(|line| line.kind == LineKind::FailedTest)
+            || self.earlier.iter().any(|line| is_failed_test(without_prefix(line)))
+    }
+
+    /// The own lines of the error that ended the step: nothing but wrappers came after it.
+    pub fn final_error(&self) -> Option<String> {
+        let last = self.errors.last().filter(|_| self.last_words().is_empty())?;
+        Some(self.content(last.clone()).join("\n"))
+    }
+
+    /// The index in the step where its last error starts.
+    pub fn last_error_start(&self) -> usize {
+        self.offset + self.errors.last().map_or(0, |last| last.start)
+    }
+
+    /// The last error and all that follows it, wrappers too, but no warnings or frames.
+    pub fn closing_lines(&self) -> impl Iterator<Item = &'a str> {
+        let lines = self.lines[self.last_error_start() - self.offset..].iter();
+        lines.filter(|line| !matches!(line.kind, LineKind::Warning | LineKind::Frame)).map(|line| line.text)
+    }
+
+    /// Every line that is not a wrapper, last first.
+    pub fn output_backwards(&self) -> impl Iterator<Item = &'a str> {
+        self.lines.iter().rev().filter(|line| !line.is_wrapper()).map(|line| line.text)
+    }
+
+    /// The best guess at what went wrong. Never empty, if the step printed anything.
+    pub fn likeliest_error(&self) -> String {
+        let last_words = self.last_words();
+        let named = self.errors.iter().rfind(|error| self.lines[error.start].kind != LineKind::Tally);
+        match named.or(self.errors.last()) {
+            Some(error) if last_words.len() <= LINES_AFTER_A_LIKELY_ERROR => self.content(error.clone()).join("\n"),
+            _ if !last_words.is_empty() => last_of(&last_words, LAST_WORDS).join("\n"),
+            _ => self.lines.iter().map(|line| line.text).rfind(|text| !text.is_empty()).unwrap_or_default().to_owned(),
+        }
+    }
+
+    /// What tells this failure from others, on one line. It holds the earlier errors too, since any may be the real one.
+    pub fn distinguishing_text(&self) -> String {
+        let named: Vec<_> =
+            self.errors.iter().filter(|error| self.lines[error.start].kind != LineKind::Tally).collect();
+        let only_counts = named.is_empty() && !self.errors.is_empty();
+        if only_counts || self.was_cancelled() {
+            return String::new();
+        }
+        let errors = last_of(&named, ERRORS_IN_A_FINGERPRINT).iter().flat_map(|&error| self.content(error.clone()));
+        errors.chain(last_of(&self.last_words(), LAST_WORDS).iter().copied()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The step was stopped from outside, so what it printed last says nothing of why.
+    pub fn was_cancelled(&self) -> bool {
+        let last = self.lines.iter().rfind(|line| !line.text.is_empty());
+        last.is_some_and(|line| line.kind == LineKind::Exit && line.text.ends_with(" was canceled."))
+    }
+
+    /// The lines for an excerpt: the last error first in importance, then earlier ones, then what is around it.
+    pub fn shown(&self) -> Vec<&'a str> {
+        const LINES: usize = 20;
+        let visible = |range: Range<usize>| range.filter(|&at| !self.lines[at].is_wrapper());
+        let end = self.lines.len();
+        let last = self.errors.last().cloned().unwrap_or(end..end);
+        let by_importance = (visible(last.clone()).filter(|&at| self.lines[at].has_content()).take(10))
+            .chain(visible(last.end..end).rev().take(8))
+            .chain(self.errors.iter().rev().skip(1).take(4).flat_map(|error| visible(error.clone()).take(2)))
+            .chain(visible(last.clone()).take(5))
+            .chain(visible(0..last.start).rev().take(if last.is_empty() { 12 } else { 4 }));
+        let mut chosen = BTreeSet::new();
+        for at in by_importance {
+            if chosen.len() < LINES {
+                chosen.insert(at);
+            }
+        }
+        if chosen.is_empty() || self.was_cancelled() {
+            chosen.extend(self.lines.iter().rposition(|line| !line.text.is_empty()));
+        }
+        chosen.into_iter().map(|at| self.lines[at].text).collect()
+    }
+
+    /// The ordinary output after the last error.
+    fn last_words(&self) -> Vec<&'a str> {
+        self.content(self.errors.last().map_or(0, |last| last.end)..self.lines.len())
+    }
+
+    fn content(&self, range: Range<usize>) -> Vec<&'a str> {
+        self.lines[range].iter().filter(|line| line.has_content()).map(|line| line.text.trim()).collect()
+    }
+}
+
+pub(super) fn kind_of(line: &str) -> LineKind {
+    LINES.matching(line).map(|pattern| pattern.meaning.is).min().unwrap_or(LineKind::Plain)
+}
+
+fn names_trouble(line: &str, patterns: &Patterns) -> bool {
+    let is_a_failed_download = |cause| cause == Cause::Download && patterns.symptom_in_download(line).is_some();
+    patterns.symptom_in(line).is_some()
+        || INFRASTRUCTURE
+            .matching(line)
+            .map(|pattern| pattern.meaning.means)
+            .any(|cause| cause != Cause::Download || is_a_failed_download(cause))
+}
+
+fn group_errors(lines: &[Line]) -> Vec<Range<usize>> {
+    let mut errors: Vec<Range<usize>> = Vec::new();
+    let mut is_open = false;
+    for (at, line) in lines.iter().enumerate().filter(|(_, line)| !line.is_wrapper()) {
+        match errors.last_mut() {
+            Some(error) if is_open && continues(&lines[error.start], &lines[error.end - 1], &lines[at - 1], line) => {
+                error.end = at + 1;
+            }
+            _ if line.starts_an_error() => {
+                errors.push(at..at + 1);
+                is_open = true;
+            }
+            _ => is_open = false,
+        }
+    }
+    errors
+}
+
+/// Whether `line` belongs to the error that starts with `head` and so far ends with `last`.
+fn continues(head: &Line, last: &Line, previous: &Line, line: &Line) -> bool {
+    match line.kind {
+        LineKind::Frame => return true,
+        LineKind::Progress | LineKind::Warning | LineKind::Tally | LineKind::FailedTest => return false,
+        _ => {}
+    }
+    let text = line.text.trim_start();
+    let is_a_cause = regex!(r"^(?:Caused by\b|\[cause\]|Require stack:|[├╰]─▶|> Could not )").is_match(text);
+    let is_a_detail = indent(line.text) > indent(head.text) && !previous.text.is_empty();
+    let is_announced = last.text.ends_with(':') && !previous.text.is_empty();
+    let shares_a_label =
+        ["npm error", "npm ERR!"].iter().any(|label| head.text.starts_with(label) && text.starts_with(label));
+    is_a_cause || is_a_detail || is_announced || shares_a_label
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+fn last_of<T>(items: &[T], count: usize) -> &[T] {
+    &items[items.len().saturating_sub(count)..]
+}

@@ -8,7 +8,7 @@ pub(in crate::extract) struct Step<'a> {
     pub header: &'a [&'a str],
     /// What the step printed, without the runner's markers.
     pub lines: &'a [&'a str],
-    /// Another step follows, so the runner has said all that it will about this one.
+    /// The runner has said all that it will about this step, so if no error shows, it passed.
     pub has_ended: bool,
     markers: &'a [Marker],
 }
@@ -38,6 +38,16 @@ impl<'a> Step<'a> {
         self.markers.get(line) == Some(&Marker::Error)
     }
 
+    /// How many of `lines` are the step's own. The runner prepares the next step without a header.
+    pub fn own_length(&self) -> usize {
+        let last_error = (0..self.lines.len()).rfind(|&at| self.is_marked_as_error(at));
+        last_error.filter(|&at| self.is_a_verdict(at)).map_or(self.lines.len(), |at| at + 1)
+    }
+
+    fn is_a_verdict(&self, line: usize) -> bool {
+        RUNNER_VERDICTS.iter().any(|text| self.lines[line].contains(text))
+    }
+
     /// A step that fails ends on an error. One in the middle is an annotation, which a passing step can write too.
     pub fn outcome(&self) -> Outcome {
         /// An action's error can run on for some lines that carry no marker, besides an indented stack trace.
@@ -48,13 +58,13 @@ impl<'a> Step<'a> {
         let mut errors = (0..self.lines.len()).filter(|&at| self.is_marked_as_error(at));
         let failed = errors.any(|at| {
             let ends_an_action = !is_a_script && at >= last_stretch;
-            ends_an_action
-                || at + 1 == self.lines.len()
-                || RUNNER_VERDICTS.iter().any(|text| self.lines[at].contains(text))
+            ends_an_action || at + 1 == self.lines.len() || self.is_a_verdict(at)
         });
         if failed { Outcome::Failed } else { Outcome::NotKnownToFail }
     }
 }
+
+const END_OF_THE_JOB: &str = "Cleaning up orphan processes";
 
 /// What the runner itself says of a step that it saw fail.
 const RUNNER_VERDICTS: &[&str] =
@@ -74,14 +84,15 @@ pub(in crate::extract) fn split_steps<'a>(lines: &'a [&'a str], markers: &'a [Ma
         at += length;
         start = at;
     }
-    steps.push(Step { header, lines: &lines[start..], has_ended: false, markers: &markers[start..] });
+    let has_ended = header == [END_OF_THE_JOB];
+    steps.push(Step { header, lines: &lines[start..], has_ended, markers: &markers[start..] });
     steps
 }
 
 /// The number of lines in the step header that starts here, if one does.
 fn header_length(lines: &[&str], markers: &[Marker]) -> Option<usize> {
     let first = *lines.first()?;
-    if matches!(first, "Post job cleanup." | "Cleaning up orphan processes") {
+    if matches!(first, "Post job cleanup." | END_OF_THE_JOB) {
         return Some(1);
     }
     if markers[0] != Marker::Group || !first.starts_with("Run ") {

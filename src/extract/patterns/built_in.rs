@@ -85,6 +85,7 @@ pub(in crate::extract) struct Ending {
 #[serde(rename_all = "kebab-case")]
 pub(in crate::extract) enum Cause {
     Download,
+    Request,
     Outage,
     Exhausted,
     Killed,

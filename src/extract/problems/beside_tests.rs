@@ -1,5 +1,6 @@
 //! What else is wrong in a step in which tests failed. Tests print compiler output too, so this is stricter.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::ending::Ending;
@@ -7,6 +8,8 @@ use super::{build, infrastructure, is_transient};
 use crate::extract::log::Step;
 use crate::extract::patterns::{Diagnostic, Role, diagnostics_in, without_prefix};
 use crate::extract::{Patterns, Problem};
+
+const LINES_NEAR_THE_END: usize = 20;
 
 /// Build errors outside the tests' own lines, and a lost runner or a full disk that ended the step.
 pub(in crate::extract) fn beside_tests(step: &Step, test_spans: &[Range<usize>], patterns: &Patterns) -> Vec<Problem> {
@@ -27,8 +30,6 @@ pub(in crate::extract) fn beside_tests(step: &Step, test_spans: &[Range<usize>],
     }
     problems
 }
-
-const LINES_NEAR_THE_END: usize = 20;
 
 /// `lines`, with those that a test printed or that describe its failure left blank.
 fn outside_tests<'a>(lines: &[&'a str], test_spans: &[Range<usize>]) -> Vec<&'a str> {
@@ -67,7 +68,7 @@ fn starts_at_the_margin(diagnostic: &Diagnostic, lines: &[&str]) -> bool {
 }
 
 fn drop_unconfirmed(diagnostics: &mut Vec<Diagnostic>, lines: &[&str]) {
-    let mut confirmed = std::collections::HashMap::new();
+    let mut confirmed = HashMap::new();
     diagnostics.retain(|found| {
         let Some(text) = found.pattern.meaning.confirmed_by.as_deref() else { return true };
         *confirmed.entry(text).or_insert_with(|| lines.iter().any(|line| line.contains(text)))

@@ -47,13 +47,13 @@ pub(super) struct Ending<'a> {
 
 impl<'a> Ending<'a> {
     pub fn of(step: &Step<'a>, patterns: &Patterns) -> Self {
-        let offset = step.lines.len().saturating_sub(LINES_READ);
+        let end = step.own_length();
+        let offset = end.saturating_sub(LINES_READ);
         let mut lines: Vec<Line> = Vec::new();
-        for (at, raw) in step.lines.iter().enumerate().skip(offset) {
+        for (at, raw) in step.lines[..end].iter().enumerate().skip(offset) {
             let text = without_prefix(raw);
             let kind = match kind_of(text) {
-                LineKind::Plain if step.is_marked_as_warning(at) => LineKind::Warning,
-                LineKind::Error if step.is_marked_as_warning(at) => LineKind::Warning,
+                LineKind::Plain | LineKind::Error if step.is_marked_as_warning(at) => LineKind::Warning,
                 LineKind::Plain if step.is_marked_as_error(at) || names_trouble(text, patterns) => LineKind::Error,
                 kind => kind,
             };
@@ -74,13 +74,13 @@ impl<'a> Ending<'a> {
         self.lines.iter().rev().take(LINES_OF_A_VERDICT).any(|line| line.kind == LineKind::Exit)
     }
 
-    /// Whether a test failed that no runner's parser has read.
-    pub fn follows_a_failed_test(&self) -> bool {
-        let is_failed_test = |text: &str| {
+    /// A line that shows a failed test which no runner's parser has read.
+    pub fn unread_failure(&self) -> Option<&'a str> {
+        let is_failed_test = |text: &&str| {
             LINES.candidates(text).any(|pattern| pattern.meaning.is == LineKind::FailedTest && pattern.is_match(text))
         };
-        self.lines.iter().any(|line| line.kind == LineKind::FailedTest)
-            || self.earlier.iter().any(|line| is_failed_test(without_prefix(line)))
+        let recent = self.lines.iter().find(|line| matches!(line.kind, LineKind::FailedTest | LineKind::Tally));
+        recent.map(|line| line.text).or_else(|| self.earlier.iter().copied().map(without_prefix).find(is_failed_test))
     }
 
     /// The own lines of the error that ended the step: nothing but wrappers came after it.
@@ -108,11 +108,14 @@ impl<'a> Ending<'a> {
     /// The best guess at what went wrong. Never empty, if the step printed anything.
     pub fn likeliest_error(&self) -> String {
         let last_words = self.last_words();
+        if self.was_cancelled() {
+            return self.last_line().to_owned();
+        }
         let named = self.errors.iter().rfind(|error| self.lines[error.start].kind != LineKind::Tally);
         match named.or(self.errors.last()) {
             Some(error) if last_words.len() <= LINES_AFTER_A_LIKELY_ERROR => self.content(error.clone()).join("\n"),
             _ if !last_words.is_empty() => last_of(&last_words, LAST_WORDS).join("\n"),
-            _ => self.lines.iter().map(|line| line.text).rfind(|text| !text.is_empty()).unwrap_or_default().to_owned(),
+            _ => self.last_line().to_owned(),
         }
     }
 
@@ -125,7 +128,9 @@ impl<'a> Ending<'a> {
             return String::new();
         }
         let errors = last_of(&named, ERRORS_IN_A_FINGERPRINT).iter().flat_map(|&error| self.content(error.clone()));
-        errors.chain(last_of(&self.last_words(), LAST_WORDS).iter().copied()).collect::<Vec<_>>().join(" ")
+        let mut last_words = self.last_words();
+        last_words.retain(|text| kind_of(text) != LineKind::Progress);
+        errors.chain(last_of(&last_words, LAST_WORDS).iter().copied()).collect::<Vec<_>>().join(" ")
     }
 
     /// The step was stopped from outside, so what it printed last says nothing of why.
@@ -157,6 +162,10 @@ impl<'a> Ending<'a> {
         chosen.into_iter().map(|at| self.lines[at].text).collect()
     }
 
+    fn last_line(&self) -> &'a str {
+        self.lines.iter().map(|line| line.text).rfind(|text| !text.is_empty()).unwrap_or_default()
+    }
+
     /// The ordinary output after the last error.
     fn last_words(&self) -> Vec<&'a str> {
         self.content(self.errors.last().map_or(0, |last| last.end)..self.lines.len())
@@ -172,12 +181,11 @@ pub(super) fn kind_of(line: &str) -> LineKind {
 }
 
 fn names_trouble(line: &str, patterns: &Patterns) -> bool {
-    let is_a_failed_download = |cause| cause == Cause::Download && patterns.symptom_in_download(line).is_some();
-    patterns.symptom_in(line).is_some()
-        || INFRASTRUCTURE
-            .matching(line)
-            .map(|pattern| pattern.meaning.means)
-            .any(|cause| cause != Cause::Download || is_a_failed_download(cause))
+    let is_trouble = |cause| match cause {
+        Cause::Download | Cause::Request => patterns.symptom_in_download(line).is_some(),
+        Cause::Outage | Cause::Exhausted | Cause::Killed => true,
+    };
+    patterns.symptom_in(line).is_some() || INFRASTRUCTURE.matching(line).any(|found| is_trouble(found.meaning.means))
 }
 
 fn group_errors(lines: &[Line]) -> Vec<Range<usize>> {

@@ -1,7 +1,7 @@
 //! Whether the machine, a download or a limit is what ended a step.
 
 use super::ending::Ending;
-use super::{Diagnosis, best_guess, problem, runs};
+use super::{Diagnosis, problem, runs};
 use crate::extract::log::Step;
 use crate::extract::patterns::{Cause, CommandKind, INFRASTRUCTURE, is_definite};
 use crate::extract::{Patterns, Problem, ProblemKind, Symptom, identity};
@@ -21,15 +21,8 @@ pub(super) fn trouble(step: &Step, ending: &Ending, patterns: &Patterns) -> Opti
     let closing: Vec<_> =
         ending.closing_lines().filter(|line| line.trim() == found.error && !shown.contains(line)).collect();
     shown.extend(closing);
-    let mut problems = vec![found];
-    if ending.follows_a_failed_test() {
-        problems.push(Problem {
-            fingerprint: None,
-            error: "A test failed before that".into(),
-            ..best_guess(step, ending)
-        });
-    }
-    Some(Diagnosis::new(problems, shown))
+    let unread = ending.unread_failure().map(|line| problem(ProblemKind::Other, None, line));
+    Some(Diagnosis::new([found].into_iter().chain(unread).collect(), shown))
 }
 
 /// A lost runner or a full disk.
@@ -54,11 +47,16 @@ fn outage(ending: &Ending) -> Option<Problem> {
 
 fn failed_download(step: &Step, ending: &Ending, patterns: &Patterns) -> Option<Problem> {
     let error = ending.final_error().filter(|_| !ending.was_cancelled())?;
-    let id = error.lines().find_map(download_in).or_else(|| runs(step, CommandKind::Transfer))?;
     // A server on this machine is the project's own, and the change may have broken it.
-    if regex!(r"(?:://|to |host |tcp |ECONN[A-Z]+ )(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[?::1\b)").is_match(&error) {
+    let local_server =
+        regex!(r"(?:://|to |host |tcp |ECONN[A-Z]+ |curl .* )(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[?::1\b)");
+    if local_server.is_match(&error) {
         return None;
     }
+    let script = step.script().join("\n");
+    let asks_a_remote_server = script.contains("https://") && !local_server.is_match(&script);
+    let request = || error.lines().find_map(|line| pattern_in(line, Cause::Request)).filter(|_| asks_a_remote_server);
+    let id = error.lines().find_map(download_in).or_else(request).or_else(|| runs(step, CommandKind::Transfer))?;
     Some(infrastructure(id, &error, Some(patterns.symptom_in_download(&error)?)))
 }
 

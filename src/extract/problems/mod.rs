@@ -72,8 +72,8 @@ fn is_transient(diagnostic: &Diagnostic, step: &Step, patterns: &Patterns) -> bo
 }
 
 fn unexplained(step: &Step, ending: &Ending, patterns: &Patterns) -> Diagnosis {
-    let symptom =
-        ending.final_error().filter(|_| !ending.follows_a_failed_test()).and_then(|error| patterns.symptom_in(&error));
+    let is_the_only_cause = !ending.was_cancelled() && ending.unread_failure().is_none();
+    let symptom = ending.final_error().filter(|_| is_the_only_cause).and_then(|error| patterns.symptom_in(&error));
     let problems = vec![Problem { symptom, ..best_guess(step, ending) }];
     Diagnosis { mirrors_other_jobs: gate::mirrors_other_jobs(step), ..Diagnosis::new(problems, ending.shown()) }
 }

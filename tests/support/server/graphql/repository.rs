@@ -1,0 +1,140 @@
+//! The query's root, the repository, its pull requests and its commits.
+
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::{Arguments, Node, checks};
+use crate::support::world::{Commit, DEFAULT_BRANCH, Pull, World};
+
+const MAX_IDS: usize = 100;
+const MAX_LISTED_COMMITS: usize = 250;
+const MAX_LISTED_FILES: usize = 3000;
+
+pub(super) fn query(world: &World) -> Node<'_> {
+    Node::object("Query", json!({ "viewer": { "login": "github-actions" } }), move |field, arguments| {
+        Some(match field {
+            "repository" => match format!("{}/{}", arguments.text("owner")?, arguments.text("name")?) {
+                name if world.is_or_was_named(&name) => repository(world),
+                name => Node::not_found(&format!("a Repository with the name '{name}'")),
+            },
+            "node" => checks::by_id(world, &arguments.text("id")?),
+            "nodes" => match arguments.take::<Vec<String>>("ids")? {
+                ids if ids.len() > MAX_IDS => {
+                    Node::Invalid(format!("You may not provide more than {MAX_IDS} node ids"))
+                }
+                ids => Node::List(ids.iter().map(|id| checks::by_id(world, id)).collect()),
+            },
+            _ => return None,
+        })
+    })
+}
+
+fn repository(world: &World) -> Node<'_> {
+    let plain = json!({
+        "nameWithOwner": world.name,
+        "viewerPermission": "WRITE",
+        "defaultBranchRef": { "name": DEFAULT_BRANCH },
+    });
+    Node::object("Repository", plain, move |field, arguments| match field {
+        "object" => Some(git_object(world, &arguments.text("expression").or_else(|| arguments.text("oid"))?)),
+        "pullRequest" => {
+            let number = arguments.take("number")?;
+            let missing = || Node::not_found(&format!("a PullRequest with the number of {number}"));
+            Some(world.find_pull(number).map_or_else(missing, |found| pull(world, found)))
+        }
+        "pullRequests" => pulls(world, arguments, world.pulls.iter()),
+        _ => None,
+    })
+}
+
+/// Only the default branch has files.
+fn git_object<'w>(world: &'w World, expression: &str) -> Node<'w> {
+    match expression.split_once(':') {
+        Some(("HEAD" | DEFAULT_BRANCH, path)) => {
+            world.files.get(path).map_or(Node::NULL, |text| Node::object("Blob", json!({ "text": text }), |_, _| None))
+        }
+        _ => commit_at(world, expression),
+    }
+}
+
+fn state(pull: &Pull) -> &'static str {
+    match (&pull.merged_as, pull.closed_at) {
+        (Some(_), _) => "MERGED",
+        (None, Some(_)) => "CLOSED",
+        (None, None) => "OPEN",
+    }
+}
+
+fn pulls<'w>(world: &'w World, arguments: &mut Arguments, all: impl Iterator<Item = &'w Pull>) -> Option<Node<'w>> {
+    let (branch, has_state) = (arguments.text("headRefName"), arguments.one_of("states"));
+    let is_wanted =
+        |pull: &&Pull| branch.as_ref().is_none_or(|name| *name == pull.branch) && has_state(Some(state(pull)));
+    let mut wanted: Vec<&Pull> = all.filter(is_wanted).collect();
+    match arguments.text("orderBy.field").as_deref() {
+        None | Some("CREATED_AT") => wanted.sort_by_cached_key(|pull| pull.created_at(world)),
+        Some("UPDATED_AT") => wanted.sort_by_cached_key(|pull| pull.updated_at(world)),
+        Some(_) => return None,
+    }
+    if arguments.text("orderBy.direction").as_deref() == Some("DESC") {
+        wanted.reverse();
+    }
+    Some(Node::connection(arguments, wanted, move |each| pull(world, each)))
+}
+
+fn pull<'w>(world: &'w World, pull: &'w Pull) -> Node<'w> {
+    let plain = json!({
+        "number": pull.number,
+        "url": world.link(&format!("pull/{}", pull.number)),
+        "state": state(pull),
+        "merged": pull.merged_as.is_some(),
+        "createdAt": pull.created_at(world),
+        "updatedAt": pull.updated_at(world),
+        "closedAt": pull.closed_at,
+        "author": { "login": pull.author },
+        "baseRefName": pull.base,
+        "headRefName": pull.branch,
+        "headRefOid": pull.head(),
+        "isCrossRepository": pull.is_fork,
+        "headRepository": { "nameWithOwner": pull.head_repository(world) },
+        "changedFiles": pull.files.len(),
+    });
+    Node::object("PullRequest", plain, move |field, arguments| {
+        Some(match field {
+            "mergeCommit" => pull.merged_as.as_ref().map_or(Node::NULL, |sha| commit_at(world, sha)),
+            "files" => {
+                let listed = pull.files.iter().take(MAX_LISTED_FILES);
+                Node::connection(arguments, listed, |path| Node::plain(json!({ "path": path })))
+            }
+            "commits" => Node::connection(arguments, pull.commits.iter().take(MAX_LISTED_COMMITS), move |sha| {
+                Node::holding("PullRequestCommit", "commit", move || commit_at(world, sha))
+            }),
+            _ => return None,
+        })
+    })
+}
+
+pub(super) fn commit_at<'w>(world: &'w World, revision: &str) -> Node<'w> {
+    world.find_commit(revision).map_or(Node::NULL, |found| commit(world, found))
+}
+
+fn commit<'w>(world: &'w World, this: &'w Commit) -> Node<'w> {
+    let plain = json!({ "oid": this.sha, "committedDate": this.time });
+    let show = move |other| commit(world, other);
+    Node::object("Commit", plain, move |field, arguments| {
+        Some(match field {
+            "parents" => Node::connection(arguments, world.parent(this), show),
+            "history" => {
+                let until = arguments.take("until").unwrap_or(Timestamp::MAX);
+                let ancestry = std::iter::successors(Some(this), |child| world.parent(child));
+                Node::connection(arguments, ancestry.filter(|ancestor| ancestor.time <= until), show)
+            }
+            "associatedPullRequests" => {
+                let holds_it = |pull: &&Pull| pull.commits.iter().chain(&pull.merged_as).any(|sha| *sha == this.sha);
+                pulls(world, arguments, world.pulls.iter().filter(holds_it))?
+            }
+            "checkSuites" => checks::suites_of(world, this, arguments),
+            "status" => checks::status_of(world, this),
+            _ => return None,
+        })
+    })
+}

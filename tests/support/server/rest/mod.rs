@@ -1,0 +1,70 @@
+//! The REST API and the blobs: one list of routes, and a file for each kind of thing.
+
+mod logs;
+mod runs;
+mod statuses;
+
+use serde_json::{Value, json};
+
+use super::gateway::Gateway;
+use super::http::Port::{Api, Blobs};
+use super::http::{Port, Request, Response};
+use crate::support::World;
+
+/// `None` is a 404.
+type Handler = fn(&mut Call) -> Option<Response>;
+
+/// `/repo` stands for `/repos/OWNER/NAME`, and `*` for one segment.
+const ROUTES: &[(Port, &str, &str, Handler)] = &[
+    (Api, "GET", "/repo/actions/runs", runs::list),
+    (Api, "GET", "/repo/actions/workflows/*/runs", runs::list),
+    (Api, "GET", "/repo/actions/runs/*", runs::get),
+    (Api, "GET", "/repo/actions/runs/*/jobs", runs::jobs),
+    (Api, "GET", "/repo/actions/jobs/*/logs", logs::redirect),
+    (Blobs, "GET", "/logs/*", logs::download),
+    (Api, "GET", "/repo/commits/*/statuses", statuses::list),
+];
+
+struct Call<'a> {
+    gateway: &'a Gateway,
+    request: &'a Request,
+    world: &'a mut World,
+    /// What each `*` of the route matched.
+    captures: Vec<&'a str>,
+}
+
+pub(super) fn route(gateway: &Gateway, request: &Request, path: &str, world: &mut World) -> Response {
+    let mut routes = ROUTES.iter().filter(|(port, method, ..)| *port == request.port && *method == request.method);
+    let found = routes.find_map(|(_, _, pattern, handler)| Some((captures(pattern, path)?, handler)));
+    let response = found.and_then(|(captures, handler)| handler(&mut Call { gateway, request, world, captures }));
+    response.unwrap_or_else(Response::not_found)
+}
+
+fn captures<'a>(pattern: &str, path: &'a str) -> Option<Vec<&'a str>> {
+    let pairs = || pattern.split('/').zip(path.split('/'));
+    let matches = pattern.split('/').count() == path.split('/').count()
+        && pairs().all(|(expected, found)| expected == "*" || expected == found);
+    matches.then(|| pairs().filter(|(expected, _)| *expected == "*").map(|(_, found)| found).collect())
+}
+
+impl Call<'_> {
+    /// The route's first `*`, as a number.
+    fn id(&self) -> Option<u64> {
+        self.captures.first()?.parse().ok()
+    }
+
+    /// The requested page of `items`, which `wrap` turns into the body.
+    fn page<T>(&self, items: &[T], show: impl Fn(&T) -> Value, wrap: impl Fn(Value) -> Value) -> Response {
+        let number = |name| self.request.parameter(name).and_then(|text| text.parse::<usize>().ok());
+        let (size, page) = (number("per_page").unwrap_or(30).clamp(1, 100), number("page").unwrap_or(1).max(1));
+        let shown: Vec<Value> = items.chunks(size).nth(page - 1).unwrap_or_default().iter().map(show).collect();
+        let response = Response::json(200, &wrap(json!(shown)));
+        if page >= items.len().div_ceil(size) {
+            return response;
+        }
+        let mut query = url::form_urlencoded::Serializer::new(String::new());
+        query.extend_pairs(self.request.parameters().filter(|(name, _)| name != "page"));
+        let next = query.append_pair("page", &(page + 1).to_string()).finish();
+        response.header("link", format!("<{}?{next}>; rel=\"next\"", self.gateway.url_of(self.request)))
+    }
+}

@@ -1,0 +1,102 @@
+//! Workflow runs and their jobs.
+
+use std::cmp::Reverse;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::{Call, Response};
+use crate::support::world::{CheckRun, Run, Suite, World};
+
+/// With any of these, GitHub lists only the newest runs, though it counts them all.
+const FILTERS: [&str; 5] = ["branch", "created", "event", "head_sha", "status"];
+const MAX_FILTERED: usize = 1000;
+
+pub(super) fn list(call: &mut Call) -> Option<Response> {
+    let world = &*call.world;
+    let filters = FILTERS.map(|name| call.request.parameter(name));
+    let [branch, created, event, head_sha, status] = filters.each_ref().map(Option::as_deref);
+    let Some(created) = created.map_or(Some(Timestamp::MIN..=Timestamp::MAX), time_range) else {
+        return Some(Response::error(422, "`created` takes >=TIME or TIME..TIME here"));
+    };
+    let is_wanted = |(suite, run): &(&Suite, &Run)| {
+        call.id().is_none_or(|workflow| workflow == run.workflow_id)
+            && branch.is_none_or(|branch| suite.branch(world).as_deref() == Some(branch))
+            && created.contains(&suite.created_at())
+            && event.is_none_or(|event| event == run.event)
+            && head_sha.is_none_or(|sha| sha == suite.sha)
+            && status.is_none_or(|status| status == suite.status() || Some(status) == suite.conclusion())
+    };
+    let mut runs: Vec<_> = world.runs().filter(is_wanted).collect();
+    runs.sort_by_key(|(suite, run)| Reverse((suite.created_at(), run.id)));
+    let total_count = runs.len();
+    if filters.iter().any(Option::is_some) {
+        runs.truncate(MAX_FILTERED);
+    }
+    let wrap = |runs| json!({ "total_count": total_count, "workflow_runs": runs });
+    Some(call.page(&runs, |(suite, run)| show_run(world, suite, run), wrap))
+}
+
+fn time_range(text: &str) -> Option<std::ops::RangeInclusive<Timestamp>> {
+    match text.split_once("..") {
+        Some((from, to)) => Some(from.parse().ok()?..=to.parse().ok()?),
+        None => Some(text.strip_prefix(">=")?.parse().ok()?..=Timestamp::MAX),
+    }
+}
+
+pub(super) fn get(call: &mut Call) -> Option<Response> {
+    let (suite, run) = call.world.runs().find(|(_, run)| Some(run.id) == call.id())?;
+    Some(Response::json(200, &show_run(call.world, suite, run)))
+}
+
+pub(super) fn jobs(call: &mut Call) -> Option<Response> {
+    let (suite, run) = call.world.runs().find(|(_, run)| Some(run.id) == call.id())?;
+    let wants_all = call.request.parameter("filter").as_deref() == Some("all");
+    let jobs: Vec<&CheckRun> = if wants_all { suite.check_runs.iter().collect() } else { suite.latest().collect() };
+    let wrap = |shown| json!({ "total_count": jobs.len(), "jobs": shown });
+    Some(call.page(&jobs, |check| show_job(call.world, suite, run, check), wrap))
+}
+
+fn show_run(world: &World, suite: &Suite, run: &Run) -> Value {
+    let pull = suite.pull(world);
+    // GitHub names only pull requests that are open now, and never a fork's.
+    let named =
+        pull.filter(|pull| pull.closed_at.is_none() && !pull.is_fork).map(|pull| json!({ "number": pull.number }));
+    json!({
+        "id": run.id,
+        "name": run.workflow,
+        "workflow_id": run.workflow_id,
+        "check_suite_id": suite.id,
+        "check_suite_node_id": suite.node_id(),
+        "event": run.event,
+        "status": suite.status(),
+        "conclusion": suite.conclusion(),
+        "run_attempt": suite.attempts.len(),
+        "head_sha": suite.sha,
+        "head_branch": suite.branch(world),
+        "head_repository": { "full_name": pull.map_or_else(|| world.name.clone(), |pull| pull.head_repository(world)) },
+        "repository": { "full_name": world.name },
+        "pull_requests": named.as_slice(),
+        "created_at": suite.created_at(),
+        "run_started_at": suite.last_started_at(),
+        "updated_at": suite.updated_at(),
+        "html_url": world.link(&format!("actions/runs/{}", run.id)),
+    })
+}
+
+fn show_job(world: &World, suite: &Suite, run: &Run, check: &CheckRun) -> Value {
+    json!({
+        "id": check.id,
+        "node_id": check.node_id(),
+        "run_id": run.id,
+        "run_attempt": check.attempt,
+        "head_sha": suite.sha,
+        "name": check.job.name,
+        "status": check.status(),
+        "conclusion": check.job.conclusion,
+        "created_at": suite.attempts[check.attempt - 1],
+        "started_at": check.started_at(suite),
+        "completed_at": check.completed_at(suite),
+        "html_url": check.url(world, suite),
+    })
+}

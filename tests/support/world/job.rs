@@ -1,0 +1,88 @@
+//! What one job or check run did.
+
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Job {
+    pub name: String,
+    /// As REST spells it. `None` while the job is running.
+    pub conclusion: Option<&'static str>,
+    pub log: Log,
+    pub annotations: Vec<Annotation>,
+    /// What another app's check says of itself.
+    pub summary: Option<String>,
+}
+
+#[derive(Clone)]
+pub enum Log {
+    /// The steps after checkout. The server adds checkout's lines and the times.
+    Steps(Arc<str>),
+    Verbatim(Arc<[u8]>),
+    Missing,
+    Expired,
+}
+
+#[derive(Clone)]
+pub struct Annotation {
+    pub path: String,
+    pub line: u32,
+    pub message: String,
+}
+
+fn job(name: &str, conclusion: Option<&'static str>, log: Log) -> Job {
+    Job { name: name.to_owned(), conclusion, log, annotations: Vec::new(), summary: None }
+}
+
+pub fn pass(name: &str) -> Job {
+    job(name, Some("success"), Log::Steps("".into()))
+}
+
+/// `steps` usually comes from [`super::super::log`].
+pub fn fail(name: &str, steps: impl AsRef<str>) -> Job {
+    job(name, Some("failure"), Log::Steps(steps.as_ref().into()))
+}
+
+/// GitHub tells a timeout, a fail-fast and a person's click apart only by `reason`.
+pub fn cancelled(name: &str, reason: &str) -> Job {
+    job(name, Some("cancelled"), Log::Steps("##[error]The operation was canceled.\n".into())).note(reason)
+}
+
+pub fn skipped(name: &str) -> Job {
+    job(name, Some("skipped"), Log::Missing)
+}
+
+pub fn running(name: &str) -> Job {
+    job(name, None, Log::Missing)
+}
+
+impl Job {
+    pub fn conclusion(self, conclusion: &'static str) -> Self {
+        Self { conclusion: Some(conclusion), ..self }
+    }
+
+    pub fn verbatim_log(self, bytes: impl Into<Arc<[u8]>>) -> Self {
+        Self { log: Log::Verbatim(bytes.into()), ..self }
+    }
+
+    pub fn log_missing(self) -> Self {
+        Self { log: Log::Missing, ..self }
+    }
+
+    pub fn log_expired(self) -> Self {
+        Self { log: Log::Expired, ..self }
+    }
+
+    pub fn summary(self, text: &str) -> Self {
+        Self { summary: Some(text.to_owned()), ..self }
+    }
+
+    /// An annotation of the runner's own, which GitHub files under `.github`.
+    pub fn note(self, message: &str) -> Self {
+        self.annotation(".github", 1, message)
+    }
+
+    pub fn annotation(mut self, path: &str, line: u32, message: &str) -> Self {
+        self.annotations.push(Annotation { path: path.to_owned(), line, message: message.to_owned() });
+        self
+    }
+}

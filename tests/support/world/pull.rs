@@ -1,0 +1,142 @@
+//! Pull requests and their pushes.
+
+use jiff::Timestamp;
+
+use super::{CommitBuilder, DEFAULT_BRANCH, Line, World};
+
+pub struct Pull {
+    pub number: u64,
+    pub author: String,
+    pub is_fork: bool,
+    pub branch: String,
+    pub base: String,
+    pub files: Vec<String>,
+    /// Oldest first, without those that a force-push dropped.
+    pub commits: Vec<String>,
+    pub merged_as: Option<String>,
+    pub closed_at: Option<Timestamp>,
+}
+
+impl Pull {
+    pub fn head(&self) -> &str {
+        self.commits.last().expect("a pull request has been pushed to")
+    }
+
+    pub fn head_repository(&self, world: &World) -> String {
+        if self.is_fork { format!("{}/shop", self.author) } else { world.name.clone() }
+    }
+
+    pub fn created_at(&self, world: &World) -> Option<Timestamp> {
+        self.push_times(world).min()
+    }
+
+    pub fn updated_at(&self, world: &World) -> Option<Timestamp> {
+        self.push_times(world).max().max(self.closed_at)
+    }
+
+    fn push_times(&self, world: &World) -> impl Iterator<Item = Timestamp> {
+        world.commits.iter().filter(|commit| commit.line == Line::Pull(self.number)).map(|commit| commit.time)
+    }
+}
+
+impl World {
+    pub fn find_pull(&self, number: u64) -> Option<&Pull> {
+        self.pulls.iter().find(|pull| pull.number == number)
+    }
+}
+
+pub struct PullBuilder<'w> {
+    world: &'w mut World,
+    index: usize,
+}
+
+impl<'w> PullBuilder<'w> {
+    pub(super) fn open(world: &'w mut World, number: u64) -> Self {
+        let index = world.pulls.iter().position(|pull| pull.number == number).unwrap_or_else(|| {
+            world.pulls.push(Pull {
+                number,
+                author: format!("author-{number}"),
+                is_fork: false,
+                branch: format!("change-{number}"),
+                base: DEFAULT_BRANCH.to_owned(),
+                files: vec![format!("src/change_{number}.py")],
+                commits: Vec::new(),
+                merged_as: None,
+                closed_at: None,
+            });
+            world.pulls.len() - 1
+        });
+        Self { world, index }
+    }
+
+    fn pull(&mut self) -> &mut Pull {
+        &mut self.world.pulls[self.index]
+    }
+
+    pub fn author(mut self, login: &str) -> Self {
+        self.pull().author = login.to_owned();
+        self
+    }
+
+    pub fn fork(mut self) -> Self {
+        self.pull().is_fork = true;
+        self
+    }
+
+    pub fn branch(mut self, name: &str) -> Self {
+        self.pull().branch = name.to_owned();
+        self
+    }
+
+    pub fn base(mut self, branch: &str) -> Self {
+        self.pull().base = branch.to_owned();
+        self
+    }
+
+    pub fn files(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.pull().files = paths.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Starts from the commits that another pull request has now.
+    pub fn stacked_on(mut self, number: u64) -> Self {
+        self.pull().commits = self.world.find_pull(number).expect("the pull request below exists").commits.clone();
+        self
+    }
+
+    pub fn push(mut self, minutes_ago: i64) -> CommitBuilder<'w> {
+        let line = Line::Pull(self.pull().number);
+        let commit = CommitBuilder::add(self.world, line, minutes_ago);
+        let sha = commit.sha();
+        commit.world.pulls[self.index].commits.push(sha);
+        commit
+    }
+
+    /// Replaces all its commits with a new one.
+    pub fn force_push(mut self, minutes_ago: i64) -> CommitBuilder<'w> {
+        self.pull().commits.clear();
+        self.push(minutes_ago)
+    }
+
+    /// Returns to the last push, to add checks to it.
+    pub fn head(self) -> CommitBuilder<'w> {
+        let head = self.world.pulls[self.index].head();
+        let index = self.world.commits.iter().position(|commit| commit.sha == head).expect("the head is a commit");
+        CommitBuilder { world: self.world, index }
+    }
+
+    /// The commit that the merge queue tests.
+    pub fn enqueue(mut self, minutes_ago: i64) -> CommitBuilder<'w> {
+        let line = Line::Queue(self.pull().number);
+        CommitBuilder::add(self.world, line, minutes_ago)
+    }
+
+    /// Squashes it into a new commit of the base.
+    pub fn merge(mut self, minutes_ago: i64) -> CommitBuilder<'w> {
+        self.pull().closed_at = Some(self.world.time(minutes_ago));
+        let line = Line::Branch(self.pull().base.clone());
+        let commit = CommitBuilder::add(self.world, line, minutes_ago);
+        commit.world.pulls[self.index].merged_as = Some(commit.sha());
+        commit
+    }
+}

@@ -1,7 +1,13 @@
 //! Says whether a red pull request is the author's fault.
 
 pub mod cli;
+mod collect;
+mod config;
+mod demo;
 mod extract;
+mod github;
 mod render;
 pub mod report;
+mod snapshot;
 mod text;
+mod verdict;

@@ -5,7 +5,19 @@ use std::path::Path;
 
 use crate::extract::{Patterns, ProblemKind, Scanner};
 
-pub(super) fn inspect(path: &Path) -> std::io::Result<serde_json::Value> {
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// A log, also gzipped
+    file: std::path::PathBuf,
+}
+
+pub(super) fn run(arguments: &Arguments) -> super::CliResult<std::process::ExitCode> {
+    super::output::print_json(
+        &inspect(&arguments.file).map_err(|error| super::files::unreadable(&arguments.file, &error))?,
+    )
+}
+
+fn inspect(path: &Path) -> std::io::Result<serde_json::Value> {
     let mut bytes = std::fs::read(path)?;
     if bytes.starts_with(&[0x1f, 0x8b]) {
         let mut plain = Vec::new();

@@ -1,11 +1,84 @@
-//! The command line.
+//! Flags to a library call to output, a file for each command.
 
+mod classify;
+mod demo;
+mod duration;
+mod error;
+mod files;
 mod inspect;
+mod output;
+mod render;
+mod schema;
+mod session;
+mod skill;
+mod target;
 
-/// Runs the command that the process's arguments name.
-pub fn main() -> std::process::ExitCode {
-    use std::io::Write;
-    let path = std::env::args().nth(2).unwrap_or_default();
-    let outcome = inspect::inspect(path.as_ref()).and_then(|json| writeln!(std::io::stdout(), "{json:#}"));
-    std::process::ExitCode::from(if outcome.is_ok() { 0 } else { 2 })
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use error::{CliError, CliResult};
+
+const EXAMPLES: &str = "\
+Examples:
+  ci-flake-classifier demo                      See a report, with no token and no network
+  ci-flake-classifier 1234                      Classify a pull request of the repository you are in
+  ci-flake-classifier current --exit-status     Classify this branch's, and exit 1 if it is blocked
+  ci-flake-classifier acme/shop#1234 --deep     Read every failed log of the last week
+
+The token comes from GH_TOKEN, GITHUB_TOKEN or `gh auth token`.
+Results are text on a terminal and JSON in a pipe. Exit 0 is an answer, and exit 2 is none.";
+
+/// A pull request is red: is it the author's fault?
+///
+/// Says for each failing check whether it is flaky or real, why, and what to do next.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, args_conflicts_with_subcommands = true, max_term_width = 110)]
+struct Cli {
+    #[command(flatten)]
+    classify: classify::Arguments,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Classify an invented pull request, with no token and no network
+    Demo(demo::Arguments),
+    /// Show what failed in a log or a JUnit report, offline
+    Inspect(inspect::Arguments),
+    /// Turn a saved JSON report into Markdown or text
+    Render(render::Arguments),
+    /// Print the JSON Schema of an output
+    Schema(schema::Arguments),
+    /// Install the skill for coding agents
+    #[command(subcommand)]
+    Skill(skill::Command),
+}
+
+/// Runs the command that the process's arguments name, and gives its exit code.
+pub fn main() -> ExitCode {
+    run().unwrap_or_else(|error| error.report())
+}
+
+fn run() -> CliResult<ExitCode> {
+    if std::env::args_os().len() == 1 {
+        return output::print_styled(&Cli::command().render_help().ansi().to_string());
+    }
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) => {
+            return output::print_styled(&error.render().ansi().to_string());
+        }
+        Err(error) => return Err(CliError::new(error.render().to_string().trim_start_matches("error: ").trim_end())),
+    };
+    match cli.command {
+        None => classify::run(cli.classify),
+        Some(Command::Demo(arguments)) => demo::run(&arguments),
+        Some(Command::Inspect(arguments)) => inspect::run(&arguments),
+        Some(Command::Render(arguments)) => render::run(&arguments),
+        Some(Command::Schema(arguments)) => schema::run(&arguments),
+        Some(Command::Skill(command)) => skill::run(&command),
+    }
 }

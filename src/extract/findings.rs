@@ -16,6 +16,8 @@ pub(crate) struct Findings {
     pub problems: Vec<Problem>,
     /// Why `tests` may not be all that failed.
     pub unaccounted: Option<String>,
+    /// How many tests the runners' totals say that they ran, where all of them say.
+    pub tests_run: Option<usize>,
     pub excerpt: String,
     /// The merge that the job checked out.
     pub tested_merge: Option<Merge>,
@@ -44,6 +46,11 @@ pub(crate) struct TestFailure {
 }
 
 impl TestFailure {
+    /// Whether a whole file failed to load, so that none of its tests ran.
+    pub fn stands_for_a_file(&self) -> bool {
+        self.file.as_deref().is_some_and(|file| self.name.ends_with(file))
+    }
+
     /// The same for one test in every run, whatever its error.
     pub fn id(&self) -> String {
         let place = self.scope.as_deref().or(self.file.as_deref()).unwrap_or_default();

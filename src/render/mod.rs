@@ -4,6 +4,7 @@
 
 mod escape;
 mod headline;
+mod json;
 mod markdown;
 mod terminal;
 #[cfg(test)]
@@ -11,5 +12,6 @@ mod tests;
 mod wording;
 
 pub(crate) use escape::plain;
+pub(crate) use json::json;
 pub(crate) use markdown::markdown;
 pub(crate) use terminal::{TerminalOptions, terminal};

@@ -1,0 +1,95 @@
+//! The main job: classify a pull request, from GitHub or from a saved snapshot.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::output::{Progress, ReportOptions};
+use super::target::{self, PullArgument, RepoArgument};
+use super::{CliError, CliResult, duration, files, session};
+use crate::collect::{Request, collect};
+use crate::config::Config;
+use crate::github::Host;
+use crate::snapshot::{self, Snapshot};
+use crate::verdict::judge;
+
+const SPOT_CHECKED_LOGS: usize = 12;
+const DEEP_LOGS: usize = 200;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The pull request: 1234, owner/name#1234, a URL, or `current` for the checked-out branch's
+    #[arg(value_name = "PR", value_parser = target::parse_pull)]
+    pull: Option<PullArgument>,
+    /// The repository [default: GH_REPO, GITHUB_REPOSITORY, then the git remotes]
+    #[arg(long, short = 'R', value_name = "OWNER/NAME", value_parser = target::parse_repo)]
+    repo: Option<RepoArgument>,
+    /// Read all the failed logs in the window, not only the most promising
+    #[arg(long)]
+    deep: bool,
+    /// How far back to look for the same failure
+    #[arg(long, value_name = "DURATION", default_value = "7d", value_parser = duration::parse, allow_hyphen_values = true)]
+    since: SignedDuration,
+    /// The most logs of other changes to read [default: 12, or 200 with --deep]
+    #[arg(long, value_name = "N")]
+    max_logs: Option<usize>,
+    #[command(flatten)]
+    report: ReportOptions,
+    /// Use this configuration in place of the default branch's
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Neither read nor write the cache
+    #[arg(long)]
+    no_cache: bool,
+    /// Also save all the evidence, to replay with --snapshot
+    #[arg(long, value_name = "FILE")]
+    save_snapshot: Option<PathBuf>,
+    /// Judge saved evidence, offline
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["pull", "repo", "deep", "since", "max_logs"])]
+    snapshot: Option<PathBuf>,
+}
+
+pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
+    let config = arguments.config.as_deref().map(files::read_config).transpose()?;
+    let snapshot = match &arguments.snapshot {
+        Some(path) => {
+            let mut saved: Snapshot =
+                files::read_versioned(path, "a snapshot", snapshot::SCHEMA_VERSION, "Save one with --save-snapshot.")?;
+            saved.config = config.unwrap_or(saved.config);
+            saved.sort();
+            saved
+        }
+        None => from_github(&arguments, config)?,
+    };
+    if let Some(path) = &arguments.save_snapshot {
+        files::write(path, &serde_json::to_string(&snapshot)?)?;
+    }
+    arguments.report.print(&judge(&snapshot))
+}
+
+fn from_github(arguments: &Arguments, config: Option<Config>) -> CliResult<Snapshot> {
+    let pull = arguments.pull.as_ref().ok_or_else(|| {
+        CliError::new("No pull request was named. Give its number, its URL or `current`, or see --help.")
+    })?;
+    let host = Host::from_environment()?;
+    let repo = target::find_repo(pull.repo.clone().or_else(|| arguments.repo.clone()), &host)?;
+    session::with_github(host, !arguments.no_cache, async |github| {
+        let progress = Progress::start();
+        let number = match pull.number {
+            Some(number) => number,
+            None => target::current_pull(&github, &repo).await?,
+        };
+        let max_logs = arguments.max_logs.unwrap_or(if arguments.deep { DEEP_LOGS } else { SPOT_CHECKED_LOGS });
+        let request = Request {
+            repo,
+            number,
+            now: Timestamp::now(),
+            window: arguments.since,
+            deep: arguments.deep,
+            max_logs,
+            config,
+        };
+        Ok(collect(&github, &request, &|message| progress.say(message)).await?)
+    })
+}

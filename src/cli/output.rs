@@ -1,0 +1,111 @@
+//! Standard output, and the progress indicator on standard error.
+
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+
+use super::{CliError, CliResult};
+use crate::render::{self, TerminalOptions};
+use crate::report::{Report, Status};
+
+const DEFAULT_WIDTH: usize = 100;
+const BLOCKING: u8 = 1;
+/// What `gh pr checks` gives for checks that are pending.
+const NOT_DECIDED: u8 = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum Format {
+    Json,
+    Markdown,
+    Text,
+}
+
+/// How a report is printed.
+#[derive(clap::Args)]
+pub(super) struct ReportOptions {
+    /// How to print the report [default: text on a terminal, else json]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Exit 1 if the pull request is blocked, and 8 if it is pending, unverified, unapproved or without checks
+    #[arg(long)]
+    exit_status: bool,
+}
+
+impl ReportOptions {
+    pub fn print(&self, report: &Report) -> CliResult<ExitCode> {
+        self.print_with_default(report, if is_terminal() { Format::Text } else { Format::Json })
+    }
+
+    pub fn print_with_default(&self, report: &Report, default: Format) -> CliResult<ExitCode> {
+        match self.format.unwrap_or(default) {
+            Format::Json => print_json(report)?,
+            Format::Markdown => print(&render::markdown(report))?,
+            Format::Text => print_styled(&render::terminal(report, terminal_options()))?,
+        };
+        Ok(ExitCode::from(match report.status {
+            _ if !self.exit_status => 0,
+            Status::Blocking => BLOCKING,
+            Status::AwaitingApproval | Status::Pending | Status::Unverified | Status::NoChecks => NOT_DECIDED,
+            Status::NotBlocking | Status::Passing => 0,
+        }))
+    }
+}
+
+pub(super) fn is_terminal() -> bool {
+    std::io::stdout().is_terminal()
+}
+
+pub(super) fn terminal_options() -> TerminalOptions {
+    let columns = terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0));
+    let has_colour = anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
+    let links = has_colour && is_terminal() && supports_hyperlinks::supports_hyperlinks();
+    TerminalOptions { width: columns.map_or(DEFAULT_WIDTH, |columns| columns.min(120)), links }
+}
+
+pub(super) fn print_json(value: &impl serde::Serialize) -> CliResult<ExitCode> {
+    print(&render::json(value)?)
+}
+
+pub(super) fn print(text: &str) -> CliResult<ExitCode> {
+    write_to(std::io::stdout().lock(), text)
+}
+
+/// Colour is dropped where stdout is no terminal, or `NO_COLOR` is set.
+pub(super) fn print_styled(text: &str) -> CliResult<ExitCode> {
+    write_to(anstream::stdout().lock(), text)
+}
+
+fn write_to(mut stream: impl Write, text: &str) -> CliResult<ExitCode> {
+    match writeln!(stream, "{}", text.trim_end_matches('\n')).and_then(|()| stream.flush()) {
+        // A reader that has seen enough, such as `head`, is no failure.
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(CliError::new(format!("Could not write the result: {error}.")))
+        }
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+/// A spinner that shows only on a terminal, and is gone when this is dropped.
+pub(super) struct Progress(ProgressBar);
+
+impl Progress {
+    pub fn start() -> Self {
+        let spinner = ProgressBar::new_spinner();
+        if !spinner.is_hidden() {
+            spinner.enable_steady_tick(Duration::from_millis(80));
+        }
+        Self(spinner)
+    }
+
+    pub fn say(&self, message: &str) {
+        self.0.set_message(format!("{message}…"));
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}

@@ -1,0 +1,63 @@
+//! Streams jobs' logs into the extractor, and caches what it finds.
+
+use std::collections::BTreeSet;
+
+use futures::future::join_all;
+
+use super::Collector;
+use crate::extract::{Patterns, Scanner};
+use crate::github::{GitHub, GitHubError, Repo};
+use crate::snapshot::{Job, Log, Run};
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct JobKey {
+    pub run: String,
+    pub id: u64,
+}
+
+impl JobKey {
+    pub fn of(run: &Run, job: &Job) -> Self {
+        Self { run: run.key.clone(), id: job.id }
+    }
+}
+
+impl Collector<'_> {
+    /// Each log is a task of its own, so that scanning uses every core.
+    pub(super) async fn fetch_logs(&self, jobs: &BTreeSet<JobKey>) -> Vec<(JobKey, Log)> {
+        let symptoms = serde_json::to_string(&self.snapshot.config.symptoms).unwrap_or_default();
+        let tasks = jobs.iter().map(|job| {
+            let cache_key = format!("findings of job {} in {} with {symptoms}", job.id, self.repo);
+            tokio::spawn(read_log(self.github.clone(), self.repo.clone(), job.id, self.patterns.clone(), cache_key))
+        });
+        let logs = join_all(tasks)
+            .await
+            .into_iter()
+            .map(|task| task.unwrap_or_else(|_| Log::Unreadable("the reader failed on it".to_owned())));
+        jobs.iter().cloned().zip(logs).collect()
+    }
+
+    pub(super) fn add_logs(&mut self, logs: Vec<(JobKey, Log)>) {
+        for (key, log) in logs {
+            if let Some(job) =
+                self.snapshot.run_mut(&key.run).and_then(|run| run.jobs.iter_mut().find(|job| job.id == key.id))
+            {
+                job.log = log;
+            }
+        }
+    }
+}
+
+async fn read_log(github: GitHub, repo: Repo, job: u64, patterns: Patterns, cache_key: String) -> Log {
+    if let Some(log) = github.cache().get(&cache_key) {
+        return log;
+    }
+    let log = match github.job_log(&repo, job, || Scanner::new(&patterns), Scanner::feed).await {
+        Ok(scanner) => Log::Read(Box::new(scanner.finish())),
+        Err(error @ GitHubError::Expired) => Log::Unreadable(error.to_string()),
+        // Neither of these need last: a log can appear late, and a fault can pass.
+        Err(GitHubError::NotFound) => return Log::Missing,
+        Err(error) => return Log::Unreadable(error.needing("actions: read")),
+    };
+    github.cache().put(&cache_key, &log);
+    log
+}

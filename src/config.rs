@@ -1,0 +1,113 @@
+//! The optional `.github/ci-flake-classifier.toml`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::extract::{CustomSymptom, PatternError, Patterns};
+
+/// Where a repository keeps it. It is read from the default branch, so a pull request cannot excuse itself.
+pub(crate) const PATH: &str = ".github/ci-flake-classifier.toml";
+const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    version: Option<u32>,
+    pub checks: Checks,
+    pub recurrence: Recurrence,
+    pub symptoms: Vec<CustomSymptom>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Checks {
+    pub ignore: CheckNames,
+    pub deterministic: CheckNames,
+    pub gates: CheckNames,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Recurrence {
+    /// `false` lets a check's name alone recur, which clears most real failures of a busy check too.
+    pub same_failure: bool,
+}
+
+impl Default for Recurrence {
+    fn default() -> Self {
+        Self { same_failure: true }
+    }
+}
+
+/// Check names, in which `*` stands for any text. Brackets are common in names, so they are not glob syntax.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CheckNames(pub Vec<String>);
+
+impl CheckNames {
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.iter().any(|pattern| matches(pattern, name))
+    }
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
+    between.and_then(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1))).is_some()
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ConfigError {
+    #[error("{}", .0.to_string().trim_end())]
+    Syntax(#[from] toml::de::Error),
+    #[error("it has version {0}, and this release reads version {VERSION}; upgrade ci-flake-classifier")]
+    Version(i64),
+    #[error("it is not text; save it as UTF-8")]
+    NotText,
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
+}
+
+impl Config {
+    pub fn parse(text: &str) -> Result<Self, ConfigError> {
+        // The version comes first, since a newer file's keys would otherwise be reported as mistakes.
+        let table: toml::Table = text.parse()?;
+        if let Some(version) =
+            table.get("version").and_then(toml::Value::as_integer).filter(|found| *found != i64::from(VERSION))
+        {
+            return Err(ConfigError::Version(version));
+        }
+        let config: Self = toml::from_str(text)?;
+        config.patterns()?;
+        Ok(config)
+    }
+
+    /// The built-in patterns and the repository's own.
+    pub fn patterns(&self) -> Result<Patterns, PatternError> {
+        Patterns::with_symptoms(&self.symptoms)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_is_the_only_wildcard() {
+        assert!(matches("lint*", "lint (20.x)") && matches("*e2e*(*)", "web e2e (2)") && matches("a [x]", "a [x]"));
+        assert!(!matches("lint", "lint (20.x)") && !matches("ab*ba", "aba") && !matches("a [xy]", "a x"));
+    }
+
+    #[test]
+    fn the_sample_of_version_1_opens_whole() {
+        let config = Config::parse(include_str!("../fixtures/config/v1.toml")).unwrap();
+        assert!(config.checks.ignore.contains("codecov/patch") && config.checks.gates.contains("ci-ok"));
+        assert!(config.checks.deterministic.contains("licence headers") && config.recurrence.same_failure);
+        assert_eq!(config.symptoms[0].id, "warehouse-asleep");
+    }
+
+    #[test]
+    fn a_misspelt_key_is_an_error_and_a_newer_version_says_to_upgrade() {
+        assert!(Config::parse("[checks]\nignored = []").unwrap_err().to_string().contains("unknown field `ignored`"));
+        assert!(Config::parse("version = 2\nnew = 1").unwrap_err().to_string().contains("upgrade"));
+    }
+}

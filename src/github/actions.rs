@@ -1,0 +1,151 @@
+//! What only REST offers: runs by date, jobs without the Checks API, a status's history, and logs.
+
+use futures::future::join_all;
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::transport::Request;
+use super::{GitHub, GitHubError, Repo};
+
+const PAGE_SIZE: usize = 100;
+/// GitHub lists no more than 1,000 runs for any filter.
+const MAX_PAGES: usize = 10;
+const MAX_LOG_MB: u64 = 4096;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Run {
+    pub id: u64,
+    pub name: Option<String>,
+    pub workflow_id: u64,
+    pub check_suite_node_id: String,
+    pub event: String,
+    pub status: Option<String>,
+    pub conclusion: Option<String>,
+    pub run_attempt: Option<u32>,
+    pub head_sha: String,
+    pub head_branch: Option<String>,
+    /// `None` once a fork is deleted.
+    pub head_repository: Option<FullName>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub html_url: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct FullName {
+    pub full_name: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Job {
+    pub id: u64,
+    pub node_id: String,
+    pub name: String,
+    pub status: String,
+    pub conclusion: Option<String>,
+    pub run_attempt: Option<u32>,
+    pub started_at: Option<Timestamp>,
+    pub completed_at: Option<Timestamp>,
+    pub html_url: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Status {
+    pub node_id: String,
+    pub context: String,
+    pub state: String,
+    pub description: Option<String>,
+    pub target_url: Option<String>,
+    pub created_at: Timestamp,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Counted<T> {
+    total_count: usize,
+    #[serde(alias = "workflow_runs", alias = "jobs", alias = "artifacts")]
+    items: Vec<T>,
+}
+
+/// The items of a listing, newest first.
+pub(crate) struct Listed<T> {
+    pub items: Vec<T>,
+    /// There are more than GitHub lists.
+    pub is_truncated: bool,
+}
+
+/// Which runs to list. There is no filter by result, since that would hide the runs that passed on a rerun.
+pub(crate) enum Runs<'a> {
+    OfWorkflow { id: u64, since: Timestamp },
+    OfMergeQueue { since: Timestamp },
+    OfCommit(&'a str),
+}
+
+/// Rounded down to the hour, so that the address stays the same long enough for its ETag to be of use.
+fn created_since(time: Timestamp) -> String {
+    format!("created=%3E%3D{}", time.strftime("%Y-%m-%dT%H:00:00Z"))
+}
+
+impl GitHub {
+    /// A conditional read: GitHub does not charge for a reply that says "not modified".
+    pub(super) async fn get<T: Serialize + DeserializeOwned>(&self, path: &str) -> Result<T, GitHubError> {
+        let url = self.transport.host.rest_url(path);
+        let (etag, cached) = self.cache.get::<(String, T)>(&url).unzip();
+        let request = Request { etag: etag.as_deref(), ..Request::get(url.clone()) };
+        let read = || async {
+            let reply = self.transport.send(&request).await?;
+            if reply.status == http::StatusCode::NOT_MODIFIED {
+                return Ok(None);
+            }
+            let value: T = serde_json::from_slice(&reply.body)?;
+            if let Some(etag) = reply.headers.get(http::header::ETAG).and_then(|etag| etag.to_str().ok()) {
+                self.cache.put(&url, &(etag, &value));
+            }
+            Ok(Some(value))
+        };
+        self.transport.retrying(read).await?.or(cached).ok_or(GitHubError::Server(304))
+    }
+
+    /// The first page, and then all the others at once.
+    async fn list<T: Serialize + DeserializeOwned>(&self, path: &str) -> Result<Listed<T>, GitHubError> {
+        let page = |number: usize| async move {
+            self.get::<Counted<T>>(&format!("{path}&per_page={PAGE_SIZE}&page={number}")).await
+        };
+        let Counted { total_count, mut items } = page(1).await?;
+        for later in join_all((2..=total_count.div_ceil(PAGE_SIZE).min(MAX_PAGES)).map(page)).await {
+            items.extend(later?.items);
+        }
+        Ok(Listed { items, is_truncated: total_count > PAGE_SIZE * MAX_PAGES })
+    }
+
+    pub async fn runs(&self, repo: &Repo, which: Runs<'_>) -> Result<Listed<Run>, GitHubError> {
+        let filter = match which {
+            Runs::OfWorkflow { id, since } => format!("workflows/{id}/runs?{}", created_since(since)),
+            Runs::OfMergeQueue { since } => format!("runs?event=merge_group&{}", created_since(since)),
+            Runs::OfCommit(sha) => format!("runs?head_sha={sha}"),
+        };
+        self.list(&format!("/repos/{repo}/actions/{filter}&exclude_pull_requests=true")).await
+    }
+
+    /// The jobs of every attempt.
+    pub async fn jobs(&self, repo: &Repo, run: u64) -> Result<Listed<Job>, GitHubError> {
+        self.list(&format!("/repos/{repo}/actions/runs/{run}/jobs?filter=all")).await
+    }
+
+    /// A commit's newest statuses, earlier postings of a context included.
+    pub async fn status_history(&self, repo: &Repo, sha: &str) -> Result<Vec<Status>, GitHubError> {
+        self.get(&format!("/repos/{repo}/commits/{sha}/statuses?per_page={PAGE_SIZE}")).await
+    }
+
+    /// Streams a job's log into a sink. A try that fails halfway starts again with a new one.
+    pub async fn job_log<S>(
+        &self,
+        repo: &Repo,
+        job: u64,
+        new_sink: impl Fn() -> S,
+        feed: impl Fn(&mut S, &[u8]),
+    ) -> Result<S, GitHubError> {
+        let url = self.transport.host.rest_url(&format!("/repos/{repo}/actions/jobs/{job}/logs"));
+        self.transport.download(&url, MAX_LOG_MB, new_sink, feed).await
+    }
+}

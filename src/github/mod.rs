@@ -1,0 +1,48 @@
+//! The only code that speaks HTTP to GitHub. It knows nothing of verdicts.
+//!
+//! `transport` sends one request politely: paced, timed, retried, and with the token going to one host alone. `graphql`
+//! batches the independent `queries` into few requests, `actions` reads what only REST offers, and `cache` keeps what
+//! cannot change or can be revalidated.
+
+pub(crate) mod actions;
+mod cache;
+mod error;
+mod graphql;
+mod host;
+pub(crate) mod queries;
+mod transport;
+
+use std::sync::Arc;
+
+pub(crate) use cache::Cache;
+pub(crate) use error::GitHubError;
+pub(crate) use graphql::{Batch, Replies, Section, Ticket};
+pub(crate) use host::{Host, Repo, Token};
+use transport::Transport;
+
+/// A connection to one GitHub host. Clones share their pacing, patience and cache.
+#[derive(Clone)]
+pub(crate) struct GitHub {
+    transport: Arc<Transport>,
+    cache: Arc<Cache>,
+}
+
+impl GitHub {
+    /// Must be called inside a tokio runtime.
+    pub fn connect(host: Host, token: &Token, cache: Cache) -> Result<Self, GitHubError> {
+        Ok(Self { transport: Arc::new(Transport::new(host, token)?), cache: Arc::new(cache) })
+    }
+
+    pub fn host(&self) -> &Host {
+        &self.transport.host
+    }
+
+    pub fn cache(&self) -> &Cache {
+        &self.cache
+    }
+
+    /// How many more REST requests may be spent on history, which leaves a reserve for the repository's other users.
+    pub fn spare_requests(&self) -> usize {
+        self.transport.limits.spare_requests()
+    }
+}

@@ -1,0 +1,273 @@
+//! Check suites, check runs and commit statuses.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::pulls::{CommitOf, Named};
+use super::{Oid, PAGE_INFO, Page, after, in_commit, in_nodes, in_pull, literal};
+use crate::github::{Repo, Section};
+
+const RED: &str = "conclusions: [FAILURE, TIMED_OUT, CANCELLED, STARTUP_FAILURE, ACTION_REQUIRED, STALE]";
+const CHECK_RUN: &str = "id databaseId name status conclusion startedAt completedAt detailsUrl";
+const SUITE: &str = "id status conclusion createdAt updatedAt app { name } commit { oid } \
+                     workflowRun { databaseId event runAttempt url workflow { databaseId name } }";
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct CheckRun {
+    pub id: String,
+    pub database_id: u64,
+    pub name: String,
+    pub status: String,
+    pub conclusion: Option<String>,
+    pub started_at: Option<Timestamp>,
+    pub completed_at: Option<Timestamp>,
+    pub details_url: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Suite {
+    pub id: String,
+    pub status: String,
+    pub conclusion: Option<String>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub app: Option<Named>,
+    pub commit: Oid,
+    pub workflow_run: Option<WorkflowRun>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct WorkflowRun {
+    pub database_id: u64,
+    pub event: String,
+    pub run_attempt: u32,
+    pub url: String,
+    pub workflow: Workflow,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Workflow {
+    pub database_id: u64,
+    pub name: String,
+}
+
+/// A suite that is judged. Its passing jobs are only counted, since a commit can have hundreds.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct JudgedSuite {
+    #[serde(flatten)]
+    pub suite: Suite,
+    pub red: Page<CheckRun>,
+    pub latest_red: Page<CheckRun>,
+    pub unfinished: Page<CheckRun>,
+    pub passed: Total,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Total {
+    pub total_count: usize,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Attempts {
+    All,
+    Latest,
+}
+
+fn red_runs(attempts: Attempts, cursor: Option<&str>) -> String {
+    let kind = match attempts {
+        Attempts::All => "ALL",
+        Attempts::Latest => "LATEST",
+    };
+    format!(
+        "checkRuns(first: 100{}, filterBy: {{checkType: {kind}, {RED}}}) {{ {PAGE_INFO} nodes {{ {CHECK_RUN} }} }}",
+        after(cursor)
+    )
+}
+
+fn judged_suite() -> String {
+    format!(
+        "{SUITE} red: {} latestRed: {} \
+         unfinished: checkRuns(first: 10, filterBy: {{checkType: LATEST, statuses: [QUEUED, IN_PROGRESS, WAITING, PENDING, REQUESTED]}}) \
+         {{ nodes {{ {CHECK_RUN} }} }} \
+         passed: checkRuns(first: 1, filterBy: {{checkType: LATEST, conclusions: [SUCCESS]}}) {{ totalCount }}",
+        red_runs(Attempts::All, None),
+        red_runs(Attempts::Latest, None),
+    )
+}
+
+fn judged_suites(cursor: Option<&str>) -> String {
+    format!("checkSuites(first: 50{}) {{ {PAGE_INFO} nodes {{ {} }} }}", after(cursor), judged_suite())
+}
+
+/// The suites of a pull request's head, before its SHA is known. GitHub lists only 250 commits, so check the SHA.
+pub(crate) fn suites_of_head(repo: &Repo, number: u64) -> Section<Option<Page<JudgedSuite>>> {
+    let selection = format!("commits(last: 1) {{ nodes {{ commit {{ {} }} }} }}", judged_suites(None));
+    Section::new(in_pull(repo, number, &selection), "/pullRequest/commits/nodes/0/commit/checkSuites", 50)
+}
+
+pub(crate) fn suites_of_commit(repo: &Repo, sha: &str, cursor: Option<&str>) -> Section<Page<JudgedSuite>> {
+    Section::new(in_commit(repo, sha, &judged_suites(cursor)), "/object/checkSuites", 50)
+}
+
+pub(crate) fn more_red_runs(suite: &str, attempts: Attempts, cursor: &str) -> Section<Page<CheckRun>> {
+    Section::new(in_nodes(&[suite.to_owned()], "CheckSuite", &red_runs(attempts, Some(cursor))), "/0/checkRuns", 10)
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct CommitSuites {
+    pub oid: String,
+    pub check_suites: Page<Suite>,
+}
+
+fn commit_suites() -> String {
+    format!("oid checkSuites(last: 50) {{ nodes {{ {SUITE} }} }}")
+}
+
+/// The suites of the head and of the four commits before it, without their jobs.
+pub(crate) fn suites_of_pushes(repo: &Repo, number: u64) -> Section<Page<CommitOf<CommitSuites>>> {
+    let selection = format!("commits(last: 5) {{ nodes {{ commit {{ {} }} }} }}", commit_suites());
+    Section::new(in_pull(repo, number, &selection), "/pullRequest/commits", 20)
+}
+
+/// A revision and its nearest ancestors, as of `until`, with their suites.
+pub(crate) fn lineage(repo: &Repo, revision: &str, until: Option<Timestamp>) -> Section<Option<Page<CommitSuites>>> {
+    let until = until.map(|time| format!(", until: {}", literal(time))).unwrap_or_default();
+    let selection = format!("history(first: 6{until}) {{ nodes {{ {} }} }}", commit_suites());
+    Section::new(in_commit(repo, revision, &selection), "/object/history", 20)
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct SuiteRuns {
+    pub id: String,
+    pub check_runs: Page<CheckRun>,
+}
+
+/// The failed jobs of every attempt, at most `limit` a suite.
+pub(crate) fn failures(suites: &[String], limit: usize) -> Section<Vec<Option<SuiteRuns>>> {
+    let selection = format!(
+        "checkRuns(first: {limit}, filterBy: {{checkType: ALL, conclusions: [FAILURE]}}) {{ totalCount nodes {{ {CHECK_RUN} }} }}"
+    );
+    Section::new(in_nodes(suites, "CheckSuite", &selection), "", suites.len() * limit.div_ceil(50))
+}
+
+/// Every listing of one job's name, whatever its result.
+pub(crate) fn tries(suites: &[String], name: &str) -> Section<Vec<Option<SuiteRuns>>> {
+    let selection = format!(
+        "checkRuns(first: 100, filterBy: {{checkType: ALL, checkName: {}}}) {{ totalCount nodes {{ {CHECK_RUN} }} }}",
+        literal(name)
+    );
+    Section::new(in_nodes(suites, "CheckSuite", &selection), "", suites.len().div_ceil(4))
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct SuitePulls {
+    pub id: String,
+    pub commit: AssociatedPulls,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct AssociatedPulls {
+    pub associated_pull_requests: Page<MergedHead>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct MergedHead {
+    pub merged: bool,
+    pub head_ref_oid: String,
+}
+
+pub(crate) fn merged_heads(suites: &[String]) -> Section<Vec<Option<SuitePulls>>> {
+    let selection = "commit { associatedPullRequests(first: 3) { nodes { merged headRefOid } } }";
+    Section::new(in_nodes(suites, "CheckSuite", selection), "", suites.len().div_ceil(2))
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct CheckOutput {
+    pub id: String,
+    pub title: Option<String>,
+    pub summary: Option<String>,
+    pub text: Option<String>,
+    pub annotations: Option<Page<Annotation>>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Annotation {
+    pub message: String,
+    pub path: String,
+    pub location: Location,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Location {
+    pub start: Position,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Position {
+    pub line: u32,
+}
+
+pub(crate) fn outputs(check_runs: &[String]) -> Section<Vec<Option<CheckOutput>>> {
+    let selection = "title summary text annotations(first: 50) { nodes { message path location { start { line } } } }";
+    Section::new(in_nodes(check_runs, "CheckRun", selection), "", check_runs.len())
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Requirement {
+    pub id: String,
+    pub is_required: bool,
+}
+
+pub(crate) fn requirements(check_runs: &[String], pull: u64) -> Section<Vec<Option<Requirement>>> {
+    let selection = format!("isRequired(pullRequestNumber: {pull})");
+    Section::new(in_nodes(check_runs, "CheckRun", &selection), "", check_runs.len().div_ceil(4))
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Status {
+    pub id: String,
+    pub context: String,
+    pub state: String,
+    pub description: Option<String>,
+    pub target_url: Option<String>,
+    pub created_at: Timestamp,
+    pub is_required: bool,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct CommitStatuses {
+    pub status: Option<Contexts>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Contexts {
+    pub contexts: Vec<Status>,
+}
+
+fn statuses(pull: u64) -> String {
+    format!(
+        "status {{ contexts {{ id context state description targetUrl createdAt isRequired(pullRequestNumber: {pull}) }} }}"
+    )
+}
+
+/// The latest status of each context on a pull request's last listed commit.
+pub(crate) fn statuses_of_head(repo: &Repo, number: u64) -> Section<Option<CommitStatuses>> {
+    let selection = format!("commits(last: 1) {{ nodes {{ commit {{ {} }} }} }}", statuses(number));
+    Section::new(in_pull(repo, number, &selection), "/pullRequest/commits/nodes/0/commit", 5)
+}
+
+pub(crate) fn statuses_of_commit(repo: &Repo, number: u64, sha: &str) -> Section<Option<CommitStatuses>> {
+    Section::new(in_commit(repo, sha, &statuses(number)), "/object", 5)
+}

@@ -3,6 +3,7 @@
 //! Users save snapshots, so a new field needs a default.
 
 mod base;
+pub(crate) mod builder;
 mod run;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,3 +1,0 @@
-pub(crate) fn report() -> crate::report::Report {
-    crate::verdict::judge(&crate::snapshot::Snapshot::default())
-}

@@ -1,0 +1,64 @@
+//! An invented pull request of a web shop, put through the real extraction and the real verdicts.
+
+#[cfg(test)]
+mod tests;
+
+use crate::extract::{Patterns, Scanner};
+use crate::report::Report;
+use crate::snapshot::builder::Builder;
+use crate::snapshot::{Job, Outcome, Snapshot};
+use crate::verdict;
+
+const NOTE: &str = "This is a demo: the repository, its logs and its links are invented.";
+const CHECKS: [&str; 5] = ["api", "e2e", "integration", "typecheck", "unit"];
+const OTHER_AUTHORS: [&str; 3] = ["backend-developer", "designer", "frontend-developer"];
+
+const API: &str = include_str!("../../fixtures/demo/api.log");
+const E2E: &str = include_str!("../../fixtures/demo/e2e.log");
+const E2E_ELSEWHERE: &str = include_str!("../../fixtures/demo/e2e-elsewhere.log");
+const INTEGRATION: &str = include_str!("../../fixtures/demo/integration.log");
+const TYPECHECK: &str = include_str!("../../fixtures/demo/typecheck.log");
+const UNIT: &str = include_str!("../../fixtures/demo/unit.log");
+
+pub(crate) fn report() -> Report {
+    let mut report = verdict::judge(&snapshot());
+    report.notes.insert(0, NOTE.to_owned());
+    report
+}
+
+fn snapshot() -> Snapshot {
+    let mut shop = Builder::new(101, &["src/cart/discount.ts", "src/cart/summary.ts"]);
+
+    // A quiet week, in which a browser test fails twice and passes when it is run again.
+    for (number, author) in (83..=100).zip(OTHER_AUTHORS.into_iter().cycle()) {
+        let attempts = match number {
+            88 | 96 => vec![all_pass_but(&[("e2e", E2E_ELSEWHERE)]), vec![Job::invented("e2e", Outcome::Passed)]],
+            _ => vec![all_pass_but(&[])],
+        };
+        shop.other_pull(number, author, &["src/catalog/search.ts"], attempts);
+        shop.base_commit(vec![all_pass_but(&[])]);
+    }
+
+    // The base breaks for two commits, the pull request is tested on the second, and then the base is fixed.
+    for _ in 0..2 {
+        shop.base_commit(vec![all_pass_but(&[("api", API)])]);
+    }
+    let failures = [("api", API), ("e2e", E2E), ("integration", INTEGRATION), ("typecheck", TYPECHECK), ("unit", UNIT)];
+    shop.head(vec![all_pass_but(&failures)]);
+    shop.statuses(vec![Job {
+        summary: "The preview could not be deployed".to_owned(),
+        url: Some("https://previews.example/acme/shop/101".to_owned()),
+        ..Job::invented("deploy/preview", Outcome::Failed)
+    }]);
+    shop.base_commit(vec![all_pass_but(&[])]);
+    shop.finish()
+}
+
+/// The workflow's jobs, of which those named fail with the given logs.
+fn all_pass_but(failures: &[(&str, &str)]) -> Vec<Job> {
+    let job = |name| match failures.iter().find(|(failed, _)| *failed == name) {
+        Some((_, log)) => Job::failed_with(name, Scanner::scan(log.as_bytes(), &Patterns::default())),
+        None => Job::invented(name, Outcome::Passed),
+    };
+    CHECKS.map(job).into()
+}

@@ -11,7 +11,8 @@ fn inspect_names_the_failing_test_of_a_log() {
 
     assert_eq!(findings["failure"], "tests");
     assert_eq!(findings["complete"], true);
-    assert_eq!(findings.each("failing_tests", "name"), ["tests/test_cart.py::test_total"]);
+    assert_eq!(findings.each("failing_tests", "name"), ["test_total"]);
+    assert_eq!(findings.each("failing_tests", "file"), [log::TEST_FILE]);
 }
 
 #[test]

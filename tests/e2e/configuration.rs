@@ -1,0 +1,96 @@
+//! The optional configuration file.
+
+use crate::stories::*;
+use crate::support::{Product, Report, Server, World, classify, fail, log, pass};
+
+const PATH: &str = ".github/ci-flake-classifier.toml";
+const IGNORE_UNIT: &str = "[checks]\nignore = ['unit']";
+
+fn classify_with(config: &str, mut world: World) -> Report {
+    world.file(PATH, config);
+    classify(world, 7)
+}
+
+fn error_with(config: &str) -> String {
+    let mut world = pull_with([wrong_total()]);
+    world.file(PATH, config);
+    let server = Server::start(world);
+    Product::new(&server).run(["7"]).error()
+}
+
+#[test]
+fn an_ignored_check_is_not_judged() {
+    assert_eq!(classify_with(IGNORE_UNIT, pull_with([wrong_total(), pass("lint")]))["status"], "passing");
+}
+
+#[test]
+fn a_check_named_deterministic_is_not_cleared_by_a_symptom() {
+    let report = classify_with("[checks]\ndeterministic = ['unit']", pull_with([connection_reset()]));
+
+    assert_eq!(report.verdict("unit"), "deterministic change fix");
+}
+
+#[test]
+fn a_check_named_as_a_gate_follows_the_others() {
+    let world = pull_with([connection_reset(), fail("verdict", log::failed_step("./verdict.sh", "no"))]);
+
+    assert_eq!(
+        classify_with("[checks]\ngates = ['verdict']", world).verdict("verdict"),
+        "suspected_flaky another_job none"
+    );
+}
+
+#[test]
+fn a_repository_can_add_a_symptom() {
+    let config = "[[symptoms]]\nid = 'asleep'\npattern = 'warehouse is asleep'\ndescription = 'a sleeping warehouse'";
+    let world = || pull_with([fail("unit", log::pytest("test_stock", "RuntimeError: the warehouse is asleep"))]);
+
+    assert_eq!(classify(world(), 7).verdict("unit"), REAL);
+    assert_eq!(classify_with(config, world()).verdict("unit"), SUSPECTED);
+}
+
+#[test]
+fn recurrence_of_a_name_alone_can_be_switched_on() {
+    let mut world = pull_with([wrong_total()]);
+    world.pull(1).push(600).ci([fail("unit", log::pytest("test_tax", "KeyError: 'rate'"))]);
+    world.pull(2).push(500).ci([fail("unit", log::pytest("test_stock", "KeyError: 'shelf'"))]);
+
+    assert_eq!(classify_with("[recurrence]\nsame_failure = false", world).verdict("unit"), FLAKY);
+}
+
+#[test]
+fn a_checked_out_pull_request_cannot_excuse_itself() {
+    let mut world = green_base();
+    world.pull(7).files([PATH]).push(60).ci([wrong_total()]);
+    let server = Server::start(world);
+    let product = Product::new(&server);
+    product.git(["init"]);
+    product.write(PATH, IGNORE_UNIT);
+
+    assert_eq!(product.run(["7"]).report().verdict("unit"), REAL);
+}
+
+#[test]
+fn the_config_flag_replaces_the_default_branchs_file() {
+    let mut world = pull_with([wrong_total(), pass("lint")]);
+    world.file(PATH, "not even TOML");
+    let server = Server::start(world);
+    let product = Product::new(&server);
+    product.write("mine.toml", IGNORE_UNIT);
+
+    assert_eq!(product.run(["7", "--config", "mine.toml"]).report()["status"], "passing");
+}
+
+#[test]
+fn a_misspelt_key_is_an_error_that_names_it_and_the_file() {
+    let error = error_with("[checks]\nignored = ['unit']");
+
+    assert!(error.contains(PATH) && error.contains("`ignored`"), "{error}");
+}
+
+#[test]
+fn a_bad_pattern_is_an_error_that_names_it() {
+    let error = error_with("[[symptoms]]\nid = 'asleep'\npattern = '(unclosed'\ndescription = 'a sleeping warehouse'");
+
+    assert!(error.contains(PATH) && error.contains("asleep"), "{error}");
+}

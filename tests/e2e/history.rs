@@ -1,0 +1,127 @@
+//! How much history is read: the default against `--deep`, the window, and the cap.
+
+use crate::stories::*;
+use crate::support::world::DAY;
+use crate::support::{Port, Product, Server, World, classify, fail, log, pass};
+
+/// Twenty newer flakes of other tests hide the one that number 7 has.
+fn buried_flake() -> World {
+    let mut world = known_flake();
+    for number in 10..30 {
+        let other = fail("unit", log::pytest(&format!("test_shelf_{number}"), "KeyError: 'shelf'"));
+        world.pull(number).push(300).ci([other]).rerun([pass("unit")]);
+    }
+    world.pull(7).push(60).ci([wrong_total()]);
+    world
+}
+
+fn logs_downloaded(server: &Server) -> usize {
+    server.take_exchanges().iter().filter(|exchange| exchange.request.port == Port::Blobs).count()
+}
+
+#[test]
+fn the_default_spot_checks_twelve_logs_besides_the_checks_own() {
+    let server = Server::start(buried_flake());
+
+    let report = Product::new(&server).run(["7"]).report();
+
+    assert_eq!(report.verdict("unit"), REAL);
+    assert_eq!(logs_downloaded(&server), 1 + 12);
+}
+
+#[test]
+fn deep_finds_the_flake_that_the_spot_check_misses() {
+    let server = Server::start(buried_flake());
+
+    let report = Product::new(&server).run(["7", "--deep"]).report();
+
+    assert_eq!(report.verdict("unit"), FLAKY);
+    assert_eq!(report.signals("unit"), ["test_recurrence very_high"]);
+    assert_eq!(report["scan"]["deep"], true);
+}
+
+#[test]
+fn max_logs_caps_history_but_not_the_checks_own_log() {
+    let server = Server::start(buried_flake());
+
+    let report = Product::new(&server).run(["7", "--deep", "--max-logs", "3"]).report();
+
+    assert_eq!(report.verdict("unit"), REAL);
+    assert_eq!(logs_downloaded(&server), 1 + 3);
+}
+
+#[test]
+fn a_log_that_later_passed_is_read_before_newer_ones_that_did_not() {
+    let mut world = known_flake();
+    for number in 10..30 {
+        world.pull(number).push(300).ci([fail("unit", log::pytest("test_shelf", "KeyError: 'shelf'"))]);
+    }
+    world.pull(7).push(60).ci([wrong_total()]);
+
+    assert_eq!(classify(world, 7).verdict("unit"), FLAKY);
+}
+
+#[test]
+fn a_green_pull_request_costs_no_log() {
+    let mut world = known_flake();
+    world.pull(7).push(60).ci([pass("unit")]);
+    let server = Server::start(world);
+
+    assert_eq!(Product::new(&server).run(["7", "--deep"]).report()["status"], "passing");
+    assert_eq!(logs_downloaded(&server), 0);
+}
+
+#[test]
+fn a_flake_older_than_the_window_counts_only_when_since_reaches_it() {
+    let mut world = pull_with([wrong_total()]);
+    world.pull(1).push(20 * DAY).ci([wrong_total()]).rerun([pass("unit")]);
+    let server = Server::start(world);
+    let product = Product::new(&server);
+
+    assert_eq!(product.run(["7"]).report().verdict("unit"), REAL);
+    assert_eq!(product.run(["7", "--since", "30d"]).report().verdict("unit"), FLAKY);
+}
+
+#[test]
+fn thin_history_offers_a_longer_window() {
+    let server = Server::start(pull_with([wrong_total()]));
+
+    assert!(Product::new(&server).run(["7"]).success().contains("--since 30d"));
+}
+
+#[test]
+fn a_flake_behind_several_pages_of_green_runs_is_found() {
+    let mut world = known_flake();
+    for minutes_ago in 100..350 {
+        world.commit(minutes_ago).ci([pass("unit")]);
+    }
+    world.pull(7).push(60).ci([wrong_total()]);
+
+    assert_eq!(classify(world, 7).verdict("unit"), FLAKY);
+}
+
+#[test]
+fn a_warm_cache_saves_the_downloads_and_changes_nothing_else() {
+    let server = Server::start(buried_flake());
+    let product = Product::new(&server);
+    let cold = product.run(["7"]).report();
+    server.take_exchanges();
+
+    assert_eq!(product.run(["7"]).report(), cold);
+    assert_eq!(logs_downloaded(&server), 0);
+    assert_eq!(product.run(["7", "--no-cache"]).report(), cold);
+    assert_eq!(logs_downloaded(&server), 1 + 12);
+}
+
+#[test]
+fn a_warm_cache_does_not_hide_a_rerun_made_since() {
+    let mut world = pull_with([wrong_total()]);
+    let elsewhere = world.pull(1).push(600).ci([wrong_total()]).id();
+    let server = Server::start(world);
+    let product = Product::new(&server);
+    assert_eq!(product.run(["7"]).report().verdict("unit"), REAL);
+
+    server.with_world(|world| world.run(elsewhere).rerun([pass("unit")]).at(5).id());
+
+    assert_eq!(product.run(["7"]).report().verdict("unit"), FLAKY);
+}

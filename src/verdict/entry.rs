@@ -130,7 +130,8 @@ fn allow_for_no_base(entry: &mut CheckVerdict, branch: &str) {
 }
 
 fn failing_test(trial: &Trial, ruling: &Ruling) -> Option<FailingTest> {
-    let test = trial.failure.test()?;
+    // A file that does not compile has a build error, which the excerpt shows, and no failing test.
+    let test = trial.failure.test().filter(|test| !test.does_not_build)?;
     Some(FailingTest {
         name: test.name.clone(),
         file: test.file.clone(),

@@ -173,3 +173,13 @@ fn the_changes_own_failure_outranks_an_inherited_one() {
 
     assert_eq!(classify(world, 7).verdict("unit"), REAL);
 }
+
+#[test]
+fn a_runners_own_retries_are_one_try() {
+    let rerun = format!("{}::test_payment RERUN  [ 25%]\n", log::TEST_FILE);
+    let log =
+        log::pytest("test_payment", log::CONNECTION_RESET).replace("items\n\n", &format!("items\n\n{rerun}{rerun}"));
+    let log = log.replace("3 passed", "3 passed, 2 rerun");
+
+    assert_eq!(classify(pull_with([fail("unit", log)]), 7).verdict("unit"), SUSPECTED);
+}

@@ -125,3 +125,35 @@ fn a_warm_cache_does_not_hide_a_rerun_made_since() {
 
     assert_eq!(product.run(["7"]).report().verdict("unit"), FLAKY);
 }
+
+#[test]
+fn no_history_is_read_for_a_failure_that_it_could_not_clear() {
+    let mut world = buried_flake();
+    world.pull(7).files([log::TEST_FILE]);
+    let server = Server::start(world);
+
+    assert_eq!(Product::new(&server).run(["7", "--deep"]).report().verdict("unit"), REAL);
+    assert_eq!(logs_downloaded(&server), 1);
+}
+
+#[test]
+fn a_window_with_more_runs_than_github_lists_is_said_to_be_truncated() {
+    let mut world = pull_with([wrong_total()]);
+    for minutes_ago in 100..1150 {
+        world.commit(minutes_ago).ci([pass("unit")]);
+    }
+
+    assert_eq!(classify(world, 7)["scan"]["truncated"], true);
+}
+
+#[test]
+fn an_unchanged_listing_is_revalidated_and_not_sent_again() {
+    let server = Server::start(pull_with([wrong_total()]));
+    let product = Product::new(&server);
+    // The listing's address changes on the hour, which can fall between two of these runs but not between both pairs.
+    for _ in 0..3 {
+        product.run(["7"]).success();
+    }
+
+    assert!(server.take_exchanges().iter().any(|exchange| exchange.status == 304));
+}

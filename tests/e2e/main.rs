@@ -13,6 +13,7 @@ mod followers;
 mod history;
 mod independence;
 mod inspect;
+mod loopback;
 mod output;
 mod status;
 mod targets;

@@ -102,7 +102,7 @@ fn every_failing_job_is_judged_when_they_fill_several_pages() {
 }
 
 #[test]
-fn required_checks_are_marked() {
+fn required_checks_are_marked_and_come_first_in_the_next_step() {
     let mut world = pull_with([wrong_total(), fail("types", log::tsc("src/cart.ts"))]);
     world.require("unit");
 
@@ -110,4 +110,5 @@ fn required_checks_are_marked() {
 
     assert_eq!(report.check("unit")["required"], true);
     assert_eq!(report.check("types")["required"], false);
+    assert!(report["next_step"]["summary"].as_str().unwrap().contains("unit"), "{report:?}");
 }

@@ -163,6 +163,17 @@ fn another_error_of_a_flaky_test_is_real() {
 }
 
 #[test]
+fn jobs_share_history_but_only_the_very_same_job_proves_a_rerun() {
+    let mut world = known_flake();
+    world.pull(7).push(60).ci([fail("shard 2", log::pytest("test_total", log::WRONG_TOTAL))]);
+    let mut other_job_passed = pull_with([wrong_total()]);
+    other_job_passed.pull(1).push(600).ci([wrong_total(), pass("shard 2")]).rerun([pass("shard 2")]);
+
+    assert_eq!(classify(world, 7).verdict("shard 2"), FLAKY);
+    assert_eq!(classify(other_job_passed, 7).verdict("unit"), REAL);
+}
+
+#[test]
 fn a_symptom_in_the_error_is_suspected_flaky() {
     let report = classify(pull_with([connection_reset()]), 7);
 

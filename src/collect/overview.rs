@@ -178,7 +178,7 @@ impl<'a> Collector<'a> {
     }
 
     async fn add_judged_runs_by_rest(&mut self, sha: &str, origin: Origin) -> Result<(), GitHubError> {
-        let listed = self.github.runs(&self.repo, Runs::OfCommit(sha)).await?.items;
+        let listed = self.github.runs(&self.repo, Runs::Commit(sha)).await?.items;
         listed.iter().for_each(|run| self.add_run(convert::run_of_listing(run, origin.clone())));
         let keys: Vec<String> = listed.into_iter().map(|run| run.check_suite_node_id).collect();
         self.list_jobs_by_rest(&keys).await

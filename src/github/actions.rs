@@ -76,9 +76,9 @@ pub(crate) struct Listed<T> {
 
 /// Which runs to list. There is no filter by result, since that would hide the runs that passed on a rerun.
 pub(crate) enum Runs<'a> {
-    OfWorkflow { id: u64, since: Timestamp },
-    OfMergeQueue { since: Timestamp },
-    OfCommit(&'a str),
+    Workflow { id: u64, since: Timestamp },
+    MergeQueue { since: Timestamp },
+    Commit(&'a str),
 }
 
 /// Rounded down to the hour, so that the address stays the same long enough for its ETag to be of use.
@@ -120,9 +120,9 @@ impl GitHub {
 
     pub async fn runs(&self, repo: &Repo, which: Runs<'_>) -> Result<Listed<Run>, GitHubError> {
         let filter = match which {
-            Runs::OfWorkflow { id, since } => format!("workflows/{id}/runs?{}", created_since(since)),
-            Runs::OfMergeQueue { since } => format!("runs?event=merge_group&{}", created_since(since)),
-            Runs::OfCommit(sha) => format!("runs?head_sha={sha}"),
+            Runs::Workflow { id, since } => format!("workflows/{id}/runs?{}", created_since(since)),
+            Runs::MergeQueue { since } => format!("runs?event=merge_group&{}", created_since(since)),
+            Runs::Commit(sha) => format!("runs?head_sha={sha}"),
         };
         self.list(&format!("/repos/{repo}/actions/{filter}&exclude_pull_requests=true")).await
     }

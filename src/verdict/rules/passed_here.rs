@@ -52,13 +52,14 @@ fn tested_the_same_code(case: &Case, other: &Run) -> bool {
     if other.head_sha != case.run.head_sha || other.event() != case.run.event() || !other.origin.is_judged() {
         return false;
     }
-    // A log that could not be read might have named another base.
-    let is_read = other.tries_of(&case.job.name).any(|job| job.findings().is_some());
-    match (case.snapshot.tested_base(case.run), case.snapshot.tested_base(other), &case.base.history) {
-        (TestedBase::Commit(ours), TestedBase::Commit(theirs), _) => ours == theirs,
-        (_, _, Some(history)) if is_read && case.base.is_listed => {
-            history.newest_before(case.run.created_at) == history.newest_before(other.created_at)
+    let base_of = |run: &Run| match case.snapshot.tested_base(run) {
+        TestedBase::Commit(sha) => Some(sha.to_owned()),
+        TestedBase::NewestBefore(time) => {
+            // A log that could not be read might have named another base.
+            run.tries_of(&case.job.name).find_map(Job::findings)?;
+            let history = case.base.history.as_ref().filter(|_| case.base.is_listed)?;
+            Some(history.commits.get(history.newest_before(time)?)?.sha.to_owned())
         }
-        _ => false,
-    }
+    };
+    base_of(case.run).is_some_and(|ours| Some(ours) == base_of(other))
 }

@@ -10,12 +10,12 @@ use crate::support::Server;
 use crate::support::server::TOKEN;
 
 fn send(server: &Server, method_and_path: &str, body: &str) -> String {
-    let mut stream = TcpStream::connect(server.origin().trim_start_matches("http://")).unwrap();
+    let mut stream = TcpStream::connect(server.origin().trim_start_matches("http://")).expect("the server listens");
     let headers = format!("user-agent: tests\r\nauthorization: Bearer {TOKEN}\r\ncontent-length: {}\r\n", body.len());
-    write!(stream, "{method_and_path} HTTP/1.1\r\n{headers}\r\n{body}").unwrap();
-    stream.shutdown(Shutdown::Write).unwrap();
+    write!(stream, "{method_and_path} HTTP/1.1\r\n{headers}\r\n{body}").expect("the server reads");
+    stream.shutdown(Shutdown::Write).expect("the connection is open");
     let mut reply = String::new();
-    stream.read_to_string(&mut reply).unwrap();
+    stream.read_to_string(&mut reply).expect("the server replies");
     reply
 }
 

@@ -10,6 +10,8 @@ use crate::snapshot::{Job, Outcome, Run, Snapshot, Source};
 pub(super) struct Checks<'a> {
     /// Each with the try that really ran, where the latest attempt holds only a copy.
     pub failing: Vec<(&'a Run, &'a Job)>,
+    /// Failures of superseded runs, where it is not known whether a later run tried the job again. They block too.
+    pub maybe_failing: Vec<(&'a Run, &'a Job)>,
     /// Runs that failed without a failing job to show for it.
     pub failed_whole: Vec<&'a Run>,
     pub recovered: Vec<CheckLink>,
@@ -18,7 +20,7 @@ pub(super) struct Checks<'a> {
     pub any_passed: bool,
 }
 
-/// The failing jobs that will be judged.
+/// The jobs that are known to fail, and so are worth a request.
 pub(crate) fn failing_jobs(snapshot: &Snapshot) -> Vec<(&Run, &Job)> {
     Checks::of(snapshot).failing
 }
@@ -56,7 +58,12 @@ impl<'a> Checks<'a> {
         {
             self.failed_whole.push(newest);
         }
-        self.failing.extend(red.iter().filter(|(_, job)| !is_ignored(&job.name)));
+        for &(run, job) in red.iter().filter(|(_, job)| !is_ignored(&job.name)) {
+            let mut later = runs.iter().filter(|later| later.order() > run.order());
+            let is_known =
+                later.all(|later| later.outcome == Outcome::Skipped || later.names_listed.contains(&job.name));
+            if is_known { &mut self.failing } else { &mut self.maybe_failing }.push((run, job));
+        }
 
         let once_failed = superseded.iter().chain([&newest]).flat_map(|run| run.failed_tries());
         for job in once_failed.filter(|job| !red.iter().any(|(_, still)| still.name == job.name)) {
@@ -81,16 +88,19 @@ fn latest_red(run: &Run) -> impl Iterator<Item = (&Run, &Job)> {
     run.jobs.iter().filter(|job| job.is_latest && job.outcome.is_red()).map(move |job| (run, run.original(job)))
 }
 
-/// Failures of superseded runs whose job every later run skipped, as one started by a new label often does.
+/// Failures of superseded runs whose job no later run took up. One started by a new label often skips it, and a
+/// skipped matrix does not even list its legs.
 fn never_tried_again<'a>(runs: &[&'a Run], newest: usize) -> impl Iterator<Item = (&'a Run, &'a Job)> {
-    let skips = |run: &Run, name: &str| {
-        run.outcome == Outcome::Skipped
-            || run.tries_of(name).next_back().is_some_and(|last| last.outcome == Outcome::Skipped)
+    let has_failed = |job: &Job| matches!(job.outcome, Outcome::Failed | Outcome::TimedOut);
+    let takes_up = move |position: usize, name: &str| {
+        let (run, is_newest) = (runs[position], position == newest);
+        let mut latest = run.jobs.iter().filter(|job| job.is_latest && job.name == name);
+        latest.any(|job| has_failed(job) || (is_newest && job.outcome != Outcome::Skipped))
+            || run.tries_of(name).next_back().is_some_and(|last| last.outcome == Outcome::Passed)
+            || (is_newest && !run.outcome.is_finished())
     };
     (0..newest).flat_map(move |position| {
-        let stands = move |job: &Job| {
-            job.outcome == Outcome::Failed && runs[position + 1..].iter().all(|later| skips(later, &job.name))
-        };
+        let stands = move |job: &Job| has_failed(job) && !(position + 1..=newest).any(|at| takes_up(at, &job.name));
         latest_red(runs[position]).filter(move |(_, job)| stands(job))
     })
 }

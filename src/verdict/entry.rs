@@ -30,7 +30,7 @@ pub(super) struct Judged<'a> {
 pub(super) fn entries(snapshot: &Snapshot, checks: &Checks) -> Vec<CheckVerdict> {
     let index = Index::of(snapshot);
     let judge = |&(run, job)| Judged { run, job, entry: judge_job(&Case::new(snapshot, &index, run, job)) };
-    let mut judged: Vec<Judged> = checks.failing.iter().map(judge).collect();
+    let mut judged: Vec<Judged> = checks.failing.iter().chain(&checks.maybe_failing).map(judge).collect();
     followers::take_their_roots_side(snapshot, &mut judged);
 
     let mut by_check: BTreeMap<_, Vec<CheckVerdict>> = BTreeMap::new();
@@ -64,6 +64,7 @@ fn fold(mut same_check: Vec<CheckVerdict>) -> Option<CheckVerdict> {
         let more: Vec<_> = other.failing_tests.into_iter().filter(is_new).collect();
         worst.failing_tests.extend(more);
     }
+    worst.failing_tests.sort_by_key(|test| !test.classification.blocks_merge());
     Some(worst)
 }
 

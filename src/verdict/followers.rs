@@ -3,7 +3,7 @@
 use super::ending::Ending;
 use super::entry::Judged;
 use super::ruling::severity;
-use crate::report::{Action, Cause, CheckVerdict, Signal, SignalKind, Strength};
+use crate::report::{Action, Cause, CheckVerdict, Classification, Signal, SignalKind, Strength};
 use crate::snapshot::{Job, Snapshot};
 
 /// Whether the job has no failure of its own. Its name alone never says so, but the configuration may.
@@ -19,6 +19,9 @@ pub(super) fn take_their_roots_side(snapshot: &Snapshot, judged: &mut [Judged]) 
         (0..judged.len()).partition(|&at| is_follower(snapshot, judged[at].job));
     for at in followers {
         let (run, job) = (judged[at].run, judged[at].job);
+        if has_a_real_failure_of_its_own(&judged[at].entry) {
+            continue;
+        }
         let in_run: Vec<&Judged> =
             roots.iter().map(|&root| &judged[root]).filter(|root| root.run.key == run.key).collect();
         let was_cancelled = Ending::of(job) == Ending::FailFast;
@@ -31,6 +34,12 @@ pub(super) fn take_their_roots_side(snapshot: &Snapshot, judged: &mut [Judged]) 
             judged[at].entry = followed;
         }
     }
+}
+
+/// A job can fail a test or its build before it is cancelled, and a flake beside it does not excuse that.
+fn has_a_real_failure_of_its_own(entry: &CheckVerdict) -> bool {
+    entry.classification == Classification::Deterministic
+        || entry.failing_tests.iter().any(|test| test.classification.blocks_merge())
 }
 
 fn follow(own: &CheckVerdict, root: &CheckVerdict, was_cancelled: bool) -> CheckVerdict {

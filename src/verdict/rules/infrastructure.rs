@@ -1,7 +1,7 @@
 //! The runner, a download or the disk failed.
 
 use crate::report::{Action, Cause, Classification, Confidence, SignalKind, Strength};
-use crate::snapshot::{Job, Origin, Outcome};
+use crate::snapshot::{Job, Origin, Outcome, Run};
 use crate::verdict::case::{Case, Trial};
 use crate::verdict::failure::Failure;
 use crate::verdict::ruling::Ruling;
@@ -42,22 +42,27 @@ pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
     Some(ruling.with(SignalKind::Symptom, Strength::Moderate, trouble, [case.job]))
 }
 
-/// The tries of this job, back through attempts and pushes, that ended in this way or could not be read.
+/// The tries of this job, back through attempts, runs and pushes, that ended in this way or could not be read.
 fn times_running(case: &Case) -> Option<usize> {
     let may_be_infrastructure =
         |job: &&Job| job.findings().is_none() || Failure::all_in(job).iter().any(Failure::is_infrastructure);
-    let mut runs: Vec<_> =
-        case.other_runs().filter(|run| run.origin == Origin::EarlierPush && run.event() == case.run.event()).collect();
+    let came_before = |run: &&Run| {
+        let is_earlier =
+            run.origin == Origin::EarlierPush || (run.origin.is_judged() && run.order() < case.run.order());
+        is_earlier && run.event() == case.run.event() && run.outcome != Outcome::Skipped
+    };
+    let mut runs: Vec<_> = case.other_runs().filter(came_before).collect();
     runs.push(case.run);
     let mut times = 0;
     for run in runs.into_iter().rev() {
         if !run.failures_listed {
             return None;
         }
-        let is_try = |job: &&Job| job.outcome.is_red() && (run.origin.is_judged() || job.outcome != Outcome::Cancelled);
+        let is_current = run.key == case.run.key;
+        let is_try = |job: &&Job| job.outcome.is_red() && (is_current || job.outcome != Outcome::Cancelled);
         let tries: Vec<&Job> = run.tries_of(&case.job.name).filter(is_try).collect();
         let streak = tries.iter().rev().copied().take_while(may_be_infrastructure).count();
-        if run.outcome == Outcome::Passed && !run.origin.is_judged() {
+        if run.outcome == Outcome::Passed && !is_current {
             return Some(times);
         }
         times += streak;

@@ -1,12 +1,18 @@
 //! The same code passed: the only proof of a flake that needs no other change.
 
 use crate::report::{Action, Cause, Classification, Confidence, SignalKind, Strength};
-use crate::snapshot::{Job, Outcome, Run, TestedBase};
+use crate::snapshot::{Job, Log, Outcome, Run, TestedBase};
 use crate::verdict::case::{Case, Trial};
+use crate::verdict::ending::Ending;
 use crate::verdict::ruling::Ruling;
 
 pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
     let case = trial.case;
+    // No pass clears a build error, such as a new advisory's, and a log that was not read may hold one.
+    let is_unread = matches!(case.job.log, Log::NotFetched | Log::Unreadable(_));
+    if is_unread && case.run.workflow().is_some() && Ending::of(case.job).is_its_own() {
+        return None;
+    }
     let (proof, detail) = if let Some(pass) = case.run.pass_of(case.job) {
         (pass, "the job passed in another try on this commit")
     } else if let Some(pass) = test_pass_in(trial, case.run) {

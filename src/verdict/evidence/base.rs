@@ -5,7 +5,7 @@ use crate::snapshot::{BaseCommit, BaseHistory, Job, Listing, Log, Outcome, Run, 
 use crate::verdict::failure::Failure;
 
 /// How many commits without a result of the job are passed over, as cancelled and path-filtered runs leave them.
-const REACH: usize = 5;
+pub(super) const REACH: usize = 5;
 /// How many of the base's newest commits are looked at for a fix.
 const NEWEST: usize = 3;
 
@@ -103,9 +103,16 @@ impl<'a> BaseView<'a> {
 
     pub fn standing_of(&self, failure: &Failure, index: &Index) -> Standing<'a> {
         // A second copy of the base's one warning is the change's own.
-        let ours = self.job.map_or(1, |job| index.times_in(job, failure.fingerprint())).max(1);
+        let ours = self
+            .job
+            .filter(|_| failure.is_build_error())
+            .map_or(1, |job| index.times_in(job, failure.fingerprint()))
+            .max(1);
         let shows_it = |job: &&&Job| index.times_in(job, failure.fingerprint()) >= ours;
-        let any_unread = |jobs: &[&Job]| jobs.iter().any(|job| job.findings().is_none() && job.log != Log::Missing);
+        // Another job that has no log at all is a lost runner.
+        let is_ours = |job: &Job| self.job.is_some_and(|ours| ours.name == job.name);
+        let is_unread = |job: &&Job| job.findings().is_none() && (job.log != Log::Missing || is_ours(job));
+        let any_unread = |jobs: &[&Job]| jobs.iter().any(is_unread);
         let Some(&first) = self.tested.iter().find(shows_it) else {
             return if self.is_listed && !any_unread(&self.tested) { Standing::Clean } else { Standing::Unread };
         };

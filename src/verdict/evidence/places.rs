@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use super::base::REACH;
 use super::{Index, Sighting};
-use crate::snapshot::{BaseCommit, BaseHistory, Origin, OtherPull, Run, Snapshot};
+use crate::snapshot::{BaseCommit, BaseHistory, Origin, OtherPull, Outcome, Run, Snapshot};
 use crate::verdict::failure::Failure;
 
 #[derive(Debug, Clone, Copy)]
@@ -75,20 +76,39 @@ pub(in crate::verdict) fn is_part_of_a_breakage(
     failure: &Failure,
     seen: Sighting,
 ) -> bool {
-    let may_show_it = |position: usize| {
-        history.commits.get(position).is_some_and(|commit: &BaseCommit| {
-            let mut others = commit.standing_failures().map(|(_, job)| job).filter(|job| !std::ptr::eq(*job, seen.job));
-            commit.runs.iter().any(|run| !run.failures_listed)
-                || others.any(|job| job.findings().is_none() || index.times_in(job, failure.fingerprint()) > 0)
-        })
+    let may_show_it = |commit: &BaseCommit| {
+        let mut others = commit.standing_failures().map(|(_, job)| job).filter(|job| !std::ptr::eq(*job, seen.job));
+        commit.runs.iter().any(|run| !run.failures_listed)
+            || others.any(|job| job.findings().is_none() || index.times_in(job, failure.fingerprint()) > 0)
     };
+    let (commits, name) = (&history.commits, seen.job.name.as_str());
+    let shows_before = |end: usize| up_to_a_sure_result(commits.iter().take(end).rev(), name).any(may_show_it);
     match seen.run.origin {
         Origin::Base => history.position_of(&seen.run.head_sha).is_some_and(|position| {
-            let failed_again = seen.run.tries_of(&seen.job.name).count() > 1;
-            failed_again || may_show_it(position + 1) || position.checked_sub(1).is_some_and(may_show_it)
+            let is_unlisted = seen.run.attempt() > 1 && !seen.run.names_listed.contains(name);
+            let was_tried_again = is_unlisted || seen.run.tries_of(name).count() > 1;
+            was_tried_again
+                || shows_before(position)
+                || up_to_a_sure_result(commits.iter().skip(position + 1), name).any(may_show_it)
         }),
         // Only the base's commits are put in order, so a breakage of another branch cannot be ruled out.
         Origin::DefaultBranch => true,
-        _ => history.position_tested_by(seen.run).is_some_and(may_show_it),
+        _ => history.position_tested_by(seen.run).is_some_and(|position| shows_before(position + 1)),
     }
+}
+
+/// A commit on which the job was cancelled or never reached does not end a breakage, so the next one is looked at too.
+fn up_to_a_sure_result<'a, 'c>(
+    commits: impl Iterator<Item = &'c BaseCommit<'a>>,
+    name: &str,
+) -> impl Iterator<Item = &'c BaseCommit<'a>>
+where
+    'a: 'c,
+{
+    let has_result = move |commit: &BaseCommit| {
+        commit.result_of(name).is_some() || commit.runs.iter().any(|run| run.outcome == Outcome::Passed)
+    };
+    commits
+        .take(REACH)
+        .scan(false, move |has_ended, commit| (!std::mem::replace(has_ended, has_result(commit))).then_some(commit))
 }

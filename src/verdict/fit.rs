@@ -1,6 +1,6 @@
 //! Keeps a report small enough for an agent's context, however much failed.
 
-use crate::report::{Gap, Report};
+use crate::report::{CheckVerdict, Gap, Report};
 use crate::text::shorten;
 
 const MAX_BYTES: usize = 48_000;
@@ -11,6 +11,11 @@ const DETAIL: [(usize, usize, usize); 5] = [(50, 1_000, 20), (20, 400, 20), (8, 
 
 fn size(value: &impl serde::Serialize) -> usize {
     serde_json::to_vec_pretty(value).map_or(0, |json| json.len())
+}
+
+/// An entry is two levels deep, where indentation makes it larger.
+fn size_in_the_report(entry: &CheckVerdict) -> usize {
+    size(&[[entry]]).saturating_sub(size(&[[0]]))
 }
 
 /// Blockers come first in every list, so they are the last to be left out.
@@ -38,7 +43,7 @@ pub(super) fn within_size_limit(mut report: Report) -> Report {
     }
     let mut excess = size(&report).saturating_sub(MAX_BYTES);
     while excess > 0 && report.classifications.len() > 1 {
-        excess = excess.saturating_sub(report.classifications.pop().map_or(0, |entry| size(&entry)));
+        excess = excess.saturating_sub(report.classifications.pop().map_or(0, |entry| size_in_the_report(&entry)));
         report.omitted_checks += 1;
     }
     report

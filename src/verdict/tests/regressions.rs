@@ -1,0 +1,126 @@
+//! Ways in which a real failure was once cleared.
+
+use super::faults::{CHANGED, Fault, Try};
+use crate::report::{Cause, Classification, Report, Status};
+use crate::snapshot::builder::{Attempts, Builder};
+use crate::snapshot::{Job, Log, Outcome};
+use crate::verdict::{failing_jobs, judge};
+
+const UNIT: &str = "unit (linux)";
+
+fn shop() -> Builder {
+    Builder::new(100, &[CHANGED])
+}
+
+fn fails(fault: Fault) -> Try {
+    Try::Fails(vec![fault])
+}
+
+/// A run of one job, with an attempt for each try.
+fn unit<const N: usize>(tries: [Try; N]) -> Attempts {
+    tries.iter().map(|ending| vec![ending.job(UNIT)]).collect()
+}
+
+fn class_of(report: &Report, name: &str) -> Classification {
+    report.classifications.iter().find(|check| check.check_name == name).unwrap().classification
+}
+
+fn class_of_unit(builder: Builder) -> Classification {
+    class_of(&judge(&builder.finish()), UNIT)
+}
+
+#[test]
+fn an_earlier_pass_does_not_clear_a_log_that_may_hold_a_build_error() {
+    for (second, class) in [
+        (fails(Fault::Compiler), Classification::Deterministic),
+        (Try::Expired, Classification::Unknown),
+        (fails(Fault::Assertion), Classification::Flaky),
+        (Try::LosesItsRunner, Classification::Flaky),
+    ] {
+        let mut shop = shop();
+        shop.head(unit([Try::Passes, second]));
+        assert_eq!(class_of_unit(shop), class);
+    }
+}
+
+#[test]
+fn an_error_printed_twice_still_matches_a_broken_base() {
+    let mut shop = shop();
+    shop.base_commit(unit([fails(Fault::Reset), fails(Fault::Reset)]));
+    shop.head(unit([Try::Fails(vec![Fault::Reset, Fault::Reset])]));
+    assert_eq!(judge(&shop.finish()).classifications[0].cause, Cause::BaseBranch);
+}
+
+#[test]
+fn a_missing_log_of_this_job_on_the_base_stops_a_symptom_from_clearing() {
+    let mut shop = shop();
+    shop.base_commit(vec![vec![Job { log: Log::Missing, ..Job::invented(UNIT, Outcome::Failed) }]]);
+    shop.head(unit([fails(Fault::Timeout)]));
+    assert_eq!(class_of_unit(shop), Classification::Genuine);
+}
+
+#[test]
+fn a_job_cancelled_by_a_flake_keeps_its_own_real_failure() {
+    let mut shop = shop();
+    let cancelled = Job { log: fails(Fault::Assertion).job(UNIT).log, ..Try::CancelledByFailFast.job(UNIT) };
+    shop.head(vec![vec![cancelled, fails(Fault::Download).job("unit (macos)")]]);
+    assert_eq!(class_of_unit(shop), Classification::Genuine);
+}
+
+#[test]
+fn a_failure_stands_when_a_later_run_skips_its_whole_matrix() {
+    let mut shop = shop();
+    shop.head(unit([fails(Fault::Assertion)]));
+    // A matrix that is skipped is never expanded, so its legs' names do not appear.
+    shop.head(vec![vec![Try::Skipped.job("unit"), Try::Passes.job("labels")]]);
+    assert_eq!(class_of_unit(shop), Classification::Genuine);
+}
+
+#[test]
+fn a_failure_stands_while_it_is_unknown_whether_a_later_run_tried_it() {
+    let mut shop = shop();
+    shop.head(unit([fails(Fault::Assertion)]));
+    shop.head(vec![vec![Try::Passes.job("labels")]]);
+    let mut snapshot = shop.finish();
+    snapshot.runs[1].names_listed.clear();
+    assert_eq!(judge(&snapshot).status, Status::Blocking);
+    // The collector lists the later run's tries before it spends a request on the log.
+    assert!(failing_jobs(&snapshot).is_empty());
+}
+
+#[test]
+fn infrastructure_trouble_in_three_runs_of_one_commit_is_doubted() {
+    let mut shop = shop();
+    for _ in 0..3 {
+        shop.head(unit([fails(Fault::Download)]));
+    }
+    assert_eq!(class_of_unit(shop), Classification::Unknown);
+}
+
+/// The base is mended, and then the pull request brings the same failure back.
+fn class_after_a_fix(mut shop: Builder) -> Classification {
+    shop.base_commit(unit([Try::Passes]));
+    shop.head(unit([fails(Fault::Assertion)]));
+    class_of_unit(shop)
+}
+
+#[test]
+fn a_cancelled_run_does_not_split_a_breakage_into_two_flakes() {
+    for (between, class) in [(Try::Cancelled, Classification::Genuine), (Try::Passes, Classification::Flaky)] {
+        let mut shop = shop();
+        for ending in [fails(Fault::Assertion), between, fails(Fault::Assertion)] {
+            shop.base_commit(unit([ending]));
+        }
+        assert_eq!(class_after_a_fix(shop), class);
+    }
+}
+
+#[test]
+fn a_breakage_is_inherited_through_a_commit_whose_run_was_cancelled() {
+    let mut shop = shop();
+    shop.base_commit(unit([fails(Fault::Assertion)]));
+    shop.base_commit(unit([Try::Cancelled]));
+    shop.other_pull(1, "designer", &[], unit([fails(Fault::Assertion)]));
+    shop.other_pull(2, "maintainer", &[], unit([fails(Fault::Assertion)]));
+    assert_eq!(class_after_a_fix(shop), Classification::Genuine);
+}

@@ -1,0 +1,168 @@
+//! Random weeks in a repository. A story is small enough to read when a property fails, and shrinks well.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::strategy::{BoxedStrategy, Union};
+use proptest::{bool, option};
+
+use super::faults::{CHANGED, Fault, TESTS, Try};
+use crate::extract::Merge;
+use crate::snapshot::builder::{Attempts, Builder};
+use crate::snapshot::{Job, Log, Origin, Outcome, Run, Snapshot, Source};
+
+const JOBS: [&str; 3] = ["unit (linux)", "unit (macos)", "lint"];
+/// The first wrote the pull request.
+const AUTHORS: [&str; 3] = ["author", "designer", "maintainer"];
+
+#[derive(Debug, Clone)]
+pub(super) struct Story {
+    /// Oldest first.
+    runs: Vec<(Place, RunPlan)>,
+    /// A commit status.
+    status: Option<Outcome>,
+    checks_unseen: bool,
+    names_may_recur: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Place {
+    Base,
+    Other {
+        number: usize,
+        changes_the_tests: bool,
+    },
+    EarlierPush,
+    Head,
+    /// A run of the head for a second event.
+    HeadPush,
+    /// A run of the head that has no jobs.
+    HeadWithoutJobs(Outcome),
+}
+
+#[derive(Debug, Clone)]
+struct RunPlan {
+    first: [Try; 3],
+    /// `None` for a job that was not run again.
+    reruns: Vec<[Option<Try>; 3]>,
+    /// How many commits before its newest the logs say that the base was tested, if they say.
+    base_lag: Option<usize>,
+}
+
+/// Each story has a favourite fault, which most of its failures share.
+pub(super) fn stories() -> impl Strategy<Value = Story> {
+    let favourites = [Fault::Assertion, Fault::Timeout, Fault::Reset, Fault::Download, Fault::Compiler];
+    let usual = favourites.map(|favourite| (2, stories_of(favourite, 3).boxed()));
+    let outages = favourites.map(|favourite| (1, stories_of(favourite, 0).boxed()));
+    Union::new_weighted([usual, outages].concat())
+}
+
+/// `passes` is the first job's chance to pass, against 6 to end otherwise.
+fn stories_of(favourite: Fault, passes: u32) -> impl Strategy<Value = Story> {
+    let other = (0..5_usize, bool::weighted(0.1))
+        .prop_map(|(number, changes_the_tests)| Place::Other { number, changes_the_tests });
+    let before = prop_oneof![5 => Just(Place::Base), 4 => other, 1 => Just(Place::EarlierPush)];
+    let without_jobs = select(&[Outcome::AwaitingApproval, Outcome::FailedToStart, Outcome::Running, Outcome::Skipped]);
+    let after = prop_oneof![
+        5 => Just(Place::Base),
+        4 => Just(Place::Head),
+        1 => Just(Place::HeadPush),
+        1 => without_jobs.prop_map(Place::HeadWithoutJobs),
+    ];
+    let plan = plans(favourite, passes);
+    let head = option::weighted(0.97, (Just(Place::Head), plan.clone()));
+    let runs = (vec((before, plan.clone()), 0..9), head, vec((after, plan), 0..3))
+        .prop_map(|(before, head, after)| before.into_iter().chain(head).chain(after).collect());
+    let status = option::weighted(0.15, select(&[Outcome::Passed, Outcome::Failed, Outcome::Running]));
+    (runs, status, bool::weighted(0.05), bool::weighted(0.05)).prop_map(
+        |(runs, status, checks_unseen, names_may_recur)| Story { runs, status, checks_unseen, names_may_recur },
+    )
+}
+
+fn plans(favourite: Fault, passes: u32) -> BoxedStrategy<RunPlan> {
+    let fault = prop_oneof![3 => Just(favourite), 1 => select(&Fault::ALL)];
+    let faults = prop_oneof![4 => vec(fault.clone(), 1), 1 => vec(fault, 0..3)].prop_map(Try::Fails).boxed();
+    let rare = select(&[
+        Try::Skipped,
+        Try::Running,
+        Try::Expired,
+        Try::Mirrors,
+        Try::LosesItsRunner,
+        Try::TimesOut,
+        Try::Cancelled,
+        Try::CancelledByFailFast,
+    ]);
+    let tries = |passes| prop_oneof![passes => Just(Try::Passes), 4 => faults.clone(), 2 => rare.clone()];
+    let again = |chance, passes| option::weighted(chance, tries(passes));
+    let rerun = [again(0.8, 4), again(0.3, 30), again(0.3, 30)];
+    let reruns = prop_oneof![3 => Just(Vec::new()), 1 => vec(rerun, 1..4)];
+    ([tries(passes), tries(30), tries(30)], reruns, option::weighted(0.7, select(&[0, 0, 0, 1])))
+        .prop_map(|(first, reruns, base_lag)| RunPlan { first, reruns, base_lag })
+        .boxed()
+}
+
+impl RunPlan {
+    fn attempts(&self) -> Attempts {
+        let first = self.first.clone().map(Some);
+        let jobs = |tries: &[Option<Try>; 3]| {
+            tries.iter().zip(JOBS).filter_map(|(ending, name)| Some(ending.as_ref()?.job(name))).collect()
+        };
+        [&first].into_iter().chain(&self.reruns).map(jobs).collect()
+    }
+}
+
+impl Story {
+    pub fn snapshot(&self) -> Snapshot {
+        let mut builder = Builder::new(100, &[CHANGED, "README.md"]);
+        let mut base: Vec<String> = Vec::new();
+        for (place, plan) in &self.runs {
+            let run = add_run(&mut builder, *place, plan.attempts());
+            if run.origin == Origin::Base {
+                base.push(run.head_sha.clone());
+            } else if let Some(tested) = plan.base_lag.and_then(|lag| base.iter().nth_back(lag)) {
+                log_the_merge(run, tested);
+            }
+        }
+        builder.statuses(self.status.map(|outcome| Job::invented("preview", outcome)).into_iter().collect());
+        let mut snapshot = builder.finish();
+        snapshot.checks_unseen = self.checks_unseen;
+        snapshot.config.recurrence.same_failure = !self.names_may_recur;
+        snapshot
+    }
+}
+
+fn add_run(builder: &mut Builder, place: Place, attempts: Attempts) -> &mut Run {
+    match place {
+        Place::Base => builder.base_commit(attempts),
+        Place::Other { number, changes_the_tests } => {
+            let path = if changes_the_tests { TESTS } else { "docs/index.md" };
+            builder.other_pull(number as u64, AUTHORS[(number + 1) % AUTHORS.len()], &[path], attempts)
+        }
+        Place::EarlierPush => builder.earlier_push(attempts),
+        Place::Head => builder.head(attempts),
+        Place::HeadPush => {
+            let run = builder.head(attempts);
+            if let Source::Actions(workflow) = &mut run.source {
+                workflow.event = "push".to_owned();
+            }
+            run
+        }
+        Place::HeadWithoutJobs(outcome) => {
+            let run = builder.head(vec![Vec::new()]);
+            run.outcome = outcome;
+            run
+        }
+    }
+}
+
+/// The collector reads the head's passing logs too, to learn what they tested.
+fn log_the_merge(run: &mut Run, base: &str) {
+    for job in &mut run.jobs {
+        if run.origin.is_judged() && job.outcome == Outcome::Passed {
+            job.log = Log::Read(Box::default());
+        }
+        if let Log::Read(findings) = &mut job.log {
+            findings.tested_merge = Some(Merge { head: run.head_sha.clone(), base: base.to_owned() });
+        }
+    }
+}

@@ -52,6 +52,8 @@ pub(super) struct RunnerOutput {
     pub retried: Vec<RawFailure>,
     /// The failures that the runner's own totals count, less parents and repeats that `failed` rightly leaves out.
     pub counted: usize,
+    /// The tests that its totals say passed or failed, skipped ones aside. `None` where it prints no such total.
+    pub ran: Option<usize>,
     /// The runner started and died before its summary, so tests after that point never ran.
     pub unfinished: bool,
 }

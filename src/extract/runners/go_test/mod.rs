@@ -109,7 +109,7 @@ impl Totals {
         let ran_and_failed = self.failed.len() + self.unexplained.len();
         // By itself, a package that does not build is no test failure.
         let counted = if ran_and_failed == 0 { 0 } else { ran_and_failed + self.unbuilt.len() };
-        RunnerOutput { failed: self.failed, retried: Vec::new(), counted, unfinished: self.unfinished }
+        RunnerOutput { failed: self.failed, retried: Vec::new(), counted, ran: None, unfinished: self.unfinished }
     }
 }
 

@@ -41,7 +41,7 @@ fn read_session(session: &Session, lines: &[&str]) -> RunnerOutput {
         failed.extend(killer(session, lines));
     }
     let retried = retried(session, &failed, !unfinished && unnamed == 0);
-    RunnerOutput { counted: failed.len().saturating_add(unnamed), failed, retried, unfinished }
+    RunnerOutput { counted: failed.len().saturating_add(unnamed), failed, retried, ran: None, unfinished }
 }
 
 /// Every failure, or every error, with its report where it has one.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::labels::Labels;
 use crate::text::regex;
 
 /// Longer lines are minified code or data. Their start is enough.
@@ -37,7 +38,9 @@ impl CleanText {
     pub fn new(bytes: &[u8]) -> Self {
         let mut clean = Self { text: String::with_capacity(bytes.len()), ..Self::default() };
         let raw = std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+        let mut labels = Labels::of(&raw);
         for line in raw.lines() {
+            let line = labels.as_mut().map_or(line, |labels| labels.strip(line));
             // A bare CR redraws a progress bar or ends a line of an old Mac file. Both read well as a new line.
             line.trim_end_matches('\r').split('\r').for_each(|part| clean.push(part));
         }

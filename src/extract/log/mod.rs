@@ -1,6 +1,7 @@
 //! Raw bytes to the clean lines of each step.
 
 mod clean;
+mod labels;
 mod sieve;
 mod steps;
 

@@ -64,6 +64,8 @@ impl<'a> Step<'a> {
     }
 }
 
+/// A file can hold several jobs.
+const START_OF_A_JOB: &str = "Current runner version: ";
 const END_OF_THE_JOB: &str = "Cleaning up orphan processes";
 
 /// What the runner itself says of a step that it saw fail.
@@ -92,7 +94,7 @@ pub(in crate::extract) fn split_steps<'a>(lines: &'a [&'a str], markers: &'a [Ma
 /// The number of lines in the step header that starts here, if one does.
 fn header_length(lines: &[&str], markers: &[Marker]) -> Option<usize> {
     let first = *lines.first()?;
-    if matches!(first, "Post job cleanup." | END_OF_THE_JOB) {
+    if matches!(first, "Post job cleanup." | END_OF_THE_JOB) || first.starts_with(START_OF_A_JOB) {
         return Some(1);
     }
     if markers[0] != Marker::Group || !first.starts_with("Run ") {

@@ -3,6 +3,7 @@
 mod cargo_test;
 mod cypress;
 mod go_test;
+pub(super) mod java;
 mod javascript;
 mod javascript_report;
 mod jest;

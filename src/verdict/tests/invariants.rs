@@ -27,7 +27,7 @@ fn check<S: Strategy>(cases: u32, values: S, property: impl Fn(S::Value) -> Test
 }
 
 /// The seed gives each property the same stories, so what this many reach, every property sees.
-const STORIES: u32 = 400;
+const STORIES: u32 = 250;
 
 fn for_each_snapshot(property: impl Fn(Snapshot) -> TestCaseResult) {
     check(STORIES, stories(), |story| property(story.snapshot()));

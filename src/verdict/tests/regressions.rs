@@ -1,6 +1,7 @@
-//! Ways in which a real failure was once cleared.
+//! Ways in which a real failure could be cleared, several too rare for the random stories to find.
 
-use super::faults::{CHANGED, Fault, Try};
+use super::faults::{CHANGED, Fault, TESTS, Try};
+use super::losses::Loss;
 use crate::report::{Cause, Classification, Report, Status};
 use crate::snapshot::builder::{Attempts, Builder};
 use crate::snapshot::{Job, Log, Outcome};
@@ -123,4 +124,34 @@ fn a_breakage_is_inherited_through_a_commit_whose_run_was_cancelled() {
     shop.other_pull(1, "designer", &[], unit([fails(Fault::Assertion)]));
     shop.other_pull(2, "maintainer", &[], unit([fails(Fault::Assertion)]));
     assert_eq!(class_after_a_fix(shop), Classification::Genuine);
+}
+
+/// Both snapshots hold two sightings of the head's failure, one of them no evidence, and the second hides why.
+fn assert_genuine_with_and_without(mut shop: Builder, loss: Loss) {
+    shop.base_commit(unit([Try::Passes]));
+    shop.other_pull(2, "maintainer", &[], unit([fails(Fault::Assertion)]));
+    shop.base_commit(unit([Try::Passes]));
+    shop.head(unit([fails(Fault::Assertion)]));
+    let whole = shop.finish();
+    for snapshot in [loss.applied_to(&whole), whole] {
+        assert_eq!(class_of(&judge(&snapshot), UNIT), Classification::Genuine);
+    }
+}
+
+#[test]
+fn a_rerun_of_the_base_whose_tries_are_unlisted_is_no_sighting() {
+    let mut shop = shop();
+    shop.base_commit(unit([Try::Passes, fails(Fault::Assertion)]));
+    // Far enough from the tested base that its jobs need not be listed.
+    for _ in 0..10 {
+        shop.base_commit(unit([Try::Passes]));
+    }
+    assert_genuine_with_and_without(shop, Loss::Names { run: 0 });
+}
+
+#[test]
+fn a_pull_request_whose_files_are_unknown_is_no_sighting() {
+    let mut shop = shop();
+    shop.other_pull(1, "designer", &[TESTS], unit([fails(Fault::Assertion)]));
+    assert_genuine_with_and_without(shop, Loss::OtherPullsFiles { number: 1 });
 }

@@ -20,7 +20,9 @@ pub(super) static DIAGNOSTICS: BuiltIn<Shape> = catalogue!(
     "diagnostics/generic",
     "diagnostics/go",
     "diagnostics/javascript",
+    "diagnostics/php",
     "diagnostics/python",
+    "diagnostics/ruby",
     "diagnostics/rust"
 );
 pub(in crate::extract) static INFRASTRUCTURE: BuiltIn<Ending> = catalogue!("infrastructure");

@@ -7,12 +7,16 @@ pub(super) mod java;
 mod javascript;
 mod javascript_report;
 mod jest;
+mod minitest;
 mod mocha;
 mod nextest;
+mod phpunit;
 mod playwright;
 mod pytest;
 mod python;
 mod repeats;
+mod rspec;
+mod ruby;
 mod rust;
 mod vitest;
 
@@ -28,10 +32,13 @@ const RUNNERS: &[Runner] = &[
     cypress::RUNNER,
     go_test::RUNNER,
     jest::RUNNER,
+    minitest::RUNNER,
     mocha::RUNNER,
     nextest::RUNNER,
+    phpunit::RUNNER,
     playwright::RUNNER,
     pytest::RUNNER,
+    rspec::RUNNER,
     vitest::RUNNER,
 ];
 

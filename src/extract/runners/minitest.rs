@@ -29,7 +29,6 @@ struct Heading {
 struct Reader<'a> {
     runs: Vec<RunnerOutput>,
     current: RunnerOutput,
-    /// A test's teardown can fail after its body did, and two reporters can print one failure.
     names: HashSet<String>,
     started: usize,
     summaries: Summaries,
@@ -44,9 +43,7 @@ fn parse(lines: &[&str]) -> RunnerOutput {
         if let Some(heading) = heading(&lines[at..], reader.suite) {
             let failure = failure(heading, lines, at);
             at = failure.span.end;
-            if reader.names.insert(failure.name.clone()) {
-                reader.current.failed.push(failure);
-            }
+            reader.add(failure);
         } else {
             reader.read_line(lines, at);
             at += 1;
@@ -59,6 +56,17 @@ fn parse(lines: &[&str]) -> RunnerOutput {
 }
 
 impl<'a> Reader<'a> {
+    /// A test's teardown can fail after its body did, and two reporters can print one failure.
+    fn add(&mut self, failure: RawFailure) {
+        let continues = |last: &&mut RawFailure| last.name == failure.name && last.span.end == failure.span.start;
+        if self.names.insert(failure.name.clone()) {
+            self.current.failed.push(failure);
+        } else if let Some(last) = self.current.failed.last_mut().filter(continues) {
+            last.message.extend(["\n", &failure.message]);
+            last.span.end = failure.span.end;
+        }
+    }
+
     fn read_line(&mut self, lines: &[&'a str], at: usize) {
         let line = lines[at];
         if is_start(line) {

@@ -20,6 +20,7 @@ pub(super) fn sum_of_runs(runs: impl IntoIterator<Item = RunnerOutput>) -> Runne
         sum.counted = sum.counted.saturating_add(unnamed).saturating_add(new.len());
         sum.failed.extend(new);
         sum.retried.extend(run.retried);
+        sum.ran = sum.ran.into_iter().chain(run.ran).reduce(usize::saturating_add);
         sum.unfinished |= run.unfinished;
     }
     let mut named: HashSet<_> = known.into_iter().map(|(scope, file, name, _)| (scope.or(file), name)).collect();

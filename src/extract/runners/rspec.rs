@@ -196,7 +196,9 @@ fn error_in(body: &[&str]) -> RawFailure {
             message.push(text);
         }
     }
-    RawFailure { message: message.join("\n"), frames, ..RawFailure::default() }
+    // An exception's class stands on a line of its own, where Ruby and the patterns have it before the message.
+    let message = regex!(r"(?m)^([A-Z]\w*(?:::\w+)*:)\n").replace_all(&message.join("\n"), "$1 ").into_owned();
+    RawFailure { message, frames, ..RawFailure::default() }
 }
 
 #[cfg(test)]

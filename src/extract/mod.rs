@@ -8,6 +8,7 @@ mod excerpt;
 mod findings;
 mod frames;
 mod identity;
+mod junit;
 mod log;
 mod patterns;
 mod problems;
@@ -16,6 +17,7 @@ mod runners;
 mod scanner;
 
 pub(crate) use findings::*;
+pub(crate) use junit::{JunitError, TestName, TestReport, looks_like_xml, read_artifact, read_junit};
 pub(crate) use patterns::{CustomSymptom, PatternError, Patterns};
 pub(crate) use scanner::Scanner;
 

@@ -8,7 +8,8 @@ use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::{Frame, repository_path};
 use crate::text::regex;
 
-pub(super) const RUNNER: Runner = Runner { name: "cypress", markers: &["  Running: "], wraps: &["mocha"], parse };
+pub(in crate::extract) const RUNNER: Runner =
+    Runner { name: "cypress", markers: &["  Running: "], wraps: &["mocha"], parse };
 
 /// The title of the test that Cypress makes up when a spec throws while it loads.
 const OUTSIDE_A_TEST: &str = "An uncaught error was detected outside of a test";

@@ -13,7 +13,7 @@ const PAGE_DUMPS: &[&str] =
     &["Ignored nodes: ", "Here are the accessible roles:", "Here are the matching elements:", "<body"];
 
 /// The frame on a line such as `at Cart.total (src/cart.ts:12:3)` or `at src/cart.ts:12:3`.
-pub(super) fn frame(line: &str) -> Option<Frame> {
+pub(in crate::extract) fn frame(line: &str) -> Option<Frame> {
     let rest = line.trim_start().strip_prefix("at ")?;
     let found = regex!(r"^(?:async )?(?:(.+?) \()?([^\s(].*?):(\d+):\d+\)?(?: \{|,)?$").captures(rest)?;
     // A loader adds a query to a module's URL, and a time of day is no place.
@@ -32,7 +32,7 @@ pub(super) fn frame(line: &str) -> Option<Frame> {
 
 /// An error as Jest and Vitest print it, less the source code that they quote.
 #[derive(Debug, Clone, Default)]
-pub(super) struct PrintedError {
+pub(in crate::extract) struct PrintedError {
     pub message: String,
     /// The project's own frames, innermost first.
     pub frames: Vec<Frame>,
@@ -85,7 +85,7 @@ fn is_source_or_native_frame(line: &str) -> bool {
 }
 
 /// Whether `path` could be a test file of a JavaScript runner.
-pub(super) fn is_script(path: &str) -> bool {
+pub(in crate::extract) fn is_script(path: &str) -> bool {
     regex!(r"\.(?:[cm]?[jt]sx?|vue|svelte|coffee|res|feature|mdx?)$").is_match(path)
 }
 

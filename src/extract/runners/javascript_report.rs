@@ -17,7 +17,7 @@ const MAX_ERRORS_OF_A_TEST: usize = 5;
 const MAX_ENTRIES: usize = 6_000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(super) enum Subject {
+pub(in crate::extract) enum Subject {
     Test(String),
     /// A group whose own hook failed.
     Suite(String),
@@ -26,14 +26,14 @@ pub(super) enum Subject {
 
 /// One run of one test file. A workspace can run a file once for each of its projects.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct FileRun<'a> {
+pub(in crate::extract) struct FileRun<'a> {
     pub run: usize,
     pub project: &'a str,
     pub path: &'a str,
 }
 
 /// One error, under the name that it was printed with.
-pub(super) struct Entry<'a> {
+pub(in crate::extract) struct Entry<'a> {
     pub file: FileRun<'a>,
     pub subject: Subject,
     pub error: Rc<PrintedError>,
@@ -106,7 +106,7 @@ fn once_across_runs(groups: &[Vec<&Entry>]) -> Vec<RawFailure> {
 }
 
 /// The failure that one test's errors make up.
-pub(super) fn failure(entries: &[&Entry]) -> Option<RawFailure> {
+pub(in crate::extract) fn failure(entries: &[&Entry]) -> Option<RawFailure> {
     // A failed assertion is definite: a timeout in a hook or in another try must not excuse it.
     let is_assertion = |entry: &Entry| {
         ["expect(", "Error: expect(", "AssertionError"].iter().any(|start| entry.error.message.starts_with(start))

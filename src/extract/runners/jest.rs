@@ -9,7 +9,7 @@ use super::javascript_report::{self, Entry, FileRun, Subject, Totals, add_failed
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::regex;
 
-pub(super) const RUNNER: Runner =
+pub(in crate::extract) const RUNNER: Runner =
     Runner { name: "jest", markers: &["Test Suites: ", "  ● ", RETRY_TITLE], wraps: &[], parse };
 
 const RETRY_TITLE: &str = "LOGGING RETRY ERRORS ";
@@ -185,7 +185,7 @@ fn indentation(line: &str) -> usize {
     line.bytes().take_while(|byte| *byte == b' ').count()
 }
 
-fn read_error(body: &[&str]) -> PrintedError {
+pub(in crate::extract) fn read_error(body: &[&str]) -> PrintedError {
     // A page of general advice stands between this headline and the syntax error itself.
     let has_advice = body.iter().take(2).any(|line| line.trim_start() == "Jest encountered an unexpected token");
     let details = body.iter().position(|line| has_advice && line.trim_start() == "Details:");

@@ -1,24 +1,24 @@
 //! One parser for each test runner. To add a runner, write its file and add it to [`RUNNERS`].
 
 mod cargo_test;
-mod cypress;
-mod go_test;
+pub(super) mod cypress;
+pub(super) mod go_test;
 pub(super) mod java;
-mod javascript;
-mod javascript_report;
-mod jest;
+pub(super) mod javascript;
+pub(super) mod javascript_report;
+pub(super) mod jest;
 mod minitest;
-mod mocha;
-mod nextest;
+pub(super) mod mocha;
+pub(super) mod nextest;
 mod phpunit;
-mod playwright;
-mod pytest;
-mod python;
+pub(super) mod playwright;
+pub(super) mod pytest;
+pub(super) mod python;
 mod repeats;
 mod rspec;
 mod ruby;
-mod rust;
-mod vitest;
+pub(super) mod rust;
+pub(super) mod vitest;
 
 use std::ops::Range;
 use std::sync::LazyLock;

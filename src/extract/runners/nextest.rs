@@ -9,7 +9,7 @@ use super::rust::{self, Binary};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::regex;
 
-pub(super) const RUNNER: Runner = Runner {
+pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "nextest",
     markers: &["Nextest run ID", " tests across ", " test across ", " Summary [", " FAIL [ "],
     wraps: &[],
@@ -178,7 +178,7 @@ impl<'a> Test<'a> {
 }
 
 /// The crate that `package`, `package::target` or `package::kind/target` builds.
-fn binary(id: &str) -> Binary {
+pub(in crate::extract) fn binary(id: &str) -> Binary {
     let target = id.split_once("::").map(|(_, target)| target);
     let name = target.map_or(id, |target| target.rsplit('/').next().unwrap_or(target));
     Binary { name: Some(name.replace('-', "_")), is_integration_test: target.is_some_and(|it| !it.contains('/')) }

@@ -8,7 +8,7 @@ const MAX_CAUSES: usize = 5;
 const MAX_CAUSE_LINES: usize = 3;
 
 #[derive(Debug, Default)]
-pub(super) struct Exception<'a> {
+pub(in crate::extract) struct Exception<'a> {
     pub message: Vec<&'a str>,
     /// Outermost first, as Python prints them.
     pub frames: Vec<Frame>,
@@ -18,7 +18,7 @@ pub(super) struct Exception<'a> {
 
 /// An exception and those that led to it, in the order in which they were raised.
 #[derive(Debug, Default)]
-pub(super) struct Chain<'a>(Vec<Exception<'a>>);
+pub(in crate::extract) struct Chain<'a>(Vec<Exception<'a>>);
 
 impl<'a> Chain<'a> {
     /// Splits `lines` where one exception led to another, and reads each part with `read`.
@@ -60,7 +60,7 @@ fn is_link(line: &str) -> bool {
         || line.starts_with("During handling of the above exception")
 }
 
-pub(super) fn starts_traceback(line: &str) -> bool {
+pub(in crate::extract) fn starts_traceback(line: &str) -> bool {
     line.ends_with("Traceback (most recent call last):")
 }
 
@@ -73,7 +73,7 @@ pub(super) fn frame(line: &str) -> Option<Frame> {
 }
 
 /// Sorts the lines of one traceback into frames and message, and drops the source code that it quotes.
-pub(super) fn exception<'a>(lines: &[&'a str]) -> Exception<'a> {
+pub(in crate::extract) fn exception<'a>(lines: &[&'a str]) -> Exception<'a> {
     let is_group = lines.iter().any(|line| line.starts_with("  + Exception Group Traceback"));
     let mut exception = Exception::default();
     let mut frame_indent = None;

@@ -30,14 +30,14 @@ pub(super) fn crash_message(ending: &str) -> String {
 
 /// A test executable.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Binary {
+pub(in crate::extract) struct Binary {
     /// The name of its crate, which is all that both runners print.
     pub name: Option<String>,
     pub is_integration_test: bool,
 }
 
 /// A line of a test's output, and its index in the step.
-pub(super) type Line<'a> = (usize, &'a str);
+pub(in crate::extract) type Line<'a> = (usize, &'a str);
 
 /// A panic, or an error that the test returned.
 #[derive(Default)]
@@ -50,7 +50,7 @@ struct Error<'a> {
 }
 
 /// Describes the failure of test `name` from its output. `span` is used if that output holds no error.
-pub(super) fn failure(name: &str, binary: &Binary, output: &[Line], span: Range<usize>) -> RawFailure {
+pub(in crate::extract) fn failure(name: &str, binary: &Binary, output: &[Line], span: Range<usize>) -> RawFailure {
     let mut failure = RawFailure { name: name.to_owned(), scope: binary.name.clone(), span, ..RawFailure::default() };
     let note = should_panic_note(output);
     let errors = if note.is_some_and(|it| it.starts_with("test did not")) { Vec::new() } else { errors(output) };

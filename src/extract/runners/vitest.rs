@@ -10,7 +10,7 @@ use super::{Runner, RunnerOutput};
 use crate::extract::frames::Frame;
 use crate::text::regex;
 
-pub(super) const RUNNER: Runner = Runner {
+pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "vitest",
     markers: &["⎯ Failed Tests ", "⎯ Failed Suites ", "Test Files  ", "RUN  v"],
     wraps: &[],
@@ -151,7 +151,7 @@ fn is_from_stdout(text: &str) -> bool {
 }
 
 /// A frame such as `❯ Cart.total src/cart.ts:12:3`.
-fn frame(line: &str) -> Option<Frame> {
+pub(in crate::extract) fn frame(line: &str) -> Option<Frame> {
     let Some(rest) = line.strip_prefix("❯ ") else { return javascript::frame(line) };
     let found = regex!(r"^(?:(.+) )?(\S+?):(\d+):\d+$").captures(rest)?;
     let function = found.get(1).map(|name| name.as_str().to_owned());

@@ -4,7 +4,7 @@
 //! test's lines, and `trace` reads goroutine dumps. `json` turns events back into each package's text.
 
 mod json;
-pub(super) mod output;
+pub(in crate::extract) mod output;
 mod package;
 #[cfg(test)]
 mod tests;
@@ -18,7 +18,7 @@ use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::identity::mask;
 use crate::text::regex;
 
-pub(super) const RUNNER: Runner = Runner {
+pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "go-test",
     markers: &["--- FAIL: ", "FAIL\t", r"FAIL\t", "panic: test timed out"],
     wraps: &[],
@@ -30,7 +30,7 @@ const MAX_MERGED_BYTES: usize = 2_000;
 
 /// A line of a test binary's output, and its place in the step.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Line<'a> {
+pub(in crate::extract) struct Line<'a> {
     pub index: usize,
     pub text: &'a str,
 }

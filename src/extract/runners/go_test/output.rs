@@ -18,7 +18,7 @@ const RACE_DETECTED: &str = "race detected during execution of test";
 
 /// What one test's output says went wrong.
 #[derive(Default)]
-pub(in crate::extract::runners) struct TestError {
+pub(in crate::extract) struct TestError {
     pub message: String,
     pub frames: Vec<Frame>,
     pub span: Option<Range<usize>>,

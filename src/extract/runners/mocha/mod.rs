@@ -12,7 +12,7 @@ use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::identity::mask;
 use crate::text::{first_line, regex};
 
-pub(super) const RUNNER: Runner = Runner {
+pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "mocha",
     markers: &[" failing", " test failed:", " tests failed:", LOAD_ERROR, "    1) "],
     wraps: &[],

@@ -11,14 +11,14 @@ const MAX_ATTEMPTS: usize = 10;
 const MAX_LOAD_ERROR_LINES: usize = 30;
 
 #[derive(Default)]
-pub(super) struct Error {
+pub(in crate::extract) struct Error {
     pub message: String,
     pub frames: Vec<Frame>,
 }
 
 /// The error of the first attempt that shows no symptom, else of the first: a timeout on one attempt must not excuse a
 /// wrong result on another.
-pub(super) fn of_block(block: &[&str], has_symptom: impl Fn(&str) -> bool) -> Error {
+pub(in crate::extract) fn of_block(block: &[&str], has_symptom: impl Fn(&str) -> bool) -> Error {
     let Some((heading, body)) = block.split_first() else { return Error::default() };
     let attempts = body.split(|line| line.trim_start().starts_with("Retry #")).take(MAX_ATTEMPTS);
     let errors = attempts.map(|lines| of_attempt(lines, indent(heading) + 2)).filter(|error| !error.message.is_empty());

@@ -12,7 +12,7 @@ pub(super) const GARBLED_ARROW: &str = "ΓÇ║";
 
 /// Ordered so that a test comes directly before its steps.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Label {
+pub(in crate::extract) struct Label {
     project: Option<String>,
     file: String,
     line: Option<u32>,

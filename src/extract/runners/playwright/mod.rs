@@ -3,8 +3,8 @@
 //! The summary says which tests failed and which were flaky. Their errors are in numbered blocks above it, which look
 //! the same for both, and which the github reporter prints once more.
 
-mod error;
-mod label;
+pub(in crate::extract) mod error;
+pub(in crate::extract) mod label;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
@@ -16,7 +16,7 @@ use crate::extract::Patterns;
 use crate::extract::identity::mask;
 use crate::text::regex;
 
-pub(super) const RUNNER: Runner = Runner {
+pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "playwright",
     markers: &[" › ", label::GARBLED_ARROW, " test using ", " tests using ", "Error: No tests found", "Require stack:"],
     wraps: &[],

@@ -5,7 +5,7 @@ mod outcome;
 mod session;
 #[cfg(test)]
 mod tests;
-mod traceback;
+pub(in crate::extract) mod traceback;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -16,7 +16,7 @@ use super::{RawFailure, Runner, RunnerOutput, python};
 use crate::extract::frames::Frame;
 use crate::text::regex;
 
-pub(super) const RUNNER: Runner = Runner {
+pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "pytest",
     markers: &["= test session starts =", "= short test summary info =", "= FAILURES =", "= ERRORS =", ".py::"],
     wraps: &[],
@@ -25,6 +25,7 @@ pub(super) const RUNNER: Runner = Runner {
 
 /// Enough to show the statement that failed.
 const LINES_BEFORE_THE_ERROR: usize = 6;
+pub(in crate::extract) const WORKER_CRASHED: &str = "the worker crashed while running this test";
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     sum_of_runs(session::sessions(lines).iter().map(|session| read_session(session, lines)))
@@ -148,7 +149,7 @@ fn explained(mut failure: RawFailure, report: Option<&Report>, lines: &[&str]) -
     let message = traceback::with_type(chain.message());
     if message.starts_with("worker '") {
         // Which worker ran the test is chance.
-        failure.message = "the worker crashed while running this test".to_owned();
+        failure.message = WORKER_CRASHED.to_owned();
     } else if !message.is_empty() {
         failure.message = message;
     }
@@ -160,7 +161,7 @@ fn explained(mut failure: RawFailure, report: Option<&Report>, lines: &[&str]) -
 }
 
 /// Finds the failing line in the test's own file, and that file too if no node id gave it.
-fn locate(failure: &mut RawFailure) {
+pub(in crate::extract) fn locate(failure: &mut RawFailure) {
     let function = failure.name.split(['[', ' ']).next().and_then(|path| path.rsplit("::").next());
     let is_the_test = |frame: &&Frame| frame.function.as_deref() == function;
     let Some(file) = &failure.file else {

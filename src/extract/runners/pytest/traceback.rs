@@ -4,7 +4,7 @@ use crate::extract::frames::Frame;
 use crate::extract::runners::python::{self, Chain, Exception};
 use crate::text::regex;
 
-pub(super) fn read<'a>(lines: &[&'a str]) -> Chain<'a> {
+pub(in crate::extract) fn read<'a>(lines: &[&'a str]) -> Chain<'a> {
     Chain::read(lines, |part| {
         let mut exception = if part.iter().any(|line| is_marked(line)) {
             marked(part)
@@ -19,7 +19,7 @@ pub(super) fn read<'a>(lines: &[&'a str]) -> Chain<'a> {
 }
 
 /// pytest leaves out the type of an assertion's error, unless its text has a quote or the style is `native`.
-pub(super) fn with_type(message: String) -> String {
+pub(in crate::extract) fn with_type(message: String) -> String {
     if message.starts_with("assert ") { format!("AssertionError: {message}") } else { message }
 }
 

@@ -1,0 +1,108 @@
+//! One `<testcase>`, and the elements around it.
+
+use super::xml::Tag;
+use crate::extract::log::CleanText;
+
+/// A `<failure>`, an `<error>` or one of their kin.
+pub(super) struct Fault {
+    pub tag: Tag,
+    pub text: String,
+}
+
+impl Fault {
+    /// Its text, or else its `message`.
+    pub fn body(&self) -> &str {
+        if self.text.trim().is_empty() { self.tag.get("message") } else { &self.text }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Case {
+    pub tag: Tag,
+    pub faults: Vec<Fault>,
+    /// Failed tries that a pass followed.
+    pub flaky_faults: Vec<Fault>,
+    /// Later tries that failed too.
+    pub rerun_faults: Vec<Fault>,
+    pub skipped: Option<Tag>,
+    /// What the test printed.
+    pub output: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Outcome {
+    Failed,
+    PassedOnRetry,
+    Passed,
+    Skipped,
+}
+
+impl Case {
+    pub fn outcome(&self) -> Outcome {
+        let has_status = |words: &[&str]| {
+            let statuses = [self.tag.get("status"), self.tag.get("result")];
+            statuses.iter().any(|status| words.iter().any(|word| status.eq_ignore_ascii_case(word)))
+        };
+        if !self.faults.is_empty() || !self.rerun_faults.is_empty() || self.could_not_start() {
+            Outcome::Failed
+        } else if has_status(&["fail", "failed", "failure", "error", "errored", "broken", "timeout", "timedout"]) {
+            Outcome::Failed
+        } else if !self.flaky_faults.is_empty() {
+            Outcome::PassedOnRetry
+        } else if self.skipped.is_some()
+            || has_status(&["skip", "skipped", "disabled", "notrun", "ignored", "pending", "suppressed", "untested"])
+        {
+            Outcome::Skipped
+        } else {
+            Outcome::Passed
+        }
+    }
+
+    /// CTest fails the run for these, and yet reports them as skipped.
+    fn could_not_start(&self) -> bool {
+        let reasons = ["Unable to find executable", "Required Files Missing", "Fixture dependency failed"];
+        self.tag.get("status") == "notrun"
+            && self.skipped.as_ref().is_some_and(|it| reasons.contains(&it.get("message")))
+    }
+}
+
+/// A case, with what the report says around it.
+#[derive(Clone, Copy)]
+pub(super) struct Placed<'a> {
+    pub case: &'a Case,
+    /// The innermost suite.
+    pub suite: &'a Tag,
+    /// The outermost `<testsuites>` or `<testsuite>`.
+    pub root: &'a Tag,
+    /// The file that a suite around it names, or else Mocha's "Root Suite" before it.
+    pub suite_file: &'a str,
+}
+
+impl<'a> Placed<'a> {
+    pub fn name(&self) -> &'a str {
+        self.case.tag.get("name")
+    }
+
+    pub fn class(&self) -> &'a str {
+        self.case.tag.get("classname")
+    }
+
+    pub fn suite_name(&self) -> &'a str {
+        self.suite.get("name")
+    }
+
+    pub fn root_name(&self) -> &'a str {
+        self.root.get("name")
+    }
+
+    pub fn file(&self) -> Option<&'a str> {
+        [self.case.tag.get("file"), self.suite_file].into_iter().find(|file| !file.is_empty())
+    }
+}
+
+/// `text` without colour codes and control characters, as a log's lines are.
+pub(super) fn clean(text: &str) -> String {
+    // XML cannot hold an escape byte, so writers spell it out or replace it.
+    let spelled = crate::text::regex!(r"(?:#x1B|&(?:amp)?#27;|\\u001[bB]|\\e|[\x{fffd}\x{241b}])(\[[0-9;]*m)");
+    CleanText::new(spelled.replace_all(text, "\x1b$1").as_bytes()).lines().0.join("\n")
+}

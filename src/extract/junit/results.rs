@@ -1,0 +1,215 @@
+//! Adds test cases up: which failed in the end, which passed on a retry, and which are one test written twice.
+
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{BuildHasher, RandomState};
+
+use super::case::{Outcome, Placed, clean};
+use super::dialects::{Dialect, Repeats};
+use super::{TestName, TestReport};
+use crate::extract::excerpt::excerpt;
+use crate::extract::reading::test_failure;
+use crate::extract::runners::RawFailure;
+use crate::extract::{Findings, Patterns, TestFailure};
+use crate::text::{redact, shorten};
+
+/// Past this many, failures are counted and not kept.
+const MAX_FAILURES: usize = 5_000;
+const MAX_LISTED_TESTS: usize = 500_000;
+const MAX_LISTED_BYTES: usize = 64 << 20;
+const MAX_WARNINGS: usize = 20;
+const MAX_PLACE_BYTES: usize = 1_000;
+
+struct Failure {
+    test: TestFailure,
+    excerpt: String,
+    document: usize,
+    has_passed: bool,
+    /// A Go test with no error of its own, which a failing subtest would explain.
+    may_be_a_parent: bool,
+}
+
+/// The earlier cases of one name in a document.
+#[derive(Default)]
+struct Earlier {
+    has_passed: bool,
+    /// Positions in `Results::failures`.
+    failures: Vec<usize>,
+}
+
+pub(super) struct Results<'a> {
+    patterns: &'a Patterns,
+    failures: Vec<Failure>,
+    /// Only within a document is a pass a retry. Another document may come from another platform.
+    earlier: HashMap<u64, Earlier>,
+    hasher: RandomState,
+    document: usize,
+    passed: BTreeSet<TestName>,
+    skipped: BTreeSet<TestName>,
+    listed_bytes: usize,
+    tests_run: usize,
+    warnings: Vec<String>,
+    unaccounted: Option<String>,
+    /// The artifact's file that is being read, for warnings.
+    pub member: Option<String>,
+}
+
+impl<'a> Results<'a> {
+    pub fn new(patterns: &'a Patterns) -> Self {
+        Self {
+            patterns,
+            failures: Vec::new(),
+            earlier: HashMap::new(),
+            hasher: RandomState::new(),
+            document: 0,
+            passed: BTreeSet::new(),
+            skipped: BTreeSet::new(),
+            listed_bytes: 0,
+            tests_run: 0,
+            warnings: Vec::new(),
+            unaccounted: None,
+            member: None,
+        }
+    }
+
+    /// Notes a reason why failures may be missing.
+    pub fn add_gap(&mut self, reason: String) {
+        let reason = self.member.as_ref().map(|member| format!("{member}: {reason}")).unwrap_or(reason);
+        let reason = redact(&reason).into_owned();
+        self.warn(&reason);
+        self.unaccounted.get_or_insert(reason);
+    }
+
+    pub fn first_gap(&self) -> Option<&str> {
+        self.unaccounted.as_deref()
+    }
+
+    fn warn(&mut self, warning: &str) {
+        if self.warnings.len() < MAX_WARNINGS && !self.warnings.iter().any(|known| known == warning) {
+            self.warnings.push(warning.to_owned());
+        }
+    }
+
+    pub fn end_document(&mut self) {
+        self.earlier = HashMap::new();
+        self.document += 1;
+    }
+
+    pub fn add(&mut self, placed: Placed) {
+        let (dialect, outcome) = (Dialect::of(placed), placed.case.outcome());
+        if outcome == Outcome::Skipped {
+            return self.list(dialect.identify(placed), outcome);
+        }
+        let identity =
+            (placed.suite_name(), placed.suite.get("hostname"), placed.class(), placed.name(), placed.file());
+        let key = (dialect.repeats != Repeats::OtherTests).then(|| self.hasher.hash_one(identity));
+        let earlier = key.and_then(|key| self.earlier.remove(&key));
+        self.tests_run += usize::from(earlier.is_none());
+        let mut earlier = earlier.unwrap_or_default();
+        match (outcome, earlier.failures.as_slice()) {
+            (Outcome::Passed, []) => {
+                earlier.has_passed = true;
+                self.list(dialect.identify(placed), outcome);
+            }
+            // Nobody retries a pass, so after one the repeats are cases of a parameterised test.
+            (Outcome::Passed, [only]) => self.failures[*only].has_passed |= !earlier.has_passed,
+            (Outcome::Passed, _) => {}
+            _ => self.add_failure(placed, dialect, &mut earlier),
+        }
+        if let Some(key) = key.filter(|_| !earlier.failures.is_empty() || self.earlier.len() < MAX_LISTED_TESTS) {
+            self.earlier.insert(key, earlier);
+        }
+    }
+
+    fn add_failure(&mut self, placed: Placed, dialect: &Dialect, earlier: &mut Earlier) {
+        if self.failures.len() >= MAX_FAILURES {
+            return self.add_gap("there are more failures than can be listed".to_owned());
+        }
+        let failure = self.describe(placed, dialect);
+        let is_same =
+            |known: &Failure| dialect.repeats == Repeats::Retries || known.test.fingerprint == failure.test.fingerprint;
+        let Some(position) = earlier.failures.iter().copied().find(|at| is_same(&self.failures[*at])) else {
+            earlier.failures.push(self.failures.len());
+            return self.failures.push(failure);
+        };
+        let known = &mut self.failures[position];
+        earlier.has_passed |= known.has_passed;
+        known.has_passed &= failure.has_passed;
+        if rank(&failure.test) < rank(&known.test) {
+            *known = Failure { has_passed: known.has_passed, ..failure };
+        }
+    }
+
+    fn describe(&self, placed: Placed, dialect: &Dialect) -> Failure {
+        let case = placed.case;
+        let has_passed = case.outcome() == Outcome::PassedOnRetry;
+        let (first, later) =
+            if has_passed { (&[][..], &case.flaky_faults) } else { (&case.faults[..], &case.rerun_faults) };
+        let tries = [first].into_iter().filter(|first| !first.is_empty() || later.is_empty()).chain(later.chunks(1));
+        let described = tries.map(|faults| {
+            let (raw, text) = dialect.explain(placed, faults);
+            let lines = text.lines().skip(raw.span.start);
+            let test = self.tidy(dialect.runner, raw);
+            let excerpt = excerpt([test.name.as_str()].into_iter().chain(lines));
+            let may_be_a_parent = dialect.may_be_a_parent(&test.name, &text);
+            Failure { test, excerpt, document: self.document, has_passed, may_be_a_parent }
+        });
+        described.min_by_key(|failure| rank(&failure.test)).expect("the first try stands in where there is no other")
+    }
+
+    fn tidy(&self, runner: &str, raw: RawFailure) -> TestFailure {
+        let bounded = |place: String| shorten(&clean(&place), MAX_PLACE_BYTES);
+        let (name, file, scope) = (clean(&raw.name), raw.file.map(bounded), raw.scope.map(bounded));
+        test_failure(runner, RawFailure { name, file, scope, ..raw }, self.patterns)
+    }
+
+    fn list(&mut self, raw: RawFailure, outcome: Outcome) {
+        if self.passed.len() + self.skipped.len() >= MAX_LISTED_TESTS || self.listed_bytes >= MAX_LISTED_BYTES {
+            return self.warn("there are more passed and skipped tests than can be listed");
+        }
+        let TestFailure { name, file, scope, .. } = self.tidy("", RawFailure { failed_to_load: false, ..raw });
+        self.listed_bytes += name.len() + file.iter().chain(&scope).map(String::len).sum::<usize>();
+        let list = if outcome == Outcome::Skipped { &mut self.skipped } else { &mut self.passed };
+        list.insert(TestName { name, file, scope });
+    }
+
+    pub fn finish(mut self) -> TestReport {
+        for TestFailure { name, file, scope, .. } in self.failures.iter().map(|failure| &failure.test) {
+            let test = TestName { name: name.clone(), file: file.clone(), scope: scope.clone() };
+            self.passed.remove(&test);
+            self.skipped.remove(&test);
+        }
+        let (retried, failed): (Vec<_>, Vec<_>) = self.failures.into_iter().partition(|failure| failure.has_passed);
+        let (retried, failed) = (distinct_leaves(retried), distinct_leaves(failed));
+        let findings = Findings {
+            excerpt: excerpt(failed.iter().flat_map(|failure| failure.excerpt.lines())),
+            tests: failed.into_iter().map(|failure| failure.test).collect(),
+            retried: retried.into_iter().map(|failure| failure.test).collect(),
+            tests_run: self.unaccounted.is_none().then_some(self.tests_run),
+            unaccounted: self.unaccounted,
+            ..Findings::default()
+        };
+        let skipped = self.skipped.into_iter().filter(|test| !self.passed.contains(test)).collect();
+        TestReport { findings, passed: self.passed.into_iter().collect(), skipped, warnings: self.warnings }
+    }
+}
+
+/// The lowest stands for all of a test's tries: a timeout on one must not excuse a wrong result on another.
+fn rank(test: &TestFailure) -> (bool, bool) {
+    (test.error.is_empty(), test.symptom.is_some())
+}
+
+/// Without the parents of failed subtests, and without a failure that an earlier document has too.
+fn distinct_leaves(mut failures: Vec<Failure>) -> Vec<Failure> {
+    let paths: BTreeSet<_> = failures.iter().map(|it| (it.test.scope.clone(), it.test.name.clone())).collect();
+    let has_subtest = |test: &TestFailure| {
+        let (first, past) = (format!("{}/", test.name), format!("{}0", test.name));
+        paths.range((test.scope.clone(), first)..(test.scope.clone(), past)).next().is_some()
+    };
+    failures.retain(|failure| !(failure.may_be_a_parent && has_subtest(&failure.test)));
+    let mut first_documents = HashMap::new();
+    failures.retain(|Failure { test, document, .. }| {
+        let key = (test.id(), test.name.clone(), test.fingerprint.clone());
+        *first_documents.entry(key).or_insert(*document) == *document
+    });
+    failures
+}

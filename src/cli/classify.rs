@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use jiff::{SignedDuration, Timestamp};
 
 use super::output::{Progress, ReportOptions};
+use super::supplied_log::{self, SuppliedLog};
 use super::target::{self, PullArgument, RepoArgument};
 use super::{CliError, CliResult, duration, files, session};
 use crate::collect::{Request, collect};
@@ -34,6 +35,9 @@ pub(super) struct Arguments {
     /// The most logs of other changes to read [default: 12, or 200 with --deep]
     #[arg(long, value_name = "N")]
     max_logs: Option<usize>,
+    /// Judge a check of another CI system from its log or JUnit report; may be repeated
+    #[arg(long = "log", value_name = "CHECK=FILE", value_parser = supplied_log::parse)]
+    logs: Vec<SuppliedLog>,
     #[command(flatten)]
     report: ReportOptions,
     /// Use this configuration in place of the default branch's
@@ -52,7 +56,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
     let config = arguments.config.as_deref().map(files::read_config).transpose()?;
-    let snapshot = match &arguments.snapshot {
+    let mut snapshot = match &arguments.snapshot {
         Some(path) => {
             let mut saved: Snapshot =
                 files::read_versioned(path, "a snapshot", snapshot::SCHEMA_VERSION, "Save one with --save-snapshot.")?;
@@ -62,6 +66,7 @@ pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
         }
         None => from_github(&arguments, config)?,
     };
+    supplied_log::apply(&arguments.logs, &mut snapshot)?;
     if let Some(path) = &arguments.save_snapshot {
         files::write(path, &serde_json::to_string(&snapshot)?)?;
     }

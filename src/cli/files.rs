@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::{CliError, CliResult};
 use crate::config::Config;
+use crate::extract::{FileReading, Patterns, read_file};
 use crate::report::{self, Report};
 
 const MAX_TEXT_MB: u64 = 256;
@@ -20,7 +21,8 @@ pub(super) fn open(path: &Path) -> CliResult<Box<dyn Read>> {
 }
 
 pub(super) fn unreadable(path: &Path, error: &std::io::Error) -> CliError {
-    CliError::new(format!("Could not read {}: {error}. Check the path.", path.display()))
+    let advice = if error.raw_os_error().is_some() { "Check the path." } else { "Check the file." };
+    CliError::new(format!("Could not read {}: {error}. {advice}", path.display()))
 }
 
 /// A text file, also as PowerShell's `>` saves it: UTF-16 or UTF-8 behind a byte-order mark.
@@ -39,6 +41,10 @@ pub(super) fn read_text(path: &Path) -> CliResult<String> {
 pub(super) fn read_config(path: &Path) -> CliResult<Config> {
     Config::parse(&read_text(path)?)
         .map_err(|error| CliError::new(format!("{} has a mistake. Mend it and try again.\n{error}", path.display())))
+}
+
+pub(super) fn read_log_or_report(path: &Path, patterns: &Patterns) -> CliResult<FileReading> {
+    read_file(open(path)?, patterns).map_err(|error| unreadable(path, &error))
 }
 
 pub(super) fn read_report(path: &Path) -> CliResult<Report> {

@@ -1,41 +1,38 @@
-//! `inspect`: what a log says, offline.
+//! `inspect`: what logs and JUnit reports say, offline.
 
-use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
-use crate::extract::{Patterns, ProblemKind, Scanner};
+use super::output::{self, PlainFormat};
+use super::{CliResult, files};
+use crate::extract::Patterns;
+use crate::render;
+use crate::report::Inspection;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A log, also gzipped
-    file: std::path::PathBuf,
+    /// A log or a JUnit report, also gzipped; a zip of JUnit reports; or - for standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Also look for this configuration's symptoms
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    format: PlainFormat,
 }
 
-pub(super) fn run(arguments: &Arguments) -> super::CliResult<std::process::ExitCode> {
-    super::output::print_json(
-        &inspect(&arguments.file).map_err(|error| super::files::unreadable(&arguments.file, &error))?,
-    )
-}
-
-fn inspect(path: &Path) -> std::io::Result<serde_json::Value> {
-    let mut bytes = std::fs::read(path)?;
-    if bytes.starts_with(&[0x1f, 0x8b]) {
-        let mut plain = Vec::new();
-        flate2::read::MultiGzDecoder::new(bytes.as_slice()).read_to_end(&mut plain)?;
-        bytes = plain;
+pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
+    let patterns = arguments.config.as_deref().map(files::read_config).transpose()?.unwrap_or_default().patterns()?;
+    let inspections = arguments.files.iter().map(|path| inspect(path, &patterns)).collect::<CliResult<Vec<_>>>()?;
+    match inspections.as_slice() {
+        all if arguments.format.is_text() => {
+            output::print_styled(&render::inspections(all, output::terminal_options()))
+        }
+        [one] => output::print_json(one),
+        several => output::print_json(&several),
     }
-    let findings = Scanner::scan(&bytes, &Patterns::default());
-    let has = |kind| findings.problems.iter().any(|problem| problem.kind == kind);
-    let failure = match () {
-        () if !findings.tests.is_empty() => "tests",
-        () if has(ProblemKind::Build) => "build",
-        () if has(ProblemKind::Infrastructure) || has(ProblemKind::Exhausted) => "infrastructure",
-        () if has(ProblemKind::Other) => "other",
-        () => "none",
-    };
-    Ok(serde_json::json!({
-        "failure": failure, "failing_tests": findings.tests, "retried_tests": findings.retried,
-        "problems": findings.problems, "complete": findings.unaccounted.is_none(), "unaccounted": findings.unaccounted,
-        "mirrors_other_jobs": findings.mirrors_other_jobs, "excerpt": findings.excerpt,
-    }))
+}
+
+fn inspect(path: &Path, patterns: &Patterns) -> CliResult<Inspection> {
+    Ok(Inspection::of(path.display().to_string(), files::read_log_or_report(path, patterns)?))
 }

@@ -11,6 +11,7 @@ mod render;
 mod schema;
 mod session;
 mod skill;
+mod supplied_log;
 mod target;
 
 use std::process::ExitCode;

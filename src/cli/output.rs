@@ -22,6 +22,20 @@ pub(super) enum Format {
     Text,
 }
 
+/// The choice for results that have no Markdown.
+#[derive(clap::Args)]
+pub(super) struct PlainFormat {
+    /// How to print the result [default: text on a terminal, else json]
+    #[arg(long, value_parser = ["json", "text"])]
+    format: Option<String>,
+}
+
+impl PlainFormat {
+    pub fn is_text(&self) -> bool {
+        self.format.as_ref().map_or_else(is_terminal, |format| format == "text")
+    }
+}
+
 /// How a report is printed.
 #[derive(clap::Args)]
 pub(super) struct ReportOptions {

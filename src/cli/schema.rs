@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use schemars::schema_for;
 
 use super::{CliResult, output};
-use crate::report::Report;
+use crate::report::{Inspection, Report};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -17,10 +17,13 @@ pub(super) struct Arguments {
 enum Name {
     /// The report on a pull request
     Report,
+    /// What `inspect` prints for one file
+    Inspection,
 }
 
 pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
     output::print_json(&match arguments.name {
         Name::Report => schema_for!(Report),
+        Name::Inspection => schema_for!(Inspection),
     })
 }

@@ -89,6 +89,7 @@ impl Collector<'_> {
             }
         }
         self.snapshot.sort();
+        self.add_test_reports(logs).await;
     }
 
     /// Ties a run to its pull request. GitHub's own link is empty for forks and after a merge.

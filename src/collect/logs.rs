@@ -24,9 +24,8 @@ impl JobKey {
 impl Collector<'_> {
     /// Each log is a task of its own, so that scanning uses every core.
     pub(super) async fn fetch_logs(&self, jobs: &BTreeSet<JobKey>) -> Vec<(JobKey, Log)> {
-        let symptoms = serde_json::to_string(&self.snapshot.config.symptoms).unwrap_or_default();
         let tasks = jobs.iter().map(|job| {
-            let cache_key = format!("findings of job {} in {} with {symptoms}", job.id, self.repo);
+            let cache_key = self.findings_key("job", job.id);
             tokio::spawn(read_log(self.github.clone(), self.repo.clone(), job.id, self.patterns.clone(), cache_key))
         });
         let logs = join_all(tasks)
@@ -38,12 +37,19 @@ impl Collector<'_> {
 
     pub(super) fn add_logs(&mut self, logs: Vec<(JobKey, Log)>) {
         for (key, log) in logs {
-            if let Some(job) =
-                self.snapshot.run_mut(&key.run).and_then(|run| run.jobs.iter_mut().find(|job| job.id == key.id))
-            {
+            if let Some(job) = self.job_mut(&key) {
                 job.log = log;
             }
         }
+    }
+
+    pub(super) fn job_mut(&mut self, key: &JobKey) -> Option<&mut Job> {
+        self.snapshot.run_mut(&key.run)?.jobs.iter_mut().find(|job| job.id == key.id)
+    }
+
+    /// Findings depend on the repository's own symptoms too.
+    pub(super) fn findings_key(&self, kind: &str, id: u64) -> String {
+        format!("findings of {kind} {id} in {} with {:?}", self.repo, self.snapshot.config.symptoms)
     }
 }
 

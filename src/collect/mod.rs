@@ -8,6 +8,7 @@
 //! 3. `jobs`: which jobs failed in those runs, and how the base fared.
 //! 4. `history`: the logs that could still change a verdict, and whose pull requests they are.
 
+mod artifacts;
 mod convert;
 mod history;
 mod jobs;
@@ -27,6 +28,7 @@ use crate::github::queries::pulls::PullHead;
 use crate::github::{GitHub, GitHubError, Repo};
 use crate::report::Gap;
 use crate::snapshot::Snapshot;
+use crate::verdict::failing_jobs;
 
 pub(crate) struct Request {
     pub repo: Repo,
@@ -77,6 +79,8 @@ struct Collector<'a> {
     /// The runs whose every job the Actions API has listed.
     listed_by_rest: BTreeSet<String>,
     uses_merge_queue: bool,
+    /// Bounds the memory that artifacts take.
+    zips_in_memory: tokio::sync::Semaphore,
     /// The check runs whose annotations have been asked for.
     detailed: BTreeSet<String>,
 }
@@ -90,8 +94,10 @@ pub(crate) async fn collect(
     progress("Reading the pull request");
     let mut collector = Collector::with_overview(github, request).await?;
     progress("Reading the failed jobs");
+    let known_to_fail = failing_jobs(&collector.snapshot).len();
     collector.read_own_failures().await;
-    if collector.look_in_merge_queue().await {
+    // That wave can show that a superseded run's failure still stands.
+    if collector.look_in_merge_queue().await || failing_jobs(&collector.snapshot).len() > known_to_fail {
         collector.read_own_failures().await;
     }
     progress("Listing failures on the base and on other pull requests");

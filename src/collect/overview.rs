@@ -73,6 +73,7 @@ impl<'a> Collector<'a> {
             has_checks_api: true,
             listed_by_rest: BTreeSet::new(),
             uses_merge_queue: false,
+            zips_in_memory: tokio::sync::Semaphore::new(6),
             detailed: BTreeSet::new(),
         };
         match replies.take(files) {

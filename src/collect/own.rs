@@ -45,6 +45,7 @@ impl Collector<'_> {
         // Only its annotations tell a job that timed out, whose log matters, from one that was cancelled.
         let logs = self.fetch_logs(&self.unread_own_logs()).await;
         self.add_logs(logs);
+        self.add_test_reports(&own_logs).await;
     }
 
     /// Every red try of each failing job, since a rerun that failed differently is evidence too.

@@ -5,17 +5,20 @@
 //! `identity` then gives every failure a fingerprint, so that it can be recognised in another log.
 
 mod excerpt;
+mod file;
 mod findings;
 mod frames;
 mod identity;
 mod junit;
 mod log;
+mod merge;
 mod patterns;
 mod problems;
 mod reading;
 mod runners;
 mod scanner;
 
+pub(crate) use file::{FileReading, MAX_LOG_MB, MAX_ZIP_MB, read_file};
 pub(crate) use findings::*;
 pub(crate) use junit::{JunitError, TestName, TestReport, looks_like_xml, read_artifact, read_junit};
 pub(crate) use patterns::{CustomSymptom, PatternError, Patterns};

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::transport::Request;
 use super::{GitHub, GitHubError, Repo};
+use crate::extract::MAX_LOG_MB;
 
 const PAGE_SIZE: usize = 100;
 /// GitHub lists no more than 1,000 runs for any filter.
 const MAX_PAGES: usize = 10;
-const MAX_LOG_MB: u64 = 4096;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Run {
@@ -58,6 +58,15 @@ pub(crate) struct Status {
     pub description: Option<String>,
     pub target_url: Option<String>,
     pub created_at: Timestamp,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Artifact {
+    pub id: u64,
+    pub name: String,
+    pub size_in_bytes: u64,
+    pub expired: bool,
+    pub created_at: Option<Timestamp>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -108,8 +117,9 @@ impl GitHub {
 
     /// The first page, and then all the others at once.
     async fn list<T: Serialize + DeserializeOwned>(&self, path: &str) -> Result<Listed<T>, GitHubError> {
+        let separator = if path.contains('?') { '&' } else { '?' };
         let page = |number: usize| async move {
-            self.get::<Counted<T>>(&format!("{path}&per_page={PAGE_SIZE}&page={number}")).await
+            self.get::<Counted<T>>(&format!("{path}{separator}per_page={PAGE_SIZE}&page={number}")).await
         };
         let Counted { total_count, mut items } = page(1).await?;
         for later in join_all((2..=total_count.div_ceil(PAGE_SIZE).min(MAX_PAGES)).map(page)).await {
@@ -130,6 +140,22 @@ impl GitHub {
     /// The jobs of every attempt.
     pub async fn jobs(&self, repo: &Repo, run: u64) -> Result<Listed<Job>, GitHubError> {
         self.list(&format!("/repos/{repo}/actions/runs/{run}/jobs?filter=all")).await
+    }
+
+    pub async fn artifacts(&self, repo: &Repo, run: u64) -> Result<Listed<Artifact>, GitHubError> {
+        self.list(&format!("/repos/{repo}/actions/runs/{run}/artifacts")).await
+    }
+
+    /// An artifact's zip, in memory.
+    pub async fn artifact(&self, repo: &Repo, artifact: &Artifact, max_megabytes: u64) -> Result<Vec<u8>, GitHubError> {
+        if artifact.expired {
+            return Err(GitHubError::Expired);
+        }
+        if artifact.size_in_bytes > max_megabytes << 20 {
+            return Err(GitHubError::TooLarge(max_megabytes));
+        }
+        let url = self.transport.host.rest_url(&format!("/repos/{repo}/actions/artifacts/{}/zip", artifact.id));
+        self.transport.download(&url, max_megabytes, Vec::new, Vec::extend_from_slice).await
     }
 
     /// A commit's newest statuses, earlier postings of a context included.

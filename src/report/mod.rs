@@ -2,11 +2,13 @@
 //!
 //! Programs rely on these fields, so they are only ever added to, and a new one has a default.
 
+mod inspection;
 mod vocabulary;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use inspection::{FailureKind, InspectedTest, Inspection};
 pub use vocabulary::{Action, Cause, Classification, Confidence, CounterSignalKind, SignalKind, Status, Strength};
 
 /// The version of the report's format that this release writes.

@@ -170,7 +170,11 @@ impl Job {
 
 /// Whether two jobs are legs of one matrix, as far as their names tell.
 pub(crate) fn same_family(first: &str, second: &str) -> bool {
-    first.split(" (").next() == second.split(" (").next()
+    // A matrix's values follow in brackets, unless the workflow names its shards itself, as in "e2e 3/4".
+    fn stem(name: &str) -> impl Iterator<Item = char> {
+        name.split(" (").next().unwrap_or(name).chars().filter(|c| !c.is_ascii_digit())
+    }
+    stem(first).eq(stem(second))
 }
 
 impl Run {
@@ -235,5 +239,16 @@ impl Run {
                 self.jobs.push(job);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::same_family;
+
+    #[test]
+    fn numbered_shards_are_one_matrix_however_they_are_named() {
+        assert!(same_family("unit (cart)", "unit (orders)") && same_family("e2e 1/12", "e2e 10/12"));
+        assert!(!same_family("unit (20)", "lint (20)"));
     }
 }

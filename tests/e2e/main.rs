@@ -17,4 +17,5 @@ mod loopback;
 mod output;
 mod status;
 mod targets;
+mod test_reports;
 mod verdict_table;

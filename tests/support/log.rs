@@ -86,3 +86,14 @@ pub fn stamped(text: &str, time: Timestamp) -> Vec<u8> {
     let lines: String = text.lines().map(|line| format!("{time} {line}\n")).collect();
     format!("\u{feff}{lines}").into_bytes()
 }
+
+/// pytest's JUnit report of these tests, each with its error if it failed.
+pub fn junit(tests: &[(&str, Option<&str>)]) -> String {
+    let case = |(test, error): &(&str, Option<&str>)| {
+        let trace = |error| traceback(test, error).lines().skip(1).collect::<Vec<_>>().join("\n");
+        let failure = error.map(|error| format!("<failure message=\"{error}\">{}</failure>", trace(error)));
+        format!("<testcase classname=\"tests.test_cart\" name=\"{test}\">{}</testcase>", failure.unwrap_or_default())
+    };
+    let cases: String = tests.iter().map(case).collect();
+    format!("<?xml version=\"1.0\"?><testsuites><testsuite name=\"pytest\">{cases}</testsuite></testsuites>")
+}

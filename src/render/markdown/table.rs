@@ -46,8 +46,9 @@ fn linked<'a>(signals: impl Iterator<Item = (&'static str, &'a Vec<String>)>) ->
 
 fn signal_name(kind: SignalKind, bearing: Bearing) -> &'static str {
     match kind {
-        SignalKind::TestRecurrence => "test fails elsewhere",
-        SignalKind::CheckRecurrence => "check fails elsewhere",
+        SignalKind::TestRecurrence if bearing == Bearing::Context => "same test name elsewhere",
+        SignalKind::CheckRecurrence if bearing == Bearing::Context => "same check name elsewhere",
+        SignalKind::TestRecurrence | SignalKind::CheckRecurrence => "flaky elsewhere",
         SignalKind::RerunDetected if bearing == Bearing::Context => "rerun",
         SignalKind::RerunDetected => "passed on this commit",
         SignalKind::Quarantined => "quarantined",

@@ -1,10 +1,12 @@
 //! The report in a terminal: the answer, the next step, each failing check, and what was looked at.
 
 mod checks;
+mod inspection;
 mod page;
 
 use anstyle::{AnsiColor, Style};
 
+pub(crate) use self::inspection::inspections;
 use self::page::{DIM, Page, Span};
 use super::escape::WebUrl;
 use super::headline::{Tone, headline};

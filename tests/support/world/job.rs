@@ -11,6 +11,14 @@ pub struct Job {
     pub annotations: Vec<Annotation>,
     /// What another app's check says of itself.
     pub summary: Option<String>,
+    pub artifacts: Vec<Artifact>,
+}
+
+/// A zip that holds one JUnit report.
+#[derive(Clone)]
+pub struct Artifact {
+    pub name: String,
+    pub report: String,
 }
 
 #[derive(Clone)]
@@ -30,7 +38,7 @@ pub struct Annotation {
 }
 
 fn job(name: &str, conclusion: Option<&'static str>, log: Log) -> Job {
-    Job { name: name.to_owned(), conclusion, log, annotations: Vec::new(), summary: None }
+    Job { name: name.to_owned(), conclusion, log, annotations: Vec::new(), summary: None, artifacts: Vec::new() }
 }
 
 pub fn pass(name: &str) -> Job {
@@ -70,6 +78,11 @@ impl Job {
 
     pub fn log_expired(self) -> Self {
         Self { log: Log::Expired, ..self }
+    }
+
+    pub fn artifact(mut self, name: &str, report: impl Into<String>) -> Self {
+        self.artifacts.push(Artifact { name: name.to_owned(), report: report.into() });
+        self
     }
 
     pub fn summary(self, text: &str) -> Self {

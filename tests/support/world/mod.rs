@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 
 pub use commit::{Commit, CommitBuilder, Line, Status};
-pub use job::{Annotation, Job, Log, cancelled, fail, pass, running, skipped};
+pub use job::{Annotation, Artifact, Job, Log, cancelled, fail, pass, running, skipped};
 pub use pull::{Pull, PullBuilder};
 pub use suite::{CheckRun, Run, Suite, SuiteBuilder};
 

@@ -43,6 +43,10 @@ pub struct CheckRun {
 }
 
 impl CheckRun {
+    pub fn is_copy(&self) -> bool {
+        self.ran_in != self.attempt
+    }
+
     pub fn node_id(&self) -> String {
         format!("CR_{}", self.id)
     }

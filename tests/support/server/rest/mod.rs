@@ -1,5 +1,6 @@
 //! The REST API and the blobs: one list of routes, and a file for each kind of thing.
 
+mod artifacts;
 mod logs;
 mod runs;
 mod statuses;
@@ -22,6 +23,9 @@ const ROUTES: &[(Port, &str, &str, Handler)] = &[
     (Api, "GET", "/repo/actions/runs/*/jobs", runs::jobs),
     (Api, "GET", "/repo/actions/jobs/*/logs", logs::redirect),
     (Blobs, "GET", "/logs/*", logs::download),
+    (Api, "GET", "/repo/actions/runs/*/artifacts", artifacts::list),
+    (Api, "GET", "/repo/actions/artifacts/*/zip", artifacts::redirect),
+    (Blobs, "GET", "/artifacts/*", artifacts::download),
     (Api, "GET", "/repo/commits/*/statuses", statuses::list),
 ];
 

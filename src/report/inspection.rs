@@ -1,0 +1,126 @@
+//! What one log or JUnit report says, as `inspect` prints it.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::extract::{FileReading, Problem, ProblemKind, Symptom, TestFailure};
+
+/// What failed in one log or JUnit report.
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct Inspection {
+    /// The version of this format.
+    pub schema_version: u32,
+    /// The file that was read.
+    pub path: String,
+    pub failure: FailureKind,
+    /// The tests that failed in the end.
+    pub failing_tests: Vec<InspectedTest>,
+    /// The tests that failed and then passed on the runner's own retry.
+    pub retried_tests: Vec<InspectedTest>,
+    /// The errors that are not tests.
+    pub errors: Vec<InspectedError>,
+    /// The transient trouble that the failures' own lines name.
+    pub symptoms: Vec<InspectedSymptom>,
+    /// False if more may have failed than is listed. `warnings` says why.
+    pub complete: bool,
+    pub warnings: Vec<String>,
+    /// At most 20 lines that show the failure.
+    pub excerpt: String,
+}
+
+/// The first of these that applies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum FailureKind {
+    /// A test failed, whatever the cause.
+    Tests,
+    /// A compiler, linter, formatter, audit or resolver names a problem.
+    Build,
+    /// The network, the disk, the memory, the runner or a time limit.
+    Infrastructure,
+    /// Any other failure, or a file that could not be read.
+    Other,
+    /// Nothing failed.
+    None,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct InspectedTest {
+    pub name: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub error: String,
+    pub runner: String,
+    /// Equal for the same failure in another log. It may change between releases.
+    pub fingerprint: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct InspectedError {
+    pub kind: FailureKind,
+    /// The id of the pattern that recognised it.
+    pub pattern: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub error: String,
+    /// Equal for the same failure in another log. It may change between releases.
+    pub fingerprint: Option<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub(crate) struct InspectedSymptom {
+    pub id: String,
+    pub description: String,
+}
+
+impl Inspection {
+    pub fn of(path: String, FileReading { findings, mut warnings, .. }: FileReading) -> Self {
+        let of_tests = findings.tests.iter().map(|test| &test.symptom);
+        let named = of_tests.chain(findings.problems.iter().map(|problem| &problem.symptom)).flatten();
+        let mut symptoms: Vec<_> = named
+            .map(|Symptom { id, description, .. }| InspectedSymptom {
+                id: id.clone(),
+                description: description.clone(),
+            })
+            .collect();
+        symptoms.sort();
+        symptoms.dedup();
+        let errors: Vec<InspectedError> = findings.problems.into_iter().map(Into::into).collect();
+        let complete = findings.unaccounted.is_none();
+        warnings.extend(findings.unaccounted.filter(|why| !warnings.contains(why)));
+        let without_tests = errors.iter().map(|error| error.kind).min().unwrap_or(if complete {
+            FailureKind::None
+        } else {
+            FailureKind::Other
+        });
+        Self {
+            schema_version: 1,
+            path,
+            failure: if findings.tests.is_empty() { without_tests } else { FailureKind::Tests },
+            failing_tests: findings.tests.into_iter().map(Into::into).collect(),
+            retried_tests: findings.retried.into_iter().map(Into::into).collect(),
+            errors,
+            symptoms,
+            complete,
+            warnings,
+            excerpt: findings.excerpt,
+        }
+    }
+}
+
+impl From<TestFailure> for InspectedTest {
+    fn from(TestFailure { name, file, line, error, runner, fingerprint, .. }: TestFailure) -> Self {
+        Self { name, file, line, error, runner, fingerprint: fingerprint.map(|fingerprint| fingerprint.0) }
+    }
+}
+
+impl From<Problem> for InspectedError {
+    fn from(Problem { kind, pattern, file, line, error, fingerprint, .. }: Problem) -> Self {
+        let kind = match kind {
+            ProblemKind::Build => FailureKind::Build,
+            ProblemKind::Infrastructure | ProblemKind::Exhausted => FailureKind::Infrastructure,
+            ProblemKind::Other => FailureKind::Other,
+        };
+        Self { kind, pattern, file, line, error, fingerprint: fingerprint.map(|fingerprint| fingerprint.0) }
+    }
+}

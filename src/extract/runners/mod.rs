@@ -1,6 +1,10 @@
 //! One parser for each test runner. To add a runner, write its file and add it to [`RUNNERS`].
 
 mod cargo_test;
+mod ginkgo;
+mod gotestsum;
+mod node_test;
+mod unittest;
 pub(super) mod cypress;
 pub(super) mod go_test;
 pub(super) mod java;
@@ -30,15 +34,19 @@ use super::frames::Frame;
 const RUNNERS: &[Runner] = &[
     cargo_test::RUNNER,
     cypress::RUNNER,
+    ginkgo::RUNNER,
     go_test::RUNNER,
+    gotestsum::RUNNER,
     jest::RUNNER,
     minitest::RUNNER,
     mocha::RUNNER,
     nextest::RUNNER,
+    node_test::RUNNER,
     phpunit::RUNNER,
     playwright::RUNNER,
     pytest::RUNNER,
     rspec::RUNNER,
+    unittest::RUNNER,
     vitest::RUNNER,
 ];
 

@@ -1,12 +1,14 @@
 //! One parser for each test runner. To add a runner, write its file and add it to [`RUNNERS`].
 
+mod bazel;
 mod cargo_test;
-mod ginkgo;
-mod gotestsum;
-mod node_test;
-mod unittest;
+mod ctest;
 pub(super) mod cypress;
+mod dotnet;
+mod ginkgo;
 pub(super) mod go_test;
+mod googletest;
+mod gotestsum;
 pub(super) mod java;
 pub(super) mod javascript;
 pub(super) mod javascript_report;
@@ -14,6 +16,7 @@ pub(super) mod jest;
 mod minitest;
 pub(super) mod mocha;
 pub(super) mod nextest;
+mod node_test;
 mod phpunit;
 pub(super) mod playwright;
 pub(super) mod pytest;
@@ -22,6 +25,8 @@ mod repeats;
 mod rspec;
 mod ruby;
 pub(super) mod rust;
+mod targets;
+mod unittest;
 pub(super) mod vitest;
 
 use std::ops::Range;
@@ -32,10 +37,14 @@ use aho_corasick::AhoCorasick;
 use super::frames::Frame;
 
 const RUNNERS: &[Runner] = &[
+    bazel::RUNNER,
     cargo_test::RUNNER,
+    ctest::RUNNER,
     cypress::RUNNER,
+    dotnet::RUNNER,
     ginkgo::RUNNER,
     go_test::RUNNER,
+    googletest::RUNNER,
     gotestsum::RUNNER,
     jest::RUNNER,
     minitest::RUNNER,

@@ -10,7 +10,7 @@ use crate::text::regex;
 
 /// The runners that are read inside a target.
 pub(super) const INNER_RUNNERS: &[&str] =
-    &["cargo test", "go-test", "googletest", "jest", "mocha", "pytest", "unittest", "vitest"];
+    &["cargo test", "go-test", "googletest", "jest", "minitest", "mocha", "pytest", "rspec", "unittest", "vitest"];
 const MAX_MESSAGE_LINES: usize = 12;
 
 #[derive(Clone, PartialEq)]

@@ -4,6 +4,7 @@
 //! Each step goes to the `runners` whose markers it holds, and to `problems` for errors that are not tests.
 //! `identity` then gives every failure a fingerprint, so that it can be recognised in another log.
 
+mod condense;
 mod excerpt;
 mod file;
 mod findings;
@@ -11,6 +12,7 @@ mod frames;
 mod identity;
 mod junit;
 mod log;
+mod mentions;
 mod merge;
 mod patterns;
 mod problems;
@@ -26,3 +28,9 @@ pub(crate) use scanner::Scanner;
 
 #[cfg(test)]
 mod fixture_tests;
+#[cfg(test)]
+mod long_log_tests;
+#[cfg(test)]
+mod property_tests;
+#[cfg(test)]
+mod totals_tests;

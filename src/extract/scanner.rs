@@ -7,11 +7,15 @@ use crate::text::regex;
 
 /// Text that passed the sieve is parsed, and forgotten, whenever there is this much.
 const STRETCH_BYTES: usize = 6 * 1024 * 1024;
+/// Of a step that goes on, this much can be carried over to the next stretch.
+const CARRIED_BYTES: usize = STRETCH_BYTES / 3;
 /// A job has far fewer steps. More are folded into the last.
 const MAX_STEPS: usize = 200;
 
 pub(crate) struct Scanner {
     sieve: Sieve,
+    stretch_bytes: usize,
+    carried_bytes: usize,
     reader: Reader,
 }
 
@@ -19,6 +23,8 @@ struct Reader {
     patterns: Patterns,
     /// The last may go on in the next stretch.
     steps: Vec<StepReading>,
+    /// What the runners need to see again of the last step.
+    carried: Vec<String>,
     tested_merge: Option<Merge>,
 }
 
@@ -26,8 +32,15 @@ impl Scanner {
     pub fn new(patterns: &Patterns) -> Self {
         Self {
             sieve: Sieve::default(),
-            reader: Reader { patterns: patterns.clone(), steps: Vec::new(), tested_merge: None },
+            stretch_bytes: STRETCH_BYTES,
+            carried_bytes: CARRIED_BYTES,
+            reader: Reader { patterns: patterns.clone(), steps: Vec::new(), carried: Vec::new(), tested_merge: None },
         }
+    }
+
+    #[cfg(test)]
+    pub fn with_limits(stretch_bytes: usize, carried_bytes: usize) -> Self {
+        Self { stretch_bytes, carried_bytes, ..Self::new(&Patterns::default()) }
     }
 
     /// The findings of a log that is already in memory.
@@ -40,28 +53,34 @@ impl Scanner {
     pub fn feed(&mut self, mut bytes: &[u8]) {
         while !bytes.is_empty() {
             bytes = self.sieve.fill(bytes);
-            if self.sieve.kept_bytes() >= STRETCH_BYTES {
-                self.reader.read(self.sieve.take_kept());
+            if self.sieve.kept_bytes() >= self.stretch_bytes {
+                self.reader.read(self.sieve.take_kept(), Some(self.carried_bytes));
             }
         }
     }
 
     pub fn finish(mut self) -> Findings {
-        self.reader.read(self.sieve.finish());
+        self.reader.read(self.sieve.finish(), None);
         Findings { tested_merge: self.reader.tested_merge, ..combine(self.reader.steps) }
     }
 }
 
 impl Reader {
-    fn read(&mut self, stretch: Vec<u8>) {
+    /// `room` is how many bytes can be carried over, if another stretch follows.
+    fn read(&mut self, stretch: Vec<u8>, room: Option<usize>) {
         let clean = CleanText::new(&stretch);
         drop(stretch);
         let (lines, markers) = clean.lines();
         if self.tested_merge.is_none() {
             self.tested_merge = lines.iter().find_map(|line| merge_in(line));
         }
-        for (index, step) in split_steps(&lines, markers).iter().enumerate() {
-            let reading = StepReading::of(step, &self.patterns);
+        let steps = split_steps(&lines, markers);
+        for (index, step) in steps.iter().enumerate() {
+            let earlier = std::mem::take(&mut self.carried);
+            let mut reading = StepReading::of(step, &earlier, &self.patterns);
+            if let Some(room) = room.filter(|_| index + 1 == steps.len()) {
+                self.carried = reading.put_off(step, &earlier, room, &self.patterns);
+            }
             let continues = index == 0 || self.steps.len() >= MAX_STEPS;
             match self.steps.last_mut() {
                 Some(last) if continues => last.continue_with(reading),

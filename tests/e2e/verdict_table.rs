@@ -43,6 +43,23 @@ fn a_job_that_passed_in_an_earlier_attempt_is_flaky() {
 }
 
 #[test]
+fn a_test_that_an_equally_long_attempt_did_not_fail_is_flaky() {
+    let mut world = green_base();
+    world.pull(7).push(60).ci([connection_reset()]).rerun([wrong_total()]);
+
+    assert_eq!(classify(world, 7).verdict("unit"), FLAKY);
+}
+
+#[test]
+fn a_test_that_a_shorter_attempt_may_not_have_reached_stays_genuine() {
+    let shorter = log::pytest("test_payment", log::CONNECTION_RESET).replace("3 passed", "1 passed");
+    let mut world = green_base();
+    world.pull(7).push(60).ci([fail("unit", shorter)]).rerun([wrong_total()]);
+
+    assert_eq!(classify(world, 7).verdict("unit"), REAL);
+}
+
+#[test]
 fn a_test_that_passed_in_another_run_of_the_same_code_is_flaky() {
     let mut world = pull_with([pass("unit")]);
     world.pull(7).head().ci([wrong_total()]).at(30);

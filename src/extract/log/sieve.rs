@@ -18,7 +18,8 @@ const BLOCKS_KEPT_AFTER_TROUBLE: usize = 2;
 #[rustfmt::skip]
 const TROUBLE: &[&str] = &[
     "##[", "FAIL", "Fail", "fail", "rror", "ERR", "r\0o\0r", "panic", "xception", "fatal", "FATAL", "not ok", "ssert",
-    "●", "✕", "✗", "✖", "✘", "passed", "passing", "Running", "Tests", "lak", "imed out", "illed", "RERUN", "Merge ",
+    "●", "✕", "✗", "✖", "✘", "passed", "passing", "unning", "Tests", "lak", "imed out", "illed", "RUN", "Merge ",
+    "=== ", "--- PASS", "(retry ", "(Attempt ", "TRY ", "ok  \t", "Doc-tests", " across ", "Finished)", "START [",
 ];
 
 static TROUBLE_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {

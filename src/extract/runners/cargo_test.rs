@@ -35,6 +35,7 @@ struct Suite<'a> {
     crash: Option<&'a str>,
     part: Part,
     total: Option<usize>,
+    ran: Option<usize>,
 }
 
 #[derive(Default, Clone, Copy, PartialEq)]
@@ -95,7 +96,7 @@ fn suites<'a>(lines: &[&'a str]) -> (Vec<Suite<'a>>, usize) {
             let binary = next_binary.take().unwrap_or_default();
             suites.push(std::mem::replace(&mut suite, Suite { binary, has_started: true, ..Suite::default() }));
         } else if let Some(total) = total(line) {
-            suite.total = Some(total);
+            (suite.total, suite.ran) = (Some(total), passes(line).and_then(|passes| passes.checked_add(total)));
             suites.push(std::mem::take(&mut suite));
         } else if let Some(binary) = announced_binary(line) {
             next_binary = Some(binary);
@@ -170,7 +171,7 @@ impl<'a> Suite<'a> {
             }));
         }
         let unfinished = self.total.is_none() && (counted > 0 || self.has_started && is_last);
-        RunnerOutput { failed, counted, unfinished, ..RunnerOutput::default() }
+        RunnerOutput { failed, counted, ran: self.ran, unfinished, ..RunnerOutput::default() }
     }
 
     fn failure(&self, test: &str, index: usize, lines: &[&str]) -> RawFailure {
@@ -207,6 +208,10 @@ fn overflowed_thread(line: &str) -> Option<&str> {
 fn total(line: &str) -> Option<usize> {
     let (_, counts) = line.strip_prefix("test result: ")?.split_once(" passed; ")?;
     counts.split_once(" failed")?.0.parse().ok()
+}
+
+fn passes(totals: &str) -> Option<usize> {
+    totals.split_once(" passed; ")?.0.rsplit(' ').next()?.parse().ok()
 }
 
 /// `Running tests/cart.rs (target/debug/deps/cart-c3501987bfd67119)`, or `Doc-tests shop`.

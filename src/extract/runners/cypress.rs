@@ -32,6 +32,8 @@ fn parse(lines: &[&str]) -> RunnerOutput {
         mocha::read(&lines[..end], results).into_iter().for_each(|run| runs.add(run));
     }
     runs.output.unfinished |= !lines[*last..].iter().any(|line| line.trim_start() == "(Run Finished)");
+    // Cypress Cloud deals the specs out anew for each attempt.
+    runs.output.ran.take_if(|_| lines[..*first].iter().any(|line| line.contains("Parallel: true")));
     runs.output
 }
 

@@ -47,6 +47,33 @@ pub(super) struct Totals {
     pub files: usize,
     /// Unhandled errors and missed coverage thresholds, which fail a run and belong to no test.
     pub outside_tests: usize,
+    ran: Option<usize>,
+    has_stopped_early: bool,
+}
+
+impl Totals {
+    pub fn add_files(&mut self, counts: &str) {
+        add_failed(&mut self.files, counts);
+        self.has_stopped_early |= falls_short(counts);
+    }
+
+    pub fn add_tests(&mut self, counts: &str) {
+        add_failed(&mut self.tests, counts);
+        self.has_stopped_early |= falls_short(counts);
+        let ran = sum_of(counts, |outcome| matches!(outcome, "failed" | "passed"));
+        self.ran = Some(self.ran.unwrap_or(0).saturating_add(ran));
+    }
+}
+
+fn sum_of(counts: &str, is_wanted: fn(&str) -> bool) -> usize {
+    let wanted = regex!(r"(\d+) ([a-z]+)").captures_iter(counts).filter(|found| is_wanted(&found[2]));
+    wanted.filter_map(|found| found[1].parse().ok()).fold(0, usize::saturating_add)
+}
+
+/// Whether the outcomes are fewer than was planned, as in `1 failed, 1 of 5 total` and `1 failed (5)` after a bail.
+fn falls_short(counts: &str) -> bool {
+    let planned = regex!(r"(\d+)(?: total|\))$").captures(counts).and_then(|found| found[1].parse().ok());
+    sum_of(counts, |outcome| !matches!(outcome, "of" | "total")) < planned.unwrap_or(0)
 }
 
 /// Adds the number in a line of totals such as `2 failed, 9 passed`.
@@ -68,7 +95,8 @@ pub(super) fn output(entries: &[Entry], totals: &Totals) -> RunnerOutput {
     }
     let failed = once_across_runs(&groups);
     let unnamed = unnamed_tests.max(unnamed_files).saturating_add(totals.outside_tests);
-    RunnerOutput { counted: failed.len().saturating_add(unnamed), failed, ..RunnerOutput::default() }
+    let ran = totals.ran.filter(|_| !totals.has_stopped_early);
+    RunnerOutput { counted: failed.len().saturating_add(unnamed), failed, ran, ..RunnerOutput::default() }
 }
 
 fn group_by_subject<'e, 'a>(entries: &'e [Entry<'a>]) -> Vec<Vec<&'e Entry<'a>>> {

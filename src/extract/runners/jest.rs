@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::javascript::{PrintedError, frame, is_script};
-use super::javascript_report::{self, Entry, FileRun, Subject, Totals, add_failed};
+use super::javascript_report::{self, Entry, FileRun, Subject, Totals};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::regex;
 
@@ -80,10 +80,10 @@ impl<'a> Reader<'a> {
     }
 
     fn end_run(&mut self, file_counts: &str, at: usize) {
-        add_failed(&mut self.totals.files, file_counts);
+        self.totals.add_files(file_counts);
         let test_counts = self.lines[at..].iter().take(4).find_map(|line| line.trim_start().strip_prefix("Tests: "));
-        add_failed(&mut self.totals.tests, test_counts.unwrap_or_default());
-        (self.file, self.is_running, self.in_summary) = (None, false, false);
+        test_counts.into_iter().for_each(|counts| self.totals.add_tests(counts));
+        (self.file, self.is_running, self.in_summary) = (None, test_counts.is_none(), false);
         self.run += 1;
     }
 

@@ -77,7 +77,8 @@ pub(super) struct RunnerOutput {
     pub retried: Vec<RawFailure>,
     /// The failures that the runner's own totals count, less parents and repeats that `failed` rightly leaves out.
     pub counted: usize,
-    /// The tests that its totals say passed or failed, skipped ones aside. `None` where it prints no such total.
+    /// The tests that its totals say passed or failed, skipped ones aside. `None` where it prints no such total, or
+    /// is known to have left tests out, since two runs that stop early can reach one total with different tests.
     pub ran: Option<usize>,
     /// The runner started and died before its summary, so tests after that point never ran.
     pub unfinished: bool,
@@ -119,7 +120,7 @@ static MARKERS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
     (AhoCorasick::new(markers).expect("a few hundred short literals always build"), owners)
 });
 
-/// What each runner that wrote into `lines` has to report.
+/// What each runner that wrote into `lines` has to report. For a run that passed, that is its total alone.
 pub(super) fn parse(lines: &[&str]) -> Vec<(&'static str, RunnerOutput)> {
     let (finder, owners) = &*MARKERS;
     let mut present = [false; RUNNERS.len()];
@@ -127,12 +128,15 @@ pub(super) fn parse(lines: &[&str]) -> Vec<(&'static str, RunnerOutput)> {
         present[owners[found.pattern().as_usize()]] = true;
     }
     let candidates = RUNNERS.iter().zip(present).filter_map(|(runner, is_present)| is_present.then_some(runner));
-    let outputs: Vec<_> =
-        candidates.map(|runner| (runner, (runner.parse)(lines))).filter(|(_, output)| !output.is_empty()).collect();
-    let wrapped: Vec<&str> = outputs.iter().flat_map(|(runner, _)| runner.wraps.iter().copied()).collect();
+    let outputs = candidates.map(|runner| (runner, (runner.parse)(lines)));
+    let outputs: Vec<_> = outputs.filter(|(_, output)| !output.is_empty() || output.ran.is_some()).collect();
+    let wrappers: Vec<_> = outputs.iter().map(|(runner, output)| (runner.wraps, output.is_empty())).collect();
+    let is_wrapped = |runner: &Runner, output: &RunnerOutput| {
+        wrappers.iter().any(|(wraps, has_passed)| wraps.contains(&runner.name) && (!has_passed || output.is_empty()))
+    };
     outputs
         .into_iter()
-        .filter(|(runner, _)| !wrapped.contains(&runner.name))
+        .filter(|(runner, output)| !is_wrapped(runner, output))
         .map(|(runner, output)| (runner.name, output))
         .collect()
 }

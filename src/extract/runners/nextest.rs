@@ -50,6 +50,7 @@ struct Run<'a> {
     lines: Range<usize>,
     events: Vec<Event<'a>>,
     total: Option<usize>,
+    ran: Option<usize>,
     failed_scripts: usize,
     was_interrupted: bool,
 }
@@ -86,7 +87,9 @@ fn runs<'a>(lines: &[&'a str]) -> Vec<Run<'a>> {
         }
         let Some(run) = &mut open else { continue };
         run.lines.end = index + 1;
-        run.total = total.or(run.total);
+        if total.is_some() {
+            (run.total, run.ran) = (total, ran(line));
+        }
         match event {
             Some(event) => run.events.push(event),
             None if total.is_none() => run.read(index, line),
@@ -131,7 +134,7 @@ impl<'a> Run<'a> {
     }
 
     fn output(&self, lines: &[&str]) -> RunnerOutput {
-        let mut output = RunnerOutput::default();
+        let mut output = RunnerOutput { ran: self.ran, ..RunnerOutput::default() };
         for test in self.tests(lines) {
             let list = if test.has_passed { &mut output.retried } else { &mut output.failed };
             list.extend(test.describe(lines));
@@ -241,6 +244,11 @@ fn total(line: &str) -> Option<usize> {
     let counts = regex!(r"\([^)]*\)").replace_all(rest.split_once(" run: ")?.1, "");
     let failures = regex!(r"(\d+) (?:failed|exec failed|timed out)").captures_iter(&counts);
     Some(failures.filter_map(|found| found[1].parse().ok()).fold(0, usize::saturating_add))
+}
+
+/// The number in `5 tests run`. There is none in the `2/5 tests run` of a run that stopped early.
+fn ran(summary: &str) -> Option<usize> {
+    split_status(summary)?.1.split_once(" test")?.0.parse().ok()
 }
 
 #[cfg(test)]

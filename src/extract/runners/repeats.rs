@@ -14,16 +14,26 @@ pub(super) fn sum_of_runs(runs: impl IntoIterator<Item = RunnerOutput>) -> Runne
     let mut sum = RunnerOutput::default();
     let mut known = HashSet::new();
     for run in runs {
+        sum.ran = ran_in_both(&sum, &run);
         let unnamed = run.counted.saturating_sub(run.failed.len());
         let new: Vec<_> = run.failed.into_iter().filter(|test| !known.contains(&key(test))).collect();
         known.extend(new.iter().map(key));
         sum.counted = sum.counted.saturating_add(unnamed).saturating_add(new.len());
         sum.failed.extend(new);
         sum.retried.extend(run.retried);
-        sum.ran = sum.ran.into_iter().chain(run.ran).reduce(usize::saturating_add);
         sum.unfinished |= run.unfinished;
     }
     let mut named: HashSet<_> = known.into_iter().map(|(scope, file, name, _)| (scope.or(file), name)).collect();
     sum.retried.retain(|test| named.insert((test.scope.clone().or_else(|| test.file.clone()), test.name.clone())));
     sum
+}
+
+/// A run that failed without a total leaves the sum unknown.
+pub(super) fn ran_in_both(first: &RunnerOutput, second: &RunnerOutput) -> Option<usize> {
+    match (first.ran, second.ran) {
+        (Some(first), Some(second)) => first.checked_add(second),
+        (ran, None) if second.is_empty() => ran,
+        (None, ran) if first.is_empty() => ran,
+        _ => None,
+    }
 }

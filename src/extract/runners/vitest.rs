@@ -24,7 +24,9 @@ fn parse(lines: &[&str]) -> RunnerOutput {
     let progress = Progress::read(lines);
     let started = lines.iter().filter(|line| is_start(line.trim_start())).count();
     let ended = lines.iter().filter(|line| is_end(line.trim_start())).count();
-    let has_died = ended < started.max(1);
+    // The count of tests comes a line after that of files.
+    let was_cut = lines.last().is_some_and(|line| line.trim_start().starts_with("Test Files  "));
+    let has_died = was_cut || ended < started.max(1);
     // Tests may print crosses of their own, so those count only where the run did not end well.
     let needs_progress = entries.is_empty() && (has_died || totals.tests > 0);
     let output = javascript_report::output(if needs_progress { &progress.failed } else { &entries }, &totals);
@@ -50,9 +52,9 @@ fn totals(lines: &[&str]) -> Totals {
         match text.split_once("  ") {
             Some(("Test Files", counts)) => {
                 in_totals = true;
-                add_failed(&mut totals.files, counts);
+                totals.add_files(counts);
             }
-            Some(("Tests", counts)) if in_totals => add_failed(&mut totals.tests, counts),
+            Some(("Tests", counts)) if in_totals => totals.add_tests(counts),
             Some(("Errors", counts)) if in_totals => add_failed(&mut totals.outside_tests, counts),
             Some(("Duration", _)) => in_totals = false,
             _ => missed_coverage |= text.starts_with("ERROR: Coverage for "),

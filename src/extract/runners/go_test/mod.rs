@@ -20,7 +20,7 @@ use crate::text::regex;
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "go-test",
-    markers: &["--- FAIL: ", "FAIL\t", r"FAIL\t", "panic: test timed out"],
+    markers: &["--- FAIL: ", "--- PASS: ", "FAIL\t", r"FAIL\t", "panic: test timed out"],
     wraps: &[],
     parse,
 };
@@ -68,6 +68,8 @@ struct Totals {
     unexplained: HashSet<Option<String>>,
     unbuilt: HashSet<String>,
     unfinished: bool,
+    ran: Option<usize>,
+    has_failed_without_a_total: bool,
 }
 
 impl Totals {
@@ -91,6 +93,8 @@ impl Totals {
 
     fn add(&mut self, result: PackageResult, path: Option<&str>) {
         self.unfinished |= result.died;
+        self.ran = self.ran.into_iter().chain(result.ran).reduce(usize::saturating_add);
+        self.has_failed_without_a_total |= result.ran.is_none() && !result.failed.is_empty();
         if result.has_unlisted_failure {
             self.unexplained.insert(path.map(str::to_owned));
         }
@@ -109,7 +113,8 @@ impl Totals {
         let ran_and_failed = self.failed.len() + self.unexplained.len();
         // By itself, a package that does not build is no test failure.
         let counted = if ran_and_failed == 0 { 0 } else { ran_and_failed + self.unbuilt.len() };
-        RunnerOutput { failed: self.failed, retried: Vec::new(), counted, ran: None, unfinished: self.unfinished }
+        let ran = self.ran.filter(|_| !self.has_failed_without_a_total);
+        RunnerOutput { failed: self.failed, retried: Vec::new(), counted, ran, unfinished: self.unfinished }
     }
 }
 

@@ -26,6 +26,8 @@ pub(super) struct PackageResult {
     pub failed: Vec<RawFailure>,
     pub has_unlisted_failure: bool,
     pub died: bool,
+    /// The tests and subtests that passed or failed. Only `-v` shows them all.
+    pub ran: Option<usize>,
 }
 
 #[derive(Default)]
@@ -39,6 +41,7 @@ pub(super) struct Package<'a> {
     /// How many of `failed` came before the binary's own closing `FAIL`.
     confirmed: usize,
     has_summary: bool,
+    results: usize,
     /// From a panic onwards. Emptied if the binary goes on, since a test then only printed it.
     crash: Vec<Line<'a>>,
     /// A race report, which comes before the result of the test that it fails.
@@ -100,6 +103,7 @@ impl<'a> Package<'a> {
             return false;
         }
         self.note_progress();
+        self.results += usize::from(has_failed || line.text.contains("--- PASS: "));
         let lines = self.running.remove(name).unwrap_or_default();
         // Fuzzing repeats the result one level down.
         let position_in_failed = match self.open.last() {
@@ -152,8 +156,9 @@ impl<'a> Package<'a> {
             self.crash.clear();
         }
         let timed_out = self.crash.first().is_some_and(|line| line.text.starts_with(TIMED_OUT));
+        let ran = self.current.map(|_| self.results);
         if ending != Ending::Failed && self.failed.is_empty() && !timed_out {
-            return PackageResult::default();
+            return PackageResult { ran, ..PackageResult::default() };
         }
         let died = ending != Ending::Passed && !self.has_summary;
         let (mut errors, parent_has_error) = self.leaf_errors();
@@ -166,6 +171,7 @@ impl<'a> Package<'a> {
             has_unlisted_failure: parent_has_error || errors.is_empty(),
             failed: errors.into_iter().map(|(name, verdict, error)| error.into_failure(&name, path, verdict)).collect(),
             died,
+            ran,
         }
     }
 

@@ -8,13 +8,14 @@ mod report;
 
 use std::collections::HashSet;
 
+use super::repeats::ran_in_both;
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::identity::mask;
 use crate::text::{first_line, regex};
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "mocha",
-    markers: &[" failing", " test failed:", " tests failed:", LOAD_ERROR, "    1) "],
+    markers: &[" passing (", " failing", " test failed:", " tests failed:", LOAD_ERROR, "    1) "],
     wraps: &[],
     parse,
 };
@@ -40,6 +41,7 @@ impl Runs {
     pub fn add(&mut self, mut run: RunnerOutput) {
         let key = |test: &RawFailure| (test.file.clone(), test.name.clone(), mask(first_line(&test.message)));
         let unnamed = run.counted.saturating_sub(run.failed.len());
+        self.output.ran = ran_in_both(&self.output, &run);
         run.failed.retain(|test| !self.seen.contains(&key(test)));
         self.seen.extend(run.failed.iter().map(key));
         self.output.counted = self.output.counted.saturating_add(unnamed).saturating_add(run.failed.len());
@@ -49,7 +51,7 @@ impl Runs {
     }
 }
 
-/// Each run that failed in `lines[start..]`.
+/// The runs in `lines[start..]`. The passes and the failures of one run come apart, and add up.
 pub(super) fn read(lines: &[&str], start: usize) -> Vec<RunnerOutput> {
     let mut runs = Vec::new();
     let mut last_passing = None;
@@ -59,12 +61,16 @@ pub(super) fn read(lines: &[&str], start: usize) -> Vec<RunnerOutput> {
         let mut next = at + 1;
         if is_passing_total(line) {
             (last_passing, unsummed_from) = (Some(at), next);
+            let ran = line.split_whitespace().next().and_then(|passed| passed.parse().ok());
+            runs.push(RunnerOutput { ran, ..RunnerOutput::default() });
         } else if let Some(counted) = failing_total(line) {
             let failed = report::failures(lines, at, counted);
-            if !failed.is_empty() || last_passing.is_some_and(|passing| at - passing <= TOTALS_LINES) {
+            let follows_passes = last_passing.is_some_and(|passing| at - passing <= TOTALS_LINES);
+            if !failed.is_empty() || follows_passes {
                 next = failed.last().map_or(next, |last| last.span.end);
                 unsummed_from = next;
-                runs.push(RunnerOutput { failed, counted, ..RunnerOutput::default() });
+                let ran = (follows_passes && !failed.iter().any(is_hook)).then_some(counted);
+                runs.push(RunnerOutput { failed, counted, ran, ..RunnerOutput::default() });
             }
         } else if let Some(failure) = report::load_failure(lines, at) {
             next = failure.span.end;
@@ -77,6 +83,11 @@ pub(super) fn read(lines: &[&str], start: usize) -> Vec<RunnerOutput> {
         runs.push(RunnerOutput { failed, unfinished: true, ..RunnerOutput::default() });
     }
     runs
+}
+
+/// A hook that fails is counted as a test, and the tests that it leaves out are not counted at all.
+fn is_hook(failure: &RawFailure) -> bool {
+    failure.name.contains("\" hook")
 }
 
 fn is_passing_total(line: &str) -> bool {

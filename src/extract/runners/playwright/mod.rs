@@ -56,6 +56,8 @@ struct Reader<'a> {
     errors: HashSet<(Label, String)>,
     flaky: HashSet<Label>,
     unnamed: usize,
+    /// Each run's count of each outcome. The github reporter prints them twice.
+    outcomes: BTreeMap<(usize, String), usize>,
     output: RunnerOutput,
 }
 
@@ -115,6 +117,7 @@ impl Reader<'_> {
             return next;
         }
         self.progress = Progress::SummedUp;
+        self.outcomes.insert((self.run_start, found[2].to_owned()), count);
         // Reaching `--max-failures` interrupts tests, and is itself counted as an error.
         let stop = usize::from(self.stopped_at_max_failures);
         match &found[2] {
@@ -170,7 +173,16 @@ impl Reader<'_> {
         mentions.into_iter().for_each(|(label, mention)| self.add_failed(label, mention));
     }
 
+    fn ran(&self) -> Option<usize> {
+        let counts = |kinds: &'static [&str]| {
+            self.outcomes.iter().filter(|((_, kind), _)| kinds.contains(&kind.as_str())).map(|(_, count)| *count)
+        };
+        let has_stopped_early = self.stopped_at_max_failures || counts(&["interrupted", "did not run"]).count() > 0;
+        counts(&["passed", "flaky", "failed"]).reduce(usize::saturating_add).filter(|_| !has_stopped_early)
+    }
+
     fn finish(mut self) -> RunnerOutput {
+        self.output.ran = self.ran();
         self.output.unfinished |= self.progress == Progress::Running;
         self.abandon_run();
         self.output.counted = self.output.failed.len().saturating_add(self.unnamed);

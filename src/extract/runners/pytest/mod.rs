@@ -18,7 +18,14 @@ use crate::text::regex;
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "pytest",
-    markers: &["= test session starts =", "= short test summary info =", "= FAILURES =", "= ERRORS =", ".py::"],
+    markers: &[
+        "= test session starts =",
+        "= short test summary info =",
+        "= FAILURES =",
+        "= ERRORS =",
+        ".py::",
+        "[100%]",
+    ],
     wraps: &[],
     parse,
 };
@@ -42,7 +49,8 @@ fn read_session(session: &Session, lines: &[&str]) -> RunnerOutput {
         failed.extend(killer(session, lines));
     }
     let retried = retried(session, &failed, !unfinished && unnamed == 0);
-    RunnerOutput { counted: failed.len().saturating_add(unnamed), failed, retried, ran: None, unfinished }
+    let ran = session.ran.filter(|_| !session.has_stopped_early);
+    RunnerOutput { counted: failed.len().saturating_add(unnamed), failed, retried, ran, unfinished }
 }
 
 /// Every failure, or every error, with its report where it has one.

@@ -17,11 +17,16 @@ pub(super) struct Session<'a> {
     pub unheaded: Range<usize>,
     /// The failures and errors on the last line.
     pub total: Option<usize>,
+    pub ran: Option<usize>,
+    /// By `-x`, `--maxfail`, `--stepwise` or an error in collection.
+    pub has_stopped_early: bool,
     pub was_interrupted: bool,
     /// The last test that `-v` announced, if it never got an outcome.
     pub running: Option<(usize, &'a str)>,
     pub end: usize,
     has_header: bool,
+    /// A test ran a session, and only one of the two has totals.
+    holds_an_open_session: bool,
     part: Part,
     in_captured_output: bool,
 }
@@ -89,7 +94,7 @@ pub(super) fn sessions<'a>(lines: &[&'a str]) -> Vec<Session<'a>> {
             if depth > 0 {
                 depth -= 1;
             } else if session.can_end_with(line, total) {
-                session.total = Some(total);
+                (session.total, session.ran) = (Some(total), ran(line));
                 sessions.push(std::mem::take(&mut session));
             }
         } else if line.contains(START) {
@@ -104,6 +109,8 @@ pub(super) fn sessions<'a>(lines: &[&'a str]) -> Vec<Session<'a>> {
             } else if depth == 0 && !(session.in_captured_output && ahead.ends > 0) {
                 sessions.push(std::mem::take(&mut session));
                 session.has_header = true;
+            } else {
+                session.holds_an_open_session |= depth == 0;
             }
         } else if depth == 0 && ahead.ends > 1 && session.is_quiet_inner_report(line) {
             depth = 1;
@@ -119,6 +126,10 @@ pub(super) fn sessions<'a>(lines: &[&'a str]) -> Vec<Session<'a>> {
 impl<'a> Session<'a> {
     /// `-qq` prints neither a header nor totals.
     pub fn reached_its_end(&self) -> bool {
+        if self.holds_an_open_session {
+            // Totals that count fewer failures than were reported are those of the inner session.
+            return self.total.is_some_and(|total| total >= self.reports.len());
+        }
         self.total.is_some() || !self.has_header && (self.part != Part::Progress || self.progress.is_empty())
     }
 
@@ -144,6 +155,7 @@ impl<'a> Session<'a> {
 
     fn read(&mut self, index: usize, line: &'a str) {
         self.was_interrupted |= is_interruption(line);
+        self.has_stopped_early |= title(line, '!').is_some();
         if let Some(part) = title(line, '=').and_then(Part::titled) {
             (self.part, self.in_captured_output) = (part, false);
             if part == Part::Failures {
@@ -210,6 +222,13 @@ fn is_interruption(line: &str) -> bool {
     line.starts_with("INTERNALERROR>")
         || title(line, '!').is_some_and(|why| why.contains("KeyboardInterrupt") || why.contains("Exit"))
         || title(line, '=').is_some_and(|why| why.starts_with("xdist: "))
+}
+
+/// The tests that passed or failed, on a line of totals. An error in teardown is counted beside its test's outcome, so
+/// errors are left out.
+fn ran(totals: &str) -> Option<usize> {
+    let counts = regex!(r"(\d+) (?:passed|failed|xpassed)\b").captures_iter(totals);
+    counts.filter_map(|found| found[1].parse().ok()).reduce(usize::saturating_add)
 }
 
 /// The failures and errors of `== 2 failed, 7 passed, 1 error in 0.12s ==`, which ends a session.

@@ -22,6 +22,7 @@ pub(super) static DIAGNOSTICS: BuiltIn<Shape> = catalogue!(
     "diagnostics/generic",
     "diagnostics/go",
     "diagnostics/javascript",
+    "diagnostics/jvm",
     "diagnostics/php",
     "diagnostics/python",
     "diagnostics/ruby",

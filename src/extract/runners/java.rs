@@ -1,7 +1,11 @@
-//! Stack traces of the JVM, as Surefire, Gradle and JUnit reports print them.
+//! Stack traces and test names of the JVM, as Surefire, Gradle and JUnit reports print them.
+
+use std::collections::{HashMap, HashSet};
 
 use super::RawFailure;
 use crate::extract::frames::Frame;
+use crate::extract::identity::mask;
+use crate::text::{first_line, regex};
 
 /// For each exception of a chain, so that a long diff leaves room for the causes.
 const MAX_LINES_PER_EXCEPTION: usize = 12;
@@ -79,6 +83,37 @@ pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure 
 pub(in crate::extract) fn is_frame(line: &str) -> bool {
     Call::parse(line.trim())
         .is_some_and(|call| call.file.is_some() || line.ends_with(" Method)") || line.ends_with(" Source)"))
+}
+
+/// `package.Class.method(Types)[param]`. Either part may be empty.
+pub(in crate::extract) fn test_name(class: &str, method: &str) -> String {
+    // Some versions of Surefire put a method's types in braces.
+    let method = regex!(r"^([\w$]+)\{([^}]*)\}").replace(method, "$1($2)");
+    let method = method.strip_suffix("()").unwrap_or(&method);
+    if class.is_empty() || method.is_empty() { format!("{class}{method}") } else { format!("{class}.{method}") }
+}
+
+/// `class` with its package, if a frame of `trace` shows it.
+pub(super) fn qualified<'a>(class: &'a str, trace: &[&'a str]) -> &'a str {
+    let mut classes = trace.iter().filter_map(|line| Call::parse(line.trim())).map(|call| outer_class(call.class));
+    classes.find(|found| found.rsplit('.').next() == Some(class)).unwrap_or(class)
+}
+
+/// Folds the tries of each test into its first. It keeps their errors too, so that a timeout cannot hide an assertion.
+pub(super) fn one_for_each_name(tries: Vec<RawFailure>) -> Vec<RawFailure> {
+    let mut tests: Vec<RawFailure> = Vec::new();
+    let mut places = HashMap::new();
+    let mut errors = HashSet::new();
+    for attempt in tries {
+        let place = *places.entry(attempt.name.clone()).or_insert(tests.len());
+        let is_new_error = errors.insert((place, mask(first_line(&attempt.message))));
+        match tests.get_mut(place) {
+            Some(test) if is_new_error => test.message.extend(["\n", &attempt.message]),
+            Some(_) => {}
+            None => tests.push(attempt),
+        }
+    }
+    tests
 }
 
 fn is_elision(text: &str) -> bool {

@@ -9,6 +9,7 @@ mod ginkgo;
 pub(super) mod go_test;
 mod googletest;
 mod gotestsum;
+mod gradle;
 pub(super) mod java;
 pub(super) mod javascript;
 pub(super) mod javascript_report;
@@ -25,6 +26,7 @@ mod repeats;
 mod rspec;
 mod ruby;
 pub(super) mod rust;
+mod surefire;
 mod targets;
 mod unittest;
 pub(super) mod vitest;
@@ -46,6 +48,7 @@ const RUNNERS: &[Runner] = &[
     go_test::RUNNER,
     googletest::RUNNER,
     gotestsum::RUNNER,
+    gradle::RUNNER,
     jest::RUNNER,
     minitest::RUNNER,
     mocha::RUNNER,
@@ -55,6 +58,7 @@ const RUNNERS: &[Runner] = &[
     playwright::RUNNER,
     pytest::RUNNER,
     rspec::RUNNER,
+    surefire::RUNNER,
     unittest::RUNNER,
     vitest::RUNNER,
 ];

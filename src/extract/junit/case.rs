@@ -1,7 +1,10 @@
 //! One `<testcase>`, and the elements around it.
 
+use std::collections::HashSet;
+
 use super::xml::Tag;
 use crate::extract::log::CleanText;
+use crate::text::regex;
 
 /// A `<failure>`, an `<error>` or one of their kin.
 pub(super) struct Fault {
@@ -43,9 +46,9 @@ impl Case {
             let statuses = [self.tag.get("status"), self.tag.get("result")];
             statuses.iter().any(|status| words.iter().any(|word| status.eq_ignore_ascii_case(word)))
         };
-        if !self.faults.is_empty() || !self.rerun_faults.is_empty() || self.could_not_start() {
-            Outcome::Failed
-        } else if has_status(&["fail", "failed", "failure", "error", "errored", "broken", "timeout", "timedout"]) {
+        let has_fault = !self.faults.is_empty() || !self.rerun_faults.is_empty() || self.could_not_start();
+        if has_fault || has_status(&["fail", "failed", "failure", "error", "errored", "broken", "timeout", "timedout"])
+        {
             Outcome::Failed
         } else if !self.flaky_faults.is_empty() {
             Outcome::PassedOnRetry
@@ -76,6 +79,8 @@ pub(super) struct Placed<'a> {
     pub root: &'a Tag,
     /// The file that a suite around it names, or else Mocha's "Root Suite" before it.
     pub suite_file: &'a str,
+    /// The names of the document's suites so far. Mocha writes nested suites side by side.
+    pub suite_names: &'a HashSet<String>,
 }
 
 impl<'a> Placed<'a> {
@@ -103,6 +108,6 @@ impl<'a> Placed<'a> {
 /// `text` without colour codes and control characters, as a log's lines are.
 pub(super) fn clean(text: &str) -> String {
     // XML cannot hold an escape byte, so writers spell it out or replace it.
-    let spelled = crate::text::regex!(r"(?:#x1B|&(?:amp)?#27;|\\u001[bB]|\\e|[\x{fffd}\x{241b}])(\[[0-9;]*m)");
+    let spelled = regex!(r"(?:#x1B|&#27;|&amp#27;|\\u001[bB]|\\e|[\x{fffd}\x{241b}])(\[[0-9;]*m)");
     CleanText::new(spelled.replace_all(text, "\x1b$1").as_bytes()).lines().0.join("\n")
 }

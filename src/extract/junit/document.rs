@@ -1,16 +1,19 @@
 //! Gathers a report's tags into suites and test cases, and checks them against the suites' own counts.
 
+use std::collections::HashSet;
 use std::io::BufRead;
 use std::rc::Rc;
 
 use super::JunitError;
-use super::case::{Case, Fault, Outcome, Placed};
+use super::case::{Case, Fault, Outcome, Placed, clean};
 use super::results::Results;
 use super::xml::{Clipped, Node, Nodes, Tag};
 use crate::text::{count, shorten};
 
 const MAX_REPORT_MEGABYTES: u64 = 512;
 const MAX_SUITE_DEPTH: usize = 500;
+const MAX_SUITE_NAMES: usize = 50_000;
+const MAX_SUITE_NAME_BYTES: usize = 500;
 const MAX_FAULTS_OF_A_CASE: usize = 20;
 /// XML that has come this far without a suite is something else, such as a coverage report, and is not read on.
 const MAX_TAGS_BEFORE_A_SUITE: usize = 10_000;
@@ -68,6 +71,7 @@ struct Document {
     is_junit: bool,
     suites: Vec<Suite>,
     root_suite_file: Rc<str>,
+    suite_names: HashSet<String>,
     case: Option<Case>,
     capture: Option<Capture>,
     faults: usize,
@@ -105,7 +109,9 @@ impl Document {
                     self.open_roots += usize::from(*root == tag.name);
                     let closed = is_empty.then(|| tag.name.clone());
                     self.open(tag, results);
-                    closed.inspect(|name| self.close(name, results));
+                    if let Some(name) = closed {
+                        self.close(&name, results);
+                    }
                 }
             }
         }
@@ -143,6 +149,9 @@ impl Document {
         };
         if tag.get("name") == "Root Suite" {
             self.root_suite_file = Rc::clone(&file);
+        }
+        if self.suite_names.len() < MAX_SUITE_NAMES {
+            self.suite_names.insert(shorten(tag.get("name"), MAX_SUITE_NAME_BYTES));
         }
         self.suites.push(Suite { tag, file, faults_before: self.faults });
     }
@@ -206,6 +215,7 @@ impl Document {
             suite: suite.map_or(&none, |suite| &suite.tag),
             root: self.suites.first().map_or(&none, |suite| &suite.tag),
             suite_file: suite.map_or("", |suite| &suite.file),
+            suite_names: &self.suite_names,
         });
     }
 
@@ -216,7 +226,7 @@ impl Document {
         if counted > named {
             let suite = match tag.get("name") {
                 "" => "the report".to_owned(),
-                name => format!("the suite \"{}\"", shorten(&super::case::clean(name), MAX_QUOTED_BYTES)),
+                name => format!("the suite \"{}\"", shorten(&clean(name), MAX_QUOTED_BYTES)),
             };
             results.add_gap(format!("{suite} counts {}, and names {named}", count(counted, "failure")));
         }

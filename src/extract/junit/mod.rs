@@ -9,6 +9,8 @@ mod case;
 mod dialects;
 mod document;
 mod results;
+#[cfg(test)]
+mod tests;
 mod xml;
 
 use std::io::{self, BufRead};

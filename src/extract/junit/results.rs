@@ -1,6 +1,6 @@
 //! Adds test cases up: which failed in the end, which passed on a retry, and which are one test written twice.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
 use super::case::{Outcome, Placed, clean};
@@ -111,7 +111,9 @@ impl<'a> Results<'a> {
                 self.list(dialect.identify(placed), outcome);
             }
             // Nobody retries a pass, so after one the repeats are cases of a parameterised test.
-            (Outcome::Passed, [only]) => self.failures[*only].has_passed |= !earlier.has_passed,
+            (Outcome::Passed, [only]) => {
+                self.failures[*only].has_passed |= !earlier.has_passed && dialect.repeats != Repeats::Invocations;
+            }
             (Outcome::Passed, _) => {}
             _ => self.add_failure(placed, dialect, &mut earlier),
         }
@@ -126,7 +128,7 @@ impl<'a> Results<'a> {
         }
         let failure = self.describe(placed, dialect);
         let is_same =
-            |known: &Failure| dialect.repeats == Repeats::Retries || known.test.fingerprint == failure.test.fingerprint;
+            |known: &Failure| dialect.repeats != Repeats::Unknown || known.test.fingerprint == failure.test.fingerprint;
         let Some(position) = earlier.failures.iter().copied().find(|at| is_same(&self.failures[*at])) else {
             earlier.failures.push(self.failures.len());
             return self.failures.push(failure);
@@ -179,7 +181,9 @@ impl<'a> Results<'a> {
             self.skipped.remove(&test);
         }
         let (retried, failed): (Vec<_>, Vec<_>) = self.failures.into_iter().partition(|failure| failure.has_passed);
-        let (retried, failed) = (distinct_leaves(retried), distinct_leaves(failed));
+        let (mut retried, failed) = (distinct_leaves(retried), distinct_leaves(failed));
+        let still_failing: HashSet<_> = failed.iter().map(|failure| (failure.test.id(), &failure.test.name)).collect();
+        retried.retain(|failure| !still_failing.contains(&(failure.test.id(), &failure.test.name)));
         let findings = Findings {
             excerpt: excerpt(failed.iter().flat_map(|failure| failure.excerpt.lines())),
             tests: failed.into_iter().map(|failure| failure.test).collect(),

@@ -142,7 +142,7 @@ fn testdox_failures(lines: &[&str], run: Range<usize>) -> Vec<RawFailure> {
 }
 
 /// The message, frames and place of an error in a test of `class`.
-fn error_in<'a>(body: impl Iterator<Item = &'a str>, class: &str) -> RawFailure {
+pub(in crate::extract) fn error_in<'a>(body: impl Iterator<Item = &'a str>, class: &str) -> RawFailure {
     let (mut message, mut frames) = (Vec::new(), Vec::new());
     let mut in_message = true;
     // Frameworks put a logged exception's trace into the message.

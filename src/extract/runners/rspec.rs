@@ -177,7 +177,7 @@ fn load_error(lines: &[&str], at: usize) -> Option<RawFailure> {
 }
 
 /// The message and frames, without the source code that RSpec quotes. Aggregated failures follow one another.
-fn error_in(body: &[&str]) -> RawFailure {
+pub(in crate::extract) fn error_in(body: &[&str]) -> RawFailure {
     let (mut message, mut frames) = (Vec::new(), Vec::new());
     let mut in_source = false;
     let noise = regex!(

@@ -32,7 +32,7 @@ fn name(placed: Placed) -> RawFailure {
     }
 }
 
-fn error(test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
+fn error(_: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
     let lines = faults.concat();
     if test.failed_to_load {
         return RawFailure { message: lines.join("\n"), ..test };

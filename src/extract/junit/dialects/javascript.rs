@@ -1,18 +1,20 @@
 //! The JavaScript runners. Some of their reporters join suites with a space, so that only the boundaries which the
 //! report names elsewhere can be given back their " > ".
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::{Dialect, Repeats, in_its_file, qualified};
 use crate::extract::Patterns;
 use crate::extract::frames::{Frame, repository_path};
 use crate::extract::junit::case::Placed;
-use crate::extract::runners::javascript::{PrintedError, is_script};
+use crate::extract::runners::javascript::{PrintedError, frame, is_script};
 use crate::extract::runners::javascript_report::{self, Entry, FileRun, Subject};
 use crate::extract::runners::playwright::label::Label;
 use crate::extract::runners::{RawFailure, cypress, jest, mocha, playwright, vitest};
 use crate::text::regex;
 
+const MAX_TITLE_WORDS: usize = 40;
 const JEST_LOAD_FAILURE: &str = "Test suite failed to run";
 
 pub(super) const JEST: Dialect = Dialect {
@@ -23,12 +25,20 @@ pub(super) const JEST: Dialect = Dialect {
     error: jest_error,
 };
 
+/// jest-junit writes a file that fails to load twice, the second time with `{}` for its error.
+pub(super) const JEST_FILE: Dialect = Dialect {
+    repeats: Repeats::Invocations,
+    recognises: |placed| placed.class().starts_with(JEST_LOAD_FAILURE),
+    name: |placed| whole_file(placed.name().trim_start_matches(JEST_LOAD_FAILURE).trim_start()),
+    ..JEST
+};
+
 pub(super) const VITEST: Dialect = Dialect {
     runner: vitest::RUNNER.name,
     repeats: Repeats::OtherTests,
     recognises: |placed| placed.root_name() == "vitest tests" || is_named_by_script(placed),
     name: vitest_name,
-    error: |test, faults| with_errors(test, faults.iter().map(|lines| vitest_error(lines)).collect()),
+    error: |_, test, faults| with_errors(test, faults.iter().map(|lines| vitest_error(lines)).collect()),
 };
 
 pub(super) const PLAYWRIGHT: Dialect = Dialect {
@@ -71,9 +81,7 @@ fn whole_file(path: &str) -> RawFailure {
 /// By default jest-junit writes the whole name twice, and names the suite after the first `describe`.
 fn jest_name(placed: Placed) -> RawFailure {
     let (class, name, suite) = (placed.class(), placed.name(), placed.suite_name());
-    if let Some(rest) = class.strip_prefix(JEST_LOAD_FAILURE) {
-        return whole_file(if rest.is_empty() { name } else { rest.trim() });
-    }
+
     let name = match name.strip_prefix(suite).and_then(|rest| rest.strip_prefix(' ')) {
         Some(rest) if class == name && !rest.starts_with(['›', '>']) => format!("{suite} > {rest}"),
         _ if is_test_file(class) || name.starts_with(&format!("{class} ")) => name.to_owned(),
@@ -83,10 +91,10 @@ fn jest_name(placed: Placed) -> RawFailure {
     RawFailure { name: name.replace(" › ", " > "), file: file.map(str::to_owned), ..RawFailure::default() }
 }
 
-fn jest_error(test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
+fn jest_error(_: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
     let read = |lines: &Vec<&str>| {
         let mut lines = lines.clone();
-        lines.retain(|line| !line.ends_with(JEST_LOAD_FAILURE));
+        lines.retain(|line| !line.ends_with(JEST_LOAD_FAILURE) && *line != "{}");
         // Jest's log leaves out the type of a plain error.
         lines.iter_mut().take(1).for_each(|first| *first = first.strip_prefix("Error: ").unwrap_or(first));
         jest::read_error(&lines)
@@ -125,7 +133,7 @@ fn with_errors(test: RawFailure, errors: Vec<PrintedError>) -> RawFailure {
 
 fn test_file_in(frames: &[Frame]) -> Option<String> {
     let is_test = regex!(r"[._-](?:test|spec)\.\w+$|__tests__[/\\]");
-    frames.iter().rfind(|frame| is_test.is_match(&frame.file)).map(|frame| frame.file.clone())
+    frames.iter().rfind(|it| is_test.is_match(&it.file)).map(|it| it.file.clone())
 }
 
 fn playwright_name(placed: Placed) -> RawFailure {
@@ -136,29 +144,46 @@ fn playwright_name(placed: Placed) -> RawFailure {
 }
 
 /// The text is the block that the log shows, under the same heading.
-fn playwright_error(test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
+fn playwright_error(placed: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
     let lines: Vec<&str> = faults.concat().into_iter().skip_while(|line| line.is_empty()).collect();
-    let Some(label) = lines.first().and_then(|heading| Label::parse(heading)) else { return mocha_error(test, faults) };
+    let Some(label) = lines.first().and_then(|heading| Label::parse(heading)) else {
+        return mocha_error(placed, test, faults);
+    };
     let has_symptom = |message: &str| Patterns::default().symptom_in(message).is_some();
     let failure = label.failure(playwright::error::of_block(&lines, has_symptom), 0..0);
-    RawFailure { name: test.name, scope: test.scope.or(failure.scope), ..failure }
+    // The report's paths start at the folder of tests, and the log's at the configuration's, usually the repository's.
+    let project = Some(placed.suite.get("hostname")).filter(|project| !project.is_empty());
+    let scope = project.zip(failure.file.as_ref()).map(|(project, file)| format!("[{project}] {file}"));
+    RawFailure { name: test.name, scope, ..failure }
 }
 
 /// mocha-junit-reporter writes the whole name and the title, in either order. Mocha's `xunit` writes suites and title.
 fn mocha_name(placed: Placed) -> RawFailure {
     let (class, name, suite) = (placed.class(), placed.name(), placed.suite_name());
-    let split = |whole: &'_ str, title: &str| whole.strip_suffix(title).map(|suites| suites.trim_end().to_owned());
+    let split = |whole: &str, title: &str| whole.strip_suffix(title).map(|suites| suites.trim_end().to_owned());
     let (suites, title) = match (split(name, class), split(class, name)) {
         _ if suite == "Mocha Tests" => (class.to_owned(), name),
         (Some(suites), _) => (suites, class),
         (_, suites) => (suites.unwrap_or_else(|| class.to_owned()), name),
     };
-    let parts = suites.strip_suffix(&format!(" {suite}")).map_or([&suites, "", title], |outer| [outer, suite, title]);
-    in_its_file(placed, parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" > "))
+    let mut parts = split_at_titles(&suites, placed.suite_names);
+    parts.push(title);
+    in_its_file(placed, parts.join(" > "))
 }
 
-fn mocha_error(test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
-    let read =
-        |lines: &Vec<&str>| PrintedError::read(lines.iter().copied(), crate::extract::runners::javascript::frame);
+/// Takes the longest known title off the front of `suites` for as long as there is one.
+fn split_at_titles<'a>(mut suites: &'a str, known: &HashSet<String>) -> Vec<&'a str> {
+    let mut titles = Vec::new();
+    while !suites.is_empty() {
+        let ends = suites.match_indices(' ').map(|(at, _)| at).chain([suites.len()]).take(MAX_TITLE_WORDS);
+        let end = ends.filter(|end| known.contains(&suites[..*end])).last().unwrap_or(suites.len());
+        titles.push(&suites[..end]);
+        suites = suites[end..].trim_start();
+    }
+    titles
+}
+
+fn mocha_error(_: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
+    let read = |lines: &Vec<&str>| PrintedError::read(lines.iter().copied(), frame);
     with_errors(test, faults.iter().map(read).collect())
 }

@@ -2,14 +2,17 @@
 
 mod go;
 mod javascript;
+mod jvm;
 mod other;
 mod python;
 
 use super::case::{Fault, Placed, clean};
 use crate::extract::runners::RawFailure;
+use crate::text::{first_line, regex};
 
 /// The first that recognises a case reads it, so those that a report names outright come first.
 const DIALECTS: &[Dialect] = &[
+    javascript::JEST_FILE,
     javascript::JEST,
     javascript::CYPRESS,
     javascript::MOCHA,
@@ -18,11 +21,16 @@ const DIALECTS: &[Dialect] = &[
     other::GOOGLETEST,
     other::DOTNET,
     other::PHPUNIT,
+    jvm::SUREFIRE,
     javascript::PLAYWRIGHT,
     javascript::VITEST,
     python::PYTEST,
     go::GO,
     other::CTEST,
+    jvm::TESTNG,
+    jvm::GRADLE,
+    jvm::GRADLE_DISPLAY_NAME,
+    jvm::PLAIN,
 ];
 
 pub(super) struct Dialect {
@@ -34,7 +42,7 @@ pub(super) struct Dialect {
     /// The test's name, file and scope.
     name: fn(Placed) -> RawFailure,
     /// Adds the error, from the clean lines of each fault of one try. `span` starts where the excerpt should.
-    error: fn(RawFailure, &[Vec<&str>]) -> RawFailure,
+    error: fn(Placed, RawFailure, &[Vec<&str>]) -> RawFailure,
 }
 
 /// What it means when a suite has two cases of one name.
@@ -43,6 +51,8 @@ pub(super) enum Repeats {
     Retries,
     /// The runner allows equal names, and writes each test once however often it was tried.
     OtherTests,
+    /// One test that ran with different data, so that a pass excuses nothing.
+    Invocations,
     /// Retries, unless they fail with different errors.
     Unknown,
 }
@@ -63,37 +73,48 @@ impl Dialect {
 
     /// The failure that the faults of one try describe, and the text that its span refers to.
     pub fn explain(&self, placed: Placed, faults: &[Fault]) -> (RawFailure, String) {
-        let output = &placed.case.output;
+        let output = clean(&placed.case.output);
         let texts: Vec<String> = match faults {
             [] => vec![clean(placed.case.skipped.as_ref().map_or("", |skipped| skipped.get("message")))],
             // nextest guesses which part of the output is the error, and its log shows all of it.
-            _ if self.runner == other::NEXTEST.runner && output.contains(" panicked at ") => vec![clean(output)],
+            _ if self.runner == other::NEXTEST.runner && output.contains(" panicked at ") => vec![output.clone()],
             _ => faults.iter().map(|fault| clean(fault.body())).collect(),
         };
         let lines: Vec<Vec<&str>> = texts.iter().map(|text| text.lines().collect()).collect();
-        let mut failure = (self.error)(self.identify(placed), &lines);
-        let Some(Fault { tag, .. }) = faults.first() else { return (failure, texts.concat()) };
-        let headline = clean(tag.get("message"));
-        if self.runner == other::NEXTEST.runner && tag.get("type") == "test timeout" {
-            failure.message = "test timed out".to_owned();
-        } else if self.lacks_headline(&failure.message, &headline) {
-            failure.message = format!("{headline}\n{}", failure.message);
-            return (failure, format!("{headline}\n{}", texts.join("\n")));
+        let mut failure = (self.error)(placed, self.identify(placed), &lines);
+        let mut text = texts.join("\n");
+        if let Some(fault) = faults.first() {
+            self.add_headline(fault, &mut failure.message, &mut text);
         }
-        (failure, texts.join("\n"))
+        if says_nothing(&failure.message) {
+            failure.message.clear();
+            text = format!("{text}\n{output}");
+        }
+        (failure, text)
     }
 
-    /// Whether a fault's `message` attribute says something that its text does not.
-    fn lacks_headline(&self, message: &str, headline: &str) -> bool {
-        // A word that every failure shares would give them all one fingerprint.
-        let is_stock = self.runner == go::GO.runner || headline == "Failed";
+    /// Adds what a fault's attributes say and its text does not.
+    fn add_headline(&self, fault: &Fault, message: &mut String, text: &mut String) {
+        let headline = clean(fault.tag.get("message"));
         let is_apart = [other::UNKNOWN.runner, other::DOTNET.runner].contains(&self.runner);
-        !is_stock && (message.is_empty() || is_apart && !message.contains(crate::text::first_line(headline)))
+        if self.runner == other::NEXTEST.runner && fault.tag.get("type") == "test timeout" {
+            *message = "test timed out".to_owned();
+        } else if says_nothing(message) {
+            *text = if text.contains(&headline) { text.clone() } else { format!("{headline}\n{text}") };
+            *message = headline;
+        } else if is_apart && !text.contains(first_line(&headline)) {
+            (*message, *text) = (format!("{headline}\n{message}"), format!("{headline}\n{text}"));
+        }
     }
 
     pub fn may_be_a_parent(&self, name: &str, text: &str) -> bool {
         self.runner == go::GO.runner && !go::has_own_error(name, text)
     }
+}
+
+/// Words that any failure would have must not give different failures one fingerprint.
+fn says_nothing(message: &str) -> bool {
+    regex!(r"(?i)^(?:(?:test )?fail(?:ed|ure)|error|exited with error code \d+)?$").is_match(message.trim())
 }
 
 fn in_its_file(placed: Placed, name: String) -> RawFailure {

@@ -9,7 +9,7 @@ use crate::text::regex;
 pub(super) const PYTEST: Dialect =
     Dialect { runner: pytest::RUNNER.name, repeats: Repeats::Retries, recognises, name, error };
 
-const LINES_BEFORE_THE_ERROR: usize = 3;
+const LINES_BEFORE_THE_ERROR: usize = 6;
 
 fn recognises(placed: Placed) -> bool {
     let has_test_module = || regex!(r"^(?:[\w-]+\.)*(?:test_\w+|[a-z_0-9]+_test)(?:\.|$)").is_match(placed.class());
@@ -41,7 +41,7 @@ fn name(placed: Placed) -> RawFailure {
     }
 }
 
-fn error(mut test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
+fn error(_: Placed, mut test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
     let Some(lines) = faults.first() else { return test };
     let chain = traceback::read(lines);
     test.message = traceback::with_type(chain.message());

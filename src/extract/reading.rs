@@ -31,6 +31,7 @@ pub(super) struct StepReading {
     problems: Vec<Problem>,
     excerpt: String,
     mirrors_other_jobs: bool,
+    only_reports: bool,
     /// Equal totals would not show that the same tests ran.
     has_doubtful_totals: bool,
     failed_spans: Vec<Range<usize>>,
@@ -80,6 +81,7 @@ impl StepReading {
             let diagnosis = problems::diagnose(step, patterns);
             (reading.problems, reading.excerpt) = (diagnosis.problems, diagnosis.excerpt);
             reading.mirrors_other_jobs = diagnosis.mirrors_other_jobs;
+            reading.only_reports = diagnosis.only_reports;
         } else {
             let in_step = |at: usize| at.saturating_sub(earlier.len());
             let spans: Vec<_> = reading.failed_spans.iter().map(|it| in_step(it.start)..in_step(it.end)).collect();
@@ -144,6 +146,7 @@ impl StepReading {
         }
         add_new_tests(&mut self.retried, later.retried);
         self.outcome = later.outcome;
+        self.only_reports &= later.only_reports;
     }
 
     pub fn says_nothing(&self) -> bool {
@@ -223,7 +226,8 @@ pub(super) fn combine(steps: Vec<StepReading>) -> Findings {
         add_new_tests(&mut findings.retried, std::mem::take(&mut step.retried));
         // A script can swallow a runner's exit code, and fail the job in a later step.
         let matters = has_failed(&step) || !any_failed || (!is_explained && !step.tests.is_empty());
-        if !matters {
+        let repeats_an_earlier_step = step.only_reports && !(findings.tests.is_empty() && findings.problems.is_empty());
+        if !matters || repeats_an_earlier_step {
             continue;
         }
         all_mirror &= step.mirrors_other_jobs;

@@ -74,7 +74,7 @@ impl Reader {
         if self.tested_merge.is_none() {
             self.tested_merge = lines.iter().find_map(|line| merge_in(line));
         }
-        let steps = split_steps(&lines, markers);
+        let steps = split_steps(&lines, &markers);
         for (index, step) in steps.iter().enumerate() {
             let earlier = std::mem::take(&mut self.carried);
             let mut reading = StepReading::of(step, &earlier, &self.patterns);

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::labels::Labels;
+use super::{mojibake, streams};
 use crate::text::regex;
 
-/// Longer lines are minified code or data. Their start is enough.
+/// Longer lines are minified code or data. Their start and their end are enough.
 const MAX_LINE_BYTES: usize = 4096;
 
 /// What the Actions runner put before a line.
@@ -16,6 +17,8 @@ pub(in crate::extract) enum Marker {
     EndGroup,
     Error,
     Warning,
+    /// Azure Pipelines starts and ends a step with it.
+    Section,
 }
 
 const MARKERS: &[(&str, Marker)] = &[
@@ -23,6 +26,7 @@ const MARKERS: &[(&str, Marker)] = &[
     ("##[endgroup]", Marker::EndGroup),
     ("##[error]", Marker::Error),
     ("##[warning]", Marker::Warning),
+    ("##[section]", Marker::Section),
     ("##[notice]", Marker::None),
 ];
 
@@ -38,6 +42,7 @@ impl CleanText {
     pub fn new(bytes: &[u8]) -> Self {
         let mut clean = Self { text: String::with_capacity(bytes.len()), ..Self::default() };
         let raw = std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+        let raw = mojibake::repair(&raw);
         let mut labels = Labels::of(&raw);
         for line in raw.lines() {
             let line = labels.as_mut().map_or(line, |labels| labels.strip(line));
@@ -55,14 +60,17 @@ impl CleanText {
             .fold(false, |found, byte| found | (byte < b' ' && byte != b'\t') | (byte == b'^') | (byte == 0xEF))
         {
             let plain = regex!(
-                r"(?:\x1b|\^\[)\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\([A-Z]|[\x00-\x08\x0b-\x1f\x{feff}]"
+                r"(?:\x1b|\^\[)\[[0-9;:?]*[A-Za-z]|\x1b[\]_][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\([A-Z]|[\x00-\x08\x0b-\x1f\x{feff}]"
             );
             self.text.extend(plain.split(raw));
         } else {
             self.text.push_str(raw);
         }
+        if let Some(middle) = middle_to_drop(&self.text[start..], MAX_LINE_BYTES) {
+            self.text.replace_range(start + middle.start..start + middle.end, "…");
+        }
         let line = &self.text[start..];
-        let end = start + line[..line.floor_char_boundary(MAX_LINE_BYTES)].trim_end().len();
+        let end = start + if is_a_fold(line) { 0 } else { line.trim_end().len() };
         self.text.truncate(end);
         let line = &self.text[start..];
         let (prefix, marker) =
@@ -71,22 +79,54 @@ impl CleanText {
         self.markers.push(*marker);
     }
 
-    /// Each line without its marker, and the markers.
-    pub fn lines(&self) -> (Vec<&str>, &[Marker]) {
-        (self.spans.iter().map(|span| &self.text[span.clone()]).collect(), &self.markers)
+    /// Each line without its marker or another tool's prefix, and the markers.
+    pub fn lines(&self) -> (Vec<&str>, Vec<Marker>) {
+        let texts = self.spans.iter().map(|span| &self.text[span.clone()]);
+        let mut lines: Vec<_> = texts.zip(self.markers.iter().copied()).collect();
+        streams::separate(&mut lines);
+        lines.into_iter().unzip()
     }
 }
 
-/// Later lines of a multi-line message have no timestamp.
+/// What to replace with an ellipsis so that `line` fits in `limit` bytes. Its end stays, since the cause is often there.
+pub(in crate::extract) fn middle_to_drop(line: &str, limit: usize) -> Option<Range<usize>> {
+    if line.len() <= limit {
+        return None;
+    }
+    let end = line.ceil_char_boundary(line.len() - limit / 3);
+    // The end starts with a whole word, since half a credential would not be recognised and masked.
+    let end = line[end..].find(' ').map_or(line.len(), |space| end + space);
+    Some(line.floor_char_boundary((limit - (line.len() - end)).saturating_sub('…'.len_utf8()))..end)
+}
+
+/// GitLab's and Travis's section markers, which a terminal would have overwritten.
+fn is_a_fold(line: &str) -> bool {
+    ["section_start:", "section_end:", "travis_fold:", "travis_time:"].iter().any(|fold| line.starts_with(fold))
+        && !line.contains(' ')
+}
+
+/// Later lines of a multi-line message have no timestamp. Jenkins and Buildkite put theirs in brackets.
 fn without_timestamp(line: &str) -> &str {
+    let rest = match line.strip_prefix('[') {
+        Some(inner) => after_timestamp(inner).and_then(|rest| rest.strip_prefix(']')),
+        None => after_timestamp(line),
+    };
+    let Some(rest) = rest else { return line };
+    match rest.as_bytes() {
+        // GitLab adds the number of the stream, and whether it is output or errors.
+        [b' ', b'0', b'0'..=b'9', b'O' | b'E', b' ' | b'+', ..] => &rest[5..],
+        [b' ', ..] => &rest[1..],
+        _ => rest,
+    }
+}
+
+fn after_timestamp(line: &str) -> Option<&str> {
     let bytes = line.as_bytes();
     if bytes.len() < 20 || bytes[4] != b'-' || bytes[10] != b'T' || bytes[13] != b':' || !bytes[0].is_ascii_digit() {
-        return line;
+        return None;
     }
-    match bytes[19..].iter().position(|byte| !matches!(byte, b'.' | b'0'..=b'9')).map(|offset| 19 + offset) {
-        Some(zone) if bytes[zone] == b'Z' => line[zone + 1..].strip_prefix(' ').unwrap_or(&line[zone + 1..]),
-        _ => line,
-    }
+    let zone = 19 + bytes[19..].iter().position(|byte| !matches!(byte, b'.' | b'0'..=b'9'))?;
+    (bytes[zone] == b'Z').then(|| &line[zone + 1..])
 }
 
 #[cfg(test)]
@@ -101,5 +141,19 @@ mod tests {
         let (lines, markers) = clean.lines();
         assert_eq!(lines, ["  red", "no stamp bold", "1%", "2%", "boom \u{fffd}"]);
         assert_eq!(markers[4], Marker::Error);
+    }
+
+    #[test]
+    fn the_timestamps_and_folds_of_other_services_are_stripped() {
+        let raw = b"[2026-01-02T03:04:05.123Z]  a\n2026-01-02T03:04:05.123456Z 01E  b\n\x1b_bk;t=1767323045000\x07 c\n\
+                    section_start:1767323045:script\r\x1b[0K d\ntravis_fold:end:install\n";
+        assert_eq!(CleanText::new(raw).lines().0, [" a", " b", " c", "", " d", ""]);
+    }
+
+    #[test]
+    fn a_long_line_keeps_its_start_and_its_end() {
+        let clean = CleanText::new(format!("rustc {}(signal: 9, SIGKILL)", "--cfg é ".repeat(1000)).as_bytes());
+        let line = clean.lines().0[0];
+        assert!(line.len() <= MAX_LINE_BYTES && line.starts_with("rustc ") && line.ends_with("(signal: 9, SIGKILL)"));
     }
 }

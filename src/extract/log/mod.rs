@@ -2,9 +2,12 @@
 
 mod clean;
 mod labels;
+mod mojibake;
+mod prefixes;
 mod sieve;
 mod steps;
+mod streams;
 
-pub(super) use clean::CleanText;
+pub(super) use clean::{CleanText, middle_to_drop};
 pub(super) use sieve::Sieve;
 pub(super) use steps::{Outcome, Step, split_steps};

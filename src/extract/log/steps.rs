@@ -1,6 +1,7 @@
 //! Splits an Actions log into its steps. A log from anywhere else is one step.
 
 use super::clean::Marker;
+use crate::text::regex;
 
 /// One step's text, or the part of it that lies in the stretch being read.
 pub(in crate::extract) struct Step<'a> {
@@ -45,7 +46,16 @@ impl<'a> Step<'a> {
     }
 
     fn is_a_verdict(&self, line: usize) -> bool {
-        RUNNER_VERDICTS.iter().any(|text| self.lines[line].contains(text))
+        let text = self.lines[line];
+        let is_a_time_limit = text.starts_with("The action ") && text.contains("has timed out");
+        is_a_time_limit || RUNNER_VERDICTS.iter().any(|verdict| text.contains(verdict))
+    }
+
+    /// Whether the script wrote this error itself, or a problem matcher made it of a tool's line.
+    fn is_an_annotation(&self, line: usize) -> bool {
+        let text = self.lines[line];
+        let is_echoed = |command: &&str| command.contains("::error") && command.contains(text);
+        self.script().iter().any(is_echoed) || regex!(r"^\s*(?:\S+\.\w+[:(]\d+|\d+:\d+ +error )").is_match(text)
     }
 
     /// A step that fails ends on an error. One in the middle is an annotation, which a passing step can write too.
@@ -58,7 +68,9 @@ impl<'a> Step<'a> {
         let mut errors = (0..self.lines.len()).filter(|&at| self.is_marked_as_error(at));
         let failed = errors.any(|at| {
             let ends_an_action = !is_a_script && at >= last_stretch;
-            ends_an_action || at + 1 == self.lines.len() || self.is_a_verdict(at)
+            // A script that fails gets a verdict, unless the log is cut short or the runner itself is in trouble.
+            let is_harmless = || is_a_script && self.has_ended && self.is_an_annotation(at);
+            ends_an_action || (at + 1 == self.lines.len() && !is_harmless()) || self.is_a_verdict(at)
         });
         if failed { Outcome::Failed } else { Outcome::NotKnownToFail }
     }
@@ -70,7 +82,7 @@ const END_OF_THE_JOB: &str = "Cleaning up orphan processes";
 
 /// What the runner itself says of a step that it saw fail.
 const RUNNER_VERDICTS: &[&str] =
-    &["Process completed with exit code", "has timed out", "The operation was canceled", "received a shutdown signal"];
+    &["Process completed with exit code", "The operation was canceled", "received a shutdown signal"];
 
 /// Always at least one step: what comes before the first header.
 pub(in crate::extract) fn split_steps<'a>(lines: &'a [&'a str], markers: &'a [Marker]) -> Vec<Step<'a>> {
@@ -95,6 +107,9 @@ pub(in crate::extract) fn split_steps<'a>(lines: &'a [&'a str], markers: &'a [Ma
 fn header_length(lines: &[&str], markers: &[Marker]) -> Option<usize> {
     let first = *lines.first()?;
     if matches!(first, "Post job cleanup." | END_OF_THE_JOB) || first.starts_with(START_OF_A_JOB) {
+        return Some(1);
+    }
+    if markers[0] == Marker::Section && first.starts_with("Starting: ") {
         return Some(1);
     }
     if markers[0] != Marker::Group || !first.starts_with("Run ") {

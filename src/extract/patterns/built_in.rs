@@ -20,6 +20,8 @@ pub(super) static DIAGNOSTICS: BuiltIn<Shape> = catalogue!(
     "diagnostics/cpp",
     "diagnostics/dotnet",
     "diagnostics/generic",
+    "diagnostics/languages",
+    "diagnostics/linters",
     "diagnostics/go",
     "diagnostics/javascript",
     "diagnostics/jvm",
@@ -128,4 +130,5 @@ pub(in crate::extract) enum CommandKind {
     StaticCheck,
     Transfer,
     Gate,
+    Report,
 }

@@ -18,7 +18,10 @@ pub(super) fn named_errors(step: &Step, diagnostics: &[Diagnostic]) -> Option<Di
     let with_role = |role| diagnostics.iter().filter(|found| found.role() == role).collect::<Vec<_>>();
     let (errors, summaries) = (with_role(Role::Error), with_role(Role::Summary));
     if !errors.is_empty() {
-        return Some(diagnosis(step, &errors));
+        let total = summaries.last().map(|summary| without_prefix(step.lines[summary.at]));
+        let mut lines = shown(step, &errors);
+        lines.extend(total.filter(|total| !lines.contains(total)));
+        return Some(Diagnosis::new(problems(step, &errors), lines));
     }
     let warnings = with_role(Role::Warning);
     (!summaries.is_empty()).then(|| diagnosis(step, if warnings.is_empty() { &summaries } else { &warnings }))

@@ -74,13 +74,27 @@ impl<'a> Ending<'a> {
         self.lines.iter().rev().take(LINES_OF_A_VERDICT).any(|line| line.kind == LineKind::Exit)
     }
 
+    /// A capture of a terminal has no exit code, but a failed test and a total at its end say as much.
+    pub fn counts_failed_tests(&self) -> bool {
+        self.lines.iter().rev().take(LINES_OF_A_VERDICT).any(|line| line.kind == LineKind::Tally)
+            && self.lines.iter().any(|line| line.kind == LineKind::FailedTest)
+    }
+
+    pub fn has_an_error(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
+    /// The own lines of each error, last first.
+    pub fn errors_backwards(&self) -> impl Iterator<Item = String> {
+        self.errors.iter().rev().map(|error| self.content(error.clone()).join("\n"))
+    }
+
     /// A line that shows a failed test which no runner's parser has read.
     pub fn unread_failure(&self) -> Option<&'a str> {
-        let is_failed_test = |text: &&str| {
-            LINES.candidates(text).any(|pattern| pattern.meaning.is == LineKind::FailedTest && pattern.is_match(text))
-        };
         let recent = self.lines.iter().find(|line| matches!(line.kind, LineKind::FailedTest | LineKind::Tally));
-        recent.map(|line| line.text).or_else(|| self.earlier.iter().copied().map(without_prefix).find(is_failed_test))
+        recent
+            .map(|line| line.text)
+            .or_else(|| self.earlier.iter().copied().map(without_prefix).find(|text| is_failed_test(text)))
     }
 
     /// The own lines of the error that ended the step: nothing but wrappers came after it.
@@ -143,13 +157,14 @@ impl<'a> Ending<'a> {
     pub fn shown(&self) -> Vec<&'a str> {
         const LINES: usize = 20;
         let visible = |range: Range<usize>| range.filter(|&at| !self.lines[at].is_wrapper());
+        let has_words = |at: &usize| self.lines[*at].text.contains(char::is_alphanumeric);
         let end = self.lines.len();
         let last = self.errors.last().cloned().unwrap_or(end..end);
         let by_importance = (visible(last.clone()).filter(|&at| self.lines[at].has_content()).take(10))
             .chain(visible(last.end..end).rev().take(8))
             .chain(self.errors.iter().rev().skip(1).take(4).flat_map(|error| visible(error.clone()).take(2)))
             .chain(visible(last.clone()).take(5))
-            .chain(visible(0..last.start).rev().take(if last.is_empty() { 12 } else { 4 }));
+            .chain(visible(0..last.start).rev().filter(has_words).take(if last.is_empty() { 12 } else { 8 }));
         let mut chosen = BTreeSet::new();
         for at in by_importance {
             if chosen.len() < LINES {
@@ -174,6 +189,10 @@ impl<'a> Ending<'a> {
     fn content(&self, range: Range<usize>) -> Vec<&'a str> {
         self.lines[range].iter().filter(|line| line.has_content()).map(|line| line.text.trim()).collect()
     }
+}
+
+pub(super) fn is_failed_test(line: &str) -> bool {
+    LINES.candidates(line).any(|pattern| pattern.meaning.is == LineKind::FailedTest && pattern.is_match(line))
 }
 
 pub(super) fn kind_of(line: &str) -> LineKind {

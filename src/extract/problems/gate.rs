@@ -31,8 +31,12 @@ pub(super) fn mirrors_other_jobs(step: &Step) -> bool {
     (only(FILTERS) && holds_a_failed_result(step.header)) || (only(&[]) && !script.contains("$(") && speaks_of_jobs())
 }
 
+pub(super) fn is_inert(command: &str) -> bool {
+    INERT_COMMANDS.contains(&command)
+}
+
 /// `toJSON(needs)`, or a job's result that was expanded into a variable, a comparison or a list.
-fn holds_a_failed_result(header: &[&str]) -> bool {
+pub(super) fn holds_a_failed_result(header: &[&str]) -> bool {
     let result = regex!(concat!(
         r#"\bresult\\?"?: ?\\?"?(?:failure|cancelled)\b"#,
         r#"|(?:^ +[\w-]+: |\w=\(?|\bfor \w+ in |\bcase )["'\[]*(?:(?:success|skipped)["', ]+)*(?:failure|cancelled)(?:["', ]+(?:success|skipped|failure|cancelled))*["'\])]*(?:$|;| in\b)"#,
@@ -48,7 +52,7 @@ fn speaks_of_failed_jobs(line: &str) -> bool {
 }
 
 /// The first word of each command. `None` if a quoted substitution runs something that is not a filter.
-fn commands_in(script: &str) -> Option<Vec<String>> {
+pub(super) fn commands_in(script: &str) -> Option<Vec<String>> {
     let mut substituted = regex!(r"\$\( *([\w./-]+)").captures_iter(script);
     if substituted.any(|found| !INERT_COMMANDS.contains(&&found[1]) && !FILTERS.contains(&&found[1])) {
         return None;

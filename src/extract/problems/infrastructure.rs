@@ -9,6 +9,7 @@ use crate::text::regex;
 
 /// How far back from the end a cause is looked for, where the last error is known to follow from it.
 const LINES_BEFORE_A_CONSEQUENCE: usize = 12;
+const ERRORS_OF_A_FULL_DISK: usize = 2;
 
 pub(super) fn trouble(step: &Step, ending: &Ending, patterns: &Patterns) -> Option<Diagnosis> {
     let found = limit(ending, Cause::Exhausted)
@@ -32,8 +33,18 @@ pub(super) fn machine(ending: &Ending, patterns: &Patterns) -> Option<Problem> {
     // Once the disk is full, all sorts of errors follow. The runner's own warning shows that it really was.
     let runner_agrees = recent().any(|line| line.starts_with("You are running out of disk space"));
     let earlier = recent().filter(|_| runner_agrees).map(str::to_owned);
-    let (symptom, error) =
-        ending.final_error().into_iter().chain(earlier).find_map(|text| Some((of_the_machine(&text)?, text)))?;
+    // A job that is killed for filling the disk leaves half-written lines after its last errors.
+    let last_errors: Vec<String> = ending.errors_backwards().take(ERRORS_OF_A_FULL_DISK).collect();
+    let all_agree = last_errors.len() == ERRORS_OF_A_FULL_DISK
+        && limit(ending, Cause::Killed).is_some()
+        && last_errors.iter().all(|error| of_the_machine(error).is_some());
+    let agreed = last_errors.into_iter().filter(|_| all_agree);
+    let (symptom, error) = ending
+        .final_error()
+        .into_iter()
+        .chain(earlier)
+        .chain(agreed)
+        .find_map(|text| Some((of_the_machine(&text)?, text)))?;
     Some(infrastructure(&symptom.id.clone(), &error, Some(symptom)))
 }
 

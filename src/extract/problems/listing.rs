@@ -1,7 +1,9 @@
-//! A formatter that fails with no more than a list of files, a diff, or nothing at all.
+//! A check that no pattern describes, and that fails with a list of places or files, a diff, or nothing at all.
+
+use std::collections::HashMap;
 
 use super::build::{MAX_PROBLEMS, fingerprint};
-use super::ending::{Ending, kind_of};
+use super::ending::{Ending, is_failed_test, kind_of};
 use super::{Diagnosis, problem, runs};
 use crate::extract::frames::repository_path;
 use crate::extract::log::Step;
@@ -21,6 +23,10 @@ pub(super) fn of_a_static_check(step: &Step, ending: &Ending) -> Option<Diagnosi
         let problem = problem(ProblemKind::Build, Some(id), &format!("`{}` failed", step.script()[0]));
         return Some(Diagnosis::new(vec![problem], ending.shown()));
     }
+    let has_failed_tests = output.iter().any(|line| is_failed_test(line));
+    if let Some(diagnosis) = places(id, &output).filter(|_| !has_failed_tests) {
+        return Some(diagnosis);
+    }
     let is_a_diff = output.iter().any(|line| line.starts_with("@@ "));
     let is_in_the_diff =
         |line: &str| is_a_diff && regex!(r"^(?:[-+ \\]|@@ |diff |index |(?:new|deleted) file)").is_match(line);
@@ -34,7 +40,28 @@ pub(super) fn of_a_static_check(step: &Step, ending: &Ending) -> Option<Diagnosi
             ..problem(ProblemKind::Build, Some(id), MESSAGE)
         })
         .collect();
-    (!problems.is_empty() && others.count() <= OTHER_LINES_ALLOWED).then(|| Diagnosis::new(problems, output))
+    // A generator may say anything before the diff of what it changed.
+    let ends_in_the_diff = output.iter().rev().take(OTHER_LINES_ALLOWED + 1).any(|line| is_in_the_diff(line));
+    let is_all_there_is = (ends_in_the_diff && !has_failed_tests) || others.count() <= OTHER_LINES_ALLOWED;
+    let start = output.iter().position(|line| line.starts_with("diff ")).unwrap_or(0);
+    (!problems.is_empty() && is_all_there_is).then(|| Diagnosis::new(problems, output[start..].iter().copied()))
+}
+
+/// Nearly every linter can print `file:line:column: message`.
+fn places(id: &str, output: &[&str]) -> Option<Diagnosis> {
+    let place = regex!(r"^\s*((?:[A-Za-z]:)?[\w@./\\-]+\.[A-Za-z]\w*):(\d+)(?::\d+:?|:) +(\S.*)");
+    let found: Vec<_> = output.iter().filter_map(|line| place.captures(line)).take(MAX_PROBLEMS).collect();
+    let mut repeats = HashMap::new();
+    let mut problems: Vec<Problem> = Vec::new();
+    for groups in &found {
+        let (file, problem) = (repository_path(&groups[1]), problem(ProblemKind::Build, Some(id), &groups[3]));
+        let repeat = repeats.entry((file.clone(), problem.error.clone())).and_modify(|count| *count += 1).or_insert(0);
+        // The last that fits stands for the rest as well, which the base may not have.
+        let fingerprint =
+            fingerprint(Some(&file), &problem.error, *repeat).filter(|_| problems.len() + 1 < MAX_PROBLEMS);
+        problems.push(Problem { fingerprint, file: Some(file), line: groups[2].parse().ok(), ..problem });
+    }
+    (!problems.is_empty()).then(|| Diagnosis::new(problems, found.iter().map(|groups| &groups[0])))
 }
 
 fn listed_file(line: &str) -> Option<&str> {

@@ -3,23 +3,27 @@
 //! A build error counts wherever it is in a step, so that no later trouble can hide it. Everything else is judged by
 //! the step's `ending`, so that trouble which the step recovered from excuses nothing.
 
+mod aftermath;
 mod beside_tests;
 mod build;
 mod ending;
 mod gate;
 mod infrastructure;
 mod listing;
+mod unknown_runner;
 
 pub(super) use beside_tests::beside_tests;
 use ending::Ending;
 
 use super::excerpt::excerpt;
-use super::log::{Outcome, Step};
+use super::log::{Outcome, Step, middle_to_drop};
 use super::patterns::{COMMANDS, CommandKind, Diagnostic, Role, diagnostics_in};
 use super::{Patterns, Problem, ProblemKind, identity};
-use crate::text::{redact, shorten};
+use crate::text::redact;
 
 const MAX_ERROR_BYTES: usize = 1_000;
+const MAX_SHOWN_LINE_BYTES: usize = 400;
+const MAX_SHOWN_LINES: usize = 100;
 
 /// A step's problems, and the lines that show them.
 #[derive(Default)]
@@ -28,12 +32,28 @@ pub(super) struct Diagnosis {
     pub excerpt: String,
     /// The step only passed on the results of other jobs.
     pub mirrors_other_jobs: bool,
+    /// The step only reports on, or misses the files of, an earlier step that failed.
+    pub only_reports: bool,
 }
 
 impl Diagnosis {
     fn new<'a>(problems: Vec<Problem>, shown: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { problems, excerpt: excerpt(shown), mirrors_other_jobs: false }
+        let shown = shown.into_iter().filter(|line| !line.is_empty()).take(MAX_SHOWN_LINES);
+        let shown: Vec<String> = shown.map(|line| abridged(line, MAX_SHOWN_LINE_BYTES)).collect();
+        Self { problems, excerpt: excerpt(shown.iter().map(String::as_str)), ..Self::default() }
     }
+}
+
+/// A long chain of causes ends with the one that matters, so the middle goes.
+fn abridged(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let mut text = redact(text).to_string();
+    if let Some(middle) = middle_to_drop(&text, limit) {
+        text.replace_range(middle, "…");
+    }
+    text
 }
 
 /// Why a step in which no test failed did fail. A step that is known to have failed always has a problem.
@@ -57,6 +77,7 @@ pub(super) fn diagnose(step: &Step, patterns: &Patterns) -> Diagnosis {
         None if has_failed => {
             listing::of_a_static_check(step, &ending).unwrap_or_else(|| unexplained(step, &ending, patterns))
         }
+        None if step.header.is_empty() && ending.counts_failed_tests() => unexplained(step, &ending, patterns),
         None => Diagnosis::default(),
     }
 }
@@ -75,7 +96,19 @@ fn unexplained(step: &Step, ending: &Ending, patterns: &Patterns) -> Diagnosis {
     let is_the_only_cause = !ending.was_cancelled() && ending.unread_failure().is_none();
     let symptom = ending.final_error().filter(|_| is_the_only_cause).and_then(|error| patterns.symptom_in(&error));
     let problems = vec![Problem { symptom, ..best_guess(step, ending) }];
-    Diagnosis { mirrors_other_jobs: gate::mirrors_other_jobs(step), ..Diagnosis::new(problems, ending.shown()) }
+    let failed_tests = Some(unknown_runner::shown(step)).filter(|shown| !shown.is_empty());
+    let shown = failed_tests.map_or_else(|| ending.shown(), |tests| with_the_last_error(tests, ending));
+    Diagnosis {
+        mirrors_other_jobs: gate::mirrors_other_jobs(step),
+        only_reports: aftermath::only_reports(step),
+        ..Diagnosis::new(problems, shown)
+    }
+}
+
+fn with_the_last_error<'a>(mut shown: Vec<&'a str>, ending: &Ending<'a>) -> Vec<&'a str> {
+    let last_error = ending.closing_lines().next().filter(|line| ending.has_an_error() && !shown.contains(line));
+    shown.extend(last_error);
+    shown
 }
 
 /// An error that no pattern describes. The same words from another command are another failure.
@@ -87,7 +120,7 @@ fn best_guess(step: &Step, ending: &Ending) -> Problem {
 
 /// A problem with no place, symptom or fingerprint yet.
 fn problem(kind: ProblemKind, pattern: Option<&str>, error: &str) -> Problem {
-    let error = shorten(&redact(error.trim()), MAX_ERROR_BYTES);
+    let error = abridged(&redact(error.trim()), MAX_ERROR_BYTES);
     Problem {
         kind,
         pattern: pattern.map(str::to_owned),

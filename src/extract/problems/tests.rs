@@ -265,3 +265,125 @@ proptest! {
         prop_assert!(!findings.problems.is_empty() || !findings.tests.is_empty());
     }
 }
+
+fn action(name: &str, output: &str) -> String {
+    format!("##[group]Run {name}\nwith:\n  path: out\n##[endgroup]\n{output}\n")
+}
+
+fn after_a_failed_test(later: &str) -> Findings {
+    scan(&(step("go test ./...", &format!("{FAILED_GO_TEST}\n{EXIT}")) + later))
+}
+
+#[test]
+fn a_step_that_only_reports_an_earlier_failure_adds_no_problem() {
+    for later in [
+        action("dorny/test-reporter@v2", "##[error]Failed test were found and 'fail-on-error' option is set to true"),
+        action("mikepenz/action-junit-report@v5", "##[error]❌ Tests reported 1 failures"),
+        action("actions/upload-artifact@v4", "##[error]No files were found with the provided path: out."),
+        step("exit 1", EXIT),
+        step(
+            "if [ \"failure\" != \"success\" ]; then\n  echo 'Tests failed'\n  exit 1\nfi",
+            &format!("Tests failed\n{EXIT}"),
+        ),
+    ] {
+        assert_eq!(kinds(&after_a_failed_test(&later)), [], "{later}");
+        assert_eq!(kinds(&scan(&later)), [Other], "{later}");
+    }
+}
+
+#[test]
+fn a_later_step_with_a_failure_of_its_own_still_counts() {
+    for later in [
+        action("dorny/test-reporter@v2", "1 failed test\n##[error]HttpError: Resource not accessible by integration"),
+        action("acme/deploy@v1", "##[error]No files were found"),
+        step("echo 'Coverage is too low'\nexit 1", &format!("Coverage is too low\n{EXIT}")),
+        step("[ 71 -ge 80 ] || exit 1", EXIT),
+        step("./e2e.sh", &format!("Tests failed\n{EXIT}")),
+    ] {
+        assert_eq!(kinds(&after_a_failed_test(&later)), [Other], "{later}");
+    }
+}
+
+#[test]
+fn an_annotation_does_not_fail_a_script_but_the_runners_own_error_does() {
+    let ending_with = |error: &str| {
+        let later = step("echo '::error::old API'\ntsc || true", &format!("##[error]{error}"));
+        kinds(&after_a_failed_test(&(later + "Post job cleanup.\n")))
+    };
+    assert_eq!(ending_with("old API"), []);
+    assert_eq!(ending_with(TYPE_ERROR), []);
+    assert_eq!(ending_with("Unable to process file command 'output' successfully."), [Other]);
+}
+
+#[test]
+fn a_failure_in_one_job_of_a_file_does_not_swallow_the_next_job() {
+    let log = step("npm ci", &format!("{NPM_RESET}\n{EXIT}"))
+        + "Current runner version: '2.330.0'\n##[error]Unable to resolve action `acme/tax@v9`\n";
+    assert_eq!(kinds(&scan(&log)), [Infrastructure, Other]);
+}
+
+#[test]
+fn a_linter_without_a_pattern_is_read_by_its_places() {
+    let output = "docs/cart.md:3:9: Avoid the passive voice";
+    assert_eq!(failed("vale docs", output).problems[0].line, Some(3));
+    assert_eq!(kinds(&failed("vale docs", output)), [Build]);
+    assert_eq!(kinds(&failed("./publish.sh", output)), [Other]);
+}
+
+#[test]
+fn generated_code_that_is_out_of_date_is_a_build_problem() {
+    let output =
+        "writing\n".repeat(9) + "diff --git a/api.ts b/api.ts\n--- a/api.ts\n+++ b/api.ts\n@@ -1 +1 @@\n-a\n+b";
+    let findings = failed("make generate\ngit diff --exit-code", &output);
+    assert!(kinds(&findings) == [Build] && findings.excerpt.starts_with("diff --git"));
+}
+
+#[test]
+fn policy_and_permission_errors_are_other_and_shown() {
+    for (script, error) in [
+        ("npx commitlint --from HEAD~1", "✖   subject may not be empty [subject-empty]"),
+        ("docker push shop", "denied: requested access to the resource is denied"),
+        ("gh pr comment", "HTTP 403: Resource not accessible by integration (https://api.github.com/graphql)"),
+    ] {
+        let findings = failed(script, error);
+        assert!(kinds(&findings) == [Other] && !is_excused(&findings) && findings.excerpt.contains(error), "{error}");
+    }
+}
+
+#[test]
+fn a_job_killed_with_a_full_disk_is_infrastructure() {
+    let full = "error: couldn't create a temp dir: No space left on device (os error 28)";
+    let killed =
+        |errors: &str| kinds(&scan(&step("make", &format!("{errors}\nhalf a li\n{}", EXIT.replace(" 1.", " 137.")))));
+    assert_eq!(killed(&format!("{full}\n{full}")), [Infrastructure]);
+    assert_eq!(killed(&format!("{full}\nerror: no tax")), [Exhausted]);
+}
+
+#[test]
+fn a_long_error_is_shown_with_the_cause_at_its_end() {
+    let error = format!("Error: {}the tax is missing", "could not total the cart: ".repeat(60));
+    let findings = failed("./ci.sh", &error);
+    assert!(findings.excerpt.ends_with("tax is missing") && findings.problems[0].error.ends_with("tax is missing"));
+}
+
+/// The outputs are invented, after each runner's format.
+#[test]
+fn the_failure_of_a_runner_without_a_parser_is_shown_however_much_follows() {
+    for (title, detail) in [
+        ("  ✘ [fail]: adds", "  Difference (- actual, + expected):"),
+        ("Chrome Headless 120.0.0.0 (Linux x86_64) cart adds FAILED", "\tExpected 3 to be 4."),
+        ("adds => ./cart_test.ts:3:6", "error: AssertionError: Values are not equal."),
+        ("  1) test adds (Shop.CartTest)", "     Assertion with == failed"),
+        ("error: expect(received).toBe(expected)", "(fail) cart > adds [0.12ms]"),
+        (
+            "Cart.swift:9: error: CartTests.testAdds : XCTAssertEqual failed",
+            "Test Case 'CartTests.testAdds' failed (0.1 seconds)",
+        ),
+        ("not ok 1 adds", "#   `[ \"$total\" -eq 4 ]' failed"),
+    ] {
+        let findings = failed("./ci.sh", &format!("{title}\n{detail}\n{}1 test failed", "✓ pays\n".repeat(500)));
+        let shows = |text: &str| findings.excerpt.contains(text.trim());
+        assert!(shows(title) && shows(detail) && shows("1 test failed"), "{title}: {}", findings.excerpt);
+        assert!(!kinds(&findings).contains(&Build) && !is_excused(&findings), "{title}");
+    }
+}

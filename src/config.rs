@@ -68,6 +68,11 @@ pub(crate) enum ConfigError {
 }
 
 impl Config {
+    /// A file on GitHub, which gives no text for one that it takes for binary.
+    pub fn parse_file(text: Option<&str>) -> Result<Self, ConfigError> {
+        Self::parse(text.ok_or(ConfigError::NotText)?)
+    }
+
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
         // The version comes first, since a newer file's keys would otherwise be reported as mistakes.
         let table: toml::Table = text.parse()?;

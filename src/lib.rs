@@ -4,6 +4,7 @@ pub mod cli;
 mod collect;
 mod config;
 mod demo;
+mod doctor;
 mod extract;
 mod github;
 mod render;

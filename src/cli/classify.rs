@@ -7,9 +7,9 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::output::{Progress, ReportOptions};
 use super::supplied_log::{self, SuppliedLog};
-use super::target::{self, PullArgument, RepoArgument};
+use super::target::{self, PullArgument, RepoOption};
 use super::{CliError, CliResult, duration, files, session};
-use crate::collect::{Request, collect};
+use crate::collect::{Request, Wait, watch};
 use crate::config::Config;
 use crate::github::Host;
 use crate::snapshot::{self, Snapshot};
@@ -23,9 +23,8 @@ pub(super) struct Arguments {
     /// The pull request: 1234, owner/name#1234, a URL, or `current` for the checked-out branch's
     #[arg(value_name = "PR", value_parser = target::parse_pull)]
     pull: Option<PullArgument>,
-    /// The repository [default: GH_REPO, GITHUB_REPOSITORY, then the git remotes]
-    #[arg(long, short = 'R', value_name = "OWNER/NAME", value_parser = target::parse_repo)]
-    repo: Option<RepoArgument>,
+    #[command(flatten)]
+    repo: RepoOption,
     /// Read all the failed logs in the window, not only the most promising
     #[arg(long)]
     deep: bool,
@@ -35,6 +34,12 @@ pub(super) struct Arguments {
     /// The most logs of other changes to read [default: 12, or 200 with --deep]
     #[arg(long, value_name = "N")]
     max_logs: Option<usize>,
+    /// Wait this long at most, until the checks have finished or one blocks
+    #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
+    wait: Option<SignedDuration>,
+    /// With --wait: go on until every check has finished, even if one blocks
+    #[arg(long, requires = "wait")]
+    wait_for_all: bool,
     /// Judge a check of another CI system from its log or JUnit report; may be repeated
     #[arg(long = "log", value_name = "CHECK=FILE", value_parser = supplied_log::parse)]
     logs: Vec<SuppliedLog>,
@@ -50,7 +55,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     save_snapshot: Option<PathBuf>,
     /// Judge saved evidence, offline
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["pull", "repo", "deep", "since", "max_logs"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["pull", "repo", "deep", "since", "max_logs", "wait"])]
     snapshot: Option<PathBuf>,
 }
 
@@ -78,7 +83,7 @@ fn from_github(arguments: &Arguments, config: Option<Config>) -> CliResult<Snaps
         CliError::new("No pull request was named. Give its number, its URL or `current`, or see --help.")
     })?;
     let host = Host::from_environment()?;
-    let repo = target::find_repo(pull.repo.clone().or_else(|| arguments.repo.clone()), &host)?;
+    let repo = target::find_repo(pull.repo.clone().or_else(|| arguments.repo.named.clone()), &host)?;
     session::with_github(host, !arguments.no_cache, async |github| {
         let progress = Progress::start();
         let number = match pull.number {
@@ -95,6 +100,7 @@ fn from_github(arguments: &Arguments, config: Option<Config>) -> CliResult<Snaps
             max_logs,
             config,
         };
-        Ok(collect(&github, &request, &|message| progress.say(message)).await?)
+        let wait = Wait { limit: arguments.wait.unwrap_or_default().unsigned_abs(), for_all: arguments.wait_for_all };
+        Ok(watch(&github, request, wait, &|message| progress.say(message)).await?)
     })
 }

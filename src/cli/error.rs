@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use crate::render::plain;
 
-const NO_ANSWER: u8 = 2;
+pub(super) const NO_ANSWER: u8 = 2;
 
 pub(super) type CliResult<T> = Result<T, CliError>;
 
@@ -23,6 +23,10 @@ impl<E: std::error::Error> From<E> for CliError {
 impl CliError {
     pub fn new(message: impl Into<String>) -> Self {
         Self(message.into())
+    }
+
+    pub fn message(&self) -> &str {
+        &self.0
     }
 
     /// JSON for a program that reads stdout, and text for the person who reads stderr.

@@ -2,6 +2,7 @@
 
 mod classify;
 mod demo;
+mod doctor;
 mod duration;
 mod error;
 mod files;
@@ -53,6 +54,8 @@ enum Command {
     Render(render::Arguments),
     /// Print the JSON Schema of an output
     Schema(schema::Arguments),
+    /// Check the token, its permissions, the repository, the API budget and the configuration
+    Doctor(doctor::Arguments),
     /// Install the skill for coding agents
     #[command(subcommand)]
     Skill(skill::Command),
@@ -80,6 +83,7 @@ fn run() -> CliResult<ExitCode> {
         Some(Command::Inspect(arguments)) => inspect::run(&arguments),
         Some(Command::Render(arguments)) => render::run(&arguments),
         Some(Command::Schema(arguments)) => schema::run(&arguments),
+        Some(Command::Doctor(arguments)) => doctor::run(&arguments),
         Some(Command::Skill(command)) => skill::run(&command),
     }
 }

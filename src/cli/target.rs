@@ -23,6 +23,13 @@ pub(super) struct RepoArgument {
     repo: Repo,
 }
 
+#[derive(clap::Args)]
+pub(super) struct RepoOption {
+    /// The repository [default: GH_REPO, GITHUB_REPOSITORY, then the git remotes]
+    #[arg(id = "repo", long, short = 'R', value_name = "OWNER/NAME", value_parser = parse_repo)]
+    pub named: Option<RepoArgument>,
+}
+
 pub(super) fn parse_pull(text: &str) -> Result<PullArgument, String> {
     // GraphQL's integers have 32 bits.
     let number = |digits: &str| {

@@ -17,6 +17,7 @@ mod logs;
 mod overview;
 mod own;
 mod selection;
+mod watch;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -29,6 +30,7 @@ use crate::github::{GitHub, GitHubError, Repo};
 use crate::report::Gap;
 use crate::snapshot::Snapshot;
 use crate::verdict::failing_jobs;
+pub(crate) use watch::{Wait, watch};
 
 pub(crate) struct Request {
     pub repo: Repo,
@@ -86,11 +88,7 @@ struct Collector<'a> {
 }
 
 /// Reads all that a verdict on the pull request needs. `progress` is told what each wave is for.
-pub(crate) async fn collect(
-    github: &GitHub,
-    request: &Request,
-    progress: &dyn Fn(&str),
-) -> Result<Snapshot, CollectError> {
+async fn collect(github: &GitHub, request: &Request, progress: &dyn Fn(&str)) -> Result<Snapshot, CollectError> {
     progress("Reading the pull request");
     let mut collector = Collector::with_overview(github, request).await?;
     progress("Reading the failed jobs");

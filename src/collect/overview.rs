@@ -14,11 +14,6 @@ use crate::snapshot::{Origin, Outcome, Pull, Run, SCHEMA_VERSION, Snapshot};
 pub(super) const STATUSES_KEY: &str = "statuses";
 const SECONDS_A_DAY: u64 = 24 * 60 * 60;
 
-/// The configuration in the file that the default branch has, or does not have.
-pub(crate) fn parse_config(file: Option<pulls::Blob>) -> Result<Config, ConfigError> {
-    file.map_or_else(|| Ok(Config::default()), |file| Config::parse(&file.text.ok_or(ConfigError::NotText)?))
-}
-
 impl<'a> Collector<'a> {
     pub(super) async fn with_overview(github: &'a GitHub, request: &'a Request) -> Result<Self, CollectError> {
         let (repo, number) = (&request.repo, request.number);
@@ -43,7 +38,10 @@ impl<'a> Collector<'a> {
         // The configuration may say that a check is never flaky, so no verdict is given without it.
         let config = match &request.config {
             Some(config) => config.clone(),
-            None => parse_config(replies.take(config).map_err(reading("the configuration"))?)?,
+            None => {
+                let file = replies.take(config).map_err(reading("the configuration"))?;
+                file.map(|file| Config::parse_file(file.text.as_deref())).transpose()?.unwrap_or_default()
+            }
         };
         let repo = Repo::parse(&repository.name_with_owner).unwrap_or_else(|| repo.clone());
         let lists_the_head = pull.commits.nodes.last().is_some_and(|last| last.commit.oid == pull.head.head_ref_oid);

@@ -69,6 +69,20 @@ pub(crate) struct Artifact {
     pub created_at: Option<Timestamp>,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Budgets {
+    pub core: Budget,
+    pub graphql: Budget,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Budget {
+    pub limit: u64,
+    pub remaining: u64,
+    /// In seconds since the epoch.
+    pub reset: i64,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Counted<T> {
     total_count: usize,
@@ -135,6 +149,14 @@ impl GitHub {
             Runs::Commit(sha) => format!("runs?head_sha={sha}"),
         };
         self.list(&format!("/repos/{repo}/actions/{filter}&exclude_pull_requests=true")).await
+    }
+
+    pub async fn newest_run(&self, repo: &Repo) -> Result<Option<Run>, GitHubError> {
+        Ok(self.get::<Counted<Run>>(&format!("/repos/{repo}/actions/runs?per_page=1")).await?.items.pop())
+    }
+
+    pub async fn budgets(&self) -> Result<Budgets, GitHubError> {
+        Ok(serde_json::from_value(self.get::<serde_json::Value>("/rate_limit").await?["resources"].take())?)
     }
 
     /// The jobs of every attempt.

@@ -44,6 +44,10 @@ impl Cache {
         }
     }
 
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
     fn path(&self, key: &str) -> Option<PathBuf> {
         Some(self.folder.as_ref()?.join(digest([self.scope.as_str(), key])))
     }

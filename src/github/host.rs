@@ -90,6 +90,8 @@ impl Host {
 /// A token, which neither `Debug` nor `Display` can print.
 pub(crate) struct Token {
     pub(super) secret: SecretString,
+    /// Where it came from.
+    pub source: &'static str,
 }
 
 impl Token {
@@ -104,7 +106,7 @@ impl Token {
         if !secret.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(HostError::MalformedToken(source));
         }
-        Ok(Self { secret: secret.into() })
+        Ok(Self { secret: secret.into(), source })
     }
 }
 

@@ -41,6 +41,11 @@ impl GitHub {
         &self.cache
     }
 
+    /// Forgets the time lost to faults, for a command that asks again and again.
+    pub fn renew_patience(&self) {
+        self.transport.limits.renew_patience();
+    }
+
     /// How many more REST requests may be spent on history, which leaves a reserve for the repository's other users.
     pub fn spare_requests(&self) -> usize {
         self.transport.limits.spare_requests()

@@ -14,4 +14,4 @@ mod wording;
 pub(crate) use escape::plain;
 pub(crate) use json::json;
 pub(crate) use markdown::markdown;
-pub(crate) use terminal::{TerminalOptions, inspections, terminal};
+pub(crate) use terminal::{TerminalOptions, diagnoses, inspections, terminal};

@@ -25,6 +25,11 @@ pub(crate) fn failing_jobs(snapshot: &Snapshot) -> Vec<(&Run, &Job)> {
     Checks::of(snapshot).failing
 }
 
+/// How many checks are running or wait for approval.
+pub(crate) fn unfinished_checks(snapshot: &Snapshot) -> usize {
+    Checks::of(snapshot).pending.len()
+}
+
 impl<'a> Checks<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         let mut series: BTreeMap<(u64, &str), Vec<&Run>> = BTreeMap::new();

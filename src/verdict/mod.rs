@@ -26,7 +26,7 @@ use crate::report::{CheckVerdict, Classification, Report, SCHEMA_VERSION, Scan, 
 use crate::snapshot::{Listing, Origin, Snapshot};
 use crate::text::count;
 use checks::Checks;
-pub(crate) use checks::failing_jobs;
+pub(crate) use checks::{failing_jobs, unfinished_checks};
 pub(crate) use questions::{HistoryWanted, Question, log_could_matter, open_questions};
 
 /// Below this many runs in the window, a flake has had little chance to show.

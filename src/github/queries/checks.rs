@@ -271,3 +271,8 @@ pub(crate) fn statuses_of_head(repo: &Repo, number: u64) -> Section<Option<Commi
 pub(crate) fn statuses_of_commit(repo: &Repo, number: u64, sha: &str) -> Section<Option<CommitStatuses>> {
     Section::new(in_commit(repo, sha, &statuses(number)), "/object", 5)
 }
+
+/// Only to learn whether statuses can be read.
+pub(crate) fn statuses_of_default_branch(repo: &Repo) -> Section<serde_json::Value> {
+    Section::new(in_commit(repo, "HEAD", "status { contexts { context } }"), "/object", 1)
+}

@@ -57,6 +57,10 @@ impl Limits {
         PATIENCE.saturating_sub(self.state().lost)
     }
 
+    pub fn renew_patience(&self) {
+        self.state().lost = Duration::ZERO;
+    }
+
     /// How long a request may be silent.
     pub fn silence(&self) -> Duration {
         self.patience_left().clamp(Duration::from_secs(1), MAX_SILENCE)

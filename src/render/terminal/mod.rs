@@ -1,11 +1,13 @@
 //! The report in a terminal: the answer, the next step, each failing check, and what was looked at.
 
 mod checks;
+mod doctor;
 mod inspection;
 mod page;
 
 use anstyle::{AnsiColor, Style};
 
+pub(crate) use self::doctor::diagnoses;
 pub(crate) use self::inspection::inspections;
 use self::page::{DIM, Page, Span};
 use super::escape::WebUrl;

@@ -12,18 +12,26 @@ use crate::github::queries::pulls;
 use crate::report::Gap;
 use crate::snapshot::{Log, Origin, OtherPull, Run};
 use crate::text::count;
-use crate::verdict::{Question, open_questions};
+use crate::verdict::{HistoryWanted, Question, open_questions};
 
 /// The logs of other changes in the first wave, and in each later one. Reading stops between waves once all is settled.
 const FIRST_WAVE: usize = 12;
 const LATER_WAVES: usize = 64;
+/// Past this size a log costs more than a round trip, so the first wave takes only a few for each open check.
+const LARGE_LOG_BYTES: usize = 1 << 20;
+const LARGE_LOGS_A_CHECK: usize = 4;
 
 impl Collector<'_> {
     pub(super) async fn read_history(&mut self, progress: &dyn Fn(&str)) {
         let mut history_read = 0;
         loop {
             let questions = open_questions(&self.snapshot);
-            let wave = if history_read == 0 { FIRST_WAVE } else { LATER_WAVES };
+            let open = questions.iter().filter(|question| question.history > HistoryWanted::Nothing).count();
+            let wave = match history_read {
+                0 if self.largest_log > LARGE_LOG_BYTES => FIRST_WAVE.min(open * LARGE_LOGS_A_CHECK),
+                ..FIRST_WAVE => FIRST_WAVE - history_read,
+                _ => LATER_WAVES,
+            };
             let limit = wave.min(self.request.max_logs.saturating_sub(history_read));
             let mut logs = self.unread_deciding_logs(&questions);
             let mut history = selection::history_logs(&self.snapshot, &questions, limit + logs.len());

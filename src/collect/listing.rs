@@ -6,7 +6,7 @@ use futures::future::join_all;
 
 use super::{Collector, convert};
 use crate::github::GitHubError;
-use crate::github::actions::{self, Listed, Runs};
+use crate::github::actions::{self, Listed};
 use crate::snapshot::{Listing, Origin, Workflow};
 use crate::verdict::failing_jobs;
 
@@ -24,7 +24,7 @@ impl Collector<'_> {
         let list = |workflow: &Workflow| {
             let (workflow, since) = (workflow.clone(), self.since());
             async move {
-                let listed = self.github.runs(&self.repo, Runs::Workflow { id: workflow.id, since }).await;
+                let listed = self.github.workflow_runs(&self.repo, workflow.id, since).await;
                 (workflow, listed)
             }
         };
@@ -101,7 +101,7 @@ impl Collector<'_> {
             return false;
         }
         let outcome = async {
-            let listed = self.github.runs(&self.repo, Runs::MergeQueue { since }).await?.items;
+            let listed = self.github.merge_queue_runs(&self.repo, since).await?.items;
             let Some((sha, base_sha)) = self.failed_turn(&listed, since) else { return Ok(false) };
             self.add_judged_runs(&sha, Origin::Queue { base_sha }, Ok(None)).await.map(|()| true)
         };

@@ -15,6 +15,9 @@ pub(super) struct JobKey {
     pub id: u64,
 }
 
+/// With its size in bytes.
+type SizedLog = (Log, usize);
+
 impl JobKey {
     pub fn of(run: &Run, job: &Job) -> Self {
         Self { run: run.key.clone(), id: job.id }
@@ -23,7 +26,7 @@ impl JobKey {
 
 impl Collector<'_> {
     /// Each log is a task of its own, so that scanning uses every core.
-    pub(super) async fn fetch_logs(&self, jobs: &BTreeSet<JobKey>) -> Vec<(JobKey, Log)> {
+    pub(super) async fn fetch_logs(&self, jobs: &BTreeSet<JobKey>) -> Vec<(JobKey, SizedLog)> {
         let tasks = jobs.iter().map(|job| {
             let cache_key = self.findings_key("job", job.id);
             tokio::spawn(read_log(self.github.clone(), self.repo.clone(), job.id, self.patterns.clone(), cache_key))
@@ -31,12 +34,13 @@ impl Collector<'_> {
         let logs = join_all(tasks)
             .await
             .into_iter()
-            .map(|task| task.unwrap_or_else(|_| Log::Unreadable("the reader failed on it".to_owned())));
+            .map(|task| task.unwrap_or_else(|_| (Log::Unreadable("the reader failed on it".to_owned()), 0)));
         jobs.iter().cloned().zip(logs).collect()
     }
 
-    pub(super) fn add_logs(&mut self, logs: Vec<(JobKey, Log)>) {
-        for (key, log) in logs {
+    pub(super) fn add_logs(&mut self, logs: Vec<(JobKey, SizedLog)>) {
+        for (key, (log, bytes)) in logs {
+            self.largest_log = self.largest_log.max(bytes);
             if let Some(job) = self.job_mut(&key) {
                 job.log = log;
             }
@@ -53,16 +57,20 @@ impl Collector<'_> {
     }
 }
 
-async fn read_log(github: GitHub, repo: Repo, job: u64, patterns: Patterns, cache_key: String) -> Log {
+async fn read_log(github: GitHub, repo: Repo, job: u64, patterns: Patterns, cache_key: String) -> SizedLog {
     if let Some(log) = github.cache().get(&cache_key) {
         return log;
     }
-    let log = match github.job_log(&repo, job, || Scanner::new(&patterns), Scanner::feed).await {
-        Ok(scanner) => Log::Read(Box::new(scanner.finish())),
-        Err(error @ GitHubError::Expired) => Log::Unreadable(error.to_string()),
+    let feed = |(scanner, size): &mut (Scanner, usize), bytes: &[u8]| {
+        scanner.feed(bytes);
+        *size += bytes.len();
+    };
+    let log = match github.job_log(&repo, job, || (Scanner::new(&patterns), 0), feed).await {
+        Ok((scanner, size)) => (Log::Read(Box::new(scanner.finish())), size),
+        Err(error @ GitHubError::Expired) => (Log::Unreadable(error.to_string()), 0),
         // Neither of these need last: a log can appear late, and a fault can pass.
-        Err(GitHubError::NotFound) => return Log::Missing,
-        Err(error) => return Log::Unreadable(error.needing("actions: read")),
+        Err(GitHubError::NotFound) => return (Log::Missing, 0),
+        Err(error) => return (Log::Unreadable(error.needing("actions: read")), 0),
     };
     github.cache().put(&cache_key, &log);
     log

@@ -81,6 +81,8 @@ struct Collector<'a> {
     /// The runs whose every job the Actions API has listed.
     listed_by_rest: BTreeSet<String>,
     uses_merge_queue: bool,
+    /// In bytes.
+    largest_log: usize,
     /// Bounds the memory that artifacts take.
     zips_in_memory: tokio::sync::Semaphore,
     /// The check runs whose annotations have been asked for.

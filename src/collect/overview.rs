@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::convert::{self, DatedRun};
 use super::{CollectError, Collector, Request, reading};
 use crate::config::{self, Config, ConfigError};
-use crate::github::actions::Runs;
 use crate::github::queries::checks::{self, Attempts, CheckRun, CommitStatuses, JudgedSuite};
 use crate::github::queries::{Page, pulls};
 use crate::github::{Batch, GitHub, GitHubError, Repo};
@@ -71,6 +70,7 @@ impl<'a> Collector<'a> {
             has_checks_api: true,
             listed_by_rest: BTreeSet::new(),
             uses_merge_queue: false,
+            largest_log: 0,
             zips_in_memory: tokio::sync::Semaphore::new(6),
             detailed: BTreeSet::new(),
         };
@@ -177,7 +177,7 @@ impl<'a> Collector<'a> {
     }
 
     async fn add_judged_runs_by_rest(&mut self, sha: &str, origin: Origin) -> Result<(), GitHubError> {
-        let listed = self.github.runs(&self.repo, Runs::Commit(sha)).await?.items;
+        let listed = self.github.commit_runs(&self.repo, sha).await?.items;
         listed.iter().for_each(|run| self.add_run(convert::run_of_listing(run, origin.clone())));
         let keys: Vec<String> = listed.into_iter().map(|run| run.check_suite_node_id).collect();
         self.list_jobs_by_rest(&keys).await

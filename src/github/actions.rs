@@ -84,10 +84,10 @@ pub(crate) struct Budget {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Counted<T> {
-    total_count: usize,
+pub(super) struct Counted<T> {
+    pub total_count: usize,
     #[serde(alias = "workflow_runs", alias = "jobs", alias = "artifacts")]
-    items: Vec<T>,
+    pub items: Vec<T>,
 }
 
 /// The items of a listing, newest first.
@@ -97,16 +97,13 @@ pub(crate) struct Listed<T> {
     pub is_truncated: bool,
 }
 
-/// Which runs to list. There is no filter by result, since that would hide the runs that passed on a rerun.
-pub(crate) enum Runs<'a> {
-    Workflow { id: u64, since: Timestamp },
-    MergeQueue { since: Timestamp },
-    Commit(&'a str),
+pub(super) fn start_of_hour(time: Timestamp) -> Timestamp {
+    Timestamp::from_second(time.as_second() / 3600 * 3600).unwrap_or(time)
 }
 
 /// Rounded down to the hour, so that the address stays the same long enough for its ETag to be of use.
-fn created_since(time: Timestamp) -> String {
-    format!("created=%3E%3D{}", time.strftime("%Y-%m-%dT%H:00:00Z"))
+pub(super) fn created_since(time: Timestamp) -> String {
+    format!("created=%3E%3D{}&exclude_pull_requests=true", start_of_hour(time))
 }
 
 impl GitHub {
@@ -129,26 +126,39 @@ impl GitHub {
         self.transport.retrying(read).await?.or(cached).ok_or(GitHubError::Server(304))
     }
 
-    /// The first page, and then all the others at once.
-    async fn list<T: Serialize + DeserializeOwned>(&self, path: &str) -> Result<Listed<T>, GitHubError> {
+    pub(super) async fn page<T: Serialize + DeserializeOwned>(
+        &self,
+        path: &str,
+        number: usize,
+    ) -> Result<Counted<T>, GitHubError> {
         let separator = if path.contains('?') { '&' } else { '?' };
-        let page = |number: usize| async move {
-            self.get::<Counted<T>>(&format!("{path}{separator}per_page={PAGE_SIZE}&page={number}")).await
-        };
-        let Counted { total_count, mut items } = page(1).await?;
-        for later in join_all((2..=total_count.div_ceil(PAGE_SIZE).min(MAX_PAGES)).map(page)).await {
+        self.get(&format!("{path}{separator}per_page={PAGE_SIZE}&page={number}")).await
+    }
+
+    /// The first page says how many there are, so the others can be read at once.
+    pub(super) async fn remaining_pages<T: Serialize + DeserializeOwned>(
+        &self,
+        path: &str,
+        first: Counted<T>,
+    ) -> Result<Listed<T>, GitHubError> {
+        let Counted { total_count, mut items } = first;
+        let numbers = 2..=total_count.div_ceil(PAGE_SIZE).min(MAX_PAGES);
+        for later in join_all(numbers.map(|number| self.page(path, number))).await {
             items.extend(later?.items);
         }
         Ok(Listed { items, is_truncated: total_count > PAGE_SIZE * MAX_PAGES })
     }
 
-    pub async fn runs(&self, repo: &Repo, which: Runs<'_>) -> Result<Listed<Run>, GitHubError> {
-        let filter = match which {
-            Runs::Workflow { id, since } => format!("workflows/{id}/runs?{}", created_since(since)),
-            Runs::MergeQueue { since } => format!("runs?event=merge_group&{}", created_since(since)),
-            Runs::Commit(sha) => format!("runs?head_sha={sha}"),
-        };
-        self.list(&format!("/repos/{repo}/actions/{filter}&exclude_pull_requests=true")).await
+    async fn list<T: Serialize + DeserializeOwned>(&self, path: &str) -> Result<Listed<T>, GitHubError> {
+        self.remaining_pages(path, self.page(path, 1).await?).await
+    }
+
+    pub async fn merge_queue_runs(&self, repo: &Repo, since: Timestamp) -> Result<Listed<Run>, GitHubError> {
+        self.list(&format!("/repos/{repo}/actions/runs?event=merge_group&{}", created_since(since))).await
+    }
+
+    pub async fn commit_runs(&self, repo: &Repo, sha: &str) -> Result<Listed<Run>, GitHubError> {
+        self.list(&format!("/repos/{repo}/actions/runs?head_sha={sha}&exclude_pull_requests=true")).await
     }
 
     pub async fn newest_run(&self, repo: &Repo) -> Result<Option<Run>, GitHubError> {

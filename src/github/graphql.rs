@@ -12,7 +12,7 @@ use super::transport::{Api, BACKOFF, Request};
 use super::{GitHub, GitHubError};
 
 /// The weight at which a request is full. A check suite with its failed jobs weighs 1.
-const MAX_WEIGHT: usize = 200;
+const MAX_WEIGHT: usize = 250;
 
 /// One top-level field of a query, whose answer is a `T`.
 pub(crate) struct Section<T> {

@@ -10,6 +10,7 @@ mod error;
 mod graphql;
 mod host;
 pub(crate) mod queries;
+mod run_listing;
 mod transport;
 
 use std::sync::Arc;

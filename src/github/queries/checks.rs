@@ -276,3 +276,24 @@ pub(crate) fn statuses_of_commit(repo: &Repo, number: u64, sha: &str) -> Section
 pub(crate) fn statuses_of_default_branch(repo: &Repo) -> Section<serde_json::Value> {
     Section::new(in_commit(repo, "HEAD", "status { contexts { context } }"), "/object", 1)
 }
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct SuiteState {
+    pub status: String,
+    pub conclusion: Option<String>,
+    pub updated_at: Timestamp,
+    pub workflow_run: Option<Attempt>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Attempt {
+    pub run_attempt: u32,
+}
+
+/// All that can change about runs.
+pub(crate) fn states(suites: &[String]) -> Section<Vec<Option<SuiteState>>> {
+    let selection = "status conclusion updatedAt workflowRun { runAttempt }";
+    Section::new(in_nodes(suites, "CheckSuite", selection), "", suites.len().div_ceil(2))
+}

@@ -17,8 +17,8 @@ use super::{GitHubError, Host, Token};
 pub(super) use limits::Api;
 use limits::Limits;
 
-/// GitHub allows 100, for everything that shares the token.
-const MAX_CONCURRENT: usize = 24;
+/// GitHub allows 100, for everything that shares the token. Each download also holds some megabytes of its log.
+const MAX_CONCURRENT: usize = 20;
 const MAX_REDIRECTS: usize = 5;
 const MAX_REPLY_MB: u64 = 64;
 /// The pause before each further try of a read.

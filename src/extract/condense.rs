@@ -12,12 +12,12 @@ const LINES_KEPT_OF_A_FAILURE: usize = 200;
 const WORDS_OF_A_KIND: usize = 2;
 const BYTES_OF_A_WORD: usize = 8;
 
-/// The lines in and around `spans`, and the last few of every kind. `None` if these take more than `room` bytes.
-pub(super) fn condense<'a, 's>(
-    lines: &[&'a str],
+/// The positions of the lines in and around `spans`, and the last few of every kind. `None` if these take more than `room` bytes.
+pub(super) fn condense<'s>(
+    lines: &[&str],
     spans: impl Iterator<Item = &'s Range<usize>>,
     room: usize,
-) -> Option<Vec<&'a str>> {
+) -> Option<Vec<usize>> {
     let mut is_near_a_failure = vec![false; lines.len()];
     for span in spans {
         let end = span.end.min(span.start + LINES_KEPT_OF_A_FAILURE) + LINES_KEPT_AROUND_A_FAILURE;
@@ -26,12 +26,12 @@ pub(super) fn condense<'a, 's>(
     }
     let (mut kept, mut room) = (Vec::new(), room);
     let mut seen: HashMap<_, usize> = HashMap::new();
-    for (line, is_near) in lines.iter().zip(is_near_a_failure).rev() {
+    for (at, line) in lines.iter().enumerate().rev() {
         let times = seen.entry(kind_of(line)).or_default();
         *times += 1;
-        if is_near || *times <= LINES_KEPT_OF_A_KIND {
+        if is_near_a_failure[at] || *times <= LINES_KEPT_OF_A_KIND {
             room = room.checked_sub(line.len() + 1)?;
-            kept.push(*line);
+            kept.push(at);
         }
     }
     kept.reverse();

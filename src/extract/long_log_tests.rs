@@ -27,10 +27,11 @@ fn without_excerpt(findings: Findings) -> Findings {
 
 /// Whether a server could well have written between these two lines: while tests run, or before a report or a summary.
 fn is_between_sections(before: &str, after: &str) -> bool {
-    let progress = regex!(r"✓|✔|\bPASS|\.\.\. ok|^ok |RUN |(?i:running)[ :]|Starting \d|collected \d|%\]");
+    let progress =
+        regex!(r"✓|✔|\bPASS|\.\.\. ok|^ok |RUN |(?i:running)[ :]|Starting \d|collected \d|%\]| OK \]| Passed ");
     let report = regex!(concat!(
         r"Test Suites: |Test Files |Failed (?:Tests|Suites)|\d+ passing|= (?:FAILURES|ERRORS|short test)|test result: ",
-        r"|Summary \[|\(Run Finished\)|^failures:",
+        r"|Summary \[|\(Run Finished\)|^[Ff]ailures:|^Finished in |^Ran \d|^Time: |(?i:tests run): |^Tests: |\d runs, ",
     ));
     progress.is_match(before) || report.is_match(after)
 }
@@ -145,9 +146,12 @@ fn a_test_that_two_stretches_name_is_one_failure_with_its_error() {
 }
 
 #[test]
-fn a_test_that_fails_another_way_in_a_later_stretch_is_judged_again() {
+fn a_test_that_fails_another_way_in_a_later_stretch_loses_its_excuses() {
     let run = format!("{JEST_FAILURE}{JEST_TOTALS}");
-    assert_eq!(scan_apart([&run, &run.replace("boom", "bang")]).tests.len(), 2);
+    let tests = scan_apart([&run.replace("boom", "read ECONNRESET"), &run]).tests;
+    assert_eq!((tests.len(), tests[0].error.as_str()), (1, "boom"));
+    assert_eq!((&tests[0].symptom, &tests[0].fingerprint), (&None, &None));
     let repeated = scan_apart([&run, &run]);
     assert_eq!((repeated.tests.len(), repeated.unaccounted), (1, None));
+    assert!(repeated.tests[0].fingerprint.is_some());
 }

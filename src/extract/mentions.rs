@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use super::TestFailure;
 use super::identity::mask;
 use super::reading::MAX_TESTS;
-use crate::text::first_line;
 
 /// More tests of one name are not compared, and stay apart.
 const MAX_NAMESAKES: usize = 50;
 
-/// Adds the failures that `tests` does not have yet. One that was named without its error gets it now.
+/// Adds the tests that are not among `tests` yet, and merges the others in.
 pub(super) fn add_new_tests(tests: &mut Vec<TestFailure>, more: Vec<TestFailure>) {
     if more.is_empty() {
         return;
@@ -19,23 +18,34 @@ pub(super) fn add_new_tests(tests: &mut Vec<TestFailure>, more: Vec<TestFailure>
     tests.iter().enumerate().for_each(|(at, test)| unmatched.entry(test.name.clone()).or_default().push(at));
     for test in more {
         let earlier = unmatched.get_mut(&test.name).and_then(|places| {
-            let position = places.iter().take(MAX_NAMESAKES).position(|at| is_one_failure(&tests[*at], &test))?;
+            let position = places.iter().take(MAX_NAMESAKES).position(|at| is_one_test(&tests[*at], &test))?;
             Some(places.remove(position))
         });
         match earlier {
-            Some(at) if tests[at].error.is_empty() && !test.error.is_empty() => tests[at] = test,
+            Some(at) => merge(&mut tests[at], test),
             None if tests.len() < MAX_TESTS => tests.push(test),
-            _ => {}
+            None => {}
         }
     }
 }
 
-/// With another error it is a second failure, so that a known flake cannot hide a real one.
-fn is_one_failure(first: &TestFailure, second: &TestFailure) -> bool {
+/// One part of a step may not know the test's file, or its package.
+fn is_one_test(first: &TestFailure, second: &TestFailure) -> bool {
     let agree = |one: &Option<String>, other: &Option<String>| one.is_none() || other.is_none() || one == other;
-    let headline = |test: &TestFailure| Some(mask(first_line(&test.error))).filter(|line| !line.is_empty());
-    first.runner == second.runner
-        && agree(&first.scope, &second.scope)
-        && agree(&first.file, &second.file)
-        && agree(&headline(first), &headline(second))
+    first.runner == second.runner && agree(&first.scope, &second.scope) && agree(&first.file, &second.file)
+}
+
+/// A test that failed in two ways keeps only the excuses that both share, so that a flake cannot hide a real failure.
+fn merge(first: &mut TestFailure, mut later: TestFailure) {
+    if first.error.is_empty() && !later.error.is_empty() {
+        *first = later;
+    } else if !later.error.is_empty() && mask(&first.error) != mask(&later.error) {
+        if first.symptom.is_some() && later.symptom.is_none() {
+            std::mem::swap(first, &mut later);
+        }
+        first.fingerprint = None;
+        first.does_not_build |= later.does_not_build;
+        later.trace_files.retain(|file| !first.trace_files.contains(file));
+        first.trace_files.append(&mut later.trace_files);
+    }
 }

@@ -149,7 +149,7 @@ fn the_findings_do_not_depend_on_how_the_bytes_arrive() {
 
 /// Whether the log could be that of a run which ended here: it has printed totals, or its runner prints none.
 fn could_have_ended(log: &str) -> bool {
-    regex!(r"(?m)^Tests: |test result: |^FAIL$|FAIL\\[nt]|^FAIL\t").is_match(log)
+    regex!(r"(?m)^Tests: |test result: |Total tests: |^FAIL! |^ℹ duration_ms |^FAIL$|FAIL\\[nt]|^FAIL\t").is_match(log)
 }
 
 #[test]
@@ -168,5 +168,5 @@ fn a_log_that_was_cut_short_never_reads_as_complete_with_fewer_failures() {
         let misread = (0..lines.len()).filter(|_| failures > 1).find(is_misread);
         wrong.extend(misread.map(|length| format!("{} after line {length}", path.display())));
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert!(wrong.is_empty(), "read as complete, and `could_have_ended` knows no totals in:\n{}", wrong.join("\n"));
 }

@@ -1,13 +1,12 @@
 //! What one step says, and how the steps of a log add up to its findings.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use super::condense::condense;
 use super::excerpt::excerpt;
 use super::frames::repository_path;
-use super::log::{Outcome, Step};
+use super::log::{Marker, Outcome, Step};
 use super::mentions::add_new_tests;
 use super::runners::{self, RawFailure, RunnerOutput};
 use super::{Findings, Patterns, Problem, ProblemKind, TestFailure, identity, problems};
@@ -71,10 +70,8 @@ impl Tally {
 }
 
 impl StepReading {
-    /// Reads a step, or its next part. The runners see `earlier`, which `put_off` kept of the parts before, as well.
-    pub fn of(step: &Step, earlier: &[String], patterns: &Patterns) -> Self {
-        let lines = joined(earlier, step.lines);
-        let mut reading = Self::of_runners(&lines, patterns);
+    pub fn of(step: &Step, patterns: &Patterns) -> Self {
+        let mut reading = Self::of_runners(step.lines, patterns);
         reading.outcome = step.outcome();
         reading.has_doubtful_totals = !reading.tallies.is_empty() && is_told_to_stop_early(step);
         if reading.tests.is_empty() {
@@ -83,9 +80,7 @@ impl StepReading {
             reading.mirrors_other_jobs = diagnosis.mirrors_other_jobs;
             reading.only_reports = diagnosis.only_reports;
         } else {
-            let in_step = |at: usize| at.saturating_sub(earlier.len());
-            let spans: Vec<_> = reading.failed_spans.iter().map(|it| in_step(it.start)..in_step(it.end)).collect();
-            reading.problems = problems::beside_tests(step, &spans, patterns);
+            reading.problems = problems::beside_tests(step, &reading.failed_spans, patterns);
         }
         reading
     }
@@ -108,17 +103,19 @@ impl StepReading {
 
     /// For a step that goes on in the next stretch: gives up its tests, in return for at most `room` bytes of lines that
     /// are seen to name the very same ones. A runner can then match its summary with what it printed long before.
-    pub fn put_off(&mut self, step: &Step, earlier: &[String], room: usize, patterns: &Patterns) -> Vec<String> {
+    pub fn put_off(&mut self, step: &Step, room: usize, patterns: &Patterns) -> Vec<(String, Marker)> {
         let spans = self.failed_spans.iter().chain(&self.retried_spans);
-        let kept = condense(&joined(earlier, step.lines), spans, room);
-        let read_again = kept.map(|kept| (Self::of_runners(&kept, patterns), kept));
+        let read_again = condense(step.lines, spans, room)
+            .map(|kept| (Self::of_runners(&kept.iter().map(|at| step.lines[*at]).collect::<Vec<_>>(), patterns), kept));
         let Some((again, kept)) = read_again.filter(|(again, _)| again.has_the_failures_of(self)) else {
             self.has_doubtful_totals = true;
             return Vec::new();
         };
         self.has_doubtful_totals |= again.ran() != self.ran() || is_told_to_stop_early(step);
         (self.tests, self.retried, self.tallies) = Default::default();
-        kept.into_iter().map(str::to_owned).collect()
+        // An error's marker would tell of a step that has ended.
+        let marker = |at| if step.is_marked_as_warning(at) { Marker::Warning } else { Marker::None };
+        kept.into_iter().map(|at| (step.lines[at].to_owned(), marker(at))).collect()
     }
 
     /// Adds the next part of a step that was too long to read at once.
@@ -129,8 +126,10 @@ impl StepReading {
         if !is_explained {
             self.excerpt = later.excerpt;
         }
-        self.problems
-            .extend(later.problems.into_iter().filter(|problem| !is_explained || problem.kind != ProblemKind::Other));
+        let mut problems = later.problems;
+        // Lines that were carried over name their problems again.
+        problems.retain(|it| (!is_explained || it.kind != ProblemKind::Other) && !self.problems.contains(it));
+        self.problems.append(&mut problems);
         self.problems.truncate(MAX_PROBLEMS);
         self.has_doubtful_totals |= later.has_doubtful_totals;
         let named_before = count_by_runner(&self.tests);
@@ -184,13 +183,6 @@ impl StepReading {
             }
         })
     }
-}
-
-fn joined<'a>(earlier: &'a [String], lines: &'a [&'a str]) -> Cow<'a, [&'a str]> {
-    if earlier.is_empty() {
-        return lines.into();
-    }
-    earlier.iter().map(String::as_str).chain(lines.iter().copied()).collect()
 }
 
 /// Package managers echo the script that they run.

@@ -1,6 +1,6 @@
 //! Reads a log that arrives in pieces, in bounded memory.
 
-use super::log::{CleanText, Sieve, split_steps};
+use super::log::{CleanText, Marker, Sieve, split_steps};
 use super::reading::{StepReading, combine};
 use super::{Findings, Merge, Patterns};
 use crate::text::regex;
@@ -24,7 +24,7 @@ struct Reader {
     /// The last may go on in the next stretch.
     steps: Vec<StepReading>,
     /// What the runners need to see again of the last step.
-    carried: Vec<String>,
+    carried: Vec<(String, Marker)>,
     tested_merge: Option<Merge>,
 }
 
@@ -70,16 +70,18 @@ impl Reader {
     fn read(&mut self, stretch: Vec<u8>, room: Option<usize>) {
         let clean = CleanText::new(&stretch);
         drop(stretch);
-        let (lines, markers) = clean.lines();
+        let earlier = std::mem::take(&mut self.carried);
+        let (mut lines, mut markers) = clean.lines();
+        lines.splice(..0, earlier.iter().map(|(line, _)| line.as_str()));
+        markers.splice(..0, earlier.iter().map(|(_, marker)| *marker));
         if self.tested_merge.is_none() {
             self.tested_merge = lines.iter().find_map(|line| merge_in(line));
         }
         let steps = split_steps(&lines, &markers);
         for (index, step) in steps.iter().enumerate() {
-            let earlier = std::mem::take(&mut self.carried);
-            let mut reading = StepReading::of(step, &earlier, &self.patterns);
+            let mut reading = StepReading::of(step, &self.patterns);
             if let Some(room) = room.filter(|_| index + 1 == steps.len()) {
-                self.carried = reading.put_off(step, &earlier, room, &self.patterns);
+                self.carried = reading.put_off(step, room, &self.patterns);
             }
             let continues = index == 0 || self.steps.len() >= MAX_STEPS;
             match self.steps.last_mut() {

@@ -8,6 +8,6 @@ mod sieve;
 mod steps;
 mod streams;
 
-pub(super) use clean::{CleanText, middle_to_drop};
+pub(super) use clean::{CleanText, Marker, middle_to_drop};
 pub(super) use sieve::Sieve;
 pub(super) use steps::{Outcome, Step, split_steps};

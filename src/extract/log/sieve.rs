@@ -19,7 +19,7 @@ const BLOCKS_KEPT_AFTER_TROUBLE: usize = 2;
 const TROUBLE: &[&str] = &[
     "##[", "FAIL", "Fail", "fail", "rror", "ERR", "r\0o\0r", "panic", "xception", "fatal", "FATAL", "not ok", "ssert",
     "●", "✕", "✗", "✖", "✘", "passed", "passing", "unning", "Tests", "lak", "imed out", "illed", "RUN", "Merge ",
-    "=== ", "--- PASS", "(retry ", "(Attempt ", "TRY ", "ok  \t", "Doc-tests", " across ", "Finished)", "START [",
+    "=== ", "--- PASS", "(retry ", "(Attempt ", "TRY ", "ok  \t", "Doc-tests", " across ", "Finished)", "START [", " OK ]",
 ];
 
 static TROUBLE_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {

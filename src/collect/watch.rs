@@ -1,5 +1,6 @@
 //! `--wait`: polls with the first query alone, and reads more only when something new has failed.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -10,7 +11,7 @@ use crate::github::GitHub;
 use crate::report::Status;
 use crate::snapshot::Snapshot;
 use crate::text::count;
-use crate::verdict::{failing_jobs, judge, unfinished_checks};
+use crate::verdict::{judge, unfinished_checks};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -61,7 +62,13 @@ pub(crate) async fn watch(
     }
 }
 
+/// Whether there is a new head, or a run or a job has turned red. A job keeps its id when it finishes.
 fn has_news(judged: &Snapshot, now: &Snapshot) -> bool {
-    let is_known = |node_id: &str| judged.runs.iter().flat_map(|run| &run.jobs).any(|job| job.node_id == node_id);
-    now.pull.head_sha != judged.pull.head_sha || failing_jobs(now).iter().any(|(_, job)| !is_known(&job.node_id))
+    now.pull.head_sha != judged.pull.head_sha || !red_ids(now).is_subset(&red_ids(judged))
+}
+
+fn red_ids(snapshot: &Snapshot) -> BTreeSet<&str> {
+    let runs = || snapshot.runs.iter().filter(|run| run.origin.is_judged());
+    let jobs = runs().flat_map(|run| &run.jobs).filter(|job| job.outcome.is_red()).map(|job| job.node_id.as_str());
+    runs().filter(|run| run.outcome.is_red()).map(|run| run.key.as_str()).chain(jobs).collect()
 }

@@ -106,6 +106,7 @@ impl Collector<'_> {
             self.add_judged_runs(&sha, Origin::Queue { base_sha }, Ok(None)).await.map(|()| true)
         };
         let was_ejected = outcome.await.unwrap_or_else(|error| {
+            self.snapshot.checks_unseen = true;
             self.note_gap("the merge queue's runs", &error, "actions: read");
             false
         });

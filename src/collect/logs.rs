@@ -9,6 +9,9 @@ use crate::extract::{Patterns, Scanner};
 use crate::github::{GitHub, GitHubError, Repo};
 use crate::snapshot::{Job, Log, Run};
 
+/// GitHub starts even an empty log with this.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct JobKey {
     pub run: String,
@@ -57,6 +60,7 @@ impl Collector<'_> {
     }
 }
 
+/// A missing or empty log and a fault are not cached: a log can appear late, and a fault can pass.
 async fn read_log(github: GitHub, repo: Repo, job: u64, patterns: Patterns, cache_key: String) -> SizedLog {
     if let Some(log) = github.cache().get(&cache_key) {
         return log;
@@ -66,9 +70,9 @@ async fn read_log(github: GitHub, repo: Repo, job: u64, patterns: Patterns, cach
         *size += bytes.len();
     };
     let log = match github.job_log(&repo, job, || (Scanner::new(&patterns), 0), feed).await {
+        Ok((_, size)) if size <= BYTE_ORDER_MARK.len() => return (Log::Missing, 0),
         Ok((scanner, size)) => (Log::Read(Box::new(scanner.finish())), size),
         Err(error @ GitHubError::Expired) => (Log::Unreadable(error.to_string()), 0),
-        // Neither of these need last: a log can appear late, and a fault can pass.
         Err(GitHubError::NotFound) => return (Log::Missing, 0),
         Err(error) => return (Log::Unreadable(error.needing("actions: read")), 0),
     };

@@ -100,6 +100,11 @@ impl FieldError {
     }
 }
 
+/// GitHub cuts a slow query off with a 502 or a 504, or with a 200 that holds only an error.
+fn may_be_too_large(error: &GitHubError) -> bool {
+    matches!(error, GitHubError::Server(502 | 504) | GitHubError::Broken(_) | GitHubError::Rejected(_))
+}
+
 /// A GraphQL literal. JSON's strings and lists are valid ones.
 pub(super) fn literal(value: impl serde::Serialize) -> Value {
     json!(value)
@@ -151,7 +156,7 @@ impl GitHub {
                 return answers;
             }
             let again: Vec<&Part> = failed.iter().map(|&index| parts[index]).collect();
-            let split = matches!(answers[first], Err(GitHubError::Server(502 | 504) | GitHubError::Rejected(_)));
+            let split = answers[first].as_ref().is_err_and(may_be_too_large);
             let (left, right) = again.split_at(if split { again.len() / 2 } else { 0 });
             let (left, right) = join(self.answer(left, tries + 1), self.answer(right, tries + 1)).await;
             for (index, answer) in failed.into_iter().zip(left.into_iter().chain(right)) {

@@ -1,5 +1,6 @@
 //! How fast to ask, when to pause, and when to give up.
 
+use std::cmp::Reverse;
 use std::num::NonZeroU32;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -37,7 +38,14 @@ struct State {
     lost: Duration,
     /// Requests that suffer side by side lose the same seconds once.
     lost_until: Option<Instant>,
-    spare_requests: Option<u64>,
+    budget: Option<Budget>,
+}
+
+/// The greater of two is the later: it is of a later hour, or has less left.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Budget {
+    reset: Option<u64>,
+    spare: Reverse<u64>,
 }
 
 fn number_in(headers: &HeaderMap, name: &str) -> Option<u64> {
@@ -112,11 +120,14 @@ impl Limits {
     pub fn note_budget(&self, api: Api, headers: &HeaderMap) {
         let budget = number_in(headers, "x-ratelimit-remaining").zip(number_in(headers, "x-ratelimit-limit"));
         if let (Api::Rest, Some((remaining, limit))) = (api, budget) {
-            self.state().spare_requests = Some(remaining.saturating_sub(RESERVE.min(limit / 10)));
+            let spare = Reverse(remaining.saturating_sub(RESERVE.min(limit / 10)));
+            // Replies overtake each other, so the last to arrive need not be the newest.
+            let known = &mut self.state().budget;
+            *known = Some(Budget { reset: number_in(headers, "x-ratelimit-reset"), spare }).max(*known);
         }
     }
 
     pub fn spare_requests(&self) -> usize {
-        self.state().spare_requests.and_then(|spare| usize::try_from(spare).ok()).unwrap_or(usize::MAX)
+        self.state().budget.and_then(|budget| usize::try_from(budget.spare.0).ok()).unwrap_or(usize::MAX)
     }
 }

@@ -103,12 +103,12 @@ impl Transport {
         let mut redirects = 0;
         loop {
             let mut reply = self.exchange(request, &url).await?;
-            self.limits.note_budget(request.api, &reply.headers);
             if is_rate_limit(request.api, &reply) {
                 let error = self.limits.pause(request.api, &reply.headers);
                 self.limits.wait_for_turn(request.api).await.map_err(|_| error)?;
                 continue;
             }
+            self.limits.note_budget(request.api, &reply.headers);
             let Some(target) = redirect_target(&url, reply.status, &reply.headers) else { return accept(reply) };
             // A renamed repository answers 301 or 307. A 302 leads to a signed address, which takes no token.
             if target.origin() != self.host.api.origin() || reply.status == StatusCode::FOUND {

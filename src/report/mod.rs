@@ -164,6 +164,8 @@ pub struct FailingTest {
     pub error: String,
     /// What kind of failure it is.
     pub classification: Classification,
+    /// What made this test fail, which may differ from its check's cause.
+    pub cause: Option<Cause>,
 }
 
 /// A check that needs no verdict.

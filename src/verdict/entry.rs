@@ -109,7 +109,8 @@ fn judge_job(case: &Case) -> CheckVerdict {
 
 /// In a job with several failures, a signal says which test it is about.
 fn attributed(signal: &Signal, trial: &Trial, failures: usize) -> Signal {
-    match trial.failure.test().filter(|_| failures > 1 && signal.strength > Strength::None) {
+    let is_of_one_failure = signal.strength > Strength::None || signal.kind == SignalKind::BaseFails;
+    match trial.failure.test().filter(|_| failures > 1 && is_of_one_failure) {
         Some(test) => Signal { detail: format!("{}: {}", shorten(&test.name, 100), signal.detail), ..signal.clone() },
         None => signal.clone(),
     }
@@ -139,6 +140,7 @@ fn failing_test(trial: &Trial, ruling: &Ruling) -> Option<FailingTest> {
         line: test.line,
         error: test.error.clone(),
         classification: ruling.classification,
+        cause: Some(ruling.cause),
     })
 }
 

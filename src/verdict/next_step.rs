@@ -1,6 +1,6 @@
 //! The one thing to do now. Commands hold only numbers and the repository's name, never text from a log.
 
-use crate::report::{Action, CheckVerdict, Classification, NextStep, Status};
+use crate::report::{Action, Cause, CheckVerdict, Classification, NextStep, Status};
 use crate::snapshot::Snapshot;
 use crate::text::{count, shorten};
 
@@ -158,9 +158,10 @@ impl Advisor<'_> {
     }
 }
 
+/// Only what the change broke: a test that fails on the base too is not the author's to fix.
 fn subject_of(entry: &CheckVerdict) -> String {
-    let real: Vec<_> = entry.failing_tests.iter().filter(|test| test.classification.blocks_merge()).collect();
-    match real.as_slice() {
+    let own: Vec<_> = entry.failing_tests.iter().filter(|test| test.cause == Some(Cause::Change)).collect();
+    match own.as_slice() {
         [] => "the error in".to_owned(),
         [test] => format!("\"{}\" in", shorten(&test.name, 120)),
         several => format!("{} in", count(several.len(), "failing test")),

@@ -5,9 +5,7 @@ use crate::support::server::Rule;
 use crate::support::{Fault, Port, Product, Server, pass};
 
 fn server_with_a_flake() -> Server {
-    let mut world = known_flake();
-    world.pull(7).push(60).ci([wrong_total()]);
-    Server::start(world)
+    Server::start(pull_with_known_flake())
 }
 
 #[track_caller]
@@ -41,6 +39,13 @@ fn broken_json_and_a_lost_reply_are_asked_for_again() {
 #[test]
 fn a_field_that_crashes_is_asked_for_again() {
     assert_unnoticed(Fault::FieldCrashes("files").on_body("files(").times(1));
+}
+
+#[test]
+fn a_query_that_is_too_slow_is_split() {
+    // Only a query of more than four selections has one of this name.
+    assert_unnoticed(Fault::Status(502).on_body("s4:"));
+    assert_unnoticed(Fault::QueryTimesOut.on_body("s4:"));
 }
 
 #[test]

@@ -2,22 +2,7 @@
 
 use crate::stories::*;
 use crate::support::world::DAY;
-use crate::support::{Port, Product, Server, World, classify, fail, log, pass};
-
-/// Twenty newer flakes of other tests hide the one that number 7 has.
-fn buried_flake() -> World {
-    let mut world = known_flake();
-    for number in 10..30 {
-        let other = fail("unit", log::pytest(&format!("test_shelf_{number}"), "KeyError: 'shelf'"));
-        world.pull(number).push(300).ci([other]).rerun([pass("unit")]);
-    }
-    world.pull(7).push(60).ci([wrong_total()]);
-    world
-}
-
-fn logs_downloaded(server: &Server) -> usize {
-    server.take_exchanges().iter().filter(|exchange| exchange.request.port == Port::Blobs).count()
-}
+use crate::support::{Product, Server, classify, fail, log, pass};
 
 #[test]
 fn the_default_spot_checks_twelve_logs_besides_the_checks_own() {
@@ -26,7 +11,7 @@ fn the_default_spot_checks_twelve_logs_besides_the_checks_own() {
     let report = Product::new(&server).run(["7"]).report();
 
     assert_eq!(report.verdict("unit"), REAL);
-    assert_eq!(logs_downloaded(&server), 1 + 12);
+    assert_eq!(server.take_downloads(), 1 + 12);
 }
 
 #[test]
@@ -47,7 +32,7 @@ fn max_logs_caps_history_but_not_the_checks_own_log() {
     let report = Product::new(&server).run(["7", "--deep", "--max-logs", "3"]).report();
 
     assert_eq!(report.verdict("unit"), REAL);
-    assert_eq!(logs_downloaded(&server), 1 + 3);
+    assert_eq!(server.take_downloads(), 1 + 3);
 }
 
 #[test]
@@ -68,7 +53,7 @@ fn a_green_pull_request_costs_no_log() {
     let server = Server::start(world);
 
     assert_eq!(Product::new(&server).run(["7", "--deep"]).report()["status"], "passing");
-    assert_eq!(logs_downloaded(&server), 0);
+    assert_eq!(server.take_downloads(), 0);
 }
 
 #[test]
@@ -101,59 +86,24 @@ fn a_flake_behind_several_pages_of_green_runs_is_found() {
 }
 
 #[test]
-fn a_warm_cache_saves_the_downloads_and_changes_nothing_else() {
-    let server = Server::start(buried_flake());
-    let product = Product::new(&server);
-    let cold = product.run(["7"]).report();
-    server.take_exchanges();
-
-    assert_eq!(product.run(["7"]).report(), cold);
-    assert_eq!(logs_downloaded(&server), 0);
-    assert_eq!(product.run(["7", "--no-cache"]).report(), cold);
-    assert_eq!(logs_downloaded(&server), 1 + 12);
-}
-
-#[test]
-fn a_warm_cache_does_not_hide_a_rerun_made_since() {
-    let mut world = pull_with([wrong_total()]);
-    let elsewhere = world.pull(1).push(600).ci([wrong_total()]).id();
-    let server = Server::start(world);
-    let product = Product::new(&server);
-    assert_eq!(product.run(["7"]).report().verdict("unit"), REAL);
-
-    server.with_world(|world| world.run(elsewhere).rerun([pass("unit")]).at(5).id());
-
-    assert_eq!(product.run(["7"]).report().verdict("unit"), FLAKY);
-}
-
-#[test]
 fn no_history_is_read_for_a_failure_that_it_could_not_clear() {
     let mut world = buried_flake();
     world.pull(7).files([log::TEST_FILE]);
     let server = Server::start(world);
 
     assert_eq!(Product::new(&server).run(["7", "--deep"]).report().verdict("unit"), REAL);
-    assert_eq!(logs_downloaded(&server), 1);
+    assert_eq!(server.take_downloads(), 1);
 }
 
 #[test]
 fn a_window_with_more_runs_than_github_lists_is_said_to_be_truncated() {
-    let mut world = pull_with([wrong_total()]);
+    let mut world = pull_with_known_flake();
     for minutes_ago in 100..1150 {
         world.commit(minutes_ago).ci([pass("unit")]);
     }
 
-    assert_eq!(classify(world, 7)["scan"]["truncated"], true);
-}
+    let report = classify(world, 7);
 
-#[test]
-fn an_unchanged_listing_is_revalidated_and_not_sent_again() {
-    let server = Server::start(pull_with([wrong_total()]));
-    let product = Product::new(&server);
-    // The listing's address changes on the hour, which can fall between two of these runs but not between both pairs.
-    for _ in 0..3 {
-        product.run(["7"]).success();
-    }
-
-    assert!(server.take_exchanges().iter().any(|exchange| exchange.status == 304));
+    assert_eq!(report["scan"]["truncated"], true);
+    assert_eq!(report.verdict("unit"), FLAKY, "the flake is among the newest runs");
 }

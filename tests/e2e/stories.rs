@@ -34,6 +34,23 @@ pub fn known_flake() -> World {
     world
 }
 
+/// Number 7 has the [`known_flake`].
+pub fn pull_with_known_flake() -> World {
+    let mut world = known_flake();
+    world.pull(7).push(60).ci([wrong_total()]);
+    world
+}
+
+/// Twenty newer flakes of other tests hide the one that number 7 has.
+pub fn buried_flake() -> World {
+    let mut world = pull_with_known_flake();
+    for number in 10..30 {
+        let other = fail("unit", log::pytest(&format!("test_shelf_{number}"), "KeyError: 'shelf'"));
+        world.pull(number).push(300).ci([other]).rerun([pass("unit")]);
+    }
+    world
+}
+
 pub const REAL: &str = "genuine change fix";
 pub const FLAKY: &str = "flaky flaky_test rerun";
 pub const SUSPECTED: &str = "suspected_flaky flaky_test rerun";

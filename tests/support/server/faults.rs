@@ -8,6 +8,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::gateway::{Gateway, NOT_ACCESSIBLE, primary_limit};
 use super::graphql::{Failure, SpoiltField};
 use super::http::{Delivery, Port, Request, Response};
@@ -31,6 +33,10 @@ pub enum Fault {
     /// The request is acted on, and the connection is reset without a reply.
     LostReply,
     Delay(Duration),
+    /// With this status, to the same path on the port of the blobs.
+    RedirectToBlobs(u16),
+    /// One of GitHub's ways to cut a slow query off: status 200, and no data. The other is a 502.
+    QueryTimesOut,
     /// The GraphQL field of this name crashes, and the rest of the query is answered.
     FieldCrashes(&'static str),
     FieldForbidden(&'static str),
@@ -77,6 +83,11 @@ impl Fault {
             Self::PrimaryRateLimit { seconds } => primary_limit(request, *seconds),
             Self::SecondaryRateLimit { seconds } => {
                 Response::error(403, "You have exceeded a secondary rate limit.").header("retry-after", seconds)
+            }
+            Self::RedirectToBlobs(status) => Response::redirect(*status, gateway.signed_url(request.without_query())),
+            Self::QueryTimesOut => {
+                let message = "Something went wrong while executing your query. This may be the result of a timeout.";
+                Response::json(200, &json!({ "data": null, "errors": [{ "message": message }] }))
             }
             Self::ResetMidBody => Response { delivery: Delivery::ResetMidBody, ..answer(world) },
             Self::LostReply => Response { delivery: Delivery::Lost, ..answer(world) },

@@ -24,11 +24,14 @@ pub(super) struct Gateway {
     graphql_path: &'static str,
     pub rest_budget: u64,
     graphql_budget: u64,
+    /// When the budgets are renewed, in seconds since the epoch.
+    reset: i64,
 }
 
 impl Gateway {
     pub fn new([api, blobs]: [SocketAddr; 2], rest_root: &'static str, graphql_path: &'static str) -> Self {
-        Self { api, blobs, rest_root, graphql_path, rest_budget: HOURLY_LIMIT, graphql_budget: HOURLY_LIMIT }
+        let reset = Timestamp::now().as_second() + HOUR;
+        Self { api, blobs, rest_root, graphql_path, rest_budget: HOURLY_LIMIT, graphql_budget: HOURLY_LIMIT, reset }
     }
 
     pub fn api_url(&self) -> String {
@@ -51,6 +54,9 @@ impl Gateway {
             return refusal;
         }
         let is_graphql = request.method == "POST" && request.path == self.graphql_path;
+        if request.path.strip_prefix(self.rest_root) == Some("/rate_limit") {
+            return self.budgets();
+        }
         if *self.budget(is_graphql) == 0 {
             return primary_limit(request, HOUR);
         }
@@ -61,11 +67,18 @@ impl Gateway {
         };
         let budget = self.budget(is_graphql);
         *budget -= u64::from(response.status != 304);
-        with_budget(response, *budget, HOUR)
+        with_budget(response, *budget, self.reset)
     }
 
     fn budget(&mut self, is_graphql: bool) -> &mut u64 {
         if is_graphql { &mut self.graphql_budget } else { &mut self.rest_budget }
+    }
+
+    /// Asking is free, and works when nothing is left.
+    fn budgets(&self) -> Response {
+        let [core, graphql] = [self.rest_budget, self.graphql_budget]
+            .map(|remaining| json!({ "limit": HOURLY_LIMIT, "remaining": remaining, "reset": self.reset }));
+        Response::json(200, &json!({ "resources": { "core": core, "graphql": graphql } }))
     }
 
     fn blob(&self, request: &Request, world: &mut World) -> Response {
@@ -117,11 +130,11 @@ fn conditional(request: &Request, response: Response) -> Response {
     if is_unchanged { Response::bytes(304, Vec::new()) } else { response }.header("etag", etag)
 }
 
-fn with_budget(response: Response, remaining: u64, seconds_to_reset: i64) -> Response {
+fn with_budget(response: Response, remaining: u64, reset: i64) -> Response {
     response
         .header("x-ratelimit-limit", HOURLY_LIMIT)
         .header("x-ratelimit-remaining", remaining)
-        .header("x-ratelimit-reset", Timestamp::now().as_second() + seconds_to_reset)
+        .header("x-ratelimit-reset", reset)
 }
 
 /// REST refuses with 403, and GraphQL with 200.
@@ -132,5 +145,5 @@ pub(super) fn primary_limit(request: &Request, seconds_to_reset: i64) -> Respons
     } else {
         Response::error(403, message)
     };
-    with_budget(response, 0, seconds_to_reset)
+    with_budget(response, 0, Timestamp::now().as_second() + seconds_to_reset)
 }

@@ -114,6 +114,7 @@ impl Response {
         let head = format!("HTTP/1.1 {} \r\n{headers}content-length: {}\r\n\r\n", self.status, self.body.len());
         match self.delivery {
             Delivery::Whole => return stream.write_all(&[head.as_bytes(), &self.body].concat()),
+            Delivery::ResetMidBody if self.body.is_empty() => stream.write_all(&head.as_bytes()[..head.len() / 2])?,
             Delivery::ResetMidBody => {
                 stream.write_all(&[head.as_bytes(), &self.body[..self.body.len() / 2]].concat())?
             }

@@ -6,6 +6,7 @@ mod faults;
 mod gateway;
 mod graphql;
 mod http;
+mod proxy;
 mod rest;
 
 use std::io::BufReader;
@@ -20,6 +21,7 @@ pub use faults::{Fault, Rule};
 use gateway::Gateway;
 use http::Response;
 pub use http::{Port, Request};
+pub use proxy::Proxy;
 
 /// The only token that the server accepts.
 pub const TOKEN: &str = "token-of-the-tests";
@@ -110,6 +112,17 @@ impl Server {
     /// The exchanges since the last call, in order of arrival.
     pub fn take_exchanges(&self) -> Vec<Exchange> {
         std::mem::take(&mut self.shared.state().exchanges)
+    }
+
+    /// As [`Self::take_exchanges`], but only the number of downloads.
+    pub fn take_downloads(&self) -> usize {
+        self.take_exchanges().iter().filter(|exchange| exchange.request.port == Port::Blobs).count()
+    }
+
+    /// As [`Self::take_exchanges`], but only the requests to the API, which are what a budget counts.
+    pub fn take_api_requests(&self) -> Vec<Request> {
+        let requests = self.take_exchanges().into_iter().map(|exchange| exchange.request);
+        requests.filter(|request| request.port == Port::Api).collect()
     }
 }
 

@@ -38,6 +38,8 @@ pub struct World {
     pub required_checks: Vec<String>,
     /// The default branch's files, by path.
     pub files: BTreeMap<String, String>,
+    /// What the token's owner may do, as GraphQL spells it.
+    pub viewer_permission: &'static str,
     workflows: Vec<String>,
     now: Timestamp,
     last_id: u64,
@@ -55,6 +57,7 @@ impl World {
             statuses: Vec::new(),
             required_checks: Vec::new(),
             files: BTreeMap::new(),
+            viewer_permission: "WRITE",
             workflows: Vec::new(),
             now: Timestamp::from_second(Timestamp::now().as_second()).expect("the present is a time"),
             // GitHub's ids no longer fit 32 bits.

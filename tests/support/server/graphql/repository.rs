@@ -32,7 +32,7 @@ pub(super) fn query(world: &World) -> Node<'_> {
 fn repository(world: &World) -> Node<'_> {
     let plain = json!({
         "nameWithOwner": world.name,
-        "viewerPermission": "WRITE",
+        "viewerPermission": world.viewer_permission,
         "defaultBranchRef": { "name": DEFAULT_BRANCH },
     });
     Node::object("Repository", plain, move |field, arguments| match field {

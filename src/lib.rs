@@ -7,6 +7,7 @@ mod demo;
 mod doctor;
 mod extract;
 mod github;
+mod publish;
 mod render;
 pub mod report;
 mod snapshot;

@@ -9,7 +9,7 @@ use super::output::{Progress, ReportOptions};
 use super::supplied_log::{self, SuppliedLog};
 use super::target::{self, PullArgument, RepoOption};
 use super::{CliError, CliResult, duration, files, session};
-use crate::collect::{Request, Wait, watch};
+use crate::collect::{Request, Wait, pull_of_commit, pull_of_run, watch};
 use crate::config::Config;
 use crate::github::Host;
 use crate::snapshot::{self, Snapshot};
@@ -23,6 +23,12 @@ pub(super) struct Arguments {
     /// The pull request: 1234, owner/name#1234, a URL, or `current` for the checked-out branch's
     #[arg(value_name = "PR", value_parser = target::parse_pull)]
     pull: Option<PullArgument>,
+    /// Classify the pull request of this workflow run, a fork's too
+    #[arg(long, value_name = "RUN_ID", conflicts_with = "pull")]
+    run: Option<u64>,
+    /// Classify the open pull request whose head is this commit
+    #[arg(long, value_name = "SHA", value_parser = parse_sha, conflicts_with_all = ["pull", "run"])]
+    commit: Option<String>,
     #[command(flatten)]
     repo: RepoOption,
     /// Read all the failed logs in the window, not only the most promising
@@ -55,8 +61,13 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     save_snapshot: Option<PathBuf>,
     /// Judge saved evidence, offline
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["pull", "repo", "deep", "since", "max_logs", "wait"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["pull", "run", "commit", "repo", "deep", "since", "max_logs", "wait"])]
     snapshot: Option<PathBuf>,
+}
+
+fn parse_sha(text: &str) -> Result<String, &'static str> {
+    let is_sha = text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_sha.then(|| text.to_lowercase()).ok_or("give at least seven hexadecimal digits")
 }
 
 pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
@@ -79,16 +90,19 @@ pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
 }
 
 fn from_github(arguments: &Arguments, config: Option<Config>) -> CliResult<Snapshot> {
-    let pull = arguments.pull.as_ref().ok_or_else(|| {
-        CliError::new("No pull request was named. Give its number, its URL or `current`, or see --help.")
-    })?;
+    if arguments.pull.is_none() && arguments.run.is_none() && arguments.commit.is_none() {
+        return Err(CliError::new("No pull request was named. Give its number, its URL or `current`, or see --help."));
+    }
+    let (named_repo, number) = arguments.pull.clone().map_or((None, None), |pull| (pull.repo, pull.number));
     let host = Host::from_environment()?;
-    let repo = target::find_repo(pull.repo.clone().or_else(|| arguments.repo.named.clone()), &host)?;
+    let repo = target::find_repo(named_repo.or_else(|| arguments.repo.named.clone()), &host)?;
     session::with_github(host, !arguments.no_cache, async |github| {
         let progress = Progress::start();
-        let number = match pull.number {
-            Some(number) => number,
-            None => target::current_pull(&github, &repo).await?,
+        let number = match (number, arguments.run, &arguments.commit) {
+            (Some(number), ..) => number,
+            (_, Some(run), _) => pull_of_run(&github, &repo, run).await?,
+            (.., Some(sha)) => pull_of_commit(&github, &repo, sha).await?,
+            _ => target::current_pull(&github, &repo).await?,
         };
         let max_logs = arguments.max_logs.unwrap_or(if arguments.deep { DEEP_LOGS } else { SPOT_CHECKED_LOGS });
         let request = Request {

@@ -8,6 +8,7 @@ mod error;
 mod files;
 mod inspect;
 mod output;
+mod publish;
 mod render;
 mod schema;
 mod session;
@@ -52,6 +53,9 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Turn a saved JSON report into Markdown or text
     Render(render::Arguments),
+    /// Act on a saved report: comment on the pull request, or rerun its flaky jobs
+    #[command(subcommand)]
+    Publish(publish::Command),
     /// Print the JSON Schema of an output
     Schema(schema::Arguments),
     /// Check the token, its permissions, the repository, the API budget and the configuration
@@ -82,6 +86,7 @@ fn run() -> CliResult<ExitCode> {
         Some(Command::Demo(arguments)) => demo::run(&arguments),
         Some(Command::Inspect(arguments)) => inspect::run(&arguments),
         Some(Command::Render(arguments)) => render::run(&arguments),
+        Some(Command::Publish(command)) => publish::run(&command),
         Some(Command::Schema(arguments)) => schema::run(&arguments),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments),
         Some(Command::Skill(command)) => skill::run(&command),

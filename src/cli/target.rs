@@ -84,26 +84,39 @@ fn remote(name: &str) -> Option<RepoArgument> {
     Some(remote)
 }
 
-/// The repository that was named, or that the environment or the git remotes name.
-pub(super) fn find_repo(named: Option<RepoArgument>, host: &Host) -> CliResult<Repo> {
+impl RepoArgument {
+    pub fn is(&self, repo: &Repo) -> bool {
+        self.repo.to_string().eq_ignore_ascii_case(&repo.to_string())
+    }
+}
+
+impl std::fmt::Display for RepoArgument {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.repo.fmt(formatter)
+    }
+}
+
+/// The repository that was named, or that the environment names.
+pub(super) fn stated_repo(named: Option<RepoArgument>) -> CliResult<Option<RepoArgument>> {
     let in_variable = |name: &str| {
         let value = std::env::var(name).ok().filter(|value| !value.trim().is_empty())?;
         Some(parse_repo(&value).map_err(|cure| CliError::new(format!("{name} does not name a repository: {cure}."))))
     };
+    named.map(Ok).or_else(|| in_variable("GH_REPO")).or_else(|| in_variable("GITHUB_REPOSITORY")).transpose()
+}
+
+/// The stated repository, or else the one that the git remotes name.
+pub(super) fn find_repo(named: Option<RepoArgument>, host: &Host) -> CliResult<Repo> {
     let is_served = |found: &RepoArgument| found.host.as_ref().is_none_or(|name| host.serves(name));
     let in_remotes = || {
         let mut names: Vec<String> = git(&["remote"])?.lines().map(str::to_owned).collect();
         names.sort_by_key(|name| (name != "upstream", name != "origin"));
-        names.iter().filter_map(|name| remote(name)).min_by_key(|found| !is_served(found)).map(Ok)
+        names.iter().filter_map(|name| remote(name)).min_by_key(|found| !is_served(found))
     };
-    let found = named
-        .map(Ok)
-        .or_else(|| in_variable("GH_REPO"))
-        .or_else(|| in_variable("GITHUB_REPOSITORY"))
-        .or_else(in_remotes);
+    let found = stated_repo(named)?.or_else(in_remotes);
     let found = found.ok_or_else(|| {
         CliError::new("No repository was named, and no git remote here names one. Pass --repo OWNER/NAME.")
-    })??;
+    })?;
     match &found.host {
         Some(other) if !is_served(&found) => Err(CliError::new(format!(
             "{} is on {other}, but the token is for {}. If that is a GitHub server, set GH_HOST={other} and a token for it.",

@@ -13,6 +13,7 @@ mod convert;
 mod history;
 mod jobs;
 mod listing;
+mod locate;
 mod logs;
 mod overview;
 mod own;
@@ -30,6 +31,7 @@ use crate::github::{GitHub, GitHubError, Repo};
 use crate::report::Gap;
 use crate::snapshot::Snapshot;
 use crate::verdict::failing_jobs;
+pub(crate) use locate::{pull_of_commit, pull_of_run};
 pub(crate) use watch::{Wait, watch};
 
 pub(crate) struct Request {
@@ -50,6 +52,10 @@ pub(crate) enum CollectError {
     NoRepository(Repo),
     #[error("{0} has no pull request #{1}. Check the number; an issue's will not do.")]
     NoPull(Repo, u64),
+    #[error("{0} has no workflow run {1}. Check the id; a job's will not do.")]
+    NoRun(Repo, u64),
+    #[error("{0} belongs to no pull request, so there is nothing to classify. Give a pull request's number.")]
+    NoPullFor(String),
     #[error("{path} on the default branch has a mistake. Mend it there, or pass --config FILE.\n{0}", path = config::PATH)]
     Config(#[from] ConfigError),
     #[error("Could not read {what}: {source}. {}", source.advice())]

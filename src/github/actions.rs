@@ -161,6 +161,10 @@ impl GitHub {
         self.list(&format!("/repos/{repo}/actions/runs?head_sha={sha}&exclude_pull_requests=true")).await
     }
 
+    pub async fn run(&self, repo: &Repo, id: u64) -> Result<Run, GitHubError> {
+        self.get(&format!("/repos/{repo}/actions/runs/{id}?exclude_pull_requests=true")).await
+    }
+
     pub async fn newest_run(&self, repo: &Repo) -> Result<Option<Run>, GitHubError> {
         Ok(self.get::<Counted<Run>>(&format!("/repos/{repo}/actions/runs?per_page=1")).await?.items.pop())
     }

@@ -9,9 +9,11 @@ mod cache;
 mod error;
 mod graphql;
 mod host;
+pub(crate) mod issues;
 pub(crate) mod queries;
 mod run_listing;
 mod transport;
+mod writes;
 
 use std::sync::Arc;
 

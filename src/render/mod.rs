@@ -13,5 +13,5 @@ mod wording;
 
 pub(crate) use escape::plain;
 pub(crate) use json::json;
-pub(crate) use markdown::markdown;
-pub(crate) use terminal::{TerminalOptions, diagnoses, inspections, terminal};
+pub(crate) use markdown::{comment, markdown};
+pub(crate) use terminal::{TerminalOptions, diagnoses, inspections, publications, terminal};

@@ -156,3 +156,20 @@ pub(crate) fn from_branch(repo: &Repo, branch: &str) -> Section<Page<PullHead>> 
         5,
     )
 }
+
+pub(crate) fn head(repo: &Repo, number: u64) -> Section<PullHead> {
+    Section::new(in_pull(repo, number, HEAD), "/pullRequest", 1)
+}
+
+/// The open pull requests that changed last.
+pub(crate) fn recently_updated(repo: &Repo) -> Section<Page<PullHead>> {
+    let selection = format!(
+        "pullRequests(states: [OPEN], first: 100, orderBy: {{field: UPDATED_AT, direction: DESC}}) {{ nodes {{ {HEAD} }} }}"
+    );
+    Section::new(in_repository(repo, &selection), "/pullRequests", 5)
+}
+
+/// Whose token it is. REST's `/user` refuses a workflow's token.
+pub(crate) fn viewer() -> Section<String> {
+    Section::new("viewer { login }".to_owned(), "/login", 1)
+}

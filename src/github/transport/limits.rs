@@ -29,6 +29,8 @@ pub(in crate::github) enum Api {
 
 pub(in crate::github) struct Limits {
     pace: DefaultDirectRateLimiter,
+    /// GitHub asks for a second between writes.
+    pace_of_writes: DefaultDirectRateLimiter,
     state: Mutex<State>,
 }
 
@@ -54,7 +56,11 @@ fn number_in(headers: &HeaderMap, name: &str) -> Option<u64> {
 
 impl Limits {
     pub fn new() -> Self {
-        Self { pace: RateLimiter::direct(Quota::per_second(PER_SECOND).allow_burst(BURST)), state: Mutex::default() }
+        Self {
+            pace: RateLimiter::direct(Quota::per_second(PER_SECOND).allow_burst(BURST)),
+            pace_of_writes: RateLimiter::direct(Quota::per_second(NonZeroU32::MIN)),
+            state: Mutex::default(),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -95,6 +101,10 @@ impl Limits {
         }
         self.pace.until_ready().await;
         Ok(())
+    }
+
+    pub async fn wait_for_turn_to_write(&self) {
+        self.pace_of_writes.until_ready().await;
     }
 
     /// Stops every request that the limit in these headers applies to, not only the one that met it.

@@ -1,7 +1,10 @@
 //! The report that a reviewer reads on GitHub. Each function gives blocks, which blank lines then separate.
 
 mod check;
+mod comment;
 mod table;
+
+pub(crate) use comment::comment;
 
 use super::escape::markdown::{code, fence, link, prose};
 use super::escape::{WebUrl, plain};

@@ -4,12 +4,14 @@ mod checks;
 mod doctor;
 mod inspection;
 mod page;
+mod publication;
 
 use anstyle::{AnsiColor, Style};
 
 pub(crate) use self::doctor::diagnoses;
 pub(crate) use self::inspection::inspections;
 use self::page::{DIM, Page, Span};
+pub(crate) use self::publication::publications;
 use super::escape::WebUrl;
 use super::headline::{Tone, headline};
 use super::wording::{link_name, not_shown, pending_title, scanned};

@@ -6,7 +6,7 @@ use futures::future::join_all;
 
 use super::Collector;
 use crate::extract::{Patterns, Scanner};
-use crate::github::{GitHub, GitHubError, Repo};
+use crate::github::{GitHub, GitHubError, LogSink, Repo};
 use crate::snapshot::{Job, Log, Run};
 
 /// GitHub starts even an empty log with this.
@@ -60,18 +60,15 @@ impl Collector<'_> {
     }
 }
 
-/// A missing or empty log and a fault are not cached: a log can appear late, and a fault can pass.
+/// A missing, empty or unfinished log and a fault are not cached: a log can appear late, and a fault can pass.
 async fn read_log(github: GitHub, repo: Repo, job: u64, patterns: Patterns, cache_key: String) -> SizedLog {
     if let Some(log) = github.cache().get(&cache_key) {
         return log;
     }
-    let feed = |(scanner, size): &mut (Scanner, usize), bytes: &[u8]| {
-        scanner.feed(bytes);
-        *size += bytes.len();
-    };
-    let log = match github.job_log(&repo, job, || (Scanner::new(&patterns), 0), feed).await {
-        Ok((_, size)) if size <= BYTE_ORDER_MARK.len() => return (Log::Missing, 0),
-        Ok((scanner, size)) => (Log::Read(Box::new(scanner.finish())), size),
+    let log = match github.job_log(&repo, job, || LogSink::new(Scanner::new(&patterns), Scanner::feed)).await {
+        Ok(sink) if sink.size <= BYTE_ORDER_MARK.len() => return (Log::Missing, 0),
+        Ok(sink) if !sink.has_an_ending() => return (Log::Read(Box::new(sink.reader.finish())), sink.size),
+        Ok(sink) => (Log::Read(Box::new(sink.reader.finish())), sink.size),
         Err(error @ GitHubError::Expired) => (Log::Unreadable(error.to_string()), 0),
         Err(GitHubError::NotFound) => return (Log::Missing, 0),
         Err(error) => return (Log::Unreadable(error.needing("actions: read")), 0),

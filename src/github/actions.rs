@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::sinks::{Sink, ZipSink};
 use super::transport::Request;
 use super::{GitHub, GitHubError, Repo};
 use crate::extract::MAX_LOG_MB;
@@ -191,7 +192,8 @@ impl GitHub {
             return Err(GitHubError::TooLarge(max_megabytes));
         }
         let url = self.transport.host.rest_url(&format!("/repos/{repo}/actions/artifacts/{}/zip", artifact.id));
-        self.transport.download(&url, max_megabytes, Vec::new, Vec::extend_from_slice).await
+        let new_sink = || ZipSink { bytes: Vec::new(), listed_size: artifact.size_in_bytes };
+        Ok(self.transport.download(&url, max_megabytes, new_sink).await?.bytes)
     }
 
     /// A commit's newest statuses, earlier postings of a context included.
@@ -200,14 +202,8 @@ impl GitHub {
     }
 
     /// Streams a job's log into a sink. A try that fails halfway starts again with a new one.
-    pub async fn job_log<S>(
-        &self,
-        repo: &Repo,
-        job: u64,
-        new_sink: impl Fn() -> S,
-        feed: impl Fn(&mut S, &[u8]),
-    ) -> Result<S, GitHubError> {
+    pub async fn job_log<S: Sink>(&self, repo: &Repo, job: u64, new_sink: impl Fn() -> S) -> Result<S, GitHubError> {
         let url = self.transport.host.rest_url(&format!("/repos/{repo}/actions/jobs/{job}/logs"));
-        self.transport.download(&url, MAX_LOG_MB, new_sink, feed).await
+        self.transport.download(&url, MAX_LOG_MB, new_sink).await
     }
 }

@@ -12,6 +12,7 @@ mod host;
 pub(crate) mod issues;
 pub(crate) mod queries;
 mod run_listing;
+mod sinks;
 mod transport;
 mod writes;
 
@@ -21,6 +22,7 @@ pub(crate) use cache::Cache;
 pub(crate) use error::GitHubError;
 pub(crate) use graphql::{Batch, Replies, Section, Ticket};
 pub(crate) use host::{Host, Repo, Token};
+pub(crate) use sinks::LogSink;
 use transport::Transport;
 
 /// A connection to one GitHub host. Clones share their pacing, patience and cache.

@@ -37,6 +37,11 @@ fn broken_json_and_a_lost_reply_are_asked_for_again() {
 }
 
 #[test]
+fn half_a_log_in_a_well_formed_reply_is_not_taken_for_the_whole() {
+    assert_unnoticed(Fault::TruncatedJson.always().on_port(Port::Blobs).times(1));
+}
+
+#[test]
 fn a_field_that_crashes_is_asked_for_again() {
     assert_unnoticed(Fault::FieldCrashes("files").on_body("files(").times(1));
 }

@@ -4,6 +4,7 @@ use tokio::time::Instant;
 
 use super::{MAX_REDIRECTS, Request, Transport, redirect_target};
 use crate::github::GitHubError;
+use crate::github::sinks::Sink;
 
 /// A server that drips bytes is never silent, so a download has a limit of its own.
 const MAX_DOWNLOAD_TIME: std::time::Duration = std::time::Duration::from_secs(600);
@@ -11,21 +12,20 @@ const MAX_DOWNLOAD_TIME: std::time::Duration = std::time::Duration::from_secs(60
 impl Transport {
     /// Feeds the file behind `url` to a sink. Each try asks the API again, since the address lasts a minute, and
     /// starts a new sink, so that half a file is never taken for the whole.
-    pub async fn download<S>(
+    pub async fn download<S: Sink>(
         &self,
         url: &str,
         max_megabytes: u64,
         new_sink: impl Fn() -> S,
-        feed: impl Fn(&mut S, &[u8]),
     ) -> Result<S, GitHubError> {
         self.retrying(|| async {
             let mut sink = new_sink();
             let reply = self.send(&Request::get(url.to_owned())).await?;
             match reply.redirect {
-                Some(signed) => self.stream(signed, max_megabytes, |bytes| feed(&mut sink, bytes)).await?,
-                None => feed(&mut sink, &reply.body),
+                Some(signed) => self.stream(signed, max_megabytes, |bytes| sink.feed(bytes)).await?,
+                None => sink.feed(&reply.body),
             }
-            Ok(sink)
+            sink.check_whole().map(|()| sink)
         })
         .await
     }

@@ -45,6 +45,7 @@ fn test_pass_in<'a>(trial: &Trial, run: &'a Run) -> Option<&'a Job> {
         // A runner that stops at its first failure may not have reached the test. Equal totals show that it did.
         let ran_and_passed_it = other.findings().is_some_and(|theirs| {
             theirs.tests_run.is_some_and(|total| Some(total) == ours.tests_run)
+                && theirs.tests.iter().all(|failed| failed.runner == test.runner)
                 && theirs.unaccounted.is_none()
                 && theirs.problems.is_empty()
                 && theirs.tests.iter().all(|failed| failed.name != test.name && !failed.stands_for_a_file())

@@ -1,12 +1,14 @@
 //! Flags to a library call to output, a file for each command.
 
 mod classify;
+mod completions;
 mod demo;
 mod doctor;
 mod duration;
 mod error;
 mod files;
 mod inspect;
+mod man;
 mod output;
 mod publish;
 mod render;
@@ -63,6 +65,10 @@ enum Command {
     /// Install the skill for coding agents
     #[command(subcommand)]
     Skill(skill::Command),
+    /// Print the completion script for a shell
+    Completions(completions::Arguments),
+    /// Print the manual page
+    Man(man::Arguments),
 }
 
 /// Runs the command that the process's arguments name, and gives its exit code.
@@ -90,5 +96,7 @@ fn run() -> CliResult<ExitCode> {
         Some(Command::Schema(arguments)) => schema::run(&arguments),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments),
         Some(Command::Skill(command)) => skill::run(&command),
+        Some(Command::Completions(arguments)) => completions::run(&arguments),
+        Some(Command::Man(arguments)) => man::run(&arguments),
     }
 }

@@ -20,6 +20,7 @@ mod history;
 mod independence;
 mod inspect;
 mod loopback;
+mod manuals;
 mod network;
 mod output;
 mod permissions;

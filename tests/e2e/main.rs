@@ -4,6 +4,8 @@ mod stories;
 #[path = "../support/mod.rs"]
 mod support;
 
+#[cfg(unix)]
+mod action;
 mod bad_input;
 mod base_branch;
 mod budget;

@@ -112,7 +112,8 @@ impl Product {
         self.scrubbed(env!("CARGO_BIN_EXE_ci-flake-classifier"))
     }
 
-    fn scrubbed(&self, program: &str) -> process::Command {
+    /// Any program, in the same home and environment.
+    pub fn scrubbed(&self, program: &str) -> process::Command {
         let mut command = process::Command::new(program);
         command.env_clear().envs(&self.variables).env("GITHUB_API_URL", &self.api_url).current_dir(self.path(""));
         command

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::graphql::{self, SpoiltField};
 use super::http::{Port, Request, Response};
-use super::{TOKEN, rest};
+use super::{READ_ONLY_TOKEN, TOKEN, rest};
 use crate::support::World;
 
 pub(super) const NOT_ACCESSIBLE: &str = "Resource not accessible by integration";
@@ -112,7 +112,11 @@ fn refusal(request: &Request) -> Option<Response> {
     if request.header("user-agent").is_none() {
         return Some(Response::error(403, "Please make sure your request has a User-Agent header."));
     }
-    (token != Some(TOKEN)).then(|| Response::error(401, "Bad credentials"))
+    match token {
+        Some(TOKEN) => None,
+        Some(READ_ONLY_TOKEN) => request.is_write().then(|| Response::error(403, NOT_ACCESSIBLE)),
+        _ => Some(Response::error(401, "Bad credentials")),
+    }
 }
 
 fn digest(content: impl Hash) -> String {

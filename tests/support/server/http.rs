@@ -51,6 +51,10 @@ impl Request {
         self.path.ends_with("/graphql")
     }
 
+    pub fn is_write(&self) -> bool {
+        self.method != "GET" && !self.is_graphql()
+    }
+
     pub fn without_query(&self) -> &str {
         self.path.split_once('?').map_or(&self.path, |(path, _)| path)
     }

@@ -23,8 +23,10 @@ use http::Response;
 pub use http::{Port, Request};
 pub use proxy::Proxy;
 
-/// The only token that the server accepts.
+/// A token that may read and write.
 pub const TOKEN: &str = "token-of-the-tests";
+/// The only other token that the server accepts. It is refused every write, as on a fork's pull request.
+pub const READ_ONLY_TOKEN: &str = "read-only-token-of-the-tests";
 
 /// A request that was received, and the status that it was given.
 #[derive(Debug, Clone)]
@@ -112,6 +114,14 @@ impl Server {
     /// The exchanges since the last call, in order of arrival.
     pub fn take_exchanges(&self) -> Vec<Exchange> {
         std::mem::take(&mut self.shared.state().exchanges)
+    }
+
+    /// As [`Self::take_exchanges`], but only the writes, each as its method, last segment and status: `POST comments 201`.
+    pub fn take_writes(&self) -> Vec<String> {
+        let describe = |Exchange { request, status }| {
+            format!("{} {} {status}", request.method, request.without_query().rsplit('/').next().unwrap_or_default())
+        };
+        self.take_exchanges().into_iter().filter(|exchange| exchange.request.is_write()).map(describe).collect()
     }
 
     /// As [`Self::take_exchanges`], but only the number of downloads.

@@ -7,6 +7,7 @@
 //!
 //! Times are minutes ago. Parents and tested bases follow from the times, so a story may be told in any order.
 
+mod comment;
 mod commit;
 mod job;
 mod pull;
@@ -16,6 +17,7 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 
+pub use comment::{BOT, Comment};
 pub use commit::{Commit, CommitBuilder, Line, Status};
 pub use job::{Annotation, Artifact, Job, Log, cancelled, fail, pass, running, skipped};
 pub use pull::{Pull, PullBuilder};
@@ -32,6 +34,8 @@ pub struct World {
     pub former_names: Vec<String>,
     pub commits: Vec<Commit>,
     pub pulls: Vec<Pull>,
+    /// On every pull request, oldest first.
+    pub comments: Vec<Comment>,
     pub suites: Vec<Suite>,
     /// Every posting, oldest first.
     pub statuses: Vec<Status>,
@@ -53,6 +57,7 @@ impl World {
             former_names: Vec::new(),
             commits: Vec::new(),
             pulls: Vec::new(),
+            comments: Vec::new(),
             suites: Vec::new(),
             statuses: Vec::new(),
             required_checks: Vec::new(),

@@ -1,7 +1,10 @@
 //! The REST API and the blobs: one list of routes, and a file for each kind of thing.
 
 mod artifacts;
+mod comments;
 mod logs;
+mod pulls;
+mod reruns;
 mod runs;
 mod statuses;
 
@@ -27,6 +30,12 @@ const ROUTES: &[(Port, &str, &str, Handler)] = &[
     (Api, "GET", "/repo/actions/artifacts/*/zip", artifacts::redirect),
     (Blobs, "GET", "/artifacts/*", artifacts::download),
     (Api, "GET", "/repo/commits/*/statuses", statuses::list),
+    (Api, "GET", "/repo/pulls", pulls::list),
+    (Api, "GET", "/repo/issues/*/comments", comments::list),
+    (Api, "POST", "/repo/issues/*/comments", comments::create),
+    (Api, "PATCH", "/repo/issues/comments/*", comments::edit),
+    (Api, "DELETE", "/repo/issues/comments/*", comments::delete),
+    (Api, "POST", "/repo/actions/runs/*/rerun-failed-jobs", reruns::failed_jobs),
 ];
 
 struct Call<'a> {

@@ -3,6 +3,7 @@
 use futures::try_join;
 
 use super::{Outcome, Publication, PublishError, Publisher, ValidReport, reading, until_clear, writing};
+use crate::github::GitHubError;
 use crate::github::issues::Comment;
 use crate::github::queries::pulls;
 use crate::render;
@@ -19,38 +20,52 @@ impl Publisher<'_> {
             if let Some(why) = self.staleness(report).await? {
                 return Ok(Publication::skipped(why));
             }
-            let Some((first, duplicates)) = ours.split_first() else {
-                if report.classifications.is_empty() {
-                    return Ok(Publication::skipped("No check has failed, and there is no comment to update."));
+            match ours.split_first() {
+                Some((first, duplicates)) => self.update(first, duplicates, &body, has_written).await,
+                None if report.classifications.is_empty() => {
+                    Ok(Publication::skipped("The report lists no failure, and there is no comment to update."))
                 }
-                return self.create(report.pr_number, &body).await;
-            };
-            // Two jobs that raced have each made one.
-            for duplicate in duplicates.iter().filter(|_| !self.dry_run) {
-                self.github
-                    .delete_comment(self.repo, duplicate.id)
-                    .await
-                    .map_err(writing("delete a duplicate comment", PERMISSION))?;
-            }
-            let url = Some(first.html_url.clone());
-            match (first.body.as_deref().is_some_and(|old| same_text(old, &body)), has_written) {
-                (true, false) => Ok(Publication::new(Outcome::Unchanged, "The comment is up to date.", url)),
-                (true, true) => {
-                    Ok(Publication::new(Outcome::Updated, "Wrote the comment, though GitHub's reply was lost.", url))
-                }
-                (false, _) if self.dry_run => {
-                    Ok(Publication { url, ..Publication::planned(Outcome::Updated, "Would edit the comment.", &body) })
-                }
-                (false, _) => {
-                    self.github
-                        .edit_comment(self.repo, first.id, &body)
-                        .await
-                        .map_err(writing("edit the comment", PERMISSION))?;
-                    Ok(Publication::new(Outcome::Updated, "Edited the comment.", url))
-                }
+                None => self.create(report.pr_number, &body).await,
             }
         })
         .await
+    }
+
+    /// There are `duplicates` when two jobs have raced, and each has made a comment.
+    async fn update(
+        &self,
+        comment: &Comment,
+        duplicates: &[Comment],
+        body: &str,
+        has_written: bool,
+    ) -> Result<Publication, PublishError> {
+        let url = Some(comment.html_url.clone());
+        let is_current = comment.body.as_deref().is_some_and(|old| same_text(old, body));
+        let detail = match (is_current, duplicates.is_empty()) {
+            (true, true) if has_written => "Wrote the comment, though GitHub's reply was lost.",
+            (true, true) => return Ok(Publication::new(Outcome::Unchanged, "The comment is up to date.", url)),
+            (true, false) if self.dry_run => "Would delete the comment's duplicates.",
+            (true, false) => "Deleted the comment's duplicates.",
+            (false, _) if self.dry_run => "Would edit the comment.",
+            (false, _) => "Edited the comment.",
+        };
+        if self.dry_run {
+            return Ok(Publication { url, ..Publication::planned(Outcome::Updated, detail, body) });
+        }
+        if !is_current {
+            self.github
+                .edit_comment(self.repo, comment.id, body)
+                .await
+                .map_err(writing("edit the comment", PERMISSION))?;
+        }
+        for duplicate in duplicates {
+            match self.github.delete_comment(self.repo, duplicate.id).await {
+                // The other job got there first.
+                Err(GitHubError::NotFound) => {}
+                other => other.map_err(writing("delete a duplicate comment", PERMISSION))?,
+            }
+        }
+        Ok(Publication::new(Outcome::Updated, detail, url))
     }
 
     /// Anyone can post our marker, so the author must be us too.

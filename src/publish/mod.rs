@@ -75,6 +75,10 @@ pub(crate) enum PublishError {
     Invalid(String),
     #[error("Could not read {what}, so nothing was written: {source}. {}", source.advice())]
     Read { what: &'static str, source: GitHubError },
+    #[error(
+        "A write may or may not have happened: its reply was unclear, and then {what} could not be read: {source}. It is safe to publish again."
+    )]
+    Unconfirmed { what: &'static str, source: GitHubError },
     #[error("Could not {what}: {source}. {}", advice_for_write(source, permission))]
     Write { what: &'static str, permission: &'static str, source: GitHubError },
 }
@@ -101,7 +105,10 @@ async fn until_clear<T>(round: impl AsyncFn(bool) -> Result<T, PublishError>) ->
     let mut pauses = PAUSES_BETWEEN_ROUNDS.into_iter();
     let mut has_written = false;
     loop {
-        let outcome = round(has_written).await;
+        let outcome = match round(has_written).await {
+            Err(PublishError::Read { what, source }) if has_written => Err(PublishError::Unconfirmed { what, source }),
+            other => other,
+        };
         let is_unclear = matches!(&outcome, Err(PublishError::Write { source, .. }) if source.is_transient());
         let Some(pause) = pauses.next().filter(|_| is_unclear) else { return outcome };
         tokio::time::sleep(pause).await;

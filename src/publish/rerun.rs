@@ -54,17 +54,18 @@ impl Publisher<'_> {
         let run = self.github.run(self.repo, id).await.map_err(reading("the run"))?;
         let attempt = run.run_attempt.unwrap_or(1);
         let is_judged_attempt = checks.iter().all(|check| check.attempt == Some(attempt));
+        let is_finished = run.status.as_deref() == Some("completed");
         let (outcome, detail) = if run.event == "merge_group" {
             (Outcome::Skipped, "It ran in the merge queue. Add the pull request to the queue again.")
         } else if run.head_sha != report.head_sha {
             (Outcome::Skipped, "It is not a run of the pull request's head.")
-        } else if !is_judged_attempt && has_written {
+        } else if has_written && !(is_judged_attempt && is_finished) {
             (Outcome::Rerun, "Reran the failed jobs, though GitHub's reply was lost.")
         } else if !is_judged_attempt {
             (Outcome::Skipped, "It has already been rerun since the report was made.")
         } else if attempt >= MAX_ATTEMPTS {
             (Outcome::Skipped, "It has had three attempts, so a person should look at it.")
-        } else if run.status.as_deref() != Some("completed") {
+        } else if !is_finished {
             (Outcome::Skipped, REFUSALS[0].1)
         } else if self.dry_run {
             (Outcome::Rerun, "Would rerun the failed jobs.")
@@ -78,11 +79,18 @@ impl Publisher<'_> {
 
 /// Why the report alone rules out a rerun of the run that holds `checks`.
 fn objection(report: &Report, checks: &[&CheckVerdict]) -> Option<String> {
-    let mut roots = checks.iter().filter(|check| check.cause != Cause::AnotherJob).peekable();
+    let mut roots = checks.iter().copied().filter(|check| check.cause != Cause::AnotherJob).peekable();
     if roots.peek().is_none() || report.omitted_checks > 0 {
         return Some("The report does not list every failure, so not all are known to need only a rerun.".to_owned());
     }
-    let other = roots.find(|check| check.action != Action::Rerun)?;
+    // An entry that folds several runs of a workflow names only one, so it may stand for a failure in this one too.
+    let may_be_here = |folded: &&CheckVerdict| {
+        folded.occurrences > 1
+            && folded.cause != Cause::AnotherJob
+            && checks.first().is_some_and(|check| check.workflow == folded.workflow)
+    };
+    let other =
+        roots.chain(report.classifications.iter().filter(may_be_here)).find(|check| check.action != Action::Rerun)?;
     Some(format!("A rerun would not settle {}. {}", shorten(&other.check_name, 120), shorten(&other.reason, 300)))
 }
 

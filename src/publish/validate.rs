@@ -3,7 +3,7 @@
 use super::{PublishError, Publisher, reading};
 use crate::github::Repo;
 use crate::github::queries::pulls;
-use crate::report::{Action, CheckVerdict, Classification, Report, Status};
+use crate::report::{Action, CheckVerdict, Classification, Report, Status, Summary};
 
 /// A report that names a real place, and does not contradict itself.
 pub(crate) struct ValidReport {
@@ -20,6 +20,8 @@ impl ValidReport {
             check.action == Action::Rerun
                 && matches!(check.classification, Classification::Genuine | Classification::Deterministic)
         };
+        let Summary { genuine, deterministic, unknown, .. } = report.summary;
+        let has_blockers = checks.iter().any(|check| check.blocks_merge) || [genuine, deterministic, unknown] != [0; 3];
         let faults = [
             (report.pr_number == 0 || i32::try_from(report.pr_number).is_err(), "`pr_number` is not a pull request's"),
             (
@@ -31,10 +33,7 @@ impl ValidReport {
                 checks.iter().any(|check| check.blocks_merge != check.classification.blocks_merge()),
                 "`blocks_merge` contradicts a classification",
             ),
-            (
-                checks.iter().any(|check| check.blocks_merge) && report.status != Status::Blocking,
-                "`status` hides a blocking check",
-            ),
+            (has_blockers && report.status != Status::Blocking, "`status` hides a blocking check"),
             (checks.iter().any(reruns_a_real_failure), "it advises a rerun of a real failure"),
         ];
         match faults.into_iter().find(|(is_faulty, _)| *is_faulty) {

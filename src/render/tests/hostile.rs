@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::fixture_text;
 use crate::render::escape::WebUrl;
 use crate::render::escape::markdown::{code, prose};
-use crate::render::{TerminalOptions, markdown, plain, terminal};
+use crate::render::{TerminalOptions, comment, markdown, plain, terminal};
 use crate::report::Report;
 use crate::text::regex;
 
@@ -96,6 +96,19 @@ proptest! {
             if line.starts_with("| [") {
                 prop_assert_eq!(regex!(r"\\.").replace_all(line, "").matches('|').count(), 5, "{}", line);
             }
+        }
+    }
+
+    #[test]
+    fn a_comment_keeps_hostile_strings_inert(texts in prop::collection::vec(hostile_text(), 1..40), is_crowded: bool) {
+        let mut report = hostile_report(&texts);
+        // So many that most get a single line.
+        report.classifications.extend(vec![report.classifications.clone(); if is_crowded { 40 } else { 0 }].concat());
+        let text = comment(&report);
+        assert_safe_for_a_log(&text);
+        for line in unfenced(&text) {
+            let ours = regex!(r"\]\(https://(?:github|ci\.example)\.com/[^\s()<>\\]*\)|^</?(?:details|summary|sub)>|</(?:summary|sub)>$");
+            prop_assert!(!regex!(r"evil|666|[<>&$\]~]").is_match(&ours.replace_all(&live_text(line), "")), "{line}");
         }
     }
 

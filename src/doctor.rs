@@ -67,7 +67,7 @@ fn budget(name: &'static str, budget: &Budget) -> Diagnosis {
     let low = Diagnosis::failed(name, &detail, format!("Wait until {reset}, or use another token."));
     match budget.remaining {
         0 => low,
-        ..REQUESTS_FOR_A_VERDICT => low.into_warning(),
+        1..REQUESTS_FOR_A_VERDICT => low.into_warning(),
         _ => Diagnosis::ok(name, detail),
     }
 }

@@ -12,7 +12,8 @@ fn folder(product: &Product) -> PathBuf {
 }
 
 fn files(product: &Product) -> Vec<PathBuf> {
-    let files: Vec<_> = fs::read_dir(folder(product)).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let files: Vec<_> =
+        fs::read_dir(folder(product)).expect("there is a cache").flatten().map(|entry| entry.path()).collect();
     assert!(!files.is_empty());
     files
 }

@@ -12,7 +12,8 @@ fn doctor(server: &Server) -> Outcome {
 #[track_caller]
 fn assert_finds(outcome: &Outcome, name: &str, status: &str, fix: &str) {
     let json = outcome.json();
-    let troubles: Vec<_> = json["checks"].as_array().unwrap().iter().filter(|check| check["status"] != "ok").collect();
+    let troubles: Vec<_> =
+        json["checks"].as_array().into_iter().flatten().filter(|check| check["status"] != "ok").collect();
     let [trouble] = troubles[..] else { panic!("{json:#}") };
     assert_eq!([&trouble["name"], &trouble["status"]], [name, status]);
     assert!(trouble["fix"].to_string().contains(fix), "{json:#}");

@@ -56,7 +56,7 @@ fn outcome_under(rule: Rule) -> Outcome {
 fn for_each(faults: Vec<(&str, Fault)>, check: impl Fn(Fault) + Sync) {
     thread::scope(|scope| {
         for (name, fault) in faults {
-            thread::Builder::new().name(name.to_owned()).spawn_scoped(scope, || check(fault)).unwrap();
+            thread::Builder::new().name(name.to_owned()).spawn_scoped(scope, || check(fault)).expect("a thread starts");
         }
     });
 }

@@ -14,8 +14,8 @@ fn deep(world: World) -> crate::support::Report {
 }
 
 fn test_names(report: &crate::support::Report, check: &str) -> Vec<String> {
-    let tests = report.check(check)["failing_tests"].as_array().unwrap();
-    tests.iter().map(|test| test["name"].as_str().unwrap().to_owned()).collect()
+    let tests = report.check(check)["failing_tests"].as_array().expect("the tests are a list");
+    tests.iter().map(|test| test["name"].as_str().expect("a test has a name").to_owned()).collect()
 }
 
 #[test]

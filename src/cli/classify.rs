@@ -1,6 +1,7 @@
 //! The main job: classify a pull request, from GitHub or from a saved snapshot.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use jiff::{SignedDuration, Timestamp};
@@ -11,8 +12,10 @@ use super::target::{self, PullArgument, RepoOption};
 use super::{CliError, CliResult, duration, files, session};
 use crate::collect::{Request, Wait, pull_of_commit, pull_of_run, watch};
 use crate::config::Config;
+use crate::extract::Fingerprint;
 use crate::github::Host;
-use crate::snapshot::{self, Snapshot};
+use crate::ledger::{Analysis, Ledger, View};
+use crate::snapshot::{self, Recorded, Snapshot};
 use crate::verdict::judge;
 
 const SPOT_CHECKED_LOGS: usize = 12;
@@ -51,6 +54,9 @@ pub(super) struct Arguments {
     logs: Vec<SuppliedLog>,
     #[command(flatten)]
     report: ReportOptions,
+    /// Also use the history in this ledger, at no cost in requests
+    #[arg(long, value_name = "FILE")]
+    ledger: Option<PathBuf>,
     /// Use this configuration in place of the default branch's
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -78,6 +84,7 @@ pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
                 files::read_versioned(path, "a snapshot", snapshot::SCHEMA_VERSION, "Save one with --save-snapshot.")?;
             saved.config = config.unwrap_or(saved.config);
             saved.sort();
+            saved.consult_ledger(&recorded_failures(arguments.ledger.as_deref(), &saved.repo)?);
             saved
         }
         None => from_github(&arguments, config)?,
@@ -96,6 +103,7 @@ fn from_github(arguments: &Arguments, config: Option<Config>) -> CliResult<Snaps
     let (named_repo, number) = arguments.pull.clone().map_or((None, None), |pull| (pull.repo, pull.number));
     let host = Host::from_environment()?;
     let repo = target::find_repo(named_repo.or_else(|| arguments.repo.named.clone()), &host)?;
+    let recorded = recorded_failures(arguments.ledger.as_deref(), &repo.to_string())?;
     session::with_github(host, !arguments.no_cache, async |github| {
         let progress = Progress::start();
         let number = match (number, arguments.run, &arguments.commit) {
@@ -113,8 +121,16 @@ fn from_github(arguments: &Arguments, config: Option<Config>) -> CliResult<Snaps
             deep: arguments.deep,
             max_logs,
             config,
+            recorded,
         };
         let wait = Wait { limit: arguments.wait.unwrap_or_default().unsigned_abs(), for_all: arguments.wait_for_all };
         Ok(watch(&github, request, wait, &|message| progress.say(message)).await?)
     })
+}
+
+fn recorded_failures(path: Option<&Path>, repo: &str) -> CliResult<BTreeMap<Fingerprint, Vec<Recorded>>> {
+    let Some(ledger) = path.map(Ledger::open).transpose()? else { return Ok(BTreeMap::new()) };
+    let analysis =
+        ledger.repository(repo)?.map(|repository| Analysis::of(&ledger, repository, View::all())).transpose()?;
+    Ok(analysis.map(|analysis| analysis.recorded_failures()).unwrap_or_default())
 }

@@ -8,6 +8,7 @@ mod duration;
 mod error;
 mod files;
 mod inspect;
+mod ledger;
 mod man;
 mod output;
 mod publish;
@@ -58,6 +59,8 @@ enum Command {
     /// Act on a saved report: comment on the pull request, or rerun its flaky jobs
     #[command(subcommand)]
     Publish(publish::Command),
+    /// Keep a history of flaky tests, and report on it
+    Ledger(ledger::Arguments),
     /// Print the JSON Schema of an output
     Schema(schema::Arguments),
     /// Check the token, its permissions, the repository, the API budget and the configuration
@@ -93,6 +96,7 @@ fn run() -> CliResult<ExitCode> {
         Some(Command::Inspect(arguments)) => inspect::run(&arguments),
         Some(Command::Render(arguments)) => render::run(&arguments),
         Some(Command::Publish(command)) => publish::run(&command),
+        Some(Command::Ledger(arguments)) => ledger::run(arguments),
         Some(Command::Schema(arguments)) => schema::run(&arguments),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments),
         Some(Command::Skill(command)) => skill::run(&command),

@@ -31,6 +31,15 @@ pub(super) struct PlainFormat {
 }
 
 impl PlainFormat {
+    /// A sentence and its warnings for a person, or `value` for a program.
+    pub fn print(&self, sentence: &str, warnings: &[String], value: &impl serde::Serialize) -> CliResult<ExitCode> {
+        if !self.is_text() {
+            return print_json(value);
+        }
+        let warnings = warnings.iter().map(|warning| format!("Warning: {}\n", render::plain(warning)));
+        print(&warnings.chain([render::plain(sentence)]).collect::<String>())
+    }
+
     pub fn is_text(&self) -> bool {
         self.format.as_ref().map_or_else(is_terminal, |format| format == "text")
     }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use schemars::schema_for;
 
 use super::{CliResult, output};
-use crate::report::{Inspection, Report};
+use crate::report::{FlakeReport, Inspection, Report};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -19,11 +19,14 @@ enum Name {
     Report,
     /// What `inspect` prints for one file
     Inspection,
+    /// What `ledger report` prints
+    FlakeReport,
 }
 
 pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
     output::print_json(&match arguments.name {
         Name::Report => schema_for!(Report),
         Name::Inspection => schema_for!(Inspection),
+        Name::FlakeReport => schema_for!(FlakeReport),
     })
 }

@@ -17,6 +17,7 @@ use crate::snapshot::{Job, Log, Run};
 
 /// Reports are uploaded in a job's last steps.
 const NEAR_THE_END: SignedDuration = SignedDuration::from_secs(120);
+const AT_THE_END: SignedDuration = SignedDuration::from_secs(15);
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(5);
 const MAX_ARTIFACTS_A_JOB: usize = 4;
 const REPORT_WORDS: [&str; 7] = ["junit", "test", "report", "result", "surefire", "xunit", "xml"];
@@ -58,9 +59,9 @@ impl Collector<'_> {
             }
         };
         let of_job = |job: &'_ Job| {
-            let uploaded = artifacts.iter().filter(|artifact| {
-                may_hold_reports(artifact, job) && uploader(run, artifact).is_some_and(|its| its.id == job.id)
-            });
+            let uploaded = artifacts
+                .iter()
+                .filter(|artifact| uploader(run.failed_tries(), artifact).is_some_and(|its| its.id == job.id));
             uploaded.take(MAX_ARTIFACTS_A_JOB).map(|artifact| (JobKey::of(run, job), artifact)).collect::<Vec<_>>()
         };
         let owned: Vec<(JobKey, &Artifact)> = jobs.into_iter().flat_map(of_job).collect();
@@ -119,25 +120,32 @@ fn shared_words(artifact: &Artifact, job: &Job) -> usize {
     words(&artifact.name).intersection(&words(&job.name)).count()
 }
 
-fn may_hold_reports(artifact: &Artifact, job: &Job) -> bool {
-    let name = artifact.name.to_lowercase();
-    let has_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    name.contains("junit") || ((has_any(&REPORT_WORDS) || shared_words(artifact, job) > 0) && !has_any(&OTHER_WORDS))
+fn is_named_with(artifact: &Artifact, words: &[&str]) -> bool {
+    words.iter().any(|word| artifact.name.to_lowercase().contains(word))
 }
 
-/// The failed job that uploaded it, where only one can have. Another job's flake must never explain this one's failure.
-fn uploader<'a>(run: &'a Run, artifact: &Artifact) -> Option<&'a Job> {
+pub(super) fn is_named_like_reports(artifact: &Artifact) -> bool {
+    is_named_with(artifact, &["junit"])
+        || (is_named_with(artifact, &REPORT_WORDS) && !is_named_with(artifact, &OTHER_WORDS))
+}
+
+/// The one of `jobs` that uploaded it, where only one can have and it may hold reports. Another job's flake must never
+/// explain this one's failure.
+pub(super) fn uploader<'a>(jobs: impl Iterator<Item = &'a Job>, artifact: &Artifact) -> Option<&'a Job> {
+    let may_hold_reports = |job: &&Job| {
+        is_named_like_reports(artifact) || (shared_words(artifact, job) > 0 && !is_named_with(artifact, &OTHER_WORDS))
+    };
     let created = artifact.created_at?;
     let likelihood = |job: &'a Job| {
         let before_the_end = job.completed_at?.duration_since(created);
         let was_running = job.started_at? <= created && before_the_end >= -CLOCK_SKEW;
-        let rank = (shared_words(artifact, job), before_the_end <= NEAR_THE_END);
-        (was_running && rank > (0, false)).then_some((rank, job))
+        let rank = (shared_words(artifact, job), before_the_end <= NEAR_THE_END, before_the_end <= AT_THE_END);
+        (was_running && rank > (0, false, false)).then_some((rank, job))
     };
-    let mut likely: Vec<_> = run.failed_tries().filter_map(likelihood).collect();
+    let mut likely: Vec<_> = jobs.filter_map(likelihood).collect();
     likely.sort_by_key(|(rank, _)| std::cmp::Reverse(*rank));
     match likely.as_slice() {
         [(best, _), (second, _), ..] if best == second => None,
-        ranked => ranked.first().map(|(_, job)| *job),
+        ranked => ranked.first().map(|(_, job)| *job).filter(may_hold_reports),
     }
 }

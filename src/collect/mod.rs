@@ -15,6 +15,7 @@ mod jobs;
 mod listing;
 mod locate;
 mod logs;
+pub(crate) mod observe;
 mod overview;
 mod own;
 mod selection;
@@ -25,11 +26,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::config::{self, Config, ConfigError};
-use crate::extract::Patterns;
+use crate::extract::{Fingerprint, Patterns};
 use crate::github::queries::pulls::PullHead;
 use crate::github::{GitHub, GitHubError, Repo};
 use crate::report::Gap;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Recorded, Snapshot};
 use crate::verdict::failing_jobs;
 pub(crate) use locate::{pull_of_commit, pull_of_run};
 pub(crate) use watch::{Wait, watch};
@@ -44,6 +45,8 @@ pub(crate) struct Request {
     pub max_logs: usize,
     /// Used in place of the repository's own.
     pub config: Option<Config>,
+    /// The failures that a ledger holds.
+    pub recorded: BTreeMap<Fingerprint, Vec<Recorded>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -106,6 +109,7 @@ async fn collect(github: &GitHub, request: &Request, progress: &dyn Fn(&str)) ->
     if collector.look_in_merge_queue().await || failing_jobs(&collector.snapshot).len() > known_to_fail {
         collector.read_own_failures().await;
     }
+    collector.snapshot.consult_ledger(&request.recorded);
     progress("Listing failures on the base and on other pull requests");
     collector.list_jobs_elsewhere().await;
     collector.read_history(progress).await;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::convert::{self, DatedRun};
 use super::{CollectError, Collector, Request, reading};
 use crate::config::{self, Config, ConfigError};
+use crate::flaky_list::{self, FlakyList};
 use crate::github::queries::checks::{self, Attempts, CheckRun, CommitStatuses, JudgedSuite};
 use crate::github::queries::{Page, pulls};
 use crate::github::{Batch, GitHub, GitHubError, Repo};
@@ -20,6 +21,7 @@ impl<'a> Collector<'a> {
         let repository = batch.add(pulls::repository(repo));
         let pull = batch.add(pulls::pull(repo, number));
         let config = batch.add(pulls::file(repo, config::PATH));
+        let list = batch.add(pulls::file(repo, flaky_list::PATH));
         let files = batch.add(pulls::files(repo, number, None));
         let last_update = batch.add(pulls::last_update(repo));
         let suites = batch.add(checks::suites_of_head(repo, number));
@@ -74,6 +76,12 @@ impl<'a> Collector<'a> {
             zips_in_memory: tokio::sync::Semaphore::new(6),
             detailed: BTreeSet::new(),
         };
+        match replies.take(list) {
+            Ok(file) => {
+                collector.snapshot.flaky_list = FlakyList::parse(&file.and_then(|file| file.text).unwrap_or_default())
+            }
+            Err(error) => collector.note_gap(flaky_list::PATH, &error, "contents: read"),
+        }
         match replies.take(files) {
             Ok(changes) => {
                 (collector.more_files, collector.snapshot.pull.files) = (changes.files.next(), convert::files(changes))
@@ -207,6 +215,7 @@ fn describe(pull: &pulls::OwnPull, may_rerun: Option<bool>) -> Pull {
         url: Some(pull.head.url.clone()),
         author: pull.head.author.as_ref().map(|author| author.login.clone()),
         head_sha: pull.head.head_ref_oid.clone(),
+        branch: (!pull.head.is_cross_repository).then(|| pull.head.head_ref_name.clone()),
         base_branch: pull.head.base_ref_name.clone(),
         branched_from: first_parent.map(|parent| parent.oid.clone()),
         commits: pull.commits.nodes.iter().map(|node| node.commit.oid.clone()).collect(),

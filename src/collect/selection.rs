@@ -50,12 +50,19 @@ fn candidates(snapshot: &Snapshot, question: &Question, gates: &BTreeSet<&str>) 
     tries.sort_by_cached_key(|(run, job)| (promise(run, job, name), Reverse(job.order())));
 
     let mut taken_from: BTreeMap<(&Origin, Option<&str>), usize> = BTreeMap::new();
+    // The ledger knows which logs hold this very failure, though not whether their changes are independent.
+    let tests = question.job.findings().into_iter().flat_map(|findings| &findings.tests);
+    let records = tests.filter_map(|test| snapshot.recorded.get(test.fingerprint.as_ref()?)).flatten();
+    let in_the_ledger: BTreeSet<u64> = records.map(|record| record.job_id).collect();
     let mut ranked = Vec::new();
     for (run, job) in tries {
         let commit = Some(run.head_sha.as_str()).filter(|_| !matches!(run.origin, Origin::Other { .. }));
         let earlier_from_its_place = taken_from.entry((&run.origin, commit)).or_default();
         if job.log == Log::NotFetched {
-            ranked.push(((!same_family(&job.name, name), *earlier_from_its_place), JobKey::of(run, job)));
+            ranked.push((
+                (!in_the_ledger.contains(&job.id), !same_family(&job.name, name), *earlier_from_its_place),
+                JobKey::of(run, job),
+            ));
         }
         *earlier_from_its_place += 1;
     }

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::{Findings, Patterns, Scanner, TestReport, looks_like_xml, read_artifact, read_junit};
+use super::{Findings, Patterns, Scanner, TestName, TestReport, looks_like_xml, read_artifact, read_junit};
 
 /// After decompression. The rest of a longer log is not read, and its findings say so.
 pub(crate) const MAX_LOG_MB: u64 = 4096;
@@ -19,6 +19,8 @@ const OTHER_COMPRESSION: [&[u8]; 4] = [b"\xfd7zXZ", b"BZh9", b"\x28\xb5\x2f\xfd"
 pub(crate) struct FileReading {
     pub findings: Findings,
     pub is_test_report: bool,
+    /// Only a test report names them.
+    pub skipped: Vec<TestName>,
     pub warnings: Vec<String>,
 }
 
@@ -26,11 +28,11 @@ impl FileReading {
     /// What cannot be read must never pass for a file without failures.
     fn unreadable(why: impl ToString) -> Self {
         let findings = Findings { unaccounted: Some(why.to_string()), ..Findings::default() };
-        Self { findings, is_test_report: true, warnings: vec![why.to_string()] }
+        Self { findings, is_test_report: true, skipped: Vec::new(), warnings: vec![why.to_string()] }
     }
 
     fn of_report(report: TestReport) -> Self {
-        Self { findings: report.findings, is_test_report: true, warnings: report.warnings }
+        Self { findings: report.findings, is_test_report: true, skipped: report.skipped, warnings: report.warnings }
     }
 }
 
@@ -99,7 +101,7 @@ fn read_log(mut reader: impl BufRead, patterns: &Patterns, max_bytes: u64) -> Fi
     };
     let mut findings = scanner.finish();
     findings.unaccounted = cut_short.clone().or(findings.unaccounted);
-    FileReading { findings, is_test_report: false, warnings: cut_short.into_iter().collect() }
+    FileReading { findings, is_test_report: false, skipped: Vec::new(), warnings: cut_short.into_iter().collect() }
 }
 
 #[cfg(test)]

@@ -59,6 +59,11 @@ pub(crate) fn mask(text: &str) -> String {
     regex!(r"\d{4,}").replace_all(&masked, "<n>").into_owned()
 }
 
+/// A test's name without what differs between runs and between reporters, some of which join suites with a space.
+pub(crate) fn comparable_name(name: &str) -> String {
+    mask(name.trim()).replace(" > ", " ")
+}
+
 /// The fingerprint of an error in `subject` (a test's id, or a file), reached through `functions`.
 pub(super) fn fingerprint<'a>(
     subject: &str,

@@ -1,6 +1,6 @@
 //! Joins what a job's log says with what its JUnit report says.
 
-use super::{FileReading, Findings, ProblemKind, TestFailure, identity};
+use super::{FileReading, Findings, ProblemKind, TestFailure, TestReport, identity};
 
 impl Findings {
     /// All that several files say of one job: its logs together, and then its reports.
@@ -45,6 +45,20 @@ impl Findings {
         }
         add_unnamed(&mut self.tests, report.tests);
         add_unnamed(&mut self.retried, report.retried);
+    }
+}
+
+impl TestReport {
+    /// Adds another report of the same job.
+    pub fn absorb(&mut self, Self { findings, passed, skipped, warnings }: Self) {
+        self.findings.tests.extend(findings.tests);
+        self.findings.retried.extend(findings.retried);
+        self.findings.tests_run =
+            [self.findings.tests_run, findings.tests_run].into_iter().flatten().reduce(usize::saturating_add);
+        self.findings.unaccounted = self.findings.unaccounted.take().or(findings.unaccounted);
+        self.passed.extend(passed);
+        self.skipped.extend(skipped);
+        self.warnings.extend(warnings);
     }
 }
 

@@ -22,7 +22,8 @@ mod scanner;
 
 pub(crate) use file::{FileReading, MAX_LOG_MB, MAX_ZIP_MB, read_file};
 pub(crate) use findings::*;
-pub(crate) use junit::{TestReport, looks_like_xml, read_artifact, read_junit};
+pub(crate) use identity::{comparable_name, mask};
+pub(crate) use junit::{TestName, TestReport, looks_like_xml, read_artifact, read_junit};
 pub(crate) use patterns::{CustomSymptom, PatternError, Patterns};
 pub(crate) use scanner::Scanner;
 

@@ -13,6 +13,7 @@ use crate::extract::MAX_LOG_MB;
 const PAGE_SIZE: usize = 100;
 /// GitHub lists no more than 1,000 runs for any filter.
 const MAX_PAGES: usize = 10;
+pub(super) const MAX_LISTED: usize = PAGE_SIZE * MAX_PAGES;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Run {
@@ -147,7 +148,7 @@ impl GitHub {
         for later in join_all(numbers.map(|number| self.page(path, number))).await {
             items.extend(later?.items);
         }
-        Ok(Listed { items, is_truncated: total_count > PAGE_SIZE * MAX_PAGES })
+        Ok(Listed { items, is_truncated: total_count > MAX_LISTED })
     }
 
     async fn list<T: Serialize + DeserializeOwned>(&self, path: &str) -> Result<Listed<T>, GitHubError> {
@@ -194,6 +195,27 @@ impl GitHub {
         let url = self.transport.host.rest_url(&format!("/repos/{repo}/actions/artifacts/{}/zip", artifact.id));
         let new_sink = || ZipSink { bytes: Vec::new(), listed_size: artifact.size_in_bytes };
         Ok(self.transport.download(&url, max_megabytes, new_sink).await?.bytes)
+    }
+
+    /// The files that differ between two commits. `None` if there are more than GitHub lists, or a commit is gone.
+    pub async fn files_between(&self, repo: &Repo, from: &str, to: &str) -> Result<Option<Vec<String>>, GitHubError> {
+        const MAX_FILES: usize = 300;
+        #[derive(Serialize, Deserialize)]
+        struct Comparison {
+            files: Vec<ChangedFile>,
+        }
+        #[derive(Serialize, Deserialize)]
+        struct ChangedFile {
+            filename: String,
+        }
+        let [from, to] = [from, to].map(super::issues::query_value);
+        match self.get(&format!("/repos/{repo}/compare/{from}...{to}")).await {
+            Ok(Comparison { files }) => {
+                Ok((files.len() < MAX_FILES).then(|| files.into_iter().map(|file| file.filename).collect()))
+            }
+            Err(GitHubError::NotFound | GitHubError::TooLarge(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     /// A commit's newest statuses, earlier postings of a context included.

@@ -46,6 +46,11 @@ impl GitHub {
         &self.cache
     }
 
+    /// Whether faults have left enough time to go on.
+    pub fn has_patience(&self) -> bool {
+        self.transport.limits.patience_left() > std::time::Duration::from_secs(5)
+    }
+
     /// Forgets the time lost to faults, for a command that asks again and again.
     pub fn renew_patience(&self) {
         self.transport.limits.renew_patience();

@@ -5,7 +5,7 @@
 
 use jiff::Timestamp;
 
-use super::actions::{Counted, Listed, Run, created_since, start_of_hour};
+use super::actions::{Counted, Listed, MAX_LISTED, Run, created_since, start_of_hour};
 use super::queries::checks;
 use super::{Batch, GitHub, GitHubError, Repo};
 
@@ -32,6 +32,25 @@ impl GitHub {
             self.cache.put(&key, &listed.items);
         }
         Ok(listed)
+    }
+
+    /// Every run of every workflow. A period with more runs than GitHub lists is asked for in halves.
+    pub async fn all_runs(&self, repo: &Repo, since: Timestamp) -> Result<Vec<Run>, GitHubError> {
+        const HOUR: i64 = 3600;
+        // Whole hours keep the addresses, and so their ETags, the same from one sync to the next.
+        let mut periods = vec![(since.as_second() / HOUR, Timestamp::now().as_second() / HOUR + 1)];
+        let mut runs = Vec::new();
+        while let Some((from, to)) = periods.pop() {
+            let [start, end] = [from, to].map(|hour| Timestamp::from_second(hour * HOUR).unwrap_or(since));
+            let path = format!("/repos/{repo}/actions/runs?created={start}..{end}&exclude_pull_requests=true");
+            let first: Counted<Run> = self.page(&path, 1).await?;
+            if first.total_count > MAX_LISTED && to - from > 1 {
+                periods.extend([(from, from.midpoint(to)), (from.midpoint(to), to)]);
+            } else {
+                runs.extend(self.remaining_pages(&path, first).await?.items);
+            }
+        }
+        Ok(runs)
     }
 
     /// The runs after the first page as they are now, if the cache knows exactly as many as GitHub counts.

@@ -4,8 +4,17 @@ use std::fmt::Write;
 
 /// Pretty JSON. It reads back the same, but no text in it can pass for a workflow command or a terminal escape.
 pub(crate) fn json(value: &impl serde::Serialize) -> serde_json::Result<String> {
-    // These characters occur only inside strings, where any character may be written as an escape.
-    let text = serde_json::to_string_pretty(value)?.replace("##[", r"##\u005b");
+    serde_json::to_string_pretty(value).map(|text| inert(&text))
+}
+
+/// The same on one line.
+pub(crate) fn json_line(value: &impl serde::Serialize) -> serde_json::Result<String> {
+    serde_json::to_string(value).map(|text| inert(&text))
+}
+
+/// These characters occur only inside strings, where any character may be written as an escape.
+fn inert(json: &str) -> String {
+    let text = json.replace("##[", r"##\u005b");
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
         if matches!(c, '\u{7f}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
@@ -14,7 +23,7 @@ pub(crate) fn json(value: &impl serde::Serialize) -> serde_json::Result<String> 
             safe.push(c);
         }
     }
-    Ok(safe)
+    safe
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 //! Reports are also loaded from files, so every string in one is untrusted and reaches the output through `escape`.
 
 mod escape;
+pub(crate) mod flakes;
 mod headline;
 mod json;
 mod markdown;
@@ -12,6 +13,6 @@ mod tests;
 mod wording;
 
 pub(crate) use escape::plain;
-pub(crate) use json::json;
+pub(crate) use json::{json, json_line};
 pub(crate) use markdown::{comment, markdown};
 pub(crate) use terminal::{TerminalOptions, diagnoses, inspections, publications, terminal};

@@ -2,12 +2,15 @@
 //!
 //! Programs rely on these fields, so they are only ever added to, and a new one has a default.
 
+mod flakes;
 mod inspection;
 mod vocabulary;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use flakes::FLAKE_SCHEMA_VERSION;
+pub use flakes::{BrokenTest, Day, FlakeReport, FlakyTest, Incident, Quarantine, RunResult, TestStatus};
 pub(crate) use inspection::{FailureKind, InspectedTest, Inspection};
 pub use vocabulary::{Action, Cause, Classification, Confidence, CounterSignalKind, SignalKind, Status, Strength};
 

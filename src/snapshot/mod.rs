@@ -12,6 +12,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
+use crate::extract::Fingerprint;
+use crate::flaky_list::FlakyList;
 use crate::report::Gap;
 pub(crate) use base::{BaseCommit, BaseHistory, TestedBase};
 pub(crate) use run::{Annotation, Job, Log, Origin, Outcome, Run, Source, Workflow, same_family};
@@ -42,6 +44,12 @@ pub(crate) struct Snapshot {
     pub pushes_unseen: bool,
     /// The keys of forks' runs on a head that was merged. A fork chooses its own log text, so no others are evidence.
     pub merged_fork_runs: BTreeSet<String>,
+    /// From the default branch.
+    #[serde(default)]
+    pub flaky_list: FlakyList,
+    /// Where the ledger has seen the pull request's failures, on other changes.
+    #[serde(default)]
+    pub recorded: BTreeMap<Fingerprint, Vec<Recorded>>,
     pub gaps: Vec<Gap>,
 }
 
@@ -51,6 +59,9 @@ pub(crate) struct Pull {
     pub url: Option<String>,
     pub author: Option<String>,
     pub head_sha: String,
+    /// `None` for a fork's.
+    #[serde(default)]
+    pub branch: Option<String>,
     pub base_branch: String,
     /// The base's commit that the branch started from, which is what a `push` run tests.
     pub branched_from: Option<String>,
@@ -68,14 +79,30 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    /// The changed file that `logged` means. Logs name files from a package's folder, a container's root or a
-    /// module path, so either path may be the tail of the other.
+    /// The changed file that `logged` means.
     pub fn find(&self, logged: &str) -> Option<&str> {
-        let logged = logged.trim_start_matches("../");
-        let ends_with =
-            |long: &str, tail: &str| long.strip_suffix(tail).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
-        self.paths.iter().map(String::as_str).find(|changed| ends_with(changed, logged) || ends_with(logged, changed))
+        self.paths.iter().map(String::as_str).find(|changed| crate::text::is_same_file(changed, logged))
     }
+}
+
+/// A failure that the ledger holds.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Recorded {
+    pub job_id: u64,
+    pub sha: String,
+    pub branch: String,
+    pub url: Option<String>,
+    pub flip: Option<Flip>,
+}
+
+/// What shows that a failure was not the code's.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Flip {
+    /// It passed in another attempt, or on the runner's own retry.
+    SameCode,
+    /// It passed on the default branch's commits before and after, and neither changed its files.
+    BetweenPasses,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -108,6 +135,23 @@ impl Snapshot {
 
     pub fn pull_of(&self, run: &Run) -> Option<&OtherPull> {
         self.others.iter().find(|pull| pull.runs.contains(&run.key))
+    }
+
+    /// Takes from the ledger what bears on the failures that have been read. Our own commits and branch are no evidence.
+    pub fn consult_ledger(&mut self, ledger: &BTreeMap<Fingerprint, Vec<Recorded>>) {
+        let own: Vec<&Run> = self.runs.iter().filter(|run| run.origin.is_own()).collect();
+        let is_elsewhere = |record: &&Recorded| {
+            !self.pull.commits.contains(&record.sha)
+                && own.iter().all(|run| run.head_sha != record.sha)
+                && Some(&record.branch) != self.pull.branch.as_ref()
+        };
+        let tests = own.iter().flat_map(|run| &run.jobs).filter_map(Job::findings).flat_map(|findings| &findings.tests);
+        let known = tests.filter_map(|test| ledger.get_key_value(test.fingerprint.as_ref()?));
+        let elsewhere = known.map(|(fingerprint, records)| {
+            (fingerprint.clone(), records.iter().filter(is_elsewhere).cloned().collect::<Vec<_>>())
+        });
+        let found: Vec<_> = elsewhere.filter(|(_, records)| !records.is_empty()).collect();
+        self.recorded.extend(found);
     }
 
     pub fn run_mut(&mut self, key: &str) -> Option<&mut Run> {

@@ -58,6 +58,15 @@ pub(crate) fn shell_word(word: &str) -> String {
     if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
+/// Whether two paths may be one file. Logs name files from a package's folder, a container's root or a module path,
+/// so either may be the tail of the other.
+pub(crate) fn is_same_file(first: &str, second: &str) -> bool {
+    let ends_with = |long: &str, tail: &str| {
+        long.strip_suffix(tail.trim_start_matches("../")).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+    };
+    ends_with(first, second) || ends_with(second, first)
+}
+
 /// A hash of `parts` that is the same in every release.
 pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     use sha2::Digest;

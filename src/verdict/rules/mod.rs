@@ -9,6 +9,8 @@ mod infrastructure;
 mod known_flake;
 mod name_recurrence;
 mod passed_here;
+mod quarantined;
+mod recorded_flake;
 mod symptom;
 mod unreadable;
 
@@ -23,6 +25,8 @@ const RULES: &[fn(&Trial) -> Option<Ruling>] = &[
     external::rule,
     infrastructure::rule,
     broken_base::rule,
+    quarantined::rule,
+    recorded_flake::rule,
     known_flake::rule,
     name_recurrence::rule,
     symptom::rule,

@@ -1,0 +1,202 @@
+//! One test's walks through all its jobs, added up.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::flips::{Failed, Step, Walk};
+use super::series::Test;
+use super::{TESTS_OF_AN_INCIDENT, View, causes, date_of, score};
+use crate::extract::Fingerprint;
+use crate::flaky_list::Entry;
+use crate::report::{BrokenTest, FlakyTest, Quarantine, RunResult, TestStatus};
+use crate::snapshot::Recorded;
+
+const NEW_FOR: SignedDuration = SignedDuration::from_hours(24);
+const QUIET_DAYS: i64 = 30;
+const QUIET: SignedDuration = SignedDuration::from_hours(24 * QUIET_DAYS);
+const PASSES_FOR_RELEASE: usize = 20;
+const RECENT_OBSERVATIONS: usize = 20;
+const RUNS_IN_A_STRIP: usize = 40;
+const MAX_URLS: usize = 5;
+
+pub(super) struct History<'a> {
+    pub test: &'a Test,
+    pub walks: Vec<Walk<'a>>,
+    /// Of all its jobs, oldest first.
+    steps: Vec<Step>,
+    view: &'a View,
+}
+
+fn time_of(failed: &Failed) -> Timestamp {
+    failed.tried.execution.time
+}
+
+impl<'a> History<'a> {
+    pub fn new(test: &'a Test, walks: Vec<Walk<'a>>, view: &'a View) -> Self {
+        let mut steps: Vec<Step> = walks.iter().flat_map(|walk| &walk.steps).copied().collect();
+        steps.sort_by_key(|step| step.time);
+        Self { test, walks, steps, view }
+    }
+
+    fn failures(&self) -> impl Iterator<Item = &Failed<'a>> {
+        self.walks.iter().flat_map(|walk| &walk.failures)
+    }
+
+    pub fn flips(&self) -> impl Iterator<Item = Timestamp> {
+        self.failures().filter(|failed| failed.flip.is_some()).map(time_of)
+    }
+
+    pub fn breakage(&self) -> Option<BrokenTest> {
+        // A job that has not run for a month was renamed or removed, and its last failures are not "now".
+        let current = self
+            .walks
+            .iter()
+            .filter_map(|walk| walk.breakage)
+            .filter(|(_, last)| self.view.now.duration_since(last.execution.time) < QUIET);
+        let (since, last) = current.min_by_key(|(since, _)| *since)?;
+        Some(BrokenTest { name: self.test.name.clone(), file: self.test.file.clone(), since, url: last.url() })
+    }
+
+    /// It has flipped, or has a failure that no bug, edit or mass failure explains.
+    pub fn is_worth_listing(&self) -> bool {
+        let is_broken = self.breakage().is_some();
+        let is_a_puzzle =
+            |failed: &Failed| !is_broken && !failed.is_explained && failed.tried.failures.len() <= TESTS_OF_AN_INCIDENT;
+        self.failures()
+            .any(|failed| self.view.covers(time_of(failed)) && (failed.flip.is_some() || is_a_puzzle(failed)))
+    }
+
+    /// The last flip that a month without one has followed. Silence is not enough: it must have passed in that month.
+    fn last_flip_before_a_fix(&self) -> Option<Timestamp> {
+        let mut flips: Vec<Timestamp> = self.flips().chain([self.view.now]).collect();
+        flips.sort();
+        let is_a_fix = |pair: &&[Timestamp]| {
+            let in_the_month = |step: &Step| step.time < pair[1] && pair[1].duration_since(step.time) <= QUIET;
+            pair[1].duration_since(pair[0]) >= QUIET
+                && self.steps.iter().any(|step| step.result == RunResult::Pass && in_the_month(step))
+        };
+        flips.windows(2).rfind(is_a_fix).map(|pair| pair[0])
+    }
+
+    pub fn recorded(&self) -> Vec<(Fingerprint, Recorded)> {
+        let fixed_after = self.last_flip_before_a_fix();
+        let current = self.failures().filter(|failed| Some(time_of(failed)) > fixed_after && !failed.is_explained);
+        let record = |failed: &Failed| {
+            let execution = &failed.tried.execution;
+            let (sha, branch) = (execution.sha.clone(), execution.branch.clone());
+            Some((
+                failed.failure.fingerprint.clone()?,
+                Recorded { job_id: execution.job_id, sha, branch, url: failed.tried.url(), flip: failed.flip },
+            ))
+        };
+        current.filter_map(record).collect()
+    }
+
+    pub fn summary(&self, entry: Option<&Entry>) -> FlakyTest {
+        let view = self.view;
+        let steps = &self.steps[self.steps.partition_point(|step| !view.covers(step.time))..];
+        let mut failures: Vec<&Failed> = self.failures().filter(|failed| view.covers(time_of(failed))).collect();
+        failures.sort_by_key(|failed| (failed.flip.is_none(), Reverse(time_of(failed))));
+        let flips = &failures[..failures.partition_point(|failed| failed.flip.is_some())];
+        let failure_rate = failure_rate(steps);
+        let error = usual_error(if flips.is_empty() { &failures } else { flips });
+        let (likely_cause, suggested_fix) = causes::guess(&error);
+        let quarantine = entry.map(|entry| quarantine(entry, view));
+        let clean_passes: usize =
+            self.steps.iter().rev().take_while(|step| step.result == RunResult::Pass).map(|step| step.passes).sum();
+        let last_flip = self.flips().max();
+        FlakyTest {
+            name: self.test.name.clone(),
+            file: self.test.file.clone(),
+            scope: self.test.scope.clone(),
+            runner: Some(self.test.runner.clone()),
+            jobs: self
+                .failures()
+                .map(|failed| &failed.tried.execution.job)
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .cloned()
+                .collect(),
+            status: match last_flip {
+                _ if entry.is_some() => TestStatus::Quarantined,
+                None => TestStatus::Watching,
+                last if last == self.last_flip_before_a_fix() => TestStatus::Fixed,
+                Some(_) => TestStatus::Active,
+            },
+            is_new: self.flips().min().is_some_and(|first| view.now.duration_since(first) < NEW_FOR),
+            score: score::score(&flipped_by_run(steps), failure_rate),
+            flips: flips.len(),
+            failures: failures.len(),
+            observations: steps.iter().map(|step| step.passes + step.failures).sum::<usize>().max(failures.len()),
+            failure_rate: score::rounded(failure_rate),
+            first_seen: self.failures().map(time_of).min(),
+            last_seen: self.failures().map(time_of).max(),
+            minutes_lost: flips.iter().map(|failed| seconds_lost(failed)).sum::<u64>().div_ceil(60),
+            urls: failures.iter().filter_map(|failed| failed.tried.url()).take(MAX_URLS).collect(),
+            error,
+            likely_cause,
+            suggested_fix,
+            // A green job whose log is not read does not show that a test is skipped, so the list must say it.
+            release_candidate: quarantine.as_ref().is_some_and(|listed| !listed.skipped)
+                && clean_passes >= PASSES_FOR_RELEASE,
+            quarantine,
+            recent: steps[steps.len().saturating_sub(RUNS_IN_A_STRIP)..].iter().map(|step| step.result).collect(),
+        }
+    }
+}
+
+/// A listed test that the ledger has never seen fail.
+pub(super) fn of_unseen(entry: &Entry, view: &View) -> FlakyTest {
+    let (likely_cause, suggested_fix) = causes::guess("");
+    let (name, quarantine) = (entry.test.clone(), Some(quarantine(entry, view)));
+    FlakyTest { name, status: TestStatus::Quarantined, likely_cause, suggested_fix, quarantine, ..FlakyTest::default() }
+}
+
+fn quarantine(entry: &Entry, view: &View) -> Quarantine {
+    let (since, skipped) = (entry.date(), entry.is_skipped());
+    let is_old = since.is_none_or(|since| date_of(view.now).duration_since(since) >= QUIET);
+    Quarantine { reason: entry.reason.clone(), since, skipped, due_for_review: skipped && is_old }
+}
+
+fn failure_rate(steps: &[Step]) -> f64 {
+    let newest_first = steps
+        .iter()
+        .rev()
+        .flat_map(|step| std::iter::repeat_n(false, step.passes).chain(std::iter::repeat_n(true, step.failures)));
+    let recent: Vec<bool> = newest_first.take(RECENT_OBSERVATIONS).collect();
+    recent.iter().filter(|failed| **failed).count() as f64 / recent.len().max(1) as f64
+}
+
+/// A matrix gives a run several steps, which must not water its flips down.
+fn flipped_by_run(steps: &[Step]) -> Vec<bool> {
+    const STEPS_APART: usize = 64;
+    let mut runs: Vec<(u64, bool)> = Vec::with_capacity(steps.len());
+    for step in steps {
+        let flipped = step.result == RunResult::Flip;
+        match runs.iter_mut().rev().take(STEPS_APART).find(|(run, _)| *run == step.run_id && *run != 0) {
+            Some((_, any)) => *any |= flipped,
+            None => runs.push((step.run_id, flipped)),
+        }
+    }
+    runs.into_iter().map(|(_, flipped)| flipped).collect()
+}
+
+/// A runner's own retry fails no job.
+fn seconds_lost(failed: &Failed) -> u64 {
+    let Some(results) = failed.tried.results().filter(|_| !failed.failure.passed_on_retry) else { return 0 };
+    u64::from(results.seconds)
+        / results.failures.iter().filter(|failure| !failure.passed_on_retry).count().max(1) as u64
+}
+
+/// The first, which is the newest, of the most frequent kind.
+fn usual_error(failures: &[&Failed]) -> String {
+    let mut counts: BTreeMap<&Option<Fingerprint>, usize> = BTreeMap::new();
+    failures.iter().for_each(|failed| *counts.entry(&failed.failure.fingerprint).or_default() += 1);
+    let usual = failures
+        .iter()
+        .map(|failed| failed.failure)
+        .min_by_key(|failure| (failure.error.is_empty(), Reverse(counts.get(&failure.fingerprint))));
+    usual.map(|failure| failure.error.clone()).unwrap_or_default()
+}

@@ -62,8 +62,14 @@ impl<'a> History<'a> {
     /// It has flipped, or has a failure that no bug, edit or mass failure explains.
     pub fn is_worth_listing(&self) -> bool {
         let is_broken = self.breakage().is_some();
-        let is_a_puzzle =
-            |failed: &Failed| !is_broken && !failed.is_explained && failed.tried.failures.len() <= TESTS_OF_AN_INCIDENT;
+        // A pull request inherits the default branch's bug, with its fingerprint.
+        let bugs: BTreeSet<_> =
+            self.failures().filter(|failed| failed.is_explained).map(|failed| &failed.failure.fingerprint).collect();
+        let is_a_puzzle = |failed: &Failed| {
+            !is_broken
+                && !bugs.contains(&failed.failure.fingerprint)
+                && failed.tried.failures.len() <= TESTS_OF_AN_INCIDENT
+        };
         self.failures()
             .any(|failed| self.view.covers(time_of(failed)) && (failed.flip.is_some() || is_a_puzzle(failed)))
     }

@@ -82,9 +82,13 @@ impl Objections {
         if times >= REPEATS_AGAINST_A_SYMPTOM {
             let bar = if times >= REPEATS_AGAINST_HISTORY { Bar::PassHere } else { Bar::Recurrence };
             let unread = others.iter().filter(|job| job.findings().is_none()).count();
-            let counting =
-                if unread > 0 { format!(", counting {unread} whose log could not be read") } else { String::new() };
-            self.raise(bar, Kind::RepeatsHere, format!("failed {times} times on this pull request{counting}"), others);
+            let detail = match unread {
+                0 => format!("failed {times} times on this pull request"),
+                _ => format!(
+                    "may have failed {times} times on this pull request, counting {unread} whose log could not be read"
+                ),
+            };
+            self.raise(bar, Kind::RepeatsHere, detail, others);
         }
         if own_runs(case.snapshot, case.run).any(|run| !run.failures_listed) || case.snapshot.pushes_unseen {
             self.miss("the pull request's earlier tries could not all be listed");

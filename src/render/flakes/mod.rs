@@ -1,20 +1,12 @@
-//! The ledger's report, for people.
+//! The ledger's flake report as text for people.
 
-use super::TerminalOptions;
-use crate::report::FlakeReport;
+mod html;
+mod markdown;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod wording;
 
-pub(crate) fn terminal(report: &FlakeReport, _: TerminalOptions) -> String {
-    markdown(report)
-}
-
-pub(crate) fn one_test(report: &FlakeReport, _given: &str, _: TerminalOptions) -> String {
-    markdown(report)
-}
-
-pub(crate) fn html(report: &FlakeReport) -> String {
-    markdown(report)
-}
-
-pub(crate) fn markdown(report: &FlakeReport) -> String {
-    report.tests.iter().map(|test| format!("- {}\n", super::escape::markdown::code(&test.name))).collect()
-}
+pub(crate) use html::html;
+pub(crate) use markdown::markdown;
+pub(crate) use terminal::{one_test, terminal};

@@ -3,7 +3,7 @@
 mod checks;
 mod doctor;
 mod inspection;
-mod page;
+pub(super) mod page;
 mod publication;
 
 use anstyle::{AnsiColor, Style};
@@ -18,7 +18,7 @@ use super::wording::{link_name, not_shown, pending_title, scanned};
 use crate::report::{Action, CheckLink, NextStep, Report, Status};
 use crate::text::count;
 
-const BOLD: Style = Style::new().bold();
+pub(super) const BOLD: Style = Style::new().bold();
 const COMMAND: Style = AnsiColor::Cyan.on_default();
 const NAMES_IN_A_LIST: usize = 8;
 
@@ -52,7 +52,7 @@ pub(crate) fn terminal(report: &Report, options: TerminalOptions) -> String {
     page.finish()
 }
 
-fn colour(tone: Tone) -> Style {
+pub(super) fn colour(tone: Tone) -> Style {
     match tone {
         Tone::Good => AnsiColor::Green.on_default(),
         Tone::Open => AnsiColor::Yellow.on_default(),
@@ -61,7 +61,7 @@ fn colour(tone: Tone) -> Style {
 }
 
 /// The tone for a reader without colour.
-fn mark(tone: Tone) -> Span {
+pub(super) fn mark(tone: Tone) -> Span {
     let symbol = match tone {
         Tone::Good => "✓",
         Tone::Open => "!",

@@ -8,48 +8,48 @@ use crate::render::escape::{WebUrl, plain, without_commands};
 const NARROWEST: usize = 30;
 /// Longer lines of prose are hard to read, however wide the window.
 const WIDEST_PROSE: usize = 110;
-pub(super) const DIM: Style = Style::new().dimmed();
+pub(in crate::render) const DIM: Style = Style::new().dimmed();
 
 /// Words in one style.
 #[derive(Debug, Clone)]
-pub(super) struct Span {
+pub(in crate::render) struct Span {
     text: String,
     style: Style,
     url: Option<WebUrl>,
 }
 
 impl Span {
-    pub(super) fn new(style: Style, text: &str) -> Self {
+    pub(in crate::render) fn new(style: Style, text: &str) -> Self {
         Self { text: plain(text), style, url: None }
     }
 
-    pub(super) fn normal(text: &str) -> Self {
+    pub(in crate::render) fn normal(text: &str) -> Self {
         Self::new(Style::new(), text)
     }
 
-    pub(super) fn linked(self, url: Option<WebUrl>) -> Self {
+    pub(in crate::render) fn linked(self, url: Option<WebUrl>) -> Self {
         Self { url, ..self }
     }
 }
 
 /// The output so far.
-pub(super) struct Page {
+pub(in crate::render) struct Page {
     text: String,
     width: usize,
     links: bool,
 }
 
 impl Page {
-    pub(super) fn new(options: TerminalOptions) -> Self {
+    pub(in crate::render) fn new(options: TerminalOptions) -> Self {
         Self { text: String::new(), width: options.width.max(NARROWEST), links: options.links }
     }
 
-    pub(super) fn finish(self) -> String {
+    pub(in crate::render) fn finish(self) -> String {
         self.text
     }
 
     /// An empty line, unless there is one already.
-    pub(super) fn gap(&mut self) {
+    pub(in crate::render) fn gap(&mut self) {
         if !self.text.ends_with("\n\n") {
             self.text.push('\n');
         }
@@ -58,7 +58,7 @@ impl Page {
     /// `spans` with spaces between them, wrapped. The first line is indented by `first`, and the others by `rest`.
     ///
     /// A word longer than a line stays whole, since it is usually a path or an address.
-    pub(super) fn wrapped(&mut self, (first, rest): (usize, usize), spans: &[Span]) {
+    pub(in crate::render) fn wrapped(&mut self, (first, rest): (usize, usize), spans: &[Span]) {
         let width = self.width.min(WIDEST_PROSE);
         let (mut indent, mut used) = (first, first);
         let mut line: Vec<Span> = Vec::new();
@@ -82,7 +82,7 @@ impl Page {
     }
 
     /// `spans` on one line, however long. Nothing if there are none.
-    pub(super) fn line(&mut self, indent: usize, spans: &[Span]) {
+    pub(in crate::render) fn line(&mut self, indent: usize, spans: &[Span]) {
         let painted: Vec<_> = spans.iter().filter(|span| !span.text.is_empty()).map(|span| self.paint(span)).collect();
         if !painted.is_empty() {
             self.text += &format!("{:indent$}{}\n", "", painted.join(" "));
@@ -90,7 +90,7 @@ impl Page {
     }
 
     /// Lines from `wording::quoted` behind a bar. A long one continues on the next, with its spaces kept.
-    pub(super) fn quote(&mut self, indent: usize, lines: &[String]) {
+    pub(in crate::render) fn quote(&mut self, indent: usize, lines: &[String]) {
         let room = self.width.saturating_sub(indent + 2);
         for piece in lines.iter().flat_map(|line| pieces(line, room)) {
             self.text += format!("{:indent$}{DIM}│{DIM:#} {piece}", "").trim_end();
@@ -99,7 +99,7 @@ impl Page {
     }
 
     /// The address on a line of its own, where names cannot be clicked.
-    pub(super) fn address(&mut self, indent: usize, url: Option<WebUrl>) {
+    pub(in crate::render) fn address(&mut self, indent: usize, url: Option<WebUrl>) {
         if let Some(url) = url.filter(|_| !self.links) {
             self.text += &format!("{:indent$}{DIM}{url}{DIM:#}\n", "");
         }

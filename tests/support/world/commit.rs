@@ -9,6 +9,8 @@ pub struct Commit {
     pub sha: String,
     pub time: Timestamp,
     pub line: Line,
+    /// The paths that it changes.
+    pub files: Vec<String>,
 }
 
 /// Where a commit was made.
@@ -83,12 +85,22 @@ pub struct CommitBuilder<'w> {
 impl<'w> CommitBuilder<'w> {
     pub(super) fn add(world: &'w mut World, line: Line, minutes_ago: i64) -> Self {
         let index = world.commits.len();
-        world.commits.push(Commit { sha: sha_of(&format!("commit {index}")), time: world.time(minutes_ago), line });
+        world.commits.push(Commit {
+            sha: sha_of(&format!("commit {index}")),
+            time: world.time(minutes_ago),
+            line,
+            files: Vec::new(),
+        });
         Self { world, index }
     }
 
     pub fn sha(&self) -> String {
         self.world.commits[self.index].sha.clone()
+    }
+
+    pub fn changing(self, path: &str) -> Self {
+        self.world.commits[self.index].files.push(path.to_owned());
+        self
     }
 
     /// Runs the workflow "CI".

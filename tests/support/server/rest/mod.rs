@@ -2,6 +2,7 @@
 
 mod artifacts;
 mod comments;
+mod compare;
 mod logs;
 mod pulls;
 mod reruns;
@@ -30,6 +31,7 @@ const ROUTES: &[(Port, &str, &str, Handler)] = &[
     (Api, "GET", "/repo/actions/artifacts/*/zip", artifacts::redirect),
     (Blobs, "GET", "/artifacts/*", artifacts::download),
     (Api, "GET", "/repo/commits/*/statuses", statuses::list),
+    (Api, "GET", "/repo/compare/*", compare::get),
     (Api, "GET", "/repo/pulls", pulls::list),
     (Api, "GET", "/repo/issues/*/comments", comments::list),
     (Api, "POST", "/repo/issues/*/comments", comments::create),

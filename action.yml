@@ -32,6 +32,9 @@ inputs:
   fail-on-blocking:
     description: Fail the step when the status is `blocking`.
     default: "false"
+  install-only:
+    description: Only put the binary on PATH, for later steps to run.
+    default: "false"
   token:
     description: The token for GitHub's API.
     default: ${{ github.token }}
@@ -58,6 +61,7 @@ runs:
         ACTION_REPOSITORY: ${{ github.action_repository }}
     - name: Run ci-flake-classifier
       id: run
+      if: inputs.install-only != 'true'
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/run.sh"
       env:

@@ -56,7 +56,7 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Turn a saved JSON report into Markdown or text
     Render(render::Arguments),
-    /// Act on a saved report: comment on the pull request, or rerun its flaky jobs
+    /// Act on a saved report: comment, rerun flaky jobs, or tell the team of flaky tests
     #[command(subcommand)]
     Publish(publish::Command),
     /// Keep a history of flaky tests, and report on it

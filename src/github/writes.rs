@@ -4,7 +4,7 @@ use http::Method;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::issues::Comment;
+use super::issues::{Comment, Issue};
 use super::transport::{Api, Request};
 use super::{GitHub, GitHubError, Repo};
 
@@ -41,6 +41,28 @@ impl GitHub {
 
     pub async fn delete_comment(&self, repo: &Repo, comment: u64) -> Result<(), GitHubError> {
         self.write(Method::DELETE, format!("/repos/{repo}/issues/comments/{comment}"), None).await
+    }
+
+    pub async fn create_issue(
+        &self,
+        repo: &Repo,
+        title: &str,
+        body: &str,
+        labels: &[&str],
+    ) -> Result<Issue, GitHubError> {
+        let mut issue = json!({ "title": title, "body": body });
+        if !labels.is_empty() {
+            issue["labels"] = labels.into();
+        }
+        self.write(Method::POST, format!("/repos/{repo}/issues"), Some(issue)).await
+    }
+
+    pub async fn edit_issue(&self, repo: &Repo, issue: u64, body: &str) -> Result<Issue, GitHubError> {
+        self.write(Method::PATCH, format!("/repos/{repo}/issues/{issue}"), Some(json!({ "body": body }))).await
+    }
+
+    pub async fn close_issue(&self, repo: &Repo, issue: u64) -> Result<Issue, GitHubError> {
+        self.write(Method::PATCH, format!("/repos/{repo}/issues/{issue}"), Some(json!({ "state": "closed" }))).await
     }
 
     /// Reruns a run's failed jobs, and those that depend on them.

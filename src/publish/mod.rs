@@ -4,7 +4,11 @@
 //! writes, and after an unclear write the whole round is repeated, never the write alone.
 
 mod comment;
+mod digest;
+mod issues;
 mod rerun;
+mod slack;
+mod tracker;
 mod validate;
 
 use std::time::Duration;
@@ -12,7 +16,9 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::github::{GitHub, GitHubError, Repo};
-pub(crate) use validate::ValidReport;
+pub(crate) use slack::slack;
+pub(crate) use tracker::test_marker;
+pub(crate) use validate::{ValidFlakeReport, ValidReport};
 
 const PAUSES_BETWEEN_ROUNDS: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
 

@@ -3,7 +3,7 @@
 use super::{PublishError, Publisher, reading};
 use crate::github::Repo;
 use crate::github::queries::pulls;
-use crate::report::{Action, CheckVerdict, Classification, Report, Status, Summary};
+use crate::report::{Action, CheckVerdict, Classification, FlakeReport, Report, Status, Summary};
 
 /// A report that names a real place, and does not contradict itself.
 pub(crate) struct ValidReport {
@@ -40,6 +40,23 @@ impl ValidReport {
             Some((_, why)) => Err(invalid(why)),
             None => Ok(Self { report, repo }),
         }
+    }
+}
+
+/// A flake report that names a real place, and whose numbers are possible.
+pub(crate) struct ValidFlakeReport {
+    pub(super) report: FlakeReport,
+    pub repo: Repo,
+}
+
+impl ValidFlakeReport {
+    pub fn new(report: FlakeReport) -> Result<Self, PublishError> {
+        let invalid = |why: &str| PublishError::Invalid(why.to_owned());
+        let repo = Repo::parse(&report.repo).ok_or_else(|| invalid("`repo` is not OWNER/NAME"))?;
+        if report.tests.iter().any(|test| !(0.0..=1.0).contains(&test.score)) {
+            return Err(invalid("a `score` is not between 0 and 1"));
+        }
+        Ok(Self { report, repo })
     }
 }
 

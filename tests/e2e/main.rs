@@ -28,6 +28,7 @@ mod output;
 mod permissions;
 mod publish_comment;
 mod publish_rerun;
+mod publishing_flakes;
 mod run_and_commit;
 mod status;
 mod targets;

@@ -1,12 +1,18 @@
 //! The ledger's flake report as text for people.
 
+mod digest;
 mod html;
 mod markdown;
+mod slack;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod tracker;
 mod wording;
 
+pub(crate) use digest::{digest, digest_title};
 pub(crate) use html::html;
 pub(crate) use markdown::markdown;
+pub(crate) use slack::slack;
 pub(crate) use terminal::{one_test, terminal};
+pub(crate) use tracker::{TrackedTest, tracker};

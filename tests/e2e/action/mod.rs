@@ -201,3 +201,12 @@ fn in_the_workflows_to_copy_only_jobs_that_are_given_a_report_can_write() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs bash, curl, jq and PyYAML"]
+fn the_ledgers_workflow_only_installs_the_binary() {
+    let fork = Fork::failing(connection_reset());
+    let workflow = read_yaml("examples/workflows/flake-ledger.yml");
+    assert!(fork.runner().run(&inputs(&workflow["jobs"]["sync"])).success().log.contains("Using "));
+    assert!(fork.server.take_exchanges().is_empty());
+}

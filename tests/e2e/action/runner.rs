@@ -109,7 +109,7 @@ impl Runner {
             self.product.write(&format!("runner/{file}"), "");
         }
         for step in action["runs"]["steps"].as_array().unwrap() {
-            if finished.code == 0 {
+            if finished.code == 0 && is_wanted(step, &context) {
                 self.run_step(step, &mut context, &mut finished);
             }
         }
@@ -158,4 +158,12 @@ fn evaluate(value: &Value, context: &Value) -> String {
 pub fn write_script(path: &Path, body: &str) {
     fs::write(path, format!("#!/bin/sh\n{body}\n")).unwrap();
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+/// The one kind of `if` that the action has: `inputs.NAME != 'true'`.
+fn is_wanted(step: &Value, context: &Value) -> bool {
+    step["if"].as_str().is_none_or(|condition| {
+        let input = condition.strip_prefix("inputs.").and_then(|rest| rest.strip_suffix(" != 'true'")).unwrap();
+        ![json!(true), json!("true")].contains(&context["inputs"][input])
+    })
 }

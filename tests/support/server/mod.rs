@@ -87,6 +87,10 @@ impl Server {
         self.shared.state().gateway.api_url()
     }
 
+    pub fn slack_webhook(&self) -> String {
+        self.shared.state().gateway.signed_url("/slack/secret-path")
+    }
+
     /// Reads or changes the world between two requests.
     pub fn with_world<T>(&self, visit: impl FnOnce(&mut World) -> T) -> T {
         visit(&mut self.shared.state().world)

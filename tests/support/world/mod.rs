@@ -36,6 +36,8 @@ pub struct World {
     pub pulls: Vec<Pull>,
     /// On every pull request, oldest first.
     pub comments: Vec<Comment>,
+    /// As the listing of issues shows them, but with labels as plain names. Oldest first.
+    pub issues: Vec<serde_json::Value>,
     pub suites: Vec<Suite>,
     /// Every posting, oldest first.
     pub statuses: Vec<Status>,
@@ -58,6 +60,7 @@ impl World {
             commits: Vec::new(),
             pulls: Vec::new(),
             comments: Vec::new(),
+            issues: Vec::new(),
             suites: Vec::new(),
             statuses: Vec::new(),
             required_checks: Vec::new(),

@@ -3,10 +3,12 @@
 mod artifacts;
 mod comments;
 mod compare;
+mod issues;
 mod logs;
 mod pulls;
 mod reruns;
 mod runs;
+mod slack;
 mod statuses;
 
 use serde_json::{Value, json};
@@ -33,6 +35,10 @@ const ROUTES: &[(Port, &str, &str, Handler)] = &[
     (Api, "GET", "/repo/commits/*/statuses", statuses::list),
     (Api, "GET", "/repo/compare/*", compare::get),
     (Api, "GET", "/repo/pulls", pulls::list),
+    (Api, "GET", "/repo/issues", issues::list),
+    (Api, "POST", "/repo/issues", issues::create),
+    (Api, "PATCH", "/repo/issues/*", issues::edit),
+    (Blobs, "POST", "/slack/*", slack::post),
     (Api, "GET", "/repo/issues/*/comments", comments::list),
     (Api, "POST", "/repo/issues/*/comments", comments::create),
     (Api, "PATCH", "/repo/issues/comments/*", comments::edit),

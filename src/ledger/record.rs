@@ -37,7 +37,7 @@ pub(crate) struct SyncedRun {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Execution {
     pub repo: String,
-    /// Empty, like `run_id` and `job_id` are 0, for a report from another CI system.
+    /// The workflow's id. Empty, like `run_id` and `job_id` are 0, for a report from another CI system.
     pub workflow: String,
     pub job: String,
     pub run_id: u64,
@@ -99,7 +99,7 @@ impl Results {
     pub fn of(TestReport { findings, skipped, .. }: TestReport, url: Option<String>, seconds: u32) -> Option<Self> {
         let is_partial = findings.unaccounted.is_some()
             || !findings.problems.is_empty()
-            || findings.tests.iter().any(TestFailure::stands_for_a_file);
+            || findings.tests.iter().any(|test| test.does_not_build || test.stands_for_a_file());
         let failed = findings.tests.into_iter().filter(|test| !test.does_not_build).map(|test| (test, false));
         let failures: Vec<Failure> =
             failed.chain(findings.retried.into_iter().map(|test| (test, true))).map(Failure::of).collect();

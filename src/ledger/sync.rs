@@ -120,11 +120,8 @@ impl SyncSummary {
                 let seconds = job.completed_at.and_then(|end| u32::try_from(end.duration_since(time).as_secs()).ok());
                 writer.add_execution(&Execution {
                     repo: repo.clone(),
-                    workflow: run
-                        .name
-                        .clone()
-                        .filter(|name| !name.is_empty())
-                        .unwrap_or_else(|| run.workflow_id.to_string()),
+                    // Not the name: two workflows may share one, and `run-name` gives each run its own.
+                    workflow: run.workflow_id.to_string(),
                     job: job.name,
                     run_id: run.id,
                     sha: run.head_sha.clone(),

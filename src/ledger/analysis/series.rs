@@ -88,7 +88,10 @@ impl Try {
         }
         // A runner that stops at its first failure runs fewer tests.
         let is_shorter = results.tests_run.zip(tests_run).is_some_and(|(this, whole)| this < whole);
-        let may_have_stopped = is_shorter && results.failures.iter().any(|failure| !failure.passed_on_retry);
+        let lasting = || results.failures.iter().filter(|failure| !failure.passed_on_retry);
+        // Another runner is another step, and a failed step ends the job.
+        let is_other_step = lasting().all(|failure| failure.runner != test.runner);
+        let may_have_stopped = (is_shorter || is_other_step) && lasting().next().is_some();
         if results.is_partial || may_have_stopped || results.skipped.contains(&test.hash) {
             Seen::Nothing
         } else {

@@ -1,0 +1,100 @@
+//! The ledger's file, its exports, and reports from other CI systems.
+
+use std::fs;
+
+use crate::ledger_stories::*;
+use crate::stories::*;
+use crate::support::{Product, Server, log};
+
+fn add(product: &Product, error: Option<&str>, attempt: u32) -> bool {
+    product.write("junit.xml", log::junit(&[("test_total", error)]));
+    let words = format!("add junit.xml --sha abc123 --job unit --attempt {attempt} --format json");
+    ledger(product, &words).report()["added"] == true
+}
+
+#[test]
+fn added_reports_make_a_flip_and_adding_them_again_changes_nothing() {
+    let product = Product::offline();
+    let add_both = || [add(&product, Some(log::WRONG_TOTAL), 1), add(&product, None, 2)];
+    assert_eq!(add_both(), [true, true]);
+    let before = export(&product);
+
+    assert_eq!(add_both(), [false, false]);
+
+    assert_eq!(export(&product), before);
+    assert_eq!(standings(&report(&product)), ["test_total active 1/1"]);
+}
+
+#[test]
+fn a_file_that_is_no_whole_report_is_not_added_as_a_pass() {
+    let product = Product::offline();
+    add(&product, Some(log::WRONG_TOTAL), 1);
+    for text in ["", "all is well", "<testsuite tests=\"1\"><testcase name="] {
+        product.write("junit.xml", text);
+        ledger(&product, "add junit.xml --sha abc123 --job unit --attempt 2").error();
+    }
+
+    assert_eq!(standings(&report(&product)), ["test_total watching 0/1"]);
+}
+
+#[test]
+fn an_export_imports_whole_and_only_once() {
+    let (_server, source) = synced(known_flake());
+    let (text, product) = (export(&source), Product::offline());
+    product.write("export.jsonl", &text);
+
+    for new in [text.lines().count() - 1, 0] {
+        assert_eq!(ledger(&product, "import export.jsonl --format json").report()["new_records"], new);
+        assert_eq!(export(&product), text);
+    }
+    assert_eq!(report(&product)["tests"], report(&source)["tests"]);
+}
+
+#[test]
+fn a_damaged_or_newer_export_imports_nothing() {
+    let text = export(&synced(known_flake()).1);
+    let newer = text.replace("\"schema_version\":1", "\"schema_version\":999");
+    for (spoilt, why) in [(text + "{\"type\":", "not from `ledger export`"), (newer, "newer release")] {
+        let product = Product::offline();
+        product.write("export.jsonl", spoilt);
+
+        assert!(ledger(&product, "import export.jsonl").error().contains(why));
+        assert!(!ledger(&product, "export").stdout.contains("acme/shop"));
+    }
+}
+
+#[test]
+fn a_file_that_is_no_ledger_or_a_newer_one_is_refused_and_left_as_it_is() {
+    // Where SQLite's header holds them.
+    const USER_VERSION: usize = 60;
+    const APPLICATION_ID: usize = 68;
+    let server = Server::start(pull_with_known_flake());
+    let product = Product::new(&server);
+    add(&product, None, 1);
+    product.write("export.jsonl", export(&product));
+    let real = fs::read(product.path(LEDGER)).expect("the ledger was made");
+    let with = |field: usize| [&real[..field], &999_u32.to_be_bytes(), &real[field + 4..]].concat();
+    let files = [
+        (b"my notes\n".to_vec(), "not a ledger"),
+        (with(APPLICATION_ID), "not a ledger"),
+        (with(USER_VERSION), "newer release"),
+    ];
+    for (bytes, why) in files {
+        product.write(LEDGER, &bytes);
+        let commands = ["sync", "report", "export", "import export.jsonl", "add junit.xml --sha abc123 --job unit"];
+        let outcomes = commands.map(|words| ledger(&product, words));
+
+        for outcome in outcomes.into_iter().chain([product.run(["7", "--ledger", LEDGER])]) {
+            assert!(outcome.error().contains(why), "{outcome:?}");
+        }
+        assert!(fs::read(product.path(LEDGER)).is_ok_and(|now| now == bytes), "{why}");
+    }
+}
+
+#[test]
+fn a_missing_ledger_is_an_error_and_is_not_created_by_reading() {
+    let product = Product::offline();
+
+    assert!(ledger(&product, "report").error().contains("ledger sync"));
+    assert!(!product.path(LEDGER).exists());
+}

@@ -1,0 +1,142 @@
+//! `ledger sync`: what it reads, and that it loses and doubles nothing.
+
+use std::time::Duration;
+
+use crate::ledger_stories::*;
+use crate::stories::*;
+use crate::support::world::DAY;
+use crate::support::{Fault, Port, Product, Server, World, log, pass};
+
+/// Flips of each kind of evidence: logs, an artifact, and neighbouring commits.
+fn busy() -> World {
+    let mut world = known_flake();
+    for number in 2..12 {
+        world.pull(number).push(300).ci([connection_reset()]).rerun([pass("unit")]);
+    }
+    let reported = wrong_total().artifact("junit", log::junit(&[("test_total", Some(log::WRONG_TOTAL))]));
+    world.commit(200).ci([reported]);
+    world.commit(100).ci([pass("unit")]);
+    world
+}
+
+#[test]
+fn a_forks_runs_are_not_read() {
+    let mut world = green_base();
+    world.pull(1).fork().branch("main").push(600).ci([wrong_total()]).rerun([pass("unit")]);
+
+    let (server, product) = synced(world);
+
+    assert_eq!(server.take_downloads(), 0);
+    assert_eq!(report(&product)["runs_reviewed"], 1);
+}
+
+#[test]
+fn only_the_red_jobs_log_is_downloaded() {
+    assert_eq!(synced(known_flake()).0.take_downloads(), 1);
+}
+
+#[test]
+fn a_second_sync_costs_at_most_ten_requests_and_changes_nothing() {
+    let (server, product) = synced(busy());
+    let before = export(&product);
+    server.take_exchanges();
+
+    assert_eq!(sync(&product)["runs_synced"], 0);
+
+    assert!(server.take_exchanges().len() <= 10);
+    assert_eq!(export(&product), before);
+    assert_eq!(standings(&report(&product)), ["test_payment active 10/10", "test_total active 2/2"]);
+}
+
+#[test]
+fn a_later_rerun_of_an_old_run_is_picked_up() {
+    let mut world = green_base();
+    let run = world.pull(1).push(20 * DAY).ci([wrong_total()]).id();
+    let (server, product) = synced(world);
+    assert_eq!(standings(&report(&product)), ["test_total watching 0/1"]);
+
+    server.with_world(|world| world.run(run).rerun([pass("unit")]).at(10).id());
+    sync(&product);
+
+    assert_eq!(standings(&report(&product)), ["test_total active 1/1"]);
+    let fresh = Product::new(&server);
+    sync(&fresh);
+    assert_eq!(export(&product), export(&fresh));
+}
+
+#[test]
+fn a_sync_stops_at_a_low_budget_and_the_next_one_finishes() {
+    let (server, clean) = synced(busy());
+    let product = Product::new(&server);
+    server.set_rest_budget(125);
+
+    let stopped = sync(&product);
+
+    assert!(stopped["complete"] == false && stopped["runs_synced"].as_u64() > Some(0), "{stopped:?}");
+    assert!(stopped["warnings"].to_string().contains("budget"), "{stopped:?}");
+    server.set_rest_budget(5_000);
+    assert_eq!(sync(&product)["complete"], true);
+    assert_eq!(export(&product), export(&clean));
+}
+
+#[test]
+fn what_a_lasting_fault_kept_out_comes_with_the_next_sync() {
+    let (server, clean) = synced(busy());
+    let faults = [
+        Fault::Forbidden.on_path("/jobs").after(3),
+        Fault::Forbidden.on_path("/logs"),
+        Fault::Status(502).on_path("/artifacts/").on_port(Port::Blobs),
+        Fault::Forbidden.on_path("/compare/"),
+    ];
+    for fault in faults {
+        let product = Product::new(&server);
+        server.inject(fault);
+        let spoilt = sync(&product);
+        assert!(spoilt["complete"] == false && spoilt["warnings"][0].is_string(), "{spoilt:?}");
+
+        server.clear_faults();
+
+        assert_eq!(sync(&product)["complete"], true);
+        assert_eq!(export(&product), export(&clean));
+    }
+}
+
+#[test]
+fn two_syncs_at_once_give_what_one_does() {
+    let (server, clean) = synced(busy());
+    let product = Product::new(&server);
+    server.set_latency(Duration::from_millis(20));
+
+    std::thread::scope(|scope| {
+        scope.spawn(|| sync(&product));
+        sync(&product);
+    });
+
+    assert_eq!(export(&product), export(&clean));
+}
+
+#[test]
+fn old_events_are_dropped_and_the_retention_is_remembered() {
+    let mut world = green_base();
+    world.pull(1).push(20 * DAY).ci([wrong_total()]).rerun([pass("unit")]);
+    let (_server, product) = synced(world);
+    assert!(export(&product).contains("test_total"));
+
+    ledger(&product, "sync --keep 10d").success();
+    sync(&product);
+
+    assert!(!export(&product).contains("test_total"));
+    assert_eq!(report(&product)["runs_reviewed"], 1);
+}
+
+#[test]
+fn a_damaged_artifact_is_a_warning_and_the_log_still_counts() {
+    let damaged = wrong_total().artifact("junit", "<testsuite tests=\"1\"><testcase name=");
+    let server = Server::start(pull_with([damaged]));
+    let product = Product::new(&server);
+
+    let summary = sync(&product);
+
+    assert!(summary["complete"] == true && summary["warnings"].to_string().contains("junit"), "{summary:?}");
+    assert_eq!(standings(&report(&product)), ["test_total watching 0/1"]);
+}

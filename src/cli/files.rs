@@ -74,15 +74,18 @@ pub(super) fn read_versioned<T: DeserializeOwned>(
 }
 
 /// Replaces the file in one step, so that a failure leaves the old one whole.
-pub(super) fn write(path: &Path, text: &str) -> CliResult<()> {
+pub(super) fn write(path: &Path, contents: impl AsRef<[u8]>) -> CliResult<()> {
     let replace = || {
         // A pipe or a device cannot be replaced, and a link should not be.
         if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
-            return std::fs::write(path, text);
+            return std::fs::write(path, &contents);
         }
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        file.write_all(text.as_bytes())?;
+        file.write_all(contents.as_ref())?;
+        if let Ok(existing) = path.metadata() {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
         file.persist(path).map(drop).map_err(|error| error.error)
     };
     replace().map_err(|error| {

@@ -263,7 +263,7 @@ fn add(place: &LedgerOptions, addition: Addition) -> CliResult<ExitCode> {
 }
 
 /// The tests of exactly this name, or failing that, those whose name holds it.
-pub(super) fn tests_named<'a>(report: &'a FlakeReport, given: &str) -> Vec<&'a FlakyTest> {
+fn tests_named<'a>(report: &'a FlakeReport, given: &str) -> Vec<&'a FlakyTest> {
     let exact: Vec<&FlakyTest> =
         report.tests.iter().filter(|test| names_test(given, &test.name, test.file.as_deref())).collect();
     let part = given.to_lowercase();

@@ -12,6 +12,7 @@ mod ledger;
 mod man;
 mod output;
 mod publish;
+mod quarantine;
 mod render;
 mod schema;
 mod session;
@@ -61,6 +62,8 @@ enum Command {
     Publish(publish::Command),
     /// Keep a history of flaky tests, and report on it
     Ledger(ledger::Arguments),
+    /// Show the diff that would quarantine the worst flakes, apply it, or open a pull request
+    Quarantine(quarantine::Arguments),
     /// Print the JSON Schema of an output
     Schema(schema::Arguments),
     /// Check the token, its permissions, the repository, the API budget and the configuration
@@ -97,6 +100,7 @@ fn run() -> CliResult<ExitCode> {
         Some(Command::Render(arguments)) => render::run(&arguments),
         Some(Command::Publish(command)) => publish::run(&command),
         Some(Command::Ledger(arguments)) => ledger::run(arguments),
+        Some(Command::Quarantine(arguments)) => quarantine::run(&arguments),
         Some(Command::Schema(arguments)) => schema::run(&arguments),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments),
         Some(Command::Skill(command)) => skill::run(&command),

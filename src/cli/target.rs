@@ -76,6 +76,12 @@ pub(super) fn working_tree() -> Option<std::path::PathBuf> {
     git(&["rev-parse", "--show-toplevel"]).map(Into::into)
 }
 
+/// The files that git tracks or would track, from the top.
+pub(super) fn files_of_working_tree(top: &std::path::Path) -> Option<Vec<String>> {
+    let listed = git(&["-C", top.to_str()?, "ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+    Some(listed.split_terminator('\0').map(str::to_owned).collect())
+}
+
 /// The host is left out where it is an alias from the SSH configuration, such as `github-work`.
 fn remote(name: &str) -> Option<RepoArgument> {
     let mut remote = parse_repo(&git(&["remote", "get-url", "--", name])?).ok()?;

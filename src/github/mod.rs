@@ -7,6 +7,7 @@
 pub(crate) mod actions;
 mod cache;
 mod error;
+pub(crate) mod git_data;
 mod graphql;
 mod host;
 pub(crate) mod issues;

@@ -1,9 +1,11 @@
 //! Every write to GitHub. Each is sent once: after an unclear reply the caller must look before it sends again.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use http::Method;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::git_data::{Object, ref_path};
 use super::issues::{Comment, Issue};
 use super::transport::{Api, Request};
 use super::{GitHub, GitHubError, Repo};
@@ -63,6 +65,76 @@ impl GitHub {
 
     pub async fn close_issue(&self, repo: &Repo, issue: u64) -> Result<Issue, GitHubError> {
         self.write(Method::PATCH, format!("/repos/{repo}/issues/{issue}"), Some(json!({ "state": "closed" }))).await
+    }
+
+    pub async fn add_label(&self, repo: &Repo, issue: u64, label: &str) -> Result<(), GitHubError> {
+        self.write::<Value>(
+            Method::POST,
+            format!("/repos/{repo}/issues/{issue}/labels"),
+            Some(json!({ "labels": [label] })),
+        )
+        .await
+        .map(drop)
+    }
+
+    pub async fn create_pull(
+        &self,
+        repo: &Repo,
+        (head, base): (&str, &str),
+        title: &str,
+        body: &str,
+    ) -> Result<Issue, GitHubError> {
+        self.write(
+            Method::POST,
+            format!("/repos/{repo}/pulls"),
+            Some(json!({ "head": head, "base": base, "title": title, "body": body })),
+        )
+        .await
+    }
+
+    pub async fn edit_pull(&self, repo: &Repo, pull: u64, title: &str, body: &str) -> Result<Issue, GitHubError> {
+        self.write(Method::PATCH, format!("/repos/{repo}/pulls/{pull}"), Some(json!({ "title": title, "body": body })))
+            .await
+    }
+
+    /// A commit that no branch has yet, of the parent's tree with `files` replaced: each a path, a mode and contents.
+    pub async fn create_commit(
+        &self,
+        repo: &Repo,
+        (parent, tree): (&str, &str),
+        files: &[(&str, &str, &[u8])],
+        message: &str,
+    ) -> Result<String, GitHubError> {
+        let create = async |kind: &str, body| {
+            self.write(Method::POST, format!("/repos/{repo}/git/{kind}"), Some(body)).await.map(|made: Object| made.sha)
+        };
+        let mut entries = Vec::new();
+        for (path, mode, bytes) in files {
+            let mut entry = json!({ "path": path, "mode": mode, "type": "blob" });
+            match std::str::from_utf8(bytes) {
+                Ok(text) => entry["content"] = text.into(),
+                Err(_) => {
+                    entry["sha"] =
+                        create("blobs", json!({ "content": BASE64_STANDARD.encode(bytes), "encoding": "base64" }))
+                            .await?
+                            .into()
+                }
+            }
+            entries.push(entry);
+        }
+        // Without `base_tree`, the commit would delete every other file.
+        let tree = create("trees", json!({ "base_tree": tree, "tree": entries })).await?;
+        create("commits", json!({ "message": message, "tree": tree, "parents": [parent] })).await
+    }
+
+    /// Never by force, so what somebody pushed in the meantime makes it fail and is kept.
+    pub async fn move_branch(&self, repo: &Repo, branch: &str, commit: &str, is_new: bool) -> Result<(), GitHubError> {
+        let (method, path, body) = if is_new {
+            (Method::POST, "refs".to_owned(), json!({ "ref": format!("refs/heads/{branch}"), "sha": commit }))
+        } else {
+            (Method::PATCH, format!("refs/{}", ref_path(branch)), json!({ "sha": commit, "force": false }))
+        };
+        self.write::<Value>(method, format!("/repos/{repo}/git/{path}"), Some(body)).await.map(drop)
     }
 
     /// Reruns a run's failed jobs, and those that depend on them.

@@ -24,8 +24,13 @@ impl Publisher<'_> {
         self.github.issues(self.repo, filter).await.map_err(reading("the labelled issues and pull requests"))
     }
 
-    /// Oldest first. Anyone can copy a marker, and a label may have been dropped, so they are found by their author.
     pub(super) async fn own_issues(&self, marker: &str, filter: IssueFilter<'_>) -> Result<Vec<Issue>, PublishError> {
+        Ok(self.authored(marker, filter).await?.into_iter().filter(|issue| issue.pull_request.is_none()).collect())
+    }
+
+    /// Our issues and pull requests, oldest first. Anyone can copy a marker, and a label may have been
+    /// dropped, so they are found by their author.
+    pub(super) async fn authored(&self, marker: &str, filter: IssueFilter<'_>) -> Result<Vec<Issue>, PublishError> {
         let failed = reading("the issues");
         let viewer = self.github.ask(pulls::viewer()).await.map_err(&failed)?;
         let by =
@@ -39,9 +44,7 @@ impl Publisher<'_> {
             }
         }
         issues.retain(|issue| {
-            issue.pull_request.is_none()
-                && issue.user.as_ref().is_some_and(|user| user.is(&viewer))
-                && issue.text().starts_with(marker)
+            issue.user.as_ref().is_some_and(|user| user.is(&viewer)) && issue.text().starts_with(marker)
         });
         issues.sort_by_key(|issue| issue.number);
         issues.dedup_by_key(|issue| issue.number);

@@ -6,6 +6,7 @@
 mod comment;
 mod digest;
 mod issues;
+mod quarantine;
 mod rerun;
 mod slack;
 mod tracker;
@@ -79,6 +80,11 @@ impl Publication {
 pub(crate) enum PublishError {
     #[error("The report cannot be published: {0}. Make it again with this release.")]
     Invalid(String),
+    #[error(
+        "The branch was pushed, but workflows may not open pull requests here. Turn on \"Allow GitHub Actions to create \
+         and approve pull requests\" under Settings, Actions, General, or use an app's or a person's token."
+    )]
+    MayNotOpenPulls,
     #[error("Could not read {what}, so nothing was written: {source}. {}", source.advice())]
     Read { what: &'static str, source: GitHubError },
     #[error(

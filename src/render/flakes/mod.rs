@@ -3,6 +3,7 @@
 mod digest;
 mod html;
 mod markdown;
+mod proposal;
 mod slack;
 mod terminal;
 #[cfg(test)]
@@ -13,6 +14,7 @@ mod wording;
 pub(crate) use digest::{digest, digest_title};
 pub(crate) use html::html;
 pub(crate) use markdown::markdown;
+pub(crate) use proposal::proposal;
 pub(crate) use slack::slack;
 pub(crate) use terminal::{one_test, terminal};
 pub(crate) use tracker::{TrackedTest, tracker};

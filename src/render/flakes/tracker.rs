@@ -5,6 +5,7 @@ use jiff::civil::Date;
 use crate::render::escape::markdown::{cell, code};
 use crate::render::escape::plain;
 use crate::report::FlakyTest;
+use crate::reproduce;
 use crate::text::{count, shorten};
 
 /// GitHub takes 65,536 characters. These are bytes, and what they leave is for the frame around them.
@@ -43,14 +44,14 @@ pub(crate) fn tracker(tests: &[TrackedTest]) -> String {
     ));
     blocks.extend(list(
         "Due for review",
-        "These have been skipped for 30 days, so a recovery cannot be seen. Fix them, run them again or delete them.",
+        "These have been skipped for 30 days, so a recovery cannot be seen. Try each, and release it or fix it.",
         |test| test.quarantine.as_ref().is_some_and(|entry| entry.due_for_review),
     ));
     blocks.push("<sub>ci-flake-classifier rewrites this issue in place, so edits to it are lost.</sub>".to_owned());
     blocks.join("\n\n") + "\n"
 }
 
-fn short_code(text: &str) -> String {
+pub(super) fn short_code(text: &str) -> String {
     code(&shorten(&plain(text), FIELD_BYTES))
 }
 
@@ -68,11 +69,18 @@ fn row(TrackedTest { test, since, pull }: &TrackedTest) -> String {
 
 fn item(test: &FlakyTest) -> String {
     let file = test.file.as_deref().map(|file| format!(" in {}", short_code(file)));
-    format!("- {}{}", short_code(&test.name), file.unwrap_or_default())
+    let is_due = test.quarantine.as_ref().is_some_and(|entry| entry.due_for_review);
+    let (name, runner) = (test.name.as_str(), test.runner.as_deref().unwrap_or_default());
+    let command =
+        reproduce::command(reproduce::Test { runner, name, file: test.file.as_deref(), scope: test.scope.as_deref() });
+    let line =
+        command.map(|command| reproduce::repeat_line(&command)).filter(|line| is_due && line.len() <= 2 * FIELD_BYTES);
+    let trial = line.map(|line| format!(": remove its skip marker, then try {}", code(&line)));
+    format!("- {}{}{}", short_code(name), file.unwrap_or_default(), trial.unwrap_or_default())
 }
 
 /// The first of `lines` that fit, and a count of the rest.
-fn within(room: usize, mut lines: Vec<String>) -> String {
+pub(super) fn within(room: usize, mut lines: Vec<String>) -> String {
     let (total, mut size) = (lines.len(), 0);
     lines.retain(|line| {
         size += line.len() + 1;

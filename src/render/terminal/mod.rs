@@ -5,6 +5,7 @@ mod doctor;
 mod inspection;
 pub(super) mod page;
 mod publication;
+mod quarantine;
 
 use anstyle::{AnsiColor, Style};
 
@@ -12,6 +13,7 @@ pub(crate) use self::doctor::diagnoses;
 pub(crate) use self::inspection::inspections;
 use self::page::{DIM, Page, Span};
 pub(crate) use self::publication::publications;
+pub(crate) use self::quarantine::quarantine;
 use super::escape::WebUrl;
 use super::headline::{Tone, headline};
 use super::wording::{link_name, not_shown, pending_title, scanned};

@@ -64,3 +64,22 @@ jobs:
         run: if [ -n "$SLACK_WEBHOOK_URL" ]; then ci-flake-classifier publish slack all.json; fi
         env:
           SLACK_WEBHOOK_URL: ${{ secrets.SLACK_WEBHOOK_URL }}
+
+  # Off until the repository variable QUARANTINE_MODE is "skip" or "list". It proposes, and a person merges.
+  quarantine:
+    needs: publish
+    if: vars.QUARANTINE_MODE
+    runs-on: ubuntu-latest
+    permissions: { contents: write, issues: read, pull-requests: write }
+    steps:
+      - uses: OWNER/ci-flake-classifier@main
+        with: { install-only: true }
+      - uses: actions/download-artifact@v8
+        with: { name: flakes }
+      - name: Propose quarantines
+        run: |
+          ci-flake-classifier ledger import ledger.jsonl
+          ci-flake-classifier quarantine --pr --mode "$MODE"
+        env:
+          GH_TOKEN: ${{ github.token }}
+          MODE: ${{ vars.QUARANTINE_MODE }}

@@ -68,7 +68,7 @@ enum Command {
     Schema(schema::Arguments),
     /// Check the token, its permissions, the repository, the API budget and the configuration
     Doctor(doctor::Arguments),
-    /// Install the skill for coding agents
+    /// Install the skills for coding agents
     #[command(subcommand)]
     Skill(skill::Command),
     /// Print the completion script for a shell

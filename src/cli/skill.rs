@@ -12,17 +12,24 @@ struct Skill {
     argument_hint: &'static str,
 }
 
-const SKILLS: &[Skill] = &[Skill {
-    name: "ci-flake-classifier",
-    text: include_str!("../../skills/ci-flake-classifier/SKILL.md"),
-    argument_hint: "<PR> [--deep] [--since Nd]",
-}];
+const SKILLS: &[Skill] = &[
+    Skill {
+        name: "ci-flake-classifier",
+        text: include_str!("../../skills/ci-flake-classifier/SKILL.md"),
+        argument_hint: "<PR> [--deep] [--since Nd]",
+    },
+    Skill {
+        name: "flaky-test-quarantine",
+        text: include_str!("../../skills/flaky-test-quarantine/SKILL.md"),
+        argument_hint: "sweep | <test name>",
+    },
+];
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
-    /// Write the skill to .agents/skills and .claude/skills of this repository
+    /// Write the skills to .agents/skills and .claude/skills of this repository
     Install {
-        /// Install it in your home folder, for every repository
+        /// Install them in your home folder, for every repository
         #[arg(long)]
         user: bool,
     },

@@ -14,11 +14,13 @@ mod output;
 mod publish;
 mod quarantine;
 mod render;
+mod repeat;
 mod schema;
 mod session;
 mod skill;
 mod supplied_log;
 mod target;
+mod triage;
 
 use std::process::ExitCode;
 
@@ -64,6 +66,11 @@ enum Command {
     Ledger(ledger::Arguments),
     /// Show the diff that would quarantine the worst flakes, apply it, or open a pull request
     Quarantine(quarantine::Arguments),
+    /// Run a command many times, to tell flaky from broken
+    Repeat(repeat::Arguments),
+    /// Record, validate and gate the evidence that `repeat` keeps
+    #[command(subcommand)]
+    Triage(triage::Command),
     /// Print the JSON Schema of an output
     Schema(schema::Arguments),
     /// Check the token, its permissions, the repository, the API budget and the configuration
@@ -101,6 +108,8 @@ fn run() -> CliResult<ExitCode> {
         Some(Command::Publish(command)) => publish::run(&command),
         Some(Command::Ledger(arguments)) => ledger::run(arguments),
         Some(Command::Quarantine(arguments)) => quarantine::run(&arguments),
+        Some(Command::Repeat(arguments)) => repeat::run(arguments),
+        Some(Command::Triage(command)) => triage::run(&command),
         Some(Command::Schema(arguments)) => schema::run(&arguments),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments),
         Some(Command::Skill(command)) => skill::run(&command),

@@ -21,6 +21,8 @@ enum Name {
     Inspection,
     /// What `ledger report` prints
     FlakeReport,
+    /// What `repeat` prints, and stores in the triage file
+    Repeat,
 }
 
 pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
@@ -28,5 +30,6 @@ pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
         Name::Report => schema_for!(Report),
         Name::Inspection => schema_for!(Inspection),
         Name::FlakeReport => schema_for!(FlakeReport),
+        Name::Repeat => schema_for!(crate::repeat::Evidence),
     })
 }

@@ -15,4 +15,4 @@ mod wording;
 pub(crate) use escape::plain;
 pub(crate) use json::{json, json_line};
 pub(crate) use markdown::{comment, markdown};
-pub(crate) use terminal::{TerminalOptions, diagnoses, inspections, publications, quarantine, terminal};
+pub(crate) use terminal::{TerminalOptions, diagnoses, inspections, publications, quarantine, repetition, terminal};

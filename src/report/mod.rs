@@ -169,6 +169,9 @@ pub struct FailingTest {
     pub classification: Classification,
     /// What made this test fail, which may differ from its check's cause.
     pub cause: Option<Cause>,
+    /// The arguments that run this test alone, for `repeat --command-json`. Null where its runner has no way to.
+    #[serde(default)]
+    pub reproduce: Option<Vec<String>>,
 }
 
 /// A check that needs no verdict.

@@ -12,6 +12,7 @@ use crate::report::{
     Action, Cause, CheckVerdict, Classification, Confidence, CounterSignal, CounterSignalKind, FailingTest, Signal,
     SignalKind, Strength,
 };
+use crate::reproduce;
 use crate::snapshot::{Job, Outcome, Run, Snapshot};
 use crate::text::shorten;
 
@@ -141,6 +142,12 @@ fn failing_test(trial: &Trial, ruling: &Ruling) -> Option<FailingTest> {
         error: test.error.clone(),
         classification: ruling.classification,
         cause: Some(ruling.cause),
+        reproduce: reproduce::command(reproduce::Test {
+            runner: &test.runner,
+            name: &test.name,
+            file: test.file.as_deref(),
+            scope: test.scope.as_deref(),
+        }),
     })
 }
 

@@ -1,4 +1,4 @@
-//! The one thing to do now. Commands hold only numbers and the repository's name, never text from a log.
+//! The one thing to do now. Text from a log enters a command only as a quoted argument.
 
 use crate::report::{Action, Cause, CheckVerdict, Classification, NextStep, Status};
 use crate::snapshot::Snapshot;
@@ -30,7 +30,7 @@ pub(super) fn choose(snapshot: &Snapshot, status: Status, entries: &[CheckVerdic
             step(Action::AskMaintainer, "Ask a maintainer to approve the workflow runs.", [])
         }
         (Status::Pending, _) => advisor.wait("Wait for the checks that are still running."),
-        (_, Some(lead)) => advisor.step_for(lead),
+        (_, Some(lead)) => with_repetition(advisor.step_for(lead), lead),
         (Status::Passing, None) => step(Action::None, "Nothing to do: every check passed.", []),
         (Status::NoChecks, None) => step(
             Action::Investigate,
@@ -43,6 +43,17 @@ pub(super) fn choose(snapshot: &Snapshot, status: Status, entries: &[CheckVerdic
             [advisor.gh_pr("checks")],
         ),
     }
+}
+
+/// Where a verdict is a guess or reruns have not helped, running the test many times is the evidence left to get.
+fn with_repetition(mut step: NextStep, lead: &CheckVerdict) -> NextStep {
+    let is_in_doubt = lead.classification == Classification::SuspectedFlaky || lead.action == Action::Investigate;
+    if let Some(command) = lead.failing_tests.iter().find_map(|test| test.reproduce.as_ref()).filter(|_| is_in_doubt) {
+        step.summary += " To see whether the test is flaky, repeat it.";
+        step.commands.truncate(MAX_COMMANDS - 1);
+        step.commands.push(crate::reproduce::repeat_line(command));
+    }
+    step
 }
 
 fn step(action: Action, summary: impl Into<String>, commands: impl IntoIterator<Item = String>) -> NextStep {

@@ -1,17 +1,14 @@
 //! How bad a flake is, from 0 to 1.
 
+use crate::statistics::{Z_ONE_SIDED_90, interval, rounded};
+
 /// Fewer runs than this count as this many, so that one flip in two runs is not a rate of a half.
 pub(super) const RECENT_RUNS: usize = 20;
-/// Of a one-sided 90% bound.
-const Z: f64 = 1.2816;
 const WEIGHT_OF_THE_FAILURE_RATE: f64 = 0.25;
 
 /// The lowest rate that `flips` in `runs` makes plausible: the lower end of Wilson's interval.
 fn lowest_rate(flips: usize, runs: usize) -> f64 {
-    let runs = runs.max(RECENT_RUNS) as f64;
-    let rate = flips as f64 / runs;
-    let spread = Z * (rate * (1.0 - rate) / runs + Z * Z / (4.0 * runs * runs)).sqrt();
-    ((rate + Z * Z / (2.0 * runs) - spread) / (1.0 + Z * Z / runs)).max(0.0)
+    interval(flips, runs.max(RECENT_RUNS), Z_ONE_SIDED_90).0
 }
 
 /// `flipped` says of each run, oldest first, whether the test flipped in it. The worse of the recent and the whole
@@ -21,10 +18,6 @@ pub(super) fn score(flipped: &[bool], failure_rate: f64) -> f64 {
     let rate = rate_in(flipped).max(rate_in(&flipped[flipped.len().saturating_sub(RECENT_RUNS)..]));
     let score = (rate * (1.0 - WEIGHT_OF_THE_FAILURE_RATE * (1.0 - failure_rate))).sqrt();
     if flipped.contains(&true) { rounded(score).max(0.001) } else { 0.0 }
-}
-
-pub(super) fn rounded(number: f64) -> f64 {
-    (number * 1000.0).round() / 1000.0
 }
 
 #[cfg(test)]

@@ -136,7 +136,7 @@ impl<'a> History<'a> {
             flips: flips.len(),
             failures: failures.len(),
             observations: steps.iter().map(|step| step.passes + step.failures).sum::<usize>().max(failures.len()),
-            failure_rate: score::rounded(failure_rate),
+            failure_rate: crate::statistics::rounded(failure_rate),
             first_seen: self.failures().map(time_of).min(),
             last_seen: self.failures().map(time_of).max(),
             minutes_lost: flips.iter().map(|failed| seconds_lost(failed)).sum::<u64>().div_ceil(60),

@@ -6,6 +6,7 @@ mod inspection;
 pub(super) mod page;
 mod publication;
 mod quarantine;
+mod repetition;
 
 use anstyle::{AnsiColor, Style};
 
@@ -14,6 +15,7 @@ pub(crate) use self::inspection::inspections;
 use self::page::{DIM, Page, Span};
 pub(crate) use self::publication::publications;
 pub(crate) use self::quarantine::quarantine;
+pub(crate) use self::repetition::repetition;
 use super::escape::WebUrl;
 use super::headline::{Tone, headline};
 use super::wording::{link_name, not_shown, pending_title, scanned};

@@ -1,0 +1,248 @@
+//! What the runs of one check add up to. Pure. It is stored in triage files, so a new field needs a default.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Checkout;
+use super::tail::masked;
+use crate::extract::{TestFailure, mask};
+use crate::statistics::{self, Z_95, rounded};
+use crate::text::{count, first_line, shorten};
+
+/// The flake that most people have in mind, against which a row of passes is measured.
+const TYPICAL_RATE: f64 = 0.1;
+
+/// The runs of one check, and what they show.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Evidence {
+    pub check_id: String,
+    /// Empty for runs that were made elsewhere.
+    #[serde(default)]
+    pub command: Vec<String>,
+    /// Null outside a git repository.
+    pub commit: Option<String>,
+    /// A hash of the uncommitted changes to tracked files, if there were any.
+    #[serde(default)]
+    pub edits: Option<String>,
+    pub disposition: Disposition,
+    /// What it means, in a few sentences.
+    #[serde(default)]
+    pub summary: String,
+    pub passes: usize,
+    pub failures: usize,
+    /// Null where the evidence is insufficient.
+    #[serde(default)]
+    pub failure_rate: Option<FailureRate>,
+    /// A signal ended the runs early.
+    #[serde(default)]
+    pub interrupted: bool,
+    /// The tests that failed, those that did so most often first.
+    #[serde(default)]
+    pub tests: Vec<TestTally>,
+    pub runs: Vec<Run>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Disposition {
+    /// At least one pass and one failure.
+    DeferredNondeterministic,
+    /// Two or more runs, all failing.
+    DeterministicFailure,
+    /// Two or more runs, all passing. It does not mean fixed.
+    NotReproduced,
+    /// Fewer than two runs, or the code changed between them.
+    InsufficientEvidence,
+}
+
+/// With 95% confidence.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct FailureRate {
+    pub observed: f64,
+    pub at_least: f64,
+    pub at_most: f64,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Run {
+    pub passed: bool,
+    /// Null after a timeout or a signal.
+    pub exit_code: Option<i32>,
+    pub timed_out: bool,
+    pub duration_seconds: f64,
+    pub stdout_tail: String,
+    pub stderr_tail: String,
+    pub failed_tests: Vec<FailedTest>,
+    /// The commit or a tracked file had changed by its end.
+    pub tree_changed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct FailedTest {
+    /// With what changes from run to run masked.
+    pub name: String,
+    pub file: Option<String>,
+    /// The error's first line.
+    pub error: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct TestTally {
+    #[serde(flatten)]
+    pub test: FailedTest,
+    /// The runs in which it failed.
+    pub failures: usize,
+    pub runs: usize,
+    /// It failed in every run.
+    pub always_fails: bool,
+}
+
+impl From<TestFailure> for FailedTest {
+    fn from(test: TestFailure) -> Self {
+        Self { name: mask(&masked(&test.name)), file: test.file, error: shorten(&masked(first_line(&test.error)), 300) }
+    }
+}
+
+impl Run {
+    /// One that was made elsewhere.
+    pub fn recorded(passed: bool) -> Self {
+        Self { passed, exit_code: Some(i32::from(!passed)), ..Self::default() }
+    }
+
+    fn really_passed(&self) -> bool {
+        self.exit_code == Some(0) && !self.timed_out
+    }
+}
+
+/// The disposition, the passes and the failures, from the exit codes up.
+fn add_up(runs: &[Run]) -> (Disposition, usize, usize) {
+    let passes = runs.iter().filter(|run| run.really_passed()).count();
+    let failures = runs.len() - passes;
+    let disposition = match (passes, failures) {
+        _ if runs.len() < 2 || runs.iter().any(|run| run.tree_changed) => Disposition::InsufficientEvidence,
+        (0, _) => Disposition::DeterministicFailure,
+        (_, 0) => Disposition::NotReproduced,
+        _ => Disposition::DeferredNondeterministic,
+    };
+    (disposition, passes, failures)
+}
+
+impl Evidence {
+    /// `rate_to_rule_out` is the failure rate that a row of passes is measured against.
+    pub fn new(check_id: &str, command: &[String], checkout: &Checkout, runs: Vec<Run>, rate_to_rule_out: f64) -> Self {
+        let (disposition, passes, failures) = add_up(&runs);
+        let (at_least, at_most) = match disposition {
+            Disposition::NotReproduced => (0.0, statistics::highest_rate_despite(passes)),
+            _ => statistics::interval(failures, runs.len(), Z_95),
+        };
+        let [observed, at_least, at_most] =
+            [failures as f64 / runs.len().max(1) as f64, at_least, at_most].map(rounded);
+        let mut evidence = Self {
+            check_id: check_id.to_owned(),
+            command: command.iter().map(|word| masked(word)).collect(),
+            commit: checkout.commit.clone(),
+            edits: checkout.edits.clone(),
+            disposition,
+            summary: String::new(),
+            passes,
+            failures,
+            failure_rate: (disposition != Disposition::InsufficientEvidence).then_some(FailureRate {
+                observed,
+                at_least,
+                at_most,
+            }),
+            interrupted: false,
+            tests: tally(&runs),
+            runs,
+        };
+        evidence.summary = evidence.describe(rate_to_rule_out) + &evidence.describe_tests();
+        evidence
+    }
+
+    /// The id of a command that was given none.
+    pub fn id_of(command: &[String]) -> String {
+        masked(&command.join(" "))
+    }
+
+    /// What in the stored entry of `id` does not follow from its exit codes.
+    pub fn faults(&self, id: &str) -> Vec<&'static str> {
+        let (disposition, passes, failures) = add_up(&self.runs);
+        let checks = [
+            (self.check_id != id, "it is the evidence of another check"),
+            (
+                self.runs.iter().any(|run| run.passed != run.really_passed()),
+                "a run's `passed` contradicts its exit code",
+            ),
+            ((self.passes, self.failures) != (passes, failures), "its counts are not those of its runs"),
+            (self.disposition != disposition, "its disposition does not follow from its runs"),
+            (self.tests != tally(&self.runs), "its tests are not those of its runs"),
+        ];
+        checks.into_iter().filter_map(|(is_faulty, fault)| is_faulty.then_some(fault)).collect()
+    }
+
+    fn describe(&self, rate_to_rule_out: f64) -> String {
+        let runs = self.runs.len();
+        match (&self.failure_rate, self.disposition) {
+            (None, _) if self.runs.iter().any(|run| run.tree_changed) => {
+                "The evidence is void: a tracked file or the commit changed during the runs.".to_owned()
+            }
+            (None, _) => format!("{} can show nothing. Make at least two.", count(runs, "run")),
+            (Some(rate), Disposition::NotReproduced) => format!(
+                "All {runs} runs passed, which does not show that it is fixed. A failure rate of up to {} is still plausible, \
+                 and a one-in-ten flake would be missed {} of the time. It takes {} passes to rule out a rate of {}.",
+                percent(rate.at_most),
+                percent(statistics::chance_of_missing(TYPICAL_RATE, runs)),
+                statistics::passes_to_rule_out(rate_to_rule_out),
+                percent(rate_to_rule_out),
+            ),
+            (Some(_), Disposition::DeterministicFailure) => {
+                format!("All {runs} runs failed, so it is broken, not flaky.")
+            }
+            (Some(rate), _) => format!(
+                "{} of {runs} runs failed: a rate of {} (95% interval {} to {}).",
+                self.failures,
+                percent(rate.observed),
+                percent(rate.at_least),
+                percent(rate.at_most)
+            ),
+        }
+    }
+
+    fn describe_tests(&self) -> String {
+        let (always, sometimes): (Vec<_>, Vec<_>) = self.tests.iter().partition(|tally| tally.always_fails);
+        let names = |tallies: &[&TestTally]| match tallies {
+            [one] => shorten(&one.test.name, 120),
+            several => count(several.len(), "test"),
+        };
+        if always.is_empty() || sometimes.is_empty() || self.failure_rate.is_none() {
+            return String::new();
+        }
+        format!(" {} failed every time, while {} came and went.", names(&always), names(&sometimes))
+    }
+}
+
+fn percent(rate: f64) -> String {
+    let decimals = if rate > 0.0 && rate < 0.01 { 2 } else { 0 };
+    format!("{:.decimals$}%", rate * 100.0)
+}
+
+fn tally(runs: &[Run]) -> Vec<TestTally> {
+    let mut failed_in: BTreeMap<(&str, &Option<String>), (&FailedTest, BTreeSet<usize>)> = BTreeMap::new();
+    for (number, test) in
+        runs.iter().enumerate().flat_map(|(number, run)| run.failed_tests.iter().map(move |test| (number, test)))
+    {
+        failed_in.entry((&test.name, &test.file)).or_insert((test, BTreeSet::new())).1.insert(number);
+    }
+    let tally = |(test, failed): (&FailedTest, BTreeSet<usize>)| TestTally {
+        test: test.clone(),
+        failures: failed.len(),
+        runs: runs.len(),
+        always_fails: failed.len() == runs.len(),
+    };
+    let mut tallies: Vec<TestTally> = failed_in.into_values().map(tally).collect();
+    tallies.sort_by_key(|tally| std::cmp::Reverse(tally.failures));
+    tallies
+}

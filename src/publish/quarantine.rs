@@ -34,6 +34,29 @@ struct Branch {
     pull: Option<Issue>,
 }
 
+/// What the pull request is to say.
+struct Proposal<'a> {
+    tests: Vec<&'a FlakyTest>,
+    /// Those that a person took out. Their markers stay, so that no later run puts them back.
+    withdrawn: Vec<&'a FlakyTest>,
+    /// How many this run adds.
+    added: usize,
+    tracker: Option<u64>,
+}
+
+impl Branch {
+    /// Whether the pull request proposed the test, and the branch no longer lists it.
+    fn has_withdrawn(&self, test: &FlakyTest, listed: &FlakyList, all: &[FlakyTest]) -> bool {
+        // Namesakes share a marker.
+        self.pull.as_ref().is_some_and(|pull| pull.text().contains(&test_marker(&test.name)))
+            && !all.iter().any(|other| other.name == test.name && is_listed(listed, other))
+    }
+}
+
+fn is_listed(list: &FlakyList, test: &FlakyTest) -> bool {
+    list.entry_of(&test.name, test.file.as_deref()).is_some()
+}
+
 impl Publisher<'_> {
     pub async fn quarantine(
         &self,
@@ -49,18 +72,21 @@ impl Publisher<'_> {
         let (chosen, turned_down) = self.without_the_turned_down(chosen).await?;
         let options = Options { max_tests: MAX_TESTS, ..options };
         let listed_on_base = self.list_in(&base_tree).await?;
-        let is_listed = |list: &FlakyList, test: &FlakyTest| list.entry_of(&test.name, test.file.as_deref()).is_some();
         // The ledger may be older than the last merge.
         let chosen: Vec<&FlakyTest> = chosen.into_iter().filter(|test| !is_listed(&listed_on_base, test)).collect();
         // A commit whose reply was lost must not be followed by ten more tests.
         let committed: RefCell<Option<(String, Plan)>> = RefCell::new(None);
 
-        let (mut plan, publication) = until_clear(async |_| {
+        let (mut plan, publication) = until_clear(async |is_repeat| {
             let branch = self.branch(&base, options).await?;
             let parent = branch.head.as_ref().unwrap_or(&base_head);
             let tree = if branch.head.is_some() { &self.tree(parent).await? } else { &base_tree };
+            let listed = self.list_in(tree).await?;
+            let is_withdrawn = |test: &&FlakyTest| branch.has_withdrawn(test, &listed, all);
+            let (left_out, chosen): (Vec<&FlakyTest>, Vec<&FlakyTest>) = chosen.iter().copied().partition(is_withdrawn);
+            let withdrawn = all.iter().filter(is_withdrawn).collect();
             let done = committed.borrow().clone().filter(|(commit, _)| commit == parent);
-            let plan = match &done {
+            let mut plan = match &done {
                 Some((_, plan)) => plan.clone(),
                 None => self.plan(tree, &chosen, all, options).await?,
             };
@@ -74,11 +100,15 @@ impl Publisher<'_> {
             }
             let listed = match plan.edits.iter().find(|edit| edit.path == flaky_list::PATH) {
                 Some(edit) => FlakyList::parse(&String::from_utf8_lossy(&edit.after)),
-                None => self.list_in(tree).await?,
+                None => listed,
             };
-            let proposed: Vec<&FlakyTest> =
+            let tests =
                 all.iter().filter(|test| is_listed(&listed, test) && !is_listed(&listed_on_base, test)).collect();
-            let publication = self.describe(&branch, &base, &proposed, &plan, options).await?;
+            let proposal = Proposal { tests, withdrawn, added: plan.quarantined(), tracker: options.tracker };
+            let publication = self.describe(&branch, &base, &proposal, is_repeat).await?;
+            let why = Some("a person took it out of the open pull request".to_owned());
+            plan.decisions
+                .extend(left_out.iter().map(|test| Decision::new(test, quarantine::Outcome::Postponed, why.clone())));
             Ok((plan, publication))
         })
         .await?;
@@ -99,10 +129,13 @@ impl Publisher<'_> {
     }
 
     async fn list_in(&self, tree: &Tree) -> Result<FlakyList, PublishError> {
-        let Some(entry) = tree.entries.iter().find(|entry| entry.path == flaky_list::PATH) else {
+        // Writing under a link or a submodule would replace it with a folder.
+        let is_on_the_way = |entry: &&TreeEntry| entry.kind != "tree" && entry.path == ".github";
+        let Some(entry) = tree.entries.iter().find(|entry| entry.path == flaky_list::PATH || is_on_the_way(entry))
+        else {
             return Ok(FlakyList::default());
         };
-        if !entry.is_file() {
+        if !entry.is_file() || entry.path != flaky_list::PATH {
             return Err(reading(flaky_list::PATH)(GitHubError::Rejected("it is not a plain file".to_owned())));
         }
         Ok(FlakyList::parse(&String::from_utf8_lossy(&self.file(entry).await?.1)))
@@ -196,18 +229,24 @@ impl Publisher<'_> {
         &self,
         branch: &Branch,
         base: &str,
-        proposed: &[&FlakyTest],
-        plan: &Plan,
-        options: Options,
+        proposal: &Proposal<'_>,
+        is_repeat: bool,
     ) -> Result<Publication, PublishError> {
-        let markers: Vec<String> = proposed.iter().map(|test| test_marker(&test.name)).collect();
-        let body = format!("{MARKER}\n{}\n{}\n", render::proposal(proposed, options.tracker), markers.join("\n"));
-        let (title, added) = (title(proposed.len()), count(plan.quarantined(), "test"));
+        let proposed = &proposal.tests;
+        let markers: Vec<String> =
+            proposed.iter().chain(&proposal.withdrawn).map(|test| test_marker(&test.name)).collect();
+        let body = format!("{MARKER}\n{}\n{}\n", render::proposal(proposed, proposal.tracker), markers.join("\n"));
+        let (title, added) = (title(proposed.len()), count(proposal.added, "test"));
         let names_them_all = |pull: &Issue| markers.iter().all(|marker| pull.text().contains(marker));
         let (outcome, number, url) = match &branch.pull {
             None if proposed.is_empty() => return Ok(Publication::skipped("There is nothing to propose.")),
             None if self.dry_run => {
                 return Ok(Publication::planned(Outcome::Created, format!("Would open \"{title}\"."), &body));
+            }
+            // After an unclear write the label may still be missing.
+            Some(pull) if proposal.added == 0 && names_them_all(pull) && !is_repeat => {
+                let detail = format!("#{} has every test already.", pull.number);
+                return Ok(Publication::new(Outcome::Unchanged, detail, Some(pull.html_url.clone())));
             }
             Some(_) if self.dry_run => {
                 return Ok(Publication::planned(
@@ -224,9 +263,6 @@ impl Publisher<'_> {
                     .map_err(refusal_to_open)?;
                 (Outcome::Created, pull.number, pull.html_url)
             }
-            Some(pull) if plan.edits.is_empty() && names_them_all(pull) => {
-                (Outcome::Unchanged, pull.number, pull.html_url.clone())
-            }
             Some(pull) => {
                 if !same_text(pull.text(), &body) {
                     self.github
@@ -239,8 +275,8 @@ impl Publisher<'_> {
         };
         let detail = match outcome {
             Outcome::Created => format!("Opened #{number}, with {}.", count(proposed.len(), "test")),
-            Outcome::Updated => format!("Added {added} to #{number}."),
-            _ => return Ok(Publication::new(outcome, format!("#{number} has every test already."), Some(url))),
+            _ if proposal.added == 0 => format!("Brought #{number} up to date."),
+            _ => format!("Added {added} to #{number}."),
         };
         match self.github.add_label(self.repo, number, LABEL).await {
             Err(error) if error.is_transient() => Err(writing("label the pull request", PULLS)(error)),

@@ -35,6 +35,8 @@ mod permissions;
 mod publish_comment;
 mod publish_rerun;
 mod publishing_flakes;
+mod quarantine;
+mod quarantine_pull;
 mod run_and_commit;
 mod status;
 mod targets;

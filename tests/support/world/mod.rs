@@ -9,6 +9,7 @@
 
 mod comment;
 mod commit;
+mod git;
 mod job;
 mod pull;
 mod suite;
@@ -19,6 +20,7 @@ use jiff::{SignedDuration, Timestamp};
 
 pub use comment::{BOT, Comment};
 pub use commit::{Commit, CommitBuilder, Line, Status};
+pub use git::{Files, Git, GitCommit};
 pub use job::{Annotation, Artifact, Job, Log, cancelled, fail, pass, running, skipped};
 pub use pull::{Pull, PullBuilder};
 pub use suite::{CheckRun, Run, Suite, SuiteBuilder};
@@ -44,6 +46,8 @@ pub struct World {
     pub required_checks: Vec<String>,
     /// The default branch's files, by path.
     pub files: BTreeMap<String, String>,
+    pub git: Git,
+    pub workflows_may_open_pulls: bool,
     /// What the token's owner may do, as GraphQL spells it.
     pub viewer_permission: &'static str,
     workflows: Vec<String>,
@@ -65,6 +69,8 @@ impl World {
             statuses: Vec::new(),
             required_checks: Vec::new(),
             files: BTreeMap::new(),
+            git: Git::default(),
+            workflows_may_open_pulls: true,
             viewer_permission: "WRITE",
             workflows: Vec::new(),
             now: Timestamp::from_second(Timestamp::now().as_second()).expect("the present is a time"),

@@ -3,8 +3,10 @@
 mod artifacts;
 mod comments;
 mod compare;
+mod git_data;
 mod issues;
 mod logs;
+mod proposals;
 mod pulls;
 mod reruns;
 mod runs;
@@ -35,6 +37,19 @@ const ROUTES: &[(Port, &str, &str, Handler)] = &[
     (Api, "GET", "/repo/commits/*/statuses", statuses::list),
     (Api, "GET", "/repo/compare/*", compare::get),
     (Api, "GET", "/repo/pulls", pulls::list),
+    (Api, "POST", "/repo/pulls", proposals::open),
+    (Api, "PATCH", "/repo/pulls/*", issues::edit),
+    (Api, "POST", "/repo/issues/*/labels", proposals::label),
+    (Api, "GET", "/repo/git/ref/heads/*", git_data::branch),
+    (Api, "GET", "/repo/git/ref/heads/*/*", git_data::branch),
+    (Api, "GET", "/repo/git/commits/*", git_data::commit),
+    (Api, "GET", "/repo/git/trees/*", git_data::tree),
+    (Api, "GET", "/repo/git/blobs/*", git_data::blob),
+    (Api, "POST", "/repo/git/trees", git_data::create_tree),
+    (Api, "POST", "/repo/git/commits", git_data::create_commit),
+    (Api, "POST", "/repo/git/refs", git_data::create_branch),
+    (Api, "PATCH", "/repo/git/refs/heads/*", git_data::move_branch),
+    (Api, "PATCH", "/repo/git/refs/heads/*/*", git_data::move_branch),
     (Api, "GET", "/repo/issues", issues::list),
     (Api, "POST", "/repo/issues", issues::create),
     (Api, "PATCH", "/repo/issues/*", issues::edit),

@@ -157,7 +157,9 @@ fn skip(test: &FlakyTest, note: &str, files: &mut BTreeMap<String, Vec<u8>>) -> 
     let found = match test.file.as_deref() {
         None => Err(Refusal::Other("CI's output does not name its file")),
         Some(file) if languages::of(file).is_none() => Err(Refusal::Other("its language is not supported")),
-        Some(_) if attempts.is_empty() => Err(Refusal::Other("its file is not in the repository")),
+        Some(_) if attempts.is_empty() => {
+            Err(Refusal::Other("its file is not in the repository, or its path fits too many"))
+        }
         Some(_) => only(attempts.into_iter().filter(|(_, edited)| edited.as_ref().err() != Some(&Refusal::NotFound))),
     };
     match found.and_then(|(path, edited)| Ok((path, edited?))) {

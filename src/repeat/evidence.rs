@@ -230,7 +230,7 @@ fn percent(rate: f64) -> String {
 }
 
 fn tally(runs: &[Run]) -> Vec<TestTally> {
-    let mut failed_in: BTreeMap<(&str, &Option<String>), (&FailedTest, BTreeSet<usize>)> = BTreeMap::new();
+    let mut failed_in: BTreeMap<_, (&FailedTest, BTreeSet<usize>)> = BTreeMap::new();
     for (number, test) in
         runs.iter().enumerate().flat_map(|(number, run)| run.failed_tests.iter().map(move |test| (number, test)))
     {

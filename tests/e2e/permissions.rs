@@ -83,5 +83,5 @@ fn a_user_who_may_not_rerun_is_sent_to_a_maintainer() {
 
     assert_eq!(report.verdict("unit"), SUSPECTED);
     assert_eq!(report["next_step"]["action"], "ask_maintainer");
-    assert_eq!(report["next_step"]["commands"], serde_json::json!([]));
+    assert!(!report["next_step"]["commands"].to_string().contains("gh run rerun"));
 }

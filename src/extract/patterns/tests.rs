@@ -68,6 +68,7 @@ fn the_other_patterns_agree_with_their_examples() {
 }
 
 /// Serde cannot refuse unknown fields beside a flattened one.
+/// The causes of flakes are the ledger's, which tests them itself.
 #[test]
 fn every_file_is_embedded_and_has_no_misspelt_field() {
     let code = [include_str!("built_in.rs"), include_str!("catalogue.rs")].concat();
@@ -76,7 +77,7 @@ fn every_file_is_embedded_and_has_no_misspelt_field() {
     while let Some(path) = paths.pop() {
         if path.is_dir() {
             paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
-        } else if path.extension().is_some_and(|extension| extension == "toml") {
+        } else if path.extension().is_some_and(|extension| extension == "toml") && !path.ends_with("causes.toml") {
             let name = path.strip_prefix(&root).unwrap().with_extension("").to_string_lossy().replace('\\', "/");
             assert!(code.contains(&format!("\"{name}\"")), "{name} is not embedded");
             let file: toml::Table = toml::from_str(&std::fs::read_to_string(&path).unwrap()).unwrap();

@@ -53,7 +53,7 @@ enum Command {
     Add(Addition),
     /// Show the flaky tests, worst first
     Report {
-        /// [default: text on a terminal, else json]
+        /// How to print the report [default: text on a terminal, else json]
         #[arg(long, value_enum)]
         format: Option<Format>,
         /// Only the runs of this branch

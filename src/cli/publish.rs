@@ -30,7 +30,7 @@ pub(super) enum Command {
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The report in JSON, or - for standard input
+    /// A pull request's report in JSON, or for digest, tracker and slack the ledger's; - for standard input
     #[arg(value_name = "REPORT")]
     path: PathBuf,
     /// Refuse a report of any other repository [default: GH_REPO, then GITHUB_REPOSITORY]

@@ -28,6 +28,7 @@ pub(crate) struct Observer<'a> {
     pub flaky_list: String,
     config: Config,
     patterns: Patterns,
+    has_artifacts: tokio::sync::OnceCell<bool>,
     zips_in_memory: tokio::sync::Semaphore,
 }
 
@@ -67,6 +68,7 @@ impl<'a> Observer<'a> {
                 .unwrap_or_default(),
             patterns: config.patterns().map_err(ConfigError::from)?,
             config,
+            has_artifacts: tokio::sync::OnceCell::new(),
             zips_in_memory: tokio::sync::Semaphore::new(8),
         })
     }
@@ -93,9 +95,8 @@ impl<'a> Observer<'a> {
         listed: &actions::Run,
         after: u32,
     ) -> Result<(Vec<Observation>, Vec<String>), GitHubError> {
-        let (jobs, artifacts) =
-            join(self.github.jobs(&self.repo, listed.id), self.github.artifacts(&self.repo, listed.id)).await;
-        let (mut jobs, artifacts) = (jobs?.items, artifacts?.items);
+        let (jobs, artifacts) = join(self.github.jobs(&self.repo, listed.id), self.artifacts(listed.id)).await;
+        let (mut jobs, artifacts) = (jobs?.items, artifacts?);
         let mut run = convert::run_of_listing(listed, Origin::Base).run;
         // A rerun that began since the listing is for the next sync.
         jobs.retain(|job| job.run_attempt.unwrap_or(1) <= run.attempt());
@@ -134,6 +135,15 @@ impl<'a> Observer<'a> {
             job.outcome == Outcome::Passed || !report.findings.tests.is_empty() || !report.findings.retried.is_empty()
         });
         Ok((observations, warnings))
+    }
+
+    /// One request for the repository saves one for each run, where no workflow uploads anything.
+    async fn artifacts(&self, run: u64) -> Result<Vec<Artifact>, GitHubError> {
+        let ask = async || self.github.has_artifacts(&self.repo).await.unwrap_or(true);
+        if !*self.has_artifacts.get_or_init(ask).await {
+            return Ok(Vec::new());
+        }
+        Ok(self.github.artifacts(&self.repo, run).await?.items)
     }
 
     async fn read_job(&self, job: &Job, artifacts: impl Iterator<Item = &Artifact>) -> Result<TestReport, GitHubError> {

@@ -184,6 +184,10 @@ impl GitHub {
         self.list(&format!("/repos/{repo}/actions/runs/{run}/artifacts")).await
     }
 
+    pub async fn has_artifacts(&self, repo: &Repo) -> Result<bool, GitHubError> {
+        Ok(self.get::<Counted<Artifact>>(&format!("/repos/{repo}/actions/artifacts?per_page=1")).await?.total_count > 0)
+    }
+
     /// An artifact's zip, in memory.
     pub async fn artifact(&self, repo: &Repo, artifact: &Artifact, max_megabytes: u64) -> Result<Vec<u8>, GitHubError> {
         if artifact.expired {

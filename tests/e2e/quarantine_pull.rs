@@ -183,7 +183,7 @@ fn a_token_that_may_not_open_pull_requests_is_told_the_setting_and_a_later_run_f
 #[test]
 fn a_github_folder_that_is_not_a_folder_is_not_replaced_by_one() {
     let (server, product) = flakes(1);
-    server.with_world(|world| world.file(".github", "../shared-configuration"));
+    server.with_world(|world| world.file(".github", "../elsewhere"));
 
     assert!(quarantine(&product, "--pr").error().contains("not a plain file"));
     assert!(server.take_writes().is_empty());

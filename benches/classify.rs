@@ -26,15 +26,22 @@ fn shard(number: u64) -> String {
 }
 
 fn failing(shard_number: u64, test: &str, error: &str) -> Job {
-    let install: String =
-        (0..QUIET_LINES_A_LOG).map(|line| format!("Collecting package-{line}==1.0.{line}\n")).collect();
-    fail(&shard(shard_number), log::step("pip install .", &install) + &log::pytest(test, error))
+    let install: String = (0..QUIET_LINES_A_LOG)
+        .map(|line| format!("Collecting package-{line}==1.0.{line}\n"))
+        .collect();
+    fail(
+        &shard(shard_number),
+        log::step("pip install .", &install) + &log::pytest(test, error),
+    )
 }
 
 /// Every shard, and all pass but for `failures`.
 fn jobs(failures: impl IntoIterator<Item = Job>) -> Vec<Job> {
     let mut jobs: Vec<Job> = failures.into_iter().collect();
-    let passing: Vec<String> = (0..SHARDS).map(shard).filter(|name| jobs.iter().all(|job| job.name != *name)).collect();
+    let passing: Vec<String> = (0..SHARDS)
+        .map(shard)
+        .filter(|name| jobs.iter().all(|job| job.name != *name))
+        .collect();
     jobs.extend(passing.iter().map(|name| pass(name)));
     jobs
 }
@@ -50,14 +57,21 @@ fn busy_repository() -> World {
         let first = world.pull(number).push(opened);
         match number % 10 {
             0 => first.ci(jobs([flake()])).rerun([pass(&shard(0))]),
-            1..=3 => first.ci(jobs([failing(number, &format!("test_shelf_{number}"), "KeyError: 'shelf'")])),
+            1..=3 => first.ci(jobs([failing(
+                number,
+                &format!("test_shelf_{number}"),
+                "KeyError: 'shelf'",
+            )])),
             _ => first.ci(jobs([])),
         };
         for push in 1..PUSHES_A_PULL {
             world.pull(number).push(opened - 20 * push).ci(jobs([]));
         }
     }
-    world.pull(JUDGED).push(30).ci(jobs([flake(), failing(1, "test_vat", "KeyError: 'rate'")]));
+    world
+        .pull(JUDGED)
+        .push(30)
+        .ci(jobs([flake(), failing(1, "test_vat", "KeyError: 'rate'")]));
     world
 }
 
@@ -73,36 +87,67 @@ fn measure(server: &Server, product: &Product, flags: &[&str]) -> Cost {
     let start = Instant::now();
     let outcome = product.run([JUDGED.to_string().as_str()].iter().chain(flags));
     let time = start.elapsed();
-    assert_eq!(outcome.report().each("classifications", "classification"), ["genuine", "flaky"]);
+    assert_eq!(
+        outcome.report().each("classifications", "classification"),
+        ["genuine", "flaky"]
+    );
     let exchanges = server.take_exchanges();
-    let downloads = exchanges.iter().filter(|exchange| exchange.request.port == Port::Blobs).count();
-    Cost { time, requests: exchanges.len() - downloads, downloads }
+    let downloads = exchanges
+        .iter()
+        .filter(|exchange| exchange.request.port == Port::Blobs)
+        .count();
+    Cost {
+        time,
+        requests: exchanges.len() - downloads,
+        downloads,
+    }
 }
 
 fn main() -> io::Result<()> {
     // `cargo test` runs this without the flag, only to see that it works.
-    let samples = if std::env::args().any(|argument| argument == "--bench") { 5 } else { 1 };
+    let samples = if std::env::args().any(|argument| argument == "--bench") {
+        5
+    } else {
+        1
+    };
     let world = busy_repository();
     let runs = world.runs().count();
     let server = Server::start(world);
     server.set_latency(LATENCY);
 
-    let mut rows = ["default, cold", "default, repeated", "--deep, cold"].map(|mode| (mode, Vec::new()));
+    let mut rows =
+        ["default, cold", "default, repeated", "--deep, cold"].map(|mode| (mode, Vec::new()));
     for _ in 0..samples {
         let (product, fresh) = (Product::new(&server), Product::new(&server));
-        let ways: [(&Product, &[&str]); 3] = [(&product, &[]), (&product, &[]), (&fresh, &["--deep"])];
+        let ways: [(&Product, &[&str]); 3] =
+            [(&product, &[]), (&product, &[]), (&fresh, &["--deep"])];
         for ((_, costs), (product, flags)) in rows.iter_mut().zip(ways) {
             costs.push(measure(&server, product, flags));
         }
     }
 
     let mut out = io::stdout().lock();
-    writeln!(out, "{runs} runs of {SHARDS} jobs, {LATENCY:?} of latency, the median of {samples}\n")?;
-    writeln!(out, "{:<18} {:>8} {:>13} {:>10}", "mode", "seconds", "API requests", "downloads")?;
+    writeln!(
+        out,
+        "{runs} runs of {SHARDS} jobs, {LATENCY:?} of latency, the median of {samples}\n"
+    )?;
+    writeln!(
+        out,
+        "{:<18} {:>8} {:>13} {:>10}",
+        "mode", "seconds", "API requests", "downloads"
+    )?;
     for (mode, mut costs) in rows {
         costs.sort();
-        let Cost { time, requests, downloads } = &costs[costs.len() / 2];
-        writeln!(out, "{mode:<18} {:>8.2} {requests:>13} {downloads:>10}", time.as_secs_f64())?;
+        let Cost {
+            time,
+            requests,
+            downloads,
+        } = &costs[costs.len() / 2];
+        writeln!(
+            out,
+            "{mode:<18} {:>8.2} {requests:>13} {downloads:>10}",
+            time.as_secs_f64()
+        )?;
     }
     Ok(())
 }

@@ -43,8 +43,10 @@ fn tries(run: u64, job: u64, time: Timestamp) -> Vec<Value> {
             "branch": "main", "is_push": true, "time": time, "results": results,
         })
     };
-    let failures: Vec<Value> =
-        (0..TESTS_A_JOB).filter(|test| flips_in(run, job, *test)).map(|test| failure(job, test)).collect();
+    let failures: Vec<Value> = (0..TESTS_A_JOB)
+        .filter(|test| flips_in(run, job, *test))
+        .map(|test| failure(job, test))
+        .collect();
     if failures.is_empty() {
         return vec![execution(1, Value::Null)];
     }
@@ -66,7 +68,12 @@ fn export(runs: u64) -> (String, u64) {
         let synced = json!({ "type": "run", "repo": REPO, "id": run, "attempt": 2, "branch": "main", "time": time });
         let executions: Vec<Value> = (0..JOBS).flat_map(|job| tries(run, job, time)).collect();
         observations += executions.len() as u64 * TESTS_A_JOB;
-        text.extend([synced].iter().chain(&executions).map(|line| format!("{line}\n")));
+        text.extend(
+            [synced]
+                .iter()
+                .chain(&executions)
+                .map(|line| format!("{line}\n")),
+        );
     }
     (text, observations)
 }
@@ -80,21 +87,33 @@ fn time_report(product: &Product, observations: u64) -> f64 {
         let report = outcome.report();
         let tests = report["tests"].as_array().expect("the tests are a list");
         assert_eq!(tests.len() as u64, JOBS * TESTS_A_JOB);
-        assert_eq!(tests.iter().filter_map(|test| test["observations"].as_u64()).sum::<u64>(), observations);
+        assert_eq!(
+            tests
+                .iter()
+                .filter_map(|test| test["observations"].as_u64())
+                .sum::<u64>(),
+            observations
+        );
         seconds
     };
     (0..REPEATS).map(once).fold(f64::INFINITY, f64::min)
 }
 
 fn main() -> io::Result<()> {
-    let asked: Vec<u64> = std::env::args().filter_map(|argument| argument.parse().ok()).collect();
+    let asked: Vec<u64> = std::env::args()
+        .filter_map(|argument| argument.parse().ok())
+        .collect();
     let mut out = io::stdout().lock();
     writeln!(out, "{:>6} {:>13} {:>8}", "runs", "observations", "seconds")?;
     for &runs in if asked.is_empty() { &RUNS[..] } else { &asked } {
         let (product, (text, observations)) = (Product::offline(), export(runs));
         product.write("export.jsonl", text);
         product.run(["ledger", "import", "export.jsonl"]).success();
-        writeln!(out, "{runs:>6} {observations:>13} {:>8.3}", time_report(&product, observations))?;
+        writeln!(
+            out,
+            "{runs:>6} {observations:>13} {:>8.3}",
+            time_report(&product, observations)
+        )?;
     }
     Ok(())
 }

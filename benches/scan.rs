@@ -12,17 +12,30 @@ use divan::Bencher;
 use divan::counter::BytesCount;
 
 const FAILURE: &str = "--- FAIL: TestTotal (0.00s)\n    cart_test.go:9: got 1, want 2\nFAIL\nFAIL\tshop/cart\t0.01s\n";
-const LOGS: [&str; 4] = ["quiet, 20 MB", "quiet, 200 MB", "noisy, 20 MB", "noisy, 200 MB"];
+const LOGS: [&str; 4] = [
+    "quiet, 20 MB",
+    "quiet, 200 MB",
+    "noisy, 20 MB",
+    "noisy, 200 MB",
+];
 
 fn main() {
     divan::main();
 }
 
 fn write_log(path: &Path, name: &str) -> std::io::Result<()> {
-    let lines = if name.contains("200") { 2_400_000 } else { 240_000 };
+    let lines = if name.contains("200") {
+        2_400_000
+    } else {
+        240_000
+    };
     let mut file = BufWriter::new(File::create(path)?);
     for line in 0..lines {
-        let outcome = if name.starts_with("noisy") && line % 10 == 0 { "error" } else { "200" };
+        let outcome = if name.starts_with("noisy") && line % 10 == 0 {
+            "error"
+        } else {
+            "200"
+        };
         writeln!(
             file,
             "2026-01-02T03:04:05.{line:07}Z [server] GET /api/v1/orders/{} {outcome} {}.{} ms - 512",
@@ -42,7 +55,14 @@ fn time(bencher: Bencher, name: &str, command: impl Fn(&Path) -> Command + Sync)
     let size = path.metadata().expect("the log exists").len();
     // grep stops at the first match when it writes to /dev/null, so the output is read.
     bencher.counter(BytesCount::new(size)).bench(|| {
-        assert!(command(&path).stdin(Stdio::null()).output().expect("the command starts").status.success());
+        assert!(
+            command(&path)
+                .stdin(Stdio::null())
+                .output()
+                .expect("the command starts")
+                .status
+                .success()
+        );
     });
 }
 
@@ -59,7 +79,10 @@ fn inspect(bencher: Bencher, name: &str) {
 fn grep(bencher: Bencher, name: &str) {
     time(bencher, name, |path| {
         let mut command = Command::new("grep");
-        command.env("LC_ALL", "C").args(["-cE", "FAIL|[Ee]rror|panicked"]).arg(path);
+        command
+            .env("LC_ALL", "C")
+            .args(["-cE", "FAIL|[Ee]rror|panicked"])
+            .arg(path);
         command
     });
 }

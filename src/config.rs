@@ -49,17 +49,29 @@ impl CheckNames {
 }
 
 fn matches(pattern: &str, name: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
+    let Some((start, rest)) = pattern.split_once('*') else {
+        return pattern == name;
+    };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
-    between.and_then(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1))).is_some()
+    let between = name
+        .strip_prefix(start)
+        .and_then(|name| name.strip_suffix(end));
+    between
+        .and_then(|text| {
+            middle
+                .split('*')
+                .try_fold(text, |text, part| Some(text.split_once(part)?.1))
+        })
+        .is_some()
 }
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ConfigError {
     #[error("{}", .0.to_string().trim_end())]
     Syntax(#[from] toml::de::Error),
-    #[error("it has version {0}, and this release reads version {VERSION}; upgrade ci-flake-classifier")]
+    #[error(
+        "it has version {0}, and this release reads version {VERSION}; upgrade ci-flake-classifier"
+    )]
     Version(i64),
     #[error("it is not text; save it as UTF-8")]
     NotText,
@@ -76,8 +88,10 @@ impl Config {
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
         // The version comes first, since a newer file's keys would otherwise be reported as mistakes.
         let table: toml::Table = text.parse()?;
-        if let Some(version) =
-            table.get("version").and_then(toml::Value::as_integer).filter(|found| *found != i64::from(VERSION))
+        if let Some(version) = table
+            .get("version")
+            .and_then(toml::Value::as_integer)
+            .filter(|found| *found != i64::from(VERSION))
         {
             return Err(ConfigError::Version(version));
         }
@@ -98,21 +112,44 @@ mod tests {
 
     #[test]
     fn a_star_is_the_only_wildcard() {
-        assert!(matches("lint*", "lint (20.x)") && matches("*e2e*(*)", "web e2e (2)") && matches("a [x]", "a [x]"));
-        assert!(!matches("lint", "lint (20.x)") && !matches("ab*ba", "aba") && !matches("a [xy]", "a x"));
+        assert!(
+            matches("lint*", "lint (20.x)")
+                && matches("*e2e*(*)", "web e2e (2)")
+                && matches("a [x]", "a [x]")
+        );
+        assert!(
+            !matches("lint", "lint (20.x)")
+                && !matches("ab*ba", "aba")
+                && !matches("a [xy]", "a x")
+        );
     }
 
     #[test]
     fn the_sample_of_version_1_opens_whole() {
         let config = Config::parse(include_str!("../fixtures/config/v1.toml")).unwrap();
-        assert!(config.checks.ignore.contains("codecov/patch") && config.checks.gates.contains("ci-ok"));
-        assert!(config.checks.deterministic.contains("licence headers") && config.recurrence.same_failure);
+        assert!(
+            config.checks.ignore.contains("codecov/patch") && config.checks.gates.contains("ci-ok")
+        );
+        assert!(
+            config.checks.deterministic.contains("licence headers")
+                && config.recurrence.same_failure
+        );
         assert_eq!(config.symptoms[0].id, "warehouse-asleep");
     }
 
     #[test]
     fn a_misspelt_key_is_an_error_and_a_newer_version_says_to_upgrade() {
-        assert!(Config::parse("[checks]\nignored = []").unwrap_err().to_string().contains("unknown field `ignored`"));
-        assert!(Config::parse("version = 2\nnew = 1").unwrap_err().to_string().contains("upgrade"));
+        assert!(
+            Config::parse("[checks]\nignored = []")
+                .unwrap_err()
+                .to_string()
+                .contains("unknown field `ignored`")
+        );
+        assert!(
+            Config::parse("version = 2\nnew = 1")
+                .unwrap_err()
+                .to_string()
+                .contains("upgrade")
+        );
     }
 }

@@ -22,16 +22,26 @@ pub(crate) struct Entry {
 
 impl FlakyList {
     pub fn parse(text: &str) -> Self {
-        let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim);
-        let entries = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(|line| {
-            let (test, reason) = line.split_once('\t').unwrap_or((line, ""));
-            Entry { test: test.trim().to_owned(), reason: reason.trim().to_owned() }
-        });
+        let lines = text
+            .trim_start_matches('\u{feff}')
+            .split(['\n', '\r'])
+            .map(str::trim);
+        let entries = lines
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+            .map(|line| {
+                let (test, reason) = line.split_once('\t').unwrap_or((line, ""));
+                Entry {
+                    test: test.trim().to_owned(),
+                    reason: reason.trim().to_owned(),
+                }
+            });
         Self(entries.collect())
     }
 
     pub fn entry_of(&self, name: &str, file: Option<&str>) -> Option<&Entry> {
-        self.0.iter().find(|entry| names_test(&entry.test, name, file))
+        self.0
+            .iter()
+            .find(|entry| names_test(&entry.test, name, file))
     }
 }
 
@@ -43,12 +53,18 @@ pub(crate) fn names_test(given: &str, name: &str, file: Option<&str>) -> bool {
         .filter_map(|separator| given.split_once(separator))
         .filter(|(path, _)| is_its_file(path));
     let name = comparable_name(name);
-    std::iter::once(given).chain(after_a_file.map(|(_, rest)| rest)).any(|given| comparable_name(given) == name)
+    std::iter::once(given)
+        .chain(after_a_file.map(|(_, rest)| rest))
+        .any(|given| comparable_name(given) == name)
 }
 
 impl Entry {
     pub fn date(&self) -> Option<Date> {
-        regex!(r"\d{4}-\d\d-\d\d").find(&self.reason)?.as_str().parse().ok()
+        regex!(r"\d{4}-\d\d-\d\d")
+            .find(&self.reason)?
+            .as_str()
+            .parse()
+            .ok()
     }
 
     pub fn is_skipped(&self) -> bool {
@@ -62,14 +78,18 @@ mod tests {
 
     #[test]
     fn an_entry_names_exactly_one_test() {
-        let list =
-            FlakyList::parse("\u{feff}# why\r\ntest_a\tsince 2026-01-02 (skipped)\r\n\r\nweb/b.ts::cart > adds\n");
+        let list = FlakyList::parse(
+            "\u{feff}# why\r\ntest_a\tsince 2026-01-02 (skipped)\r\n\r\nweb/b.ts::cart > adds\n",
+        );
         let entry = list.entry_of("test_a", None).unwrap();
         assert!(entry.is_skipped() && entry.date() == Some(jiff::civil::date(2026, 1, 2)));
         assert!(list.entry_of("cart > adds", Some("web/b.ts")).is_some());
-        for (name, file) in
-            [("test_a_b", "a.py"), ("Cart::test_a", "a.py"), ("cart > adds", "web/c.ts"), ("# why", "a.py")]
-        {
+        for (name, file) in [
+            ("test_a_b", "a.py"),
+            ("Cart::test_a", "a.py"),
+            ("cart > adds", "web/c.ts"),
+            ("# why", "a.py"),
+        ] {
             assert_eq!(list.entry_of(name, Some(file)), None, "{name}");
         }
     }

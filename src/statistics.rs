@@ -12,7 +12,10 @@ pub(crate) fn interval(events: usize, trials: usize, z: f64) -> (f64, f64) {
     let middle = rate + z * z / (2.0 * trials);
     let spread = z * (rate * (1.0 - rate) / trials + z * z / (4.0 * trials * trials)).sqrt();
     let scale = 1.0 + z * z / trials;
-    (((middle - spread) / scale).max(0.0), ((middle + spread) / scale).min(1.0))
+    (
+        ((middle - spread) / scale).max(0.0),
+        ((middle + spread) / scale).min(1.0),
+    )
 }
 
 /// The highest failure rate that would still give this many passes running one time in twenty.

@@ -73,18 +73,31 @@ pub(super) struct Arguments {
 
 fn parse_sha(text: &str) -> Result<String, &'static str> {
     let is_sha = text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_sha.then(|| text.to_lowercase()).ok_or("give at least seven hexadecimal digits")
+    is_sha
+        .then(|| text.to_lowercase())
+        .ok_or("give at least seven hexadecimal digits")
 }
 
 pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
-    let config = arguments.config.as_deref().map(files::read_config).transpose()?;
+    let config = arguments
+        .config
+        .as_deref()
+        .map(files::read_config)
+        .transpose()?;
     let mut snapshot = match &arguments.snapshot {
         Some(path) => {
-            let mut saved: Snapshot =
-                files::read_versioned(path, "a snapshot", snapshot::SCHEMA_VERSION, "Save one with --save-snapshot.")?;
+            let mut saved: Snapshot = files::read_versioned(
+                path,
+                "a snapshot",
+                snapshot::SCHEMA_VERSION,
+                "Save one with --save-snapshot.",
+            )?;
             saved.config = config.unwrap_or(saved.config);
             saved.sort();
-            saved.consult_ledger(&recorded_failures(arguments.ledger.as_deref(), &saved.repo)?);
+            saved.consult_ledger(&recorded_failures(
+                arguments.ledger.as_deref(),
+                &saved.repo,
+            )?);
             saved
         }
         None => from_github(&arguments, config)?,
@@ -98,9 +111,14 @@ pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
 
 fn from_github(arguments: &Arguments, config: Option<Config>) -> CliResult<Snapshot> {
     if arguments.pull.is_none() && arguments.run.is_none() && arguments.commit.is_none() {
-        return Err(CliError::new("No pull request was named. Give its number, its URL or `current`, or see --help."));
+        return Err(CliError::new(
+            "No pull request was named. Give its number, its URL or `current`, or see --help.",
+        ));
     }
-    let (named_repo, number) = arguments.pull.clone().map_or((None, None), |pull| (pull.repo, pull.number));
+    let (named_repo, number) = arguments
+        .pull
+        .clone()
+        .map_or((None, None), |pull| (pull.repo, pull.number));
     let host = Host::from_environment()?;
     let repo = target::find_repo(named_repo.or_else(|| arguments.repo.named.clone()), &host)?;
     let recorded = recorded_failures(arguments.ledger.as_deref(), &repo.to_string())?;
@@ -112,7 +130,11 @@ fn from_github(arguments: &Arguments, config: Option<Config>) -> CliResult<Snaps
             (.., Some(sha)) => pull_of_commit(&github, &repo, sha).await?,
             _ => target::current_pull(&github, &repo).await?,
         };
-        let max_logs = arguments.max_logs.unwrap_or(if arguments.deep { DEEP_LOGS } else { SPOT_CHECKED_LOGS });
+        let max_logs = arguments.max_logs.unwrap_or(if arguments.deep {
+            DEEP_LOGS
+        } else {
+            SPOT_CHECKED_LOGS
+        });
         let request = Request {
             repo,
             number,
@@ -123,14 +145,26 @@ fn from_github(arguments: &Arguments, config: Option<Config>) -> CliResult<Snaps
             config,
             recorded,
         };
-        let wait = Wait { limit: arguments.wait.unwrap_or_default().unsigned_abs(), for_all: arguments.wait_for_all };
+        let wait = Wait {
+            limit: arguments.wait.unwrap_or_default().unsigned_abs(),
+            for_all: arguments.wait_for_all,
+        };
         Ok(watch(&github, request, wait, &|message| progress.say(message)).await?)
     })
 }
 
-fn recorded_failures(path: Option<&Path>, repo: &str) -> CliResult<BTreeMap<Fingerprint, Vec<Recorded>>> {
-    let Some(ledger) = path.map(Ledger::open).transpose()? else { return Ok(BTreeMap::new()) };
-    let analysis =
-        ledger.repository(repo)?.map(|repository| Analysis::of(&ledger, repository, View::all())).transpose()?;
-    Ok(analysis.map(|analysis| analysis.recorded_failures()).unwrap_or_default())
+fn recorded_failures(
+    path: Option<&Path>,
+    repo: &str,
+) -> CliResult<BTreeMap<Fingerprint, Vec<Recorded>>> {
+    let Some(ledger) = path.map(Ledger::open).transpose()? else {
+        return Ok(BTreeMap::new());
+    };
+    let analysis = ledger
+        .repository(repo)?
+        .map(|repository| Analysis::of(&ledger, repository, View::all()))
+        .transpose()?;
+    Ok(analysis
+        .map(|analysis| analysis.recorded_failures())
+        .unwrap_or_default())
 }

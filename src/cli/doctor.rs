@@ -22,13 +22,19 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
     let diagnoses = examine(arguments).unwrap_or_else(|(name, error)| vec![of_error(name, &error)]);
-    let failure = diagnoses.iter().find(|diagnosis| diagnosis.status == Health::Failed);
+    let failure = diagnoses
+        .iter()
+        .find(|diagnosis| diagnosis.status == Health::Failed);
     if arguments.format.is_text() {
         output::print_styled(&render::diagnoses(&diagnoses, output::terminal_options()))?;
     } else {
         let mut result = json!({ "ok": failure.is_none(), "checks": diagnoses });
-        if let Some(Diagnosis { name, detail, fix, .. }) = failure {
-            result["error"] = format!("{name}: {detail}. {}", fix.as_deref().unwrap_or_default()).into();
+        if let Some(Diagnosis {
+            name, detail, fix, ..
+        }) = failure
+        {
+            result["error"] =
+                format!("{name}: {detail}. {}", fix.as_deref().unwrap_or_default()).into();
         }
         output::print_json(&result)?;
     }
@@ -37,18 +43,27 @@ pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
 
 /// An error's first sentence says what happened, and the rest what to do.
 fn of_error(name: &'static str, error: &CliError) -> Diagnosis {
-    let (detail, fix) = error.message().split_once(". ").unwrap_or((error.message(), ""));
+    let (detail, fix) = error
+        .message()
+        .split_once(". ")
+        .unwrap_or((error.message(), ""));
     Diagnosis::failed(name, detail, fix)
 }
 
 fn examine(arguments: &Arguments) -> Result<Vec<Diagnosis>, (&'static str, CliError)> {
     let host = Host::from_environment().map_err(|error| ("host", error.into()))?;
-    let source = Token::from_environment(&host).map_err(|error| ("token", error.into()))?.source;
+    let source = Token::from_environment(&host)
+        .map_err(|error| ("token", error.into()))?
+        .source;
     let repo = target::find_repo(arguments.repo.named.clone(), &host);
     let cache = match Cache::of_user(&host).folder() {
         Some(folder) => Diagnosis::ok("cache", folder.display().to_string()),
-        None => Diagnosis::failed("cache", "its folder cannot be used", "Set XDG_CACHE_HOME to a folder of your own.")
-            .into_warning(),
+        None => Diagnosis::failed(
+            "cache",
+            "its folder cannot be used",
+            "Set XDG_CACHE_HOME to a folder of your own.",
+        )
+        .into_warning(),
     };
     let examined = session::with_github(host, false, async |github| {
         let mut diagnoses = examine_token(&github, source).await;

@@ -4,9 +4,14 @@ use jiff::{SignedDuration, Span, SpanRelativeTo};
 
 /// `7d`, `36h`, `2w`, `1h30m` and the like. A day is 24 hours.
 pub(super) fn parse(text: &str) -> Result<SignedDuration, String> {
-    let duration = text.trim().parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+    let duration = text
+        .trim()
+        .parse::<Span>()
+        .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
     let positive = duration.ok().filter(SignedDuration::is_positive);
-    positive.ok_or_else(|| "give a length of time above zero with its unit, such as 7d, 36h or 20m".to_owned())
+    positive.ok_or_else(|| {
+        "give a length of time above zero with its unit, such as 7d, 36h or 20m".to_owned()
+    })
 }
 
 #[cfg(test)]

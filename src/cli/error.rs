@@ -34,11 +34,19 @@ impl CliError {
         let message = crate::text::redact(&self.0);
         // If these cannot be written, the exit code is all that is left to say.
         if !std::io::stdout().is_terminal() {
-            let _ = writeln!(std::io::stdout(), "{}", serde_json::json!({ "error": message }));
+            let _ = writeln!(
+                std::io::stdout(),
+                "{}",
+                serde_json::json!({ "error": message })
+            );
         }
         let label = anstyle::AnsiColor::Red.on_default().bold();
         let lines: Vec<String> = message.lines().map(indented_plain).collect();
-        let _ = writeln!(anstream::stderr(), "{label}error:{label:#} {}", lines.join("\n"));
+        let _ = writeln!(
+            anstream::stderr(),
+            "{label}error:{label:#} {}",
+            lines.join("\n")
+        );
         ExitCode::from(NO_ANSWER)
     }
 }

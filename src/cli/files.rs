@@ -17,18 +17,30 @@ pub(super) fn open(path: &Path) -> CliResult<Box<dyn Read>> {
     if path == Path::new("-") {
         return Ok(Box::new(std::io::stdin()));
     }
-    Ok(Box::new(File::open(path).map_err(|error| unreadable(path, &error))?))
+    Ok(Box::new(
+        File::open(path).map_err(|error| unreadable(path, &error))?,
+    ))
 }
 
 pub(super) fn unreadable(path: &Path, error: &std::io::Error) -> CliError {
-    let advice = if error.raw_os_error().is_some() { "Check the path." } else { "Check the file." };
-    CliError::new(format!("Could not read {}: {error}. {advice}", path.display()))
+    let advice = if error.raw_os_error().is_some() {
+        "Check the path."
+    } else {
+        "Check the file."
+    };
+    CliError::new(format!(
+        "Could not read {}: {error}. {advice}",
+        path.display()
+    ))
 }
 
 /// A text file, also as PowerShell's `>` saves it: UTF-16 or UTF-8 behind a byte-order mark.
 pub(super) fn read_text(path: &Path) -> CliResult<String> {
     let mut bytes = Vec::new();
-    open(path)?.take((MAX_TEXT_MB << 20) + 1).read_to_end(&mut bytes).map_err(|error| unreadable(path, &error))?;
+    open(path)?
+        .take((MAX_TEXT_MB << 20) + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| unreadable(path, &error))?;
     if bytes.len() as u64 > MAX_TEXT_MB << 20 {
         return Err(CliError::new(format!(
             "{} is larger than {MAX_TEXT_MB} MB. Check that it is the right file.",
@@ -39,8 +51,12 @@ pub(super) fn read_text(path: &Path) -> CliResult<String> {
 }
 
 pub(super) fn read_config(path: &Path) -> CliResult<Config> {
-    Config::parse(&read_text(path)?)
-        .map_err(|error| CliError::new(format!("{} has a mistake. Mend it and try again.\n{error}", path.display())))
+    Config::parse(&read_text(path)?).map_err(|error| {
+        CliError::new(format!(
+            "{} has a mistake. Mend it and try again.\n{error}",
+            path.display()
+        ))
+    })
 }
 
 pub(super) fn read_log_or_report(path: &Path, patterns: &Patterns) -> CliResult<FileReading> {
@@ -48,7 +64,12 @@ pub(super) fn read_log_or_report(path: &Path, patterns: &Patterns) -> CliResult<
 }
 
 pub(super) fn read_report(path: &Path) -> CliResult<Report> {
-    read_versioned(path, "a report", report::SCHEMA_VERSION, "Save one with `ci-flake-classifier <PR> --format json`.")
+    read_versioned(
+        path,
+        "a report",
+        report::SCHEMA_VERSION,
+        "Save one with `ci-flake-classifier <PR> --format json`.",
+    )
 }
 
 /// One of our own JSON files, of a version that this release knows.
@@ -58,17 +79,25 @@ pub(super) fn read_versioned<T: DeserializeOwned>(
     newest: u32,
     how_to_get_one: &str,
 ) -> CliResult<T> {
-    let wrong = |why: String| CliError::new(format!("{} is not {what}: {why}. {how_to_get_one}", path.display()));
-    let json: serde_json::Value = serde_json::from_str(&read_text(path)?).map_err(|error| wrong(error.to_string()))?;
+    let wrong = |why: String| {
+        CliError::new(format!(
+            "{} is not {what}: {why}. {how_to_get_one}",
+            path.display()
+        ))
+    };
+    let json: serde_json::Value =
+        serde_json::from_str(&read_text(path)?).map_err(|error| wrong(error.to_string()))?;
     match (json["schema_version"].as_u64(), json["error"].as_str()) {
         (Some(version), _) if version > u64::from(newest) => Err(CliError::new(format!(
             "{} has version {version}, and this release reads up to {newest}. Upgrade ci-flake-classifier.",
             path.display()
         ))),
-        (Some(1..), _) => {
-            serde_json::from_value(json).map_err(|error| wrong(crate::text::shorten(&error.to_string(), 300)))
-        }
-        (_, Some(error)) => Err(wrong(format!("it holds the error \"{}\"", crate::text::shorten(error, 300)))),
+        (Some(1..), _) => serde_json::from_value(json)
+            .map_err(|error| wrong(crate::text::shorten(&error.to_string(), 300))),
+        (_, Some(error)) => Err(wrong(format!(
+            "it holds the error \"{}\"",
+            crate::text::shorten(error, 300)
+        ))),
         _ => Err(wrong("it has no schema_version".to_owned())),
     }
 }
@@ -77,10 +106,16 @@ pub(super) fn read_versioned<T: DeserializeOwned>(
 pub(super) fn write(path: &Path, contents: impl AsRef<[u8]>) -> CliResult<()> {
     let replace = || {
         // A pipe or a device cannot be replaced, and a link should not be.
-        if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+        if path
+            .symlink_metadata()
+            .is_ok_and(|existing| !existing.is_file())
+        {
             return std::fs::write(path, &contents);
         }
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
         let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
         file.write_all(contents.as_ref())?;
         if let Ok(existing) = path.metadata() {
@@ -89,6 +124,9 @@ pub(super) fn write(path: &Path, contents: impl AsRef<[u8]>) -> CliResult<()> {
         file.persist(path).map(drop).map_err(|error| error.error)
     };
     replace().map_err(|error| {
-        CliError::new(format!("Could not write {}: {error}. Check the folder and its permissions.", path.display()))
+        CliError::new(format!(
+            "Could not write {}: {error}. Check the folder and its permissions.",
+            path.display()
+        ))
     })
 }

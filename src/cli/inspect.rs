@@ -22,8 +22,18 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
-    let patterns = arguments.config.as_deref().map(files::read_config).transpose()?.unwrap_or_default().patterns()?;
-    let inspections = arguments.files.iter().map(|path| inspect(path, &patterns)).collect::<CliResult<Vec<_>>>()?;
+    let patterns = arguments
+        .config
+        .as_deref()
+        .map(files::read_config)
+        .transpose()?
+        .unwrap_or_default()
+        .patterns()?;
+    let inspections = arguments
+        .files
+        .iter()
+        .map(|path| inspect(path, &patterns))
+        .collect::<CliResult<Vec<_>>>()?;
     match inspections.as_slice() {
         all if arguments.format.is_text() => {
             output::print_styled(&render::inspections(all, output::terminal_options()))
@@ -34,5 +44,8 @@ pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
 }
 
 fn inspect(path: &Path, patterns: &Patterns) -> CliResult<Inspection> {
-    Ok(Inspection::of(path.display().to_string(), files::read_log_or_report(path, patterns)?))
+    Ok(Inspection::of(
+        path.display().to_string(),
+        files::read_log_or_report(path, patterns)?,
+    ))
 }

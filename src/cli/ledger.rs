@@ -119,7 +119,13 @@ enum Format {
 impl LedgerOptions {
     fn path(&self) -> CliResult<PathBuf> {
         let default = || {
-            Some(etcetera::choose_base_strategy().ok()?.data_dir().join(env!("CARGO_PKG_NAME")).join("ledger.sqlite"))
+            Some(
+                etcetera::choose_base_strategy()
+                    .ok()?
+                    .data_dir()
+                    .join(env!("CARGO_PKG_NAME"))
+                    .join("ledger.sqlite"),
+            )
         };
         self.ledger
             .clone()
@@ -132,12 +138,20 @@ impl LedgerOptions {
         let ledger = Ledger::open(&self.path()?)?;
         let mut known = ledger.repositories()?;
         let is_stated = target::stated_repo(self.repo.named.clone())?.is_some();
-        let meant = target::find_repo(self.repo.named.clone(), &Host::from_environment()?).map(|repo| repo.to_string());
-        let position =
-            known.iter().position(|each| meant.as_ref().is_ok_and(|repo| each.repo.eq_ignore_ascii_case(repo)));
+        let meant = target::find_repo(self.repo.named.clone(), &Host::from_environment()?)
+            .map(|repo| repo.to_string());
+        let position = known.iter().position(|each| {
+            meant
+                .as_ref()
+                .is_ok_and(|repo| each.repo.eq_ignore_ascii_case(repo))
+        });
         let Some(position) = position.or((known.len() == 1 && !is_stated).then_some(0)) else {
             let names: Vec<&str> = known.iter().map(|each| each.repo.as_str()).collect();
-            let has = if names.is_empty() { "It is empty".to_owned() } else { format!("It has {}", names.join(", ")) };
+            let has = if names.is_empty() {
+                "It is empty".to_owned()
+            } else {
+                format!("It has {}", names.join(", "))
+            };
             return Err(CliError::new(format!(
                 "The ledger has nothing of {}. {has}. Run `ledger sync`, or pass --repo.",
                 meant?
@@ -148,42 +162,79 @@ impl LedgerOptions {
 }
 
 fn ago(length: SignedDuration) -> Timestamp {
-    Timestamp::now().checked_sub(length).unwrap_or(Timestamp::UNIX_EPOCH).max(Timestamp::UNIX_EPOCH)
+    Timestamp::now()
+        .checked_sub(length)
+        .unwrap_or(Timestamp::UNIX_EPOCH)
+        .max(Timestamp::UNIX_EPOCH)
 }
 
 pub(super) fn run(Arguments { command, place }: Arguments) -> CliResult<ExitCode> {
     match command {
-        Command::Sync { since, keep, format } => sync(&place, since, keep, &format),
+        Command::Sync {
+            since,
+            keep,
+            format,
+        } => sync(&place, since, keep, &format),
         Command::Add(addition) => add(&place, addition),
-        Command::Report { format, branch, since, top } => {
-            let mut report = place.analyse(View { since: since.map(ago), branch, ..View::all() })?.report(false);
+        Command::Report {
+            format,
+            branch,
+            since,
+            top,
+        } => {
+            let mut report = place
+                .analyse(View {
+                    since: since.map(ago),
+                    branch,
+                    ..View::all()
+                })?
+                .report(false);
             report.omitted_tests = report.tests.len().saturating_sub(top.unwrap_or(usize::MAX));
             report.tests.truncate(top.unwrap_or(usize::MAX));
             print_report(&report, format)
         }
-        Command::Show { test, format } => show(&place.analyse(View::all())?.report(true), &test, &format),
+        Command::Show { test, format } => {
+            show(&place.analyse(View::all())?.report(true), &test, &format)
+        }
         Command::Export => {
             let only = place.repo.named.as_ref().map(ToString::to_string);
             let lines = Ledger::open(&place.path()?)?.export(only.as_deref())?;
-            output::print(&lines.iter().map(|line| Ok(render::json_line(line)? + "\n")).collect::<CliResult<String>>()?)
+            output::print(
+                &lines
+                    .iter()
+                    .map(|line| Ok(render::json_line(line)? + "\n"))
+                    .collect::<CliResult<String>>()?,
+            )
         }
         Command::Import { file, format } => {
             let export = encoding_rs_io::DecodeReaderBytesBuilder::new()
                 .utf8_passthru(true)
                 .strip_bom(true)
                 .build(files::open(&file)?);
-            let new = Ledger::open_or_create(&place.path()?)?.import(std::io::BufReader::new(export))?;
-            format.print(&format!("Imported {}.", count(new, "new record")), &[], &json!({ "new_records": new }))
+            let new =
+                Ledger::open_or_create(&place.path()?)?.import(std::io::BufReader::new(export))?;
+            format.print(
+                &format!("Imported {}.", count(new, "new record")),
+                &[],
+                &json!({ "new_records": new }),
+            )
         }
     }
 }
 
 fn print_report(report: &FlakeReport, format: Option<Format>) -> CliResult<ExitCode> {
-    match format.unwrap_or(if output::is_terminal() { Format::Text } else { Format::Json }) {
+    match format.unwrap_or(if output::is_terminal() {
+        Format::Text
+    } else {
+        Format::Json
+    }) {
         Format::Json => output::print_json(report),
         Format::Markdown => output::print(&render::flakes::markdown(report)),
         Format::Html => output::print(&render::flakes::html(report)),
-        Format::Text => output::print_styled(&render::flakes::terminal(report, output::terminal_options())),
+        Format::Text => output::print_styled(&render::flakes::terminal(
+            report,
+            output::terminal_options(),
+        )),
     }
 }
 
@@ -195,20 +246,35 @@ fn sync(
 ) -> CliResult<ExitCode> {
     let host = Host::from_environment()?;
     let repo = target::find_repo(place.repo.named.clone(), &host)?;
-    let keep_days =
-        keep.map(|keep| u32::try_from(keep.as_hours().unsigned_abs().div_ceil(24).max(1)).unwrap_or(u32::MAX));
+    let keep_days = keep.map(|keep| {
+        u32::try_from(keep.as_hours().unsigned_abs().div_ceil(24).max(1)).unwrap_or(u32::MAX)
+    });
     let summary = session::with_github(host, true, async |github| {
         let mut ledger = Ledger::open_or_create(&place.path()?)?;
         let progress = Progress::start();
-        Ok(ledger::sync(&github, &repo, &mut ledger, (ago(since), keep_days), &|message| progress.say(message)).await?)
+        Ok(ledger::sync(
+            &github,
+            &repo,
+            &mut ledger,
+            (ago(since), keep_days),
+            &|message| progress.say(message),
+        )
+        .await?)
     })?;
     let left = if summary.complete {
         "It is up to date.".to_owned()
     } else {
-        format!("{} left for the next sync.", count(summary.runs_remaining, "run"))
+        format!(
+            "{} left for the next sync.",
+            count(summary.runs_remaining, "run")
+        )
     };
     format.print(
-        &format!("Synced {} of {}. {left}", count(summary.runs_synced, "run"), summary.repo),
+        &format!(
+            "Synced {} of {}. {left}",
+            count(summary.runs_synced, "run"),
+            summary.repo
+        ),
         &summary.warnings,
         &summary,
     )
@@ -219,8 +285,13 @@ fn add(place: &LedgerOptions, addition: Addition) -> CliResult<ExitCode> {
     let mut report = TestReport::default();
     for path in &addition.files {
         let reading = files::read_log_or_report(path, &Patterns::default())?;
-        if !reading.is_test_report || (reading.findings.unaccounted.is_some() && reading.findings.tests.is_empty()) {
-            let why = reading.warnings.first().map_or("it is not XML", String::as_str);
+        if !reading.is_test_report
+            || (reading.findings.unaccounted.is_some() && reading.findings.tests.is_empty())
+        {
+            let why = reading
+                .warnings
+                .first()
+                .map_or("it is not XML", String::as_str);
             return Err(CliError::new(format!(
                 "Nothing was added: {} is not a whole JUnit report ({why}). Check the file.",
                 path.display()
@@ -233,9 +304,24 @@ fn add(place: &LedgerOptions, addition: Addition) -> CliResult<ExitCode> {
             passed: Vec::new(),
         });
     }
-    let (warnings, failed) = (std::mem::take(&mut report.warnings), report.findings.tests.len());
-    let Addition { sha, job, attempt, branch, url, format, .. } = addition;
-    let (is_push, results, time) = (branch.is_some(), Results::of(report, url, 0), Timestamp::now());
+    let (warnings, failed) = (
+        std::mem::take(&mut report.warnings),
+        report.findings.tests.len(),
+    );
+    let Addition {
+        sha,
+        job,
+        attempt,
+        branch,
+        url,
+        format,
+        ..
+    } = addition;
+    let (is_push, results, time) = (
+        branch.is_some(),
+        Results::of(report, url, 0),
+        Timestamp::now(),
+    );
     let execution = Execution {
         repo: repo.clone(),
         job,
@@ -248,7 +334,10 @@ fn add(place: &LedgerOptions, addition: Addition) -> CliResult<ExitCode> {
         ..Execution::default()
     };
     let mut ledger = Ledger::open_or_create(&place.path()?)?;
-    let repository = ledger.repository(&repo)?.unwrap_or(Repository { repo, ..Repository::default() });
+    let repository = ledger.repository(&repo)?.unwrap_or(Repository {
+        repo,
+        ..Repository::default()
+    });
     let is_new = ledger.write(|writer| {
         writer.add_repository(&repository)?;
         writer.drop_old_events(&repository, time)?;
@@ -259,16 +348,27 @@ fn add(place: &LedgerOptions, addition: Addition) -> CliResult<ExitCode> {
     } else {
         "The ledger has this already.".to_owned()
     };
-    format.print(&sentence, &warnings, &json!({ "added": is_new, "failing_tests": failed, "warnings": warnings }))
+    format.print(
+        &sentence,
+        &warnings,
+        &json!({ "added": is_new, "failing_tests": failed, "warnings": warnings }),
+    )
 }
 
 /// The tests of exactly this name, or failing that, those whose name holds it.
 fn tests_named<'a>(report: &'a FlakeReport, given: &str) -> Vec<&'a FlakyTest> {
-    let exact: Vec<&FlakyTest> =
-        report.tests.iter().filter(|test| names_test(given, &test.name, test.file.as_deref())).collect();
+    let exact: Vec<&FlakyTest> = report
+        .tests
+        .iter()
+        .filter(|test| names_test(given, &test.name, test.file.as_deref()))
+        .collect();
     let part = given.to_lowercase();
     if exact.is_empty() {
-        report.tests.iter().filter(|test| test.name.to_lowercase().contains(&part)).collect()
+        report
+            .tests
+            .iter()
+            .filter(|test| test.name.to_lowercase().contains(&part))
+            .collect()
     } else {
         exact
     }
@@ -281,11 +381,18 @@ fn show(report: &FlakeReport, given: &str, format: &PlainFormat) -> CliResult<Ex
         incidents: Vec::new(),
         ..report.clone()
     };
-    shown
-        .broken
-        .retain(|broken| shown.tests.iter().any(|test| (&test.name, &test.file) == (&broken.name, &broken.file)));
+    shown.broken.retain(|broken| {
+        shown
+            .tests
+            .iter()
+            .any(|test| (&test.name, &test.file) == (&broken.name, &broken.file))
+    });
     if format.is_text() {
-        return output::print_styled(&render::flakes::one_test(&shown, given, output::terminal_options()));
+        return output::print_styled(&render::flakes::one_test(
+            &shown,
+            given,
+            output::terminal_options(),
+        ));
     }
     output::print_json(&shown)
 }

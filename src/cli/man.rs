@@ -23,11 +23,19 @@ pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
         return output::print(&roff(&page(&command))?);
     };
     std::fs::create_dir_all(folder).map_err(|error| {
-        CliError::new(format!("Could not create {}: {error}. Check its permissions.", folder.display()))
+        CliError::new(format!(
+            "Could not create {}: {error}. Check its permissions.",
+            folder.display()
+        ))
     })?;
     let written = write_pages(&command, folder)?;
     if output::is_terminal() {
-        output::print(&written.iter().map(|path| format!("Wrote {path}\n")).collect::<String>())
+        output::print(
+            &written
+                .iter()
+                .map(|path| format!("Wrote {path}\n"))
+                .collect::<String>(),
+        )
     } else {
         output::print_json(&serde_json::json!({ "written": written }))
     }
@@ -38,14 +46,21 @@ fn write_pages(command: &clap::Command, folder: &Path) -> CliResult<Vec<String>>
     let path = folder.join(page.get_filename());
     files::write(&path, &roff(&page)?)?;
     let mut written = vec![path.display().to_string()];
-    for subcommand in command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set()) {
+    for subcommand in command
+        .get_subcommands()
+        .filter(|subcommand| !subcommand.is_hide_set())
+    {
         written.extend(write_pages(subcommand, folder)?);
     }
     Ok(written)
 }
 
 fn page(command: &clap::Command) -> Man {
-    Man::new(command.clone()).source(concat!(env!("CARGO_PKG_NAME"), " ", env!("CARGO_PKG_VERSION")))
+    Man::new(command.clone()).source(concat!(
+        env!("CARGO_PKG_NAME"),
+        " ",
+        env!("CARGO_PKG_VERSION")
+    ))
 }
 
 fn roff(page: &Man) -> CliResult<String> {

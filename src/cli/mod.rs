@@ -95,10 +95,23 @@ fn run() -> CliResult<ExitCode> {
     }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) => {
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::DisplayHelp | ErrorKind::DisplayVersion
+            ) =>
+        {
             return output::print_styled(&error.render().ansi().to_string());
         }
-        Err(error) => return Err(CliError::new(error.render().to_string().trim_start_matches("error: ").trim_end())),
+        Err(error) => {
+            return Err(CliError::new(
+                error
+                    .render()
+                    .to_string()
+                    .trim_start_matches("error: ")
+                    .trim_end(),
+            ));
+        }
     };
     match cli.command {
         None => classify::run(cli.classify),

@@ -32,16 +32,29 @@ pub(super) struct PlainFormat {
 
 impl PlainFormat {
     /// A sentence and its warnings for a person, or `value` for a program.
-    pub fn print(&self, sentence: &str, warnings: &[String], value: &impl serde::Serialize) -> CliResult<ExitCode> {
+    pub fn print(
+        &self,
+        sentence: &str,
+        warnings: &[String],
+        value: &impl serde::Serialize,
+    ) -> CliResult<ExitCode> {
         if !self.is_text() {
             return print_json(value);
         }
-        let warnings = warnings.iter().map(|warning| format!("Warning: {}\n", render::plain(warning)));
-        print(&warnings.chain([render::plain(sentence)]).collect::<String>())
+        let warnings = warnings
+            .iter()
+            .map(|warning| format!("Warning: {}\n", render::plain(warning)));
+        print(
+            &warnings
+                .chain([render::plain(sentence)])
+                .collect::<String>(),
+        )
     }
 
     pub fn is_text(&self) -> bool {
-        self.format.as_ref().map_or_else(is_terminal, |format| format == "text")
+        self.format
+            .as_ref()
+            .map_or_else(is_terminal, |format| format == "text")
     }
 }
 
@@ -58,7 +71,14 @@ pub(super) struct ReportOptions {
 
 impl ReportOptions {
     pub fn print(&self, report: &Report) -> CliResult<ExitCode> {
-        self.print_with_default(report, if is_terminal() { Format::Text } else { Format::Json })
+        self.print_with_default(
+            report,
+            if is_terminal() {
+                Format::Text
+            } else {
+                Format::Json
+            },
+        )
     }
 
     pub fn print_with_default(&self, report: &Report, default: Format) -> CliResult<ExitCode> {
@@ -70,7 +90,9 @@ impl ReportOptions {
         Ok(ExitCode::from(match report.status {
             _ if !self.exit_status => 0,
             Status::Blocking => BLOCKING,
-            Status::AwaitingApproval | Status::Pending | Status::Unverified | Status::NoChecks => NOT_DECIDED,
+            Status::AwaitingApproval | Status::Pending | Status::Unverified | Status::NoChecks => {
+                NOT_DECIDED
+            }
             Status::NotBlocking | Status::Passing => 0,
         }))
     }
@@ -81,10 +103,15 @@ pub(super) fn is_terminal() -> bool {
 }
 
 pub(super) fn terminal_options() -> TerminalOptions {
-    let columns = terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0));
-    let has_colour = anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
+    let columns =
+        terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0));
+    let has_colour =
+        anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
     let links = has_colour && is_terminal() && supports_hyperlinks::supports_hyperlinks();
-    TerminalOptions { width: columns.map_or(DEFAULT_WIDTH, |columns| columns.min(120)), links }
+    TerminalOptions {
+        width: columns.map_or(DEFAULT_WIDTH, |columns| columns.min(120)),
+        links,
+    }
 }
 
 pub(super) fn print_json(value: &impl serde::Serialize) -> CliResult<ExitCode> {
@@ -103,9 +130,9 @@ pub(super) fn print_styled(text: &str) -> CliResult<ExitCode> {
 fn write_to(mut stream: impl Write, text: &str) -> CliResult<ExitCode> {
     match writeln!(stream, "{}", text.trim_end_matches('\n')).and_then(|()| stream.flush()) {
         // A reader that has seen enough, such as `head`, is no failure.
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(CliError::new(format!("Could not write the result: {error}.")))
-        }
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(CliError::new(format!(
+            "Could not write the result: {error}."
+        ))),
         _ => Ok(ExitCode::SUCCESS),
     }
 }

@@ -10,7 +10,9 @@ use super::output::{self, PlainFormat};
 use super::target::{self, RepoArgument};
 use super::{CliError, CliResult, files, session};
 use crate::github::{Host, Repo};
-use crate::publish::{self, Outcome, Publication, PublishError, Publisher, ValidFlakeReport, ValidReport};
+use crate::publish::{
+    self, Outcome, Publication, PublishError, Publisher, ValidFlakeReport, ValidReport,
+};
 use crate::render;
 use crate::report::FLAKE_SCHEMA_VERSION;
 
@@ -53,19 +55,27 @@ pub(super) fn run(command: &Command) -> CliResult<ExitCode> {
     match command {
         Command::Comment(arguments) => {
             let report = ValidReport::new(files::read_report(&arguments.path)?)?;
-            arguments.publish(&report.repo, async |publisher| Ok(vec![publisher.comment(&report).await?]))
+            arguments.publish(&report.repo, async |publisher| {
+                Ok(vec![publisher.comment(&report).await?])
+            })
         }
         Command::Rerun(arguments) => {
             let report = ValidReport::new(files::read_report(&arguments.path)?)?;
-            arguments.publish(&report.repo, async |publisher| publisher.rerun(&report).await)
+            arguments.publish(&report.repo, async |publisher| {
+                publisher.rerun(&report).await
+            })
         }
         Command::Digest(arguments) => {
             let report = arguments.flake_report()?;
-            arguments.publish(&report.repo, async |publisher| Ok(vec![publisher.digest(&report).await?]))
+            arguments.publish(&report.repo, async |publisher| {
+                Ok(vec![publisher.digest(&report).await?])
+            })
         }
         Command::Tracker(arguments) => {
             let report = arguments.flake_report()?;
-            arguments.publish(&report.repo, async |publisher| Ok(vec![publisher.tracker(&report).await?]))
+            arguments.publish(&report.repo, async |publisher| {
+                Ok(vec![publisher.tracker(&report).await?])
+            })
         }
         Command::Slack(arguments) => arguments.tell_slack(),
     }
@@ -74,13 +84,20 @@ pub(super) fn run(command: &Command) -> CliResult<ExitCode> {
 impl Arguments {
     fn flake_report(&self) -> CliResult<ValidFlakeReport> {
         let advice = "Save one with `ci-flake-classifier ledger report --format json`.";
-        Ok(ValidFlakeReport::new(files::read_versioned(&self.path, "a flake report", FLAKE_SCHEMA_VERSION, advice)?)?)
+        Ok(ValidFlakeReport::new(files::read_versioned(
+            &self.path,
+            "a flake report",
+            FLAKE_SCHEMA_VERSION,
+            advice,
+        )?)?)
     }
 
     fn tell_slack(&self) -> CliResult<ExitCode> {
         let report = self.flake_report()?;
         self.check_repo(&report.repo)?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         let result = runtime.block_on(publish::slack(&report, self.options.dry_run));
         // A name lookup that hangs must not hold the answer back.
         runtime.shutdown_background();
@@ -89,7 +106,8 @@ impl Arguments {
 
     fn check_repo(&self, repo: &Repo) -> CliResult<()> {
         // The report must not be able to aim a token at another repository than the caller means.
-        if let Some(meant) = target::stated_repo(self.repo.clone())?.filter(|meant| !meant.is(repo)) {
+        if let Some(meant) = target::stated_repo(self.repo.clone())?.filter(|meant| !meant.is(repo))
+        {
             return Err(CliError::new(format!(
                 "The report is of {repo}, not of {meant}. Pass --repo {repo} if that is what you mean."
             )));
@@ -106,7 +124,12 @@ impl Arguments {
         self.check_repo(repo)?;
         let dry_run = self.options.dry_run;
         let results = session::with_github(host, false, async |github| {
-            Ok(work(Publisher { github: &github, repo, dry_run }).await?)
+            Ok(work(Publisher {
+                github: &github,
+                repo,
+                dry_run,
+            })
+            .await?)
         })?;
         self.options.print(&results)
     }
@@ -122,13 +145,19 @@ impl WriteOptions {
         if self.format.is_text() {
             output::print_styled(&render::publications(results, output::terminal_options()))?;
         } else {
-            let changed = !self.dry_run && results.iter().any(|result| result.outcome.is_a_change());
-            let mut summary = json!({ "dry_run": self.dry_run, "changed": changed, "results": results });
+            let changed =
+                !self.dry_run && results.iter().any(|result| result.outcome.is_a_change());
+            let mut summary =
+                json!({ "dry_run": self.dry_run, "changed": changed, "results": results });
             if !refusals.is_empty() {
                 summary["error"] = refusals.join(" ").into();
             }
             output::print_json(&summary)?;
         }
-        Ok(if refusals.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(NO_ANSWER) })
+        Ok(if refusals.is_empty() {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::from(NO_ANSWER)
+        })
     }
 }

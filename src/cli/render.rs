@@ -17,6 +17,12 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
-    let default = if is_terminal() { Format::Text } else { Format::Markdown };
-    arguments.report.print_with_default(&files::read_report(&arguments.path)?, default)
+    let default = if is_terminal() {
+        Format::Text
+    } else {
+        Format::Markdown
+    };
+    arguments
+        .report
+        .print_with_default(&files::read_report(&arguments.path)?, default)
 }

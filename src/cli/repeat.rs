@@ -39,7 +39,11 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "JSON", value_parser = parse_command, conflicts_with = "command")]
     command_json: Option<Words>,
     /// The command and its arguments. No shell is used
-    #[arg(value_name = "COMMAND", last = true, required_unless_present = "command_json")]
+    #[arg(
+        value_name = "COMMAND",
+        last = true,
+        required_unless_present = "command_json"
+    )]
     command: Vec<String>,
 }
 
@@ -63,8 +67,12 @@ fn parse_rate(text: &str) -> Result<f64, &'static str> {
 }
 
 fn parse_command(text: &str) -> Result<Words, &'static str> {
-    let words = serde_json::from_str::<Vec<String>>(text).ok().filter(|words| !words.is_empty());
-    words.map(Words).ok_or(r#"give a JSON array of one or more strings, such as ["pytest", "-x"]"#)
+    let words = serde_json::from_str::<Vec<String>>(text)
+        .ok()
+        .filter(|words| !words.is_empty());
+    words
+        .map(Words)
+        .ok_or(r#"give a JSON array of one or more strings, such as ["pytest", "-x"]"#)
 }
 
 impl Store {
@@ -82,14 +90,30 @@ impl Store {
 }
 
 pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
-    let Arguments { times, timeout, until_mixed, jobs, rule_out, check_id, store, command_json, command } = arguments;
+    let Arguments {
+        times,
+        timeout,
+        until_mixed,
+        jobs,
+        rule_out,
+        check_id,
+        store,
+        command_json,
+        command,
+    } = arguments;
     // A file that cannot take the result is better found before the runs than after.
     match TriageFile::read(&store.evidence) {
         Ok(_) | Err(TriageError::Missing(_)) => {}
         Err(error) => return Err(error.into()),
     }
     let command = command_json.map_or(command, |Words(words)| words);
-    let repetition = Repetition { command, times, jobs, timeout: timeout.unsigned_abs(), until_mixed };
+    let repetition = Repetition {
+        command,
+        times,
+        jobs,
+        timeout: timeout.unsigned_abs(),
+        until_mixed,
+    };
     let checkout = Checkout::now(&store.evidence);
     let progress = Progress::start();
     let say = |runs: &[Run]| {
@@ -100,9 +124,14 @@ pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
             runs.len() - failures
         ));
     };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let (runs, interrupted) = runtime.block_on(repeat(&repetition, &checkout, &say))?;
     drop(progress);
     let check_id = check_id.unwrap_or_else(|| Evidence::id_of(&repetition.command));
-    store.keep(&Evidence { interrupted, ..Evidence::new(&check_id, &repetition.command, &checkout, runs, rule_out) })
+    store.keep(&Evidence {
+        interrupted,
+        ..Evidence::new(&check_id, &repetition.command, &checkout, runs, rule_out)
+    })
 }

@@ -37,8 +37,9 @@ pub(super) enum Command {
 
 pub(super) fn run(Command::Install { user }: &Command) -> CliResult<ExitCode> {
     let root = if *user {
-        etcetera::home_dir()
-            .map_err(|_| CliError::new("The home folder is not known. Set HOME, or leave out --user."))?
+        etcetera::home_dir().map_err(|_| {
+            CliError::new("The home folder is not known. Set HOME, or leave out --user.")
+        })?
     } else {
         target::working_tree().unwrap_or_else(|| PathBuf::from("."))
     };
@@ -53,7 +54,12 @@ pub(super) fn run(Command::Install { user }: &Command) -> CliResult<ExitCode> {
         written.push(install(&root.join(".claude"), skill.name, &hinted)?);
     }
     if output::is_terminal() {
-        output::print(&written.iter().map(|path| format!("Wrote {path}\n")).collect::<String>())
+        output::print(
+            &written
+                .iter()
+                .map(|path| format!("Wrote {path}\n"))
+                .collect::<String>(),
+        )
     } else {
         output::print_json(&serde_json::json!({ "installed": written }))
     }
@@ -62,7 +68,10 @@ pub(super) fn run(Command::Install { user }: &Command) -> CliResult<ExitCode> {
 fn install(agent_folder: &Path, name: &str, text: &str) -> CliResult<String> {
     let folder = agent_folder.join("skills").join(name);
     std::fs::create_dir_all(&folder).map_err(|error| {
-        CliError::new(format!("Could not create {}: {error}. Check its permissions.", folder.display()))
+        CliError::new(format!(
+            "Could not create {}: {error}. Check its permissions.",
+            folder.display()
+        ))
     })?;
     let path = folder.join("SKILL.md");
     files::write(&path, text)?;

@@ -17,9 +17,10 @@ pub(super) struct SuppliedLog {
 
 /// A check's name may hold `=`, and so may a path: the split is where an existing file starts.
 pub(super) fn parse(text: &str) -> Result<SuppliedLog, String> {
-    let splits = text
-        .match_indices('=')
-        .map(|(at, _)| SuppliedLog { check: text[..at].to_owned(), path: text[at + 1..].into() });
+    let splits = text.match_indices('=').map(|(at, _)| SuppliedLog {
+        check: text[..at].to_owned(),
+        path: text[at + 1..].into(),
+    });
     let mut splits = splits.filter(|log| !log.check.is_empty()).peekable();
     splits.peek().ok_or("give it as CHECK=FILE")?;
     splits
@@ -33,9 +34,12 @@ pub(super) fn apply(supplied: &[SuppliedLog], snapshot: &mut Snapshot) -> CliRes
     let mut by_check: BTreeMap<&str, Vec<FileReading>> = BTreeMap::new();
     for log in supplied {
         let reading = files::read_log_or_report(&log.path, &patterns)?;
-        snapshot
-            .gaps
-            .extend(reading.warnings.iter().map(|why| Gap::new(format!("all of {}", log.path.display()), why)));
+        snapshot.gaps.extend(
+            reading
+                .warnings
+                .iter()
+                .map(|why| Gap::new(format!("all of {}", log.path.display()), why)),
+        );
         by_check.entry(&log.check).or_default().push(reading);
     }
     let failing: Vec<(String, String, String)> = failing_jobs(snapshot)
@@ -47,15 +51,20 @@ pub(super) fn apply(supplied: &[SuppliedLog], snapshot: &mut Snapshot) -> CliRes
         let named: Vec<_> = failing.iter().filter(|(.., name)| name == check).collect();
         // A bot passes its log whether or not the check failed, so only a likely misspelling is refused.
         if named.is_empty() && !failing.is_empty() {
-            let names: Vec<&str> = failing.iter().map(|(.., name)| name.as_str()).take(20).collect();
+            let names: Vec<&str> = failing
+                .iter()
+                .map(|(.., name)| name.as_str())
+                .take(20)
+                .collect();
             return Err(CliError::new(format!(
                 "--log names \"{check}\", which is not a failing check. These are: {}.",
                 names.join(", ")
             )));
         }
         for (run, node_id, _) in named {
-            if let Some(job) =
-                snapshot.run_mut(run).and_then(|run| run.jobs.iter_mut().find(|job| job.node_id == *node_id))
+            if let Some(job) = snapshot
+                .run_mut(run)
+                .and_then(|run| run.jobs.iter_mut().find(|job| job.node_id == *node_id))
             {
                 job.log = Log::Read(Box::new(findings.clone()));
             }

@@ -33,42 +33,76 @@ pub(super) struct RepoOption {
 pub(super) fn parse_pull(text: &str) -> Result<PullArgument, String> {
     // GraphQL's integers have 32 bits.
     let number = |digits: &str| {
-        digits.parse::<i32>().ok().and_then(|number| u64::try_from(number).ok()).filter(|number| *number > 0)
+        digits
+            .parse::<i32>()
+            .ok()
+            .and_then(|number| u64::try_from(number).ok())
+            .filter(|number| *number > 0)
     };
-    let with_number = |repo, digits| Some(PullArgument { repo, number: Some(number(digits)?) });
+    let with_number = |repo, digits| {
+        Some(PullArgument {
+            repo,
+            number: Some(number(digits)?),
+        })
+    };
     let text = text.trim();
     let parsed = if text == "current" {
-        Some(PullArgument { repo: None, number: None })
+        Some(PullArgument {
+            repo: None,
+            number: None,
+        })
     } else if let Some((repo, rest)) = text.split_once("/pull/") {
-        parse_repo(repo).ok().and_then(|repo| with_number(Some(repo), rest.split(['/', '?', '#']).next()?))
+        parse_repo(repo)
+            .ok()
+            .and_then(|repo| with_number(Some(repo), rest.split(['/', '?', '#']).next()?))
     } else if let Some((repo, digits)) = text.split_once('#').filter(|(repo, _)| !repo.is_empty()) {
-        parse_repo(repo).ok().and_then(|repo| with_number(Some(repo), digits))
+        parse_repo(repo)
+            .ok()
+            .and_then(|repo| with_number(Some(repo), digits))
     } else {
         with_number(None, text.trim_start_matches('#'))
     };
-    parsed.ok_or_else(|| "give a command, or a pull request as 1234, owner/name#1234, its URL, or `current`".to_owned())
+    parsed.ok_or_else(|| {
+        "give a command, or a pull request as 1234, owner/name#1234, its URL, or `current`"
+            .to_owned()
+    })
 }
 
 /// `owner/name`, `host/owner/name`, or any address that git takes.
 pub(super) fn parse_repo(text: &str) -> Result<RepoArgument, String> {
     let text = text.trim().trim_end_matches('/');
-    let (host, path) = match (Url::parse(text).ok().filter(Url::has_host), text.split_once(':')) {
-        (Some(url), _) => (url.host_str().map(str::to_owned), url.path().trim_start_matches('/').to_owned()),
-        (None, Some((login, path))) => {
-            (login.rsplit('@').next().map(str::to_owned), path.trim_start_matches('/').to_owned())
-        }
+    let (host, path) = match (
+        Url::parse(text).ok().filter(Url::has_host),
+        text.split_once(':'),
+    ) {
+        (Some(url), _) => (
+            url.host_str().map(str::to_owned),
+            url.path().trim_start_matches('/').to_owned(),
+        ),
+        (None, Some((login, path))) => (
+            login.rsplit('@').next().map(str::to_owned),
+            path.trim_start_matches('/').to_owned(),
+        ),
         (None, None) => match text.split_once('/').filter(|(_, path)| path.contains('/')) {
             Some((host, path)) => (Some(host.to_owned()), path.to_owned()),
             None => (None, text.to_owned()),
         },
     };
-    let repo = Repo::parse(path.trim_end_matches(".git")).ok_or("give a repository as OWNER/NAME")?;
+    let repo =
+        Repo::parse(path.trim_end_matches(".git")).ok_or("give a repository as OWNER/NAME")?;
     Ok(RepoArgument { host, repo })
 }
 
 fn git(arguments: &[&str]) -> Option<String> {
-    let output = Command::new("git").args(arguments).stdin(Stdio::null()).output().ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    let output = Command::new("git")
+        .args(arguments)
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
+    output
+        .status
+        .success()
+        .then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
 /// The top of the git working tree that we are in.
@@ -78,7 +112,15 @@ pub(super) fn working_tree() -> Option<std::path::PathBuf> {
 
 /// The files that git tracks or would track, from the top.
 pub(super) fn files_of_working_tree(top: &std::path::Path) -> Option<Vec<String>> {
-    let listed = git(&["-C", top.to_str()?, "ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+    let listed = git(&[
+        "-C",
+        top.to_str()?,
+        "ls-files",
+        "-z",
+        "--cached",
+        "--others",
+        "--exclude-standard",
+    ])?;
     Some(listed.split_terminator('\0').map(str::to_owned).collect())
 }
 
@@ -92,7 +134,9 @@ fn remote(name: &str) -> Option<RepoArgument> {
 
 impl RepoArgument {
     pub fn is(&self, repo: &Repo) -> bool {
-        self.repo.to_string().eq_ignore_ascii_case(&repo.to_string())
+        self.repo
+            .to_string()
+            .eq_ignore_ascii_case(&repo.to_string())
     }
 }
 
@@ -104,11 +148,20 @@ impl std::fmt::Display for RepoArgument {
 
 /// The repository that was named, or that the environment names.
 pub(super) fn stated_repo(named: Option<RepoArgument>) -> CliResult<Option<RepoArgument>> {
-    let in_variable = |name: &str| {
-        let value = std::env::var(name).ok().filter(|value| !value.trim().is_empty())?;
-        Some(parse_repo(&value).map_err(|cure| CliError::new(format!("{name} does not name a repository: {cure}."))))
-    };
-    named.map(Ok).or_else(|| in_variable("GH_REPO")).or_else(|| in_variable("GITHUB_REPOSITORY")).transpose()
+    let in_variable =
+        |name: &str| {
+            let value = std::env::var(name)
+                .ok()
+                .filter(|value| !value.trim().is_empty())?;
+            Some(parse_repo(&value).map_err(|cure| {
+                CliError::new(format!("{name} does not name a repository: {cure}."))
+            }))
+        };
+    named
+        .map(Ok)
+        .or_else(|| in_variable("GH_REPO"))
+        .or_else(|| in_variable("GITHUB_REPOSITORY"))
+        .transpose()
 }
 
 /// The stated repository, or else the one that the git remotes name.
@@ -117,11 +170,16 @@ pub(super) fn find_repo(named: Option<RepoArgument>, host: &Host) -> CliResult<R
     let in_remotes = || {
         let mut names: Vec<String> = git(&["remote"])?.lines().map(str::to_owned).collect();
         names.sort_by_key(|name| (name != "upstream", name != "origin"));
-        names.iter().filter_map(|name| remote(name)).min_by_key(|found| !is_served(found))
+        names
+            .iter()
+            .filter_map(|name| remote(name))
+            .min_by_key(|found| !is_served(found))
     };
     let found = stated_repo(named)?.or_else(in_remotes);
     let found = found.ok_or_else(|| {
-        CliError::new("No repository was named, and no git remote here names one. Pass --repo OWNER/NAME.")
+        CliError::new(
+            "No repository was named, and no git remote here names one. Pass --repo OWNER/NAME.",
+        )
     })?;
     match &found.host {
         Some(other) if !is_served(&found) => Err(CliError::new(format!(
@@ -141,27 +199,51 @@ pub(super) async fn current_pull(github: &GitHub, repo: &Repo) -> CliResult<u64>
     })?;
     let tracked = git(&["config", &format!("branch.{local}.merge")]).unwrap_or_default();
     // `gh pr checkout` leaves this for a fork's branch.
-    if let Some(number) = tracked.strip_prefix("refs/pull/").and_then(|rest| rest.strip_suffix("/head")?.parse().ok()) {
+    if let Some(number) = tracked
+        .strip_prefix("refs/pull/")
+        .and_then(|rest| rest.strip_suffix("/head")?.parse().ok())
+    {
         return Ok(number);
     }
     // Many forks have a branch called `main` or `patch-1`, so the branch must be in a repository that we push to.
-    let remotes: Vec<String> =
-        git(&["remote"]).unwrap_or_default().lines().filter_map(remote).map(|found| found.repo.to_string()).collect();
+    let remotes: Vec<String> = git(&["remote"])
+        .unwrap_or_default()
+        .lines()
+        .filter_map(remote)
+        .map(|found| found.repo.to_string())
+        .collect();
     let is_ours = |pull: &pulls::PullHead| {
-        let from = pull.head_repository.as_ref().map(|from| from.name_with_owner.as_str()).unwrap_or_default();
-        !pull.is_cross_repository || remotes.iter().any(|remote| remote.eq_ignore_ascii_case(from))
+        let from = pull
+            .head_repository
+            .as_ref()
+            .map(|from| from.name_with_owner.as_str())
+            .unwrap_or_default();
+        !pull.is_cross_repository
+            || remotes
+                .iter()
+                .any(|remote| remote.eq_ignore_ascii_case(from))
     };
     // A new branch often tracks the branch that it started from, whose own pull requests are not ours.
-    let pushed_as =
-        git(&["rev-parse", "--abbrev-ref", "@{push}"]).and_then(|pushed| Some(pushed.split_once('/')?.1.to_owned()));
-    for branch in std::iter::once(&local).chain(pushed_as.iter().filter(|pushed| **pushed != local)) {
-        let candidates =
-            github.ask(pulls::from_branch(repo, branch)).await.map_err(reading("the branch's pull requests"))?;
-        if let Some(pull) = candidates.nodes.into_iter().filter(is_ours).min_by_key(|pull| pull.state != "OPEN") {
+    let pushed_as = git(&["rev-parse", "--abbrev-ref", "@{push}"])
+        .and_then(|pushed| Some(pushed.split_once('/')?.1.to_owned()));
+    for branch in std::iter::once(&local).chain(pushed_as.iter().filter(|pushed| **pushed != local))
+    {
+        let candidates = github
+            .ask(pulls::from_branch(repo, branch))
+            .await
+            .map_err(reading("the branch's pull requests"))?;
+        if let Some(pull) = candidates
+            .nodes
+            .into_iter()
+            .filter(is_ours)
+            .min_by_key(|pull| pull.state != "OPEN")
+        {
             return Ok(pull.number);
         }
     }
-    Err(CliError::new(format!("{repo} has no pull request from the branch {local}. Open one, or give its number.")))
+    Err(CliError::new(format!(
+        "{repo} has no pull request from the branch {local}. Open one, or give its number."
+    )))
 }
 
 #[cfg(test)]
@@ -179,9 +261,21 @@ mod tests {
         ] {
             let pull = parse_pull(text).unwrap();
             assert_eq!(pull.number, Some(12), "{text}");
-            assert!(pull.repo.is_none_or(|named| named.repo.to_string() == "acme/shop"), "{text}");
+            assert!(
+                pull.repo
+                    .is_none_or(|named| named.repo.to_string() == "acme/shop"),
+                "{text}"
+            );
         }
-        for bad in ["", "0", "-3", "twelve", "99999999999", "acme#12", "https://github.com/acme/shop/issues/12"] {
+        for bad in [
+            "",
+            "0",
+            "-3",
+            "twelve",
+            "99999999999",
+            "acme#12",
+            "https://github.com/acme/shop/issues/12",
+        ] {
             assert!(parse_pull(bad).is_err(), "{bad}");
         }
     }

@@ -43,8 +43,15 @@ pub(super) enum Command {
 
 pub(super) fn run(command: &Command) -> CliResult<ExitCode> {
     let is_accepted = match command {
-        Command::Record { check_id, outcomes, store } => {
-            let runs = outcomes.iter().map(|outcome| Run::recorded(outcome == "pass")).collect();
+        Command::Record {
+            check_id,
+            outcomes,
+            store,
+        } => {
+            let runs = outcomes
+                .iter()
+                .map(|outcome| Run::recorded(outcome == "pass"))
+                .collect();
             return store.keep(&Evidence::new(
                 check_id,
                 &[],
@@ -63,19 +70,42 @@ pub(super) fn run(command: &Command) -> CliResult<ExitCode> {
             } else {
                 format!("It does not add up: {}.", count(faults.len(), "fault"))
             };
-            store.format.print(&sentence, &faults, &json!({ "valid": faults.is_empty(), "faults": faults }))?;
+            store.format.print(
+                &sentence,
+                &faults,
+                &json!({ "valid": faults.is_empty(), "faults": faults }),
+            )?;
             faults.is_empty()
         }
-        Command::Gate { check_id, verdict, store } => {
-            let decision =
-                gate(files::read_text(verdict).map_err(|error| error.message().to_owned()), check_id, &store.evidence);
-            let Decision { valid, deferred, reason, .. } = &decision;
+        Command::Gate {
+            check_id,
+            verdict,
+            store,
+        } => {
+            let decision = gate(
+                files::read_text(verdict).map_err(|error| error.message().to_owned()),
+                check_id,
+                &store.evidence,
+            );
+            let Decision {
+                valid,
+                deferred,
+                reason,
+                ..
+            } = &decision;
             let word = if *deferred { "Deferred" } else { "Refused" };
-            let sentence =
-                reason.as_ref().map_or("The verdict is valid.".to_owned(), |reason| format!("{word}. {reason}"));
+            let sentence = reason
+                .as_ref()
+                .map_or("The verdict is valid.".to_owned(), |reason| {
+                    format!("{word}. {reason}")
+                });
             store.format.print(&sentence, &[], &decision)?;
             *valid || *deferred
         }
     };
-    Ok(if is_accepted { ExitCode::SUCCESS } else { ExitCode::from(REFUSED) })
+    Ok(if is_accepted {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::from(REFUSED)
+    })
 }

@@ -26,21 +26,29 @@ impl Collector<'_> {
         let mut history_read = 0;
         loop {
             let questions = open_questions(&self.snapshot);
-            let open = questions.iter().filter(|question| question.history > HistoryWanted::Nothing).count();
+            let open = questions
+                .iter()
+                .filter(|question| question.history > HistoryWanted::Nothing)
+                .count();
             let wave = match history_read {
-                0 if self.largest_log > LARGE_LOG_BYTES => FIRST_WAVE.min(open * LARGE_LOGS_A_CHECK),
+                0 if self.largest_log > LARGE_LOG_BYTES => {
+                    FIRST_WAVE.min(open * LARGE_LOGS_A_CHECK)
+                }
                 ..FIRST_WAVE => FIRST_WAVE - history_read,
                 _ => LATER_WAVES,
             };
             let limit = wave.min(self.request.max_logs.saturating_sub(history_read));
             let mut logs = self.unread_deciding_logs(&questions);
-            let mut history = selection::history_logs(&self.snapshot, &questions, limit + logs.len());
+            let mut history =
+                selection::history_logs(&self.snapshot, &questions, limit + logs.len());
             history.retain(|key| !logs.contains(key));
             history.truncate(limit);
             let affordable = self.github.spare_requests().saturating_sub(logs.len());
             if history.len() > affordable {
                 let why = "the token's API budget is nearly spent, and the rest is left for others";
-                self.snapshot.gaps.push(Gap::new("more logs of other changes", why));
+                self.snapshot
+                    .gaps
+                    .push(Gap::new("more logs of other changes", why));
                 history.truncate(affordable);
             }
             history_read += history.len();
@@ -48,15 +56,25 @@ impl Collector<'_> {
             if logs.is_empty() {
                 return;
             }
-            progress(&format!("Reading {} of earlier failures", count(logs.len(), "log")));
+            progress(&format!(
+                "Reading {} of earlier failures",
+                count(logs.len(), "log")
+            ));
             self.read_wave(&logs).await;
         }
     }
 
     fn unread_deciding_logs(&self, questions: &[Question]) -> BTreeSet<JobKey> {
-        let wanted: BTreeSet<u64> =
-            questions.iter().flat_map(|question| &question.deciding_logs).map(|job| job.id).collect();
-        let jobs = self.snapshot.runs.iter().flat_map(|run| run.jobs.iter().map(move |job| (run, job)));
+        let wanted: BTreeSet<u64> = questions
+            .iter()
+            .flat_map(|question| &question.deciding_logs)
+            .map(|job| job.id)
+            .collect();
+        let jobs = self
+            .snapshot
+            .runs
+            .iter()
+            .flat_map(|run| run.jobs.iter().map(move |job| (run, job)));
         jobs.filter(|(_, job)| job.log == Log::NotFetched && wanted.contains(&job.id))
             .map(|(run, job)| JobKey::of(run, job))
             .collect()
@@ -66,7 +84,11 @@ impl Collector<'_> {
         let mut names = Names::default();
         let mut unplaced: BTreeMap<String, &Run> = BTreeMap::new();
         for run in &self.snapshot.runs {
-            for job in run.jobs.iter().filter(|job| logs.contains(&JobKey::of(run, job))) {
+            for job in run
+                .jobs
+                .iter()
+                .filter(|job| logs.contains(&JobKey::of(run, job)))
+            {
                 if run.attempt() > 1 {
                     names.add(run, &job.name);
                 }
@@ -79,13 +101,21 @@ impl Collector<'_> {
         let tries = self.ask_for_tries(&mut batch, &names);
         let mut ask_for_pull = |run: &Run| {
             let section = match &run.origin {
-                Origin::Other { branch, fork: None } => pulls::with_changes_from_branch(&self.repo, branch),
+                Origin::Other { branch, fork: None } => {
+                    pulls::with_changes_from_branch(&self.repo, branch)
+                }
                 Origin::Other { .. } => pulls::with_changes_of_commit(&self.repo, &run.head_sha),
                 _ => return None,
             };
-            Some((run.key.clone(), batch.add(section.valid_while(self.pulls_state.clone()))))
+            Some((
+                run.key.clone(),
+                batch.add(section.valid_while(self.pulls_state.clone())),
+            ))
         };
-        let pulls: Vec<_> = unplaced.into_values().filter_map(&mut ask_for_pull).collect();
+        let pulls: Vec<_> = unplaced
+            .into_values()
+            .filter_map(&mut ask_for_pull)
+            .collect();
         let (mut replies, fetched) = join!(self.github.send(batch), self.fetch_logs(logs));
 
         self.add_logs(fetched);
@@ -93,7 +123,11 @@ impl Collector<'_> {
         for (key, ticket) in pulls {
             match replies.take(ticket) {
                 Ok(candidates) => self.place_run(key, candidates.nodes),
-                Err(error) => self.note_gap("the pull requests of some other runs", &error, "pull-requests: read"),
+                Err(error) => self.note_gap(
+                    "the pull requests of some other runs",
+                    &error,
+                    "pull-requests: read",
+                ),
             }
         }
         self.snapshot.sort();
@@ -102,12 +136,18 @@ impl Collector<'_> {
 
     /// Ties a run to its pull request. GitHub's own link is empty for forks and after a merge.
     fn place_run(&mut self, key: String, candidates: Vec<pulls::OtherPull>) {
-        let Some(run) = self.snapshot.runs.iter().find(|run| run.key == key) else { return };
+        let Some(run) = self.snapshot.runs.iter().find(|run| run.key == key) else {
+            return;
+        };
         let is_its_pull = |pull: &pulls::OtherPull| {
             let head = &pull.head;
-            let was_open =
-                head.created_at <= run.created_at && head.closed_at.is_none_or(|closed| closed >= run.created_at);
-            let holds_the_commit = pull.commits.nodes.iter().any(|node| node.commit.oid == run.head_sha);
+            let was_open = head.created_at <= run.created_at
+                && head.closed_at.is_none_or(|closed| closed >= run.created_at);
+            let holds_the_commit = pull
+                .commits
+                .nodes
+                .iter()
+                .any(|node| node.commit.oid == run.head_sha);
             let is_merged_head = head.state == "MERGED" && head.head_ref_oid == run.head_sha;
             if run.origin.is_fork() {
                 is_merged_head
@@ -115,16 +155,29 @@ impl Collector<'_> {
                 !head.is_cross_repository && (holds_the_commit || was_open)
             }
         };
-        let Some(pull) = candidates.into_iter().find(is_its_pull).filter(|pull| pull.head.number != self.head.number)
+        let Some(pull) = candidates
+            .into_iter()
+            .find(is_its_pull)
+            .filter(|pull| pull.head.number != self.head.number)
         else {
             return;
         };
-        match self.snapshot.others.iter_mut().find(|known| known.number == pull.head.number) {
+        match self
+            .snapshot
+            .others
+            .iter_mut()
+            .find(|known| known.number == pull.head.number)
+        {
             Some(known) => drop(known.runs.insert(key)),
             None => self.snapshot.others.push(OtherPull {
                 number: pull.head.number,
                 author: pull.head.author.map(|author| author.login),
-                commits: pull.commits.nodes.into_iter().map(|node| node.commit.oid).collect(),
+                commits: pull
+                    .commits
+                    .nodes
+                    .into_iter()
+                    .map(|node| node.commit.oid)
+                    .collect(),
                 files: convert::files(pull.changes),
                 merged_as: pull.merge_commit.map(|commit| commit.oid),
                 runs: BTreeSet::from([key]),

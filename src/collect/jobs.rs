@@ -30,7 +30,10 @@ pub(super) struct Names(BTreeMap<String, BTreeSet<String>>);
 impl Names {
     pub fn add(&mut self, run: &Run, name: &str) {
         if !run.names_listed.contains(name) {
-            self.0.entry(name.to_owned()).or_default().insert(run.key.clone());
+            self.0
+                .entry(name.to_owned())
+                .or_default()
+                .insert(run.key.clone());
         }
     }
 }
@@ -51,12 +54,21 @@ impl Collector<'_> {
                 .for_each(|run| names.add(run, &question.job.name));
         }
         let (blocking, elsewhere) = self.runs_with_unlisted_failures(&questions);
-        let forks: Vec<String> =
-            elsewhere.iter().filter(|run| run.origin.is_fork()).map(|run| run.key.clone()).collect();
-        let [blocking, elsewhere] =
-            [blocking, elsewhere].map(|runs| runs.into_iter().map(|run| run.key.clone()).collect::<Vec<_>>());
+        let forks: Vec<String> = elsewhere
+            .iter()
+            .filter(|run| run.origin.is_fork())
+            .map(|run| run.key.clone())
+            .collect();
+        let [blocking, elsewhere] = [blocking, elsewhere].map(|runs| {
+            runs.into_iter()
+                .map(|run| run.key.clone())
+                .collect::<Vec<_>>()
+        });
         if !self.has_checks_api {
-            let wanted = blocking.iter().chain(names.0.values().flatten()).chain(elsewhere.iter().rev());
+            let wanted = blocking
+                .iter()
+                .chain(names.0.values().flatten())
+                .chain(elsewhere.iter().rev());
             self.list_some_jobs_by_rest(wanted.cloned().collect()).await;
             self.mark_names_listed_by_rest(&names);
             return self.snapshot.sort();
@@ -64,11 +76,22 @@ impl Collector<'_> {
 
         let mut batch = Batch::default();
         let tries = self.ask_for_tries(&mut batch, &names);
-        let chunks = |keys: &'_ [String]| keys.chunks(SUITES_A_SECTION).map(<[String]>::to_vec).collect::<Vec<_>>();
-        let limited = [(blocking, FAILURES_THAT_BLOCK), (elsewhere, FAILURES_ELSEWHERE)];
-        let sections = limited.iter().flat_map(|(keys, limit)| chunks(keys).into_iter().map(|keys| (keys, *limit)));
+        let chunks = |keys: &'_ [String]| {
+            keys.chunks(SUITES_A_SECTION)
+                .map(<[String]>::to_vec)
+                .collect::<Vec<_>>()
+        };
+        let limited = [
+            (blocking, FAILURES_THAT_BLOCK),
+            (elsewhere, FAILURES_ELSEWHERE),
+        ];
+        let sections = limited
+            .iter()
+            .flat_map(|(keys, limit)| chunks(keys).into_iter().map(|keys| (keys, *limit)));
         let failures: Vec<_> = sections
-            .map(|(keys, limit)| batch.add(checks::failures(&keys, limit).valid_while(self.state_of(&keys))))
+            .map(|(keys, limit)| {
+                batch.add(checks::failures(&keys, limit).valid_while(self.state_of(&keys)))
+            })
             .collect();
         let merged: Vec<_> = chunks(&forks)
             .iter()
@@ -78,12 +101,21 @@ impl Collector<'_> {
 
         self.add_tries(&mut replies, tries, &names);
         for ticket in failures {
-            self.add_suite_runs(replies.take(ticket), "the failed jobs of some other runs", |run| {
-                run.failures_listed = true
-            });
+            self.add_suite_runs(
+                replies.take(ticket),
+                "the failed jobs of some other runs",
+                |run| run.failures_listed = true,
+            );
         }
-        for suite in merged.into_iter().flat_map(|ticket| replies.take(ticket).unwrap_or_default()).flatten() {
-            let sha = self.snapshot.run_mut(&suite.id).map(|run| run.head_sha.clone());
+        for suite in merged
+            .into_iter()
+            .flat_map(|ticket| replies.take(ticket).unwrap_or_default())
+            .flatten()
+        {
+            let sha = self
+                .snapshot
+                .run_mut(&suite.id)
+                .map(|run| run.head_sha.clone());
             if suite
                 .commit
                 .associated_pull_requests
@@ -99,19 +131,38 @@ impl Collector<'_> {
 
     /// Where a pass of the job would show that it has not been failing ever since.
     fn newest_runs<'s>(&'s self, question: &Question) -> Vec<&'s Run> {
-        let workflow = question.run.workflow().filter(|_| question.history > HistoryWanted::Nothing);
-        let runs = workflow.into_iter().flat_map(|workflow| self.snapshot.runs_of(workflow.id));
-        let mut trusted: Vec<&Run> = runs.filter(|run| !run.origin.is_own() && !run.origin.is_fork()).collect();
+        let workflow = question
+            .run
+            .workflow()
+            .filter(|_| question.history > HistoryWanted::Nothing);
+        let runs = workflow
+            .into_iter()
+            .flat_map(|workflow| self.snapshot.runs_of(workflow.id));
+        let mut trusted: Vec<&Run> = runs
+            .filter(|run| !run.origin.is_own() && !run.origin.is_fork())
+            .collect();
         trusted.retain(|run| matches!(run.outcome, Outcome::Passed | Outcome::Failed));
-        let green = trusted.iter().rev().filter(|run| run.outcome == Outcome::Passed).take(NEWEST_GREEN_RUNS);
-        trusted.iter().rev().take(NEWEST_RUNS).chain(green).copied().collect()
+        let green = trusted
+            .iter()
+            .rev()
+            .filter(|run| run.outcome == Outcome::Passed)
+            .take(NEWEST_GREEN_RUNS);
+        trusted
+            .iter()
+            .rev()
+            .take(NEWEST_RUNS)
+            .chain(green)
+            .copied()
+            .collect()
     }
 
     /// Those whose failures could block, and those whose failures could only clear.
     fn runs_with_unlisted_failures(&self, questions: &[Question]) -> (Vec<&Run>, Vec<&Run>) {
         let is_wanted = |run: &&Run| {
             let workflow = run.workflow().map(|workflow| workflow.id);
-            let mut asking = questions.iter().filter(|question| question.run.workflow().map(|its| its.id) == workflow);
+            let mut asking = questions
+                .iter()
+                .filter(|question| question.run.workflow().map(|its| its.id) == workflow);
             match run.origin {
                 Origin::Other { .. } | Origin::DefaultBranch => {
                     (run.outcome == Outcome::Failed || run.attempt() > 1)
@@ -120,26 +171,48 @@ impl Collector<'_> {
                 _ => asking.next().is_some(),
             }
         };
-        let unlisted = self.snapshot.runs.iter().filter(|run| !run.failures_listed).filter(is_wanted);
+        let unlisted = self
+            .snapshot
+            .runs
+            .iter()
+            .filter(|run| !run.failures_listed)
+            .filter(is_wanted);
         unlisted.partition(|run| run.origin.is_own() || run.origin == Origin::Base)
     }
 
     pub(super) fn ask_for_tries(&self, batch: &mut Batch, names: &Names) -> TriesTickets {
         let mut tickets = Vec::new();
         for (name, runs) in names.0.iter().filter(|_| self.has_checks_api) {
-            for keys in runs.iter().cloned().collect::<Vec<_>>().chunks(SUITES_A_SECTION) {
-                tickets.push((name.clone(), batch.add(checks::tries(keys, name).valid_while(self.state_of(keys)))));
+            for keys in runs
+                .iter()
+                .cloned()
+                .collect::<Vec<_>>()
+                .chunks(SUITES_A_SECTION)
+            {
+                tickets.push((
+                    name.clone(),
+                    batch.add(checks::tries(keys, name).valid_while(self.state_of(keys))),
+                ));
             }
         }
         tickets
     }
 
-    pub(super) fn add_tries(&mut self, replies: &mut Replies, tickets: TriesTickets, names: &Names) {
+    pub(super) fn add_tries(
+        &mut self,
+        replies: &mut Replies,
+        tickets: TriesTickets,
+        names: &Names,
+    ) {
         self.mark_names_listed_by_rest(names);
         for (name, ticket) in tickets {
-            self.add_suite_runs(replies.take(ticket), "where the failing jobs passed", |run| {
-                run.names_listed.insert(name.clone());
-            });
+            self.add_suite_runs(
+                replies.take(ticket),
+                "where the failing jobs passed",
+                |run| {
+                    run.names_listed.insert(name.clone());
+                },
+            );
         }
     }
 
@@ -155,11 +228,19 @@ impl Collector<'_> {
             Err(error) => return self.note_gap(what, &error, "checks: read"),
         };
         for suite in suites.into_iter().flatten() {
-            let Some(run) = self.snapshot.run_mut(&suite.id) else { continue };
+            let Some(run) = self.snapshot.run_mut(&suite.id) else {
+                continue;
+            };
             if suite.check_runs.is_whole() {
                 mark_whole(run);
             }
-            run.add_jobs(suite.check_runs.nodes.into_iter().map(|check| convert::job_of_check(check, false)));
+            run.add_jobs(
+                suite
+                    .check_runs
+                    .nodes
+                    .into_iter()
+                    .map(|check| convert::job_of_check(check, false)),
+            );
         }
     }
 
@@ -168,7 +249,9 @@ impl Collector<'_> {
         let mut batch = Batch::default();
         let mut tickets = BTreeMap::new();
         for (run, _) in failing_jobs(&self.snapshot) {
-            let Some(workflow) = run.workflow().filter(|_| !tickets.contains_key(&run.key)) else { continue };
+            let Some(workflow) = run.workflow().filter(|_| !tickets.contains_key(&run.key)) else {
+                continue;
+            };
             let history = self.snapshot.base_history(workflow.id);
             let section = match self.snapshot.tested_base(run) {
                 // The window's first commit has no listed commit before it.
@@ -176,7 +259,11 @@ impl Collector<'_> {
                     checks::lineage(&self.repo, sha, None)
                 }
                 TestedBase::NewestBefore(time) if history.newest_before(time).unwrap_or(0) == 0 => {
-                    checks::lineage(&self.repo, &format!("refs/heads/{}", self.head.base_ref_name), Some(time))
+                    checks::lineage(
+                        &self.repo,
+                        &format!("refs/heads/{}", self.head.base_ref_name),
+                        Some(time),
+                    )
                 }
                 _ => continue,
             };
@@ -185,7 +272,11 @@ impl Collector<'_> {
         let mut replies = self.github.send(batch).await;
         for (key, (workflow, ticket)) in tickets {
             match replies.take(ticket) {
-                Ok(commits) => self.add_lineage(key, workflow, commits.map(|page| page.nodes).unwrap_or_default()),
+                Ok(commits) => self.add_lineage(
+                    key,
+                    workflow,
+                    commits.map(|page| page.nodes).unwrap_or_default(),
+                ),
                 // Without the Checks API, a base inside the window is still known from the listing.
                 Err(_) if !self.has_checks_api && self.base_is_listed(&key, workflow) => {}
                 Err(error) => {
@@ -200,7 +291,10 @@ impl Collector<'_> {
     fn base_is_listed(&self, key: &str, workflow: u64) -> bool {
         let run = self.snapshot.runs.iter().find(|run| run.key == key);
         run.is_some_and(|run| {
-            self.snapshot.base_history(workflow).position_tested_by(run).is_some()
+            self.snapshot
+                .base_history(workflow)
+                .position_tested_by(run)
+                .is_some()
                 || self.head.created_at >= self.since()
         })
     }
@@ -208,13 +302,15 @@ impl Collector<'_> {
     fn add_lineage(&mut self, key: String, workflow: u64, commits: Vec<checks::CommitSuites>) {
         for suite in commits.iter().flat_map(|commit| &commit.check_suites.nodes) {
             let run = suite.workflow_run.as_ref();
-            if run
-                .is_some_and(|run| run.workflow.database_id == workflow && BRANCH_EVENTS.contains(&run.event.as_str()))
-            {
+            if run.is_some_and(|run| {
+                run.workflow.database_id == workflow && BRANCH_EVENTS.contains(&run.event.as_str())
+            }) {
                 self.add_run(convert::run_of_suite(suite, Origin::Base));
             }
         }
-        self.snapshot.lineages.insert(key, commits.into_iter().map(|commit| commit.oid).collect());
+        self.snapshot
+            .lineages
+            .insert(key, commits.into_iter().map(|commit| commit.oid).collect());
     }
 
     async fn list_some_jobs_by_rest(&mut self, mut keys: Vec<String>) {
@@ -222,9 +318,10 @@ impl Collector<'_> {
         keys.retain(|key| !self.listed_by_rest.contains(key) && seen.insert(key.clone()));
         let affordable = MAX_RUNS_BY_REST.min(self.github.spare_requests());
         if keys.len() > affordable {
-            self.snapshot
-                .gaps
-                .push(Gap::new("the jobs of older runs", "without the Checks API each run costs a request"));
+            self.snapshot.gaps.push(Gap::new(
+                "the jobs of older runs",
+                "without the Checks API each run costs a request",
+            ));
             keys.truncate(affordable);
         }
         if let Err(error) = self.list_jobs_by_rest(&keys).await {
@@ -234,22 +331,33 @@ impl Collector<'_> {
 
     /// Lists every job of these runs through the Actions API. The error is that of one that could not be listed.
     pub(super) async fn list_jobs_by_rest(&mut self, keys: &[String]) -> Result<(), GitHubError> {
-        let wanted = self.snapshot.runs.iter().filter(|run| keys.contains(&run.key));
-        let runs: Vec<(String, u64)> =
-            wanted.filter_map(|run| Some((run.key.clone(), run.workflow()?.run_id))).collect();
+        let wanted = self
+            .snapshot
+            .runs
+            .iter()
+            .filter(|run| keys.contains(&run.key));
+        let runs: Vec<(String, u64)> = wanted
+            .filter_map(|run| Some((run.key.clone(), run.workflow()?.run_id)))
+            .collect();
         let listings = join_all(runs.iter().map(|(_, id)| self.github.jobs(&self.repo, *id))).await;
         let mut outcome = Ok(());
         for ((key, _), listed) in runs.into_iter().zip(listings) {
             match (listed, self.snapshot.run_mut(&key)) {
                 (Ok(listed), Some(run)) if !listed.is_truncated => {
-                    run.jobs = listed.items.into_iter().map(|job| convert::job_of_listing(job, run)).collect();
+                    run.jobs = listed
+                        .items
+                        .into_iter()
+                        .map(|job| convert::job_of_listing(job, run))
+                        .collect();
                     run.has_passes = run.jobs.iter().any(|job| job.outcome == Outcome::Passed);
                     run.names_listed = run.jobs.iter().map(|job| job.name.clone()).collect();
                     run.failures_listed = true;
                     self.listed_by_rest.insert(key);
                 }
                 (listed, _) => {
-                    outcome = Err(listed.err().unwrap_or(GitHubError::Rejected("a run has too many jobs".to_owned())))
+                    outcome = Err(listed
+                        .err()
+                        .unwrap_or(GitHubError::Rejected("a run has too many jobs".to_owned())))
                 }
             }
         }

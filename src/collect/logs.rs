@@ -23,7 +23,10 @@ type SizedLog = (Log, usize);
 
 impl JobKey {
     pub fn of(run: &Run, job: &Job) -> Self {
-        Self { run: run.key.clone(), id: job.id }
+        Self {
+            run: run.key.clone(),
+            id: job.id,
+        }
     }
 }
 
@@ -32,12 +35,17 @@ impl Collector<'_> {
     pub(super) async fn fetch_logs(&self, jobs: &BTreeSet<JobKey>) -> Vec<(JobKey, SizedLog)> {
         let tasks = jobs.iter().map(|job| {
             let cache_key = self.findings_key("job", job.id);
-            tokio::spawn(read_log(self.github.clone(), self.repo.clone(), job.id, self.patterns.clone(), cache_key))
+            tokio::spawn(read_log(
+                self.github.clone(),
+                self.repo.clone(),
+                job.id,
+                self.patterns.clone(),
+                cache_key,
+            ))
         });
-        let logs = join_all(tasks)
-            .await
-            .into_iter()
-            .map(|task| task.unwrap_or_else(|_| (Log::Unreadable("the reader failed on it".to_owned()), 0)));
+        let logs = join_all(tasks).await.into_iter().map(|task| {
+            task.unwrap_or_else(|_| (Log::Unreadable("the reader failed on it".to_owned()), 0))
+        });
         jobs.iter().cloned().zip(logs).collect()
     }
 
@@ -51,23 +59,43 @@ impl Collector<'_> {
     }
 
     pub(super) fn job_mut(&mut self, key: &JobKey) -> Option<&mut Job> {
-        self.snapshot.run_mut(&key.run)?.jobs.iter_mut().find(|job| job.id == key.id)
+        self.snapshot
+            .run_mut(&key.run)?
+            .jobs
+            .iter_mut()
+            .find(|job| job.id == key.id)
     }
 
     /// Findings depend on the repository's own symptoms too.
     pub(super) fn findings_key(&self, kind: &str, id: u64) -> String {
-        format!("findings of {kind} {id} in {} with {:?}", self.repo, self.snapshot.config.symptoms)
+        format!(
+            "findings of {kind} {id} in {} with {:?}",
+            self.repo, self.snapshot.config.symptoms
+        )
     }
 }
 
 /// A missing, empty or unfinished log and a fault are not cached: a log can appear late, and a fault can pass.
-async fn read_log(github: GitHub, repo: Repo, job: u64, patterns: Patterns, cache_key: String) -> SizedLog {
+async fn read_log(
+    github: GitHub,
+    repo: Repo,
+    job: u64,
+    patterns: Patterns,
+    cache_key: String,
+) -> SizedLog {
     if let Some(log) = github.cache().get(&cache_key) {
         return log;
     }
-    let log = match github.job_log(&repo, job, || LogSink::new(Scanner::new(&patterns), Scanner::feed)).await {
+    let log = match github
+        .job_log(&repo, job, || {
+            LogSink::new(Scanner::new(&patterns), Scanner::feed)
+        })
+        .await
+    {
         Ok(sink) if sink.size <= BYTE_ORDER_MARK.len() => return (Log::Missing, 0),
-        Ok(sink) if !sink.has_an_ending() => return (Log::Read(Box::new(sink.reader.finish())), sink.size),
+        Ok(sink) if !sink.has_an_ending() => {
+            return (Log::Read(Box::new(sink.reader.finish())), sink.size);
+        }
         Ok(sink) => (Log::Read(Box::new(sink.reader.finish())), sink.size),
         Err(error @ GitHubError::Expired) => (Log::Unreadable(error.to_string()), 0),
         Err(GitHubError::NotFound) => return (Log::Missing, 0),

@@ -57,12 +57,17 @@ pub(crate) enum CollectError {
     NoPull(Repo, u64),
     #[error("{0} has no workflow run {1}. Check the id; a job's will not do.")]
     NoRun(Repo, u64),
-    #[error("{0} belongs to no pull request, so there is nothing to classify. Give a pull request's number.")]
+    #[error(
+        "{0} belongs to no pull request, so there is nothing to classify. Give a pull request's number."
+    )]
     NoPullFor(String),
     #[error("{path} on the default branch has a mistake. Mend it there, or pass --config FILE.\n{0}", path = config::PATH)]
     Config(#[from] ConfigError),
     #[error("Could not read {what}: {source}. {}", source.advice())]
-    GitHub { what: &'static str, source: GitHubError },
+    GitHub {
+        what: &'static str,
+        source: GitHubError,
+    },
 }
 
 /// Names what a failed read was for.
@@ -99,14 +104,20 @@ struct Collector<'a> {
 }
 
 /// Reads all that a verdict on the pull request needs. `progress` is told what each wave is for.
-async fn collect(github: &GitHub, request: &Request, progress: &dyn Fn(&str)) -> Result<Snapshot, CollectError> {
+async fn collect(
+    github: &GitHub,
+    request: &Request,
+    progress: &dyn Fn(&str),
+) -> Result<Snapshot, CollectError> {
     progress("Reading the pull request");
     let mut collector = Collector::with_overview(github, request).await?;
     progress("Reading the failed jobs");
     let known_to_fail = failing_jobs(&collector.snapshot).len();
     collector.read_own_failures().await;
     // That wave can show that a superseded run's failure still stands.
-    if collector.look_in_merge_queue().await || failing_jobs(&collector.snapshot).len() > known_to_fail {
+    if collector.look_in_merge_queue().await
+        || failing_jobs(&collector.snapshot).len() > known_to_fail
+    {
         collector.read_own_failures().await;
     }
     collector.snapshot.consult_ledger(&request.recorded);
@@ -120,17 +131,25 @@ async fn collect(github: &GitHub, request: &Request, progress: &dyn Fn(&str)) ->
 
 impl Collector<'_> {
     fn since(&self) -> Timestamp {
-        self.request.now.checked_sub(self.request.window).unwrap_or(Timestamp::UNIX_EPOCH).max(Timestamp::UNIX_EPOCH)
+        self.request
+            .now
+            .checked_sub(self.request.window)
+            .unwrap_or(Timestamp::UNIX_EPOCH)
+            .max(Timestamp::UNIX_EPOCH)
     }
 
     fn note_gap(&mut self, what: impl Into<String>, error: &GitHubError, permission: &str) {
-        self.snapshot.gaps.push(Gap::new(what, error.needing(permission)));
+        self.snapshot
+            .gaps
+            .push(Gap::new(what, error.needing(permission)));
     }
 
     /// What lets an answer about these runs be cached. `None` while any is still going.
     fn state_of<'k>(&self, keys: impl IntoIterator<Item = &'k String>) -> Option<String> {
-        let states: Option<Vec<&str>> =
-            keys.into_iter().map(|key| self.run_states.get(key).map(String::as_str)).collect();
+        let states: Option<Vec<&str>> = keys
+            .into_iter()
+            .map(|key| self.run_states.get(key).map(String::as_str))
+            .collect();
         states.map(crate::text::digest)
     }
 }

@@ -41,7 +41,10 @@ pub(crate) struct Observation {
 
 /// What will never be readable is a warning. Any other error leaves the run for later.
 fn is_lasting(error: &GitHubError) -> bool {
-    matches!(error, GitHubError::Expired | GitHubError::NotFound | GitHubError::TooLarge(_))
+    matches!(
+        error,
+        GitHubError::Expired | GitHubError::NotFound | GitHubError::TooLarge(_)
+    )
 }
 
 impl<'a> Observer<'a> {
@@ -56,7 +59,10 @@ impl<'a> Observer<'a> {
             other => other.map_err(reading("the repository"))?,
         };
         let config = replies.take(config).map_err(reading("the configuration"))?;
-        let config = config.map(|file| Config::parse_file(file.text.as_deref())).transpose()?.unwrap_or_default();
+        let config = config
+            .map(|file| Config::parse_file(file.text.as_deref()))
+            .transpose()?
+            .unwrap_or_default();
         Ok(Self {
             github,
             repo: Repo::parse(&repository.name_with_owner).unwrap_or_else(|| repo.clone()),
@@ -78,10 +84,14 @@ impl<'a> Observer<'a> {
     pub async fn finished_runs(&self, since: Timestamp) -> Result<Vec<actions::Run>, GitHubError> {
         let mut runs = self.github.all_runs(&self.repo, since).await?;
         runs.retain(|run| {
-            let is_default = run.head_branch == self.default_branch && BRANCH_EVENTS.contains(&run.event.as_str());
+            let is_default = run.head_branch == self.default_branch
+                && BRANCH_EVENTS.contains(&run.event.as_str());
             run.status.as_deref() == Some("completed")
                 && run.created_at >= since
-                && run.head_repository.as_ref().is_some_and(|from| from.full_name == self.repo.to_string())
+                && run
+                    .head_repository
+                    .as_ref()
+                    .is_some_and(|from| from.full_name == self.repo.to_string())
                 && (is_default || run.event == "pull_request")
         });
         runs.sort_by_key(|run| (run.created_at, run.id));
@@ -95,13 +105,23 @@ impl<'a> Observer<'a> {
         listed: &actions::Run,
         after: u32,
     ) -> Result<(Vec<Observation>, Vec<String>), GitHubError> {
-        let (jobs, artifacts) = join(self.github.jobs(&self.repo, listed.id), self.artifacts(listed.id)).await;
+        let (jobs, artifacts) = join(
+            self.github.jobs(&self.repo, listed.id),
+            self.artifacts(listed.id),
+        )
+        .await;
         let (mut jobs, artifacts) = (jobs?.items, artifacts?);
         let mut run = convert::run_of_listing(listed, Origin::Base).run;
         // A rerun that began since the listing is for the next sync.
         jobs.retain(|job| job.run_attempt.unwrap_or(1) <= run.attempt());
-        let attempts: HashMap<u64, u32> = jobs.iter().map(|job| (job.id, job.run_attempt.unwrap_or(1))).collect();
-        run.jobs = jobs.into_iter().map(|job| convert::job_of_listing(job, &run)).collect();
+        let attempts: HashMap<u64, u32> = jobs
+            .iter()
+            .map(|job| (job.id, job.run_attempt.unwrap_or(1)))
+            .collect();
+        run.jobs = jobs
+            .into_iter()
+            .map(|job| convert::job_of_listing(job, &run))
+            .collect();
         run.names_listed = run.jobs.iter().map(|job| job.name.clone()).collect();
 
         let tries: Vec<&Job> = run.tries().collect();
@@ -114,15 +134,20 @@ impl<'a> Observer<'a> {
                 && run.is_one_job(&job.name)
                 && !self.config.checks.ignore.contains(&job.name)
         };
-        let new = tries
-            .iter()
-            .copied()
-            .filter(counts)
-            .filter_map(|job| Some((job, *attempts.get(&job.id).filter(|attempt| **attempt > after)?)));
+        let new = tries.iter().copied().filter(counts).filter_map(|job| {
+            Some((
+                job,
+                *attempts.get(&job.id).filter(|attempt| **attempt > after)?,
+            ))
+        });
         let read = async |(job, attempt): (&Job, u32)| {
-            let its = uploads.iter().filter(|(_, uploader)| uploader.id == job.id).map(|(artifact, _)| *artifact);
-            let worth_reading = its
-                .filter(|artifact| is_named_like_reports(artifact) || artifact.size_in_bytes <= SMALL_ARTIFACT_BYTES);
+            let its = uploads
+                .iter()
+                .filter(|(_, uploader)| uploader.id == job.id)
+                .map(|(artifact, _)| *artifact);
+            let worth_reading = its.filter(|artifact| {
+                is_named_like_reports(artifact) || artifact.size_in_bytes <= SMALL_ARTIFACT_BYTES
+            });
             Ok::<_, GitHubError>(Observation {
                 job: job.clone(),
                 attempt,
@@ -130,9 +155,14 @@ impl<'a> Observer<'a> {
             })
         };
         let mut observations = try_join_all(new.map(read)).await?;
-        let warnings = observations.iter_mut().flat_map(|seen| std::mem::take(&mut seen.report.warnings)).collect();
+        let warnings = observations
+            .iter_mut()
+            .flat_map(|seen| std::mem::take(&mut seen.report.warnings))
+            .collect();
         observations.retain(|Observation { job, report, .. }| {
-            job.outcome == Outcome::Passed || !report.findings.tests.is_empty() || !report.findings.retried.is_empty()
+            job.outcome == Outcome::Passed
+                || !report.findings.tests.is_empty()
+                || !report.findings.retried.is_empty()
         });
         Ok((observations, warnings))
     }
@@ -146,23 +176,38 @@ impl<'a> Observer<'a> {
         Ok(self.github.artifacts(&self.repo, run).await?.items)
     }
 
-    async fn read_job(&self, job: &Job, artifacts: impl Iterator<Item = &Artifact>) -> Result<TestReport, GitHubError> {
+    async fn read_job(
+        &self,
+        job: &Job,
+        artifacts: impl Iterator<Item = &Artifact>,
+    ) -> Result<TestReport, GitHubError> {
         let mut all = TestReport::default();
         for artifact in artifacts {
             let mut report = self.read_reports(artifact).await?;
-            report.warnings.iter_mut().for_each(|why| *why = format!("the artifact {}: {why}", artifact.name));
-            all.absorb(TestReport { passed: Vec::new(), ..report });
+            report
+                .warnings
+                .iter_mut()
+                .for_each(|why| *why = format!("the artifact {}: {why}", artifact.name));
+            all.absorb(TestReport {
+                passed: Vec::new(),
+                ..report
+            });
         }
-        if job.outcome == Outcome::Failed && (all.findings.tests.is_empty() || all.findings.unaccounted.is_some()) {
+        if job.outcome == Outcome::Failed
+            && (all.findings.tests.is_empty() || all.findings.unaccounted.is_some())
+        {
             let reported = std::mem::take(&mut all.findings);
             match self
                 .github
-                .job_log(&self.repo, job.id, || LogSink::new(Scanner::new(&self.patterns), Scanner::feed))
+                .job_log(&self.repo, job.id, || {
+                    LogSink::new(Scanner::new(&self.patterns), Scanner::feed)
+                })
                 .await
             {
                 Ok(sink) => all.findings = sink.reader.finish(),
                 Err(error) if is_lasting(&error) => {
-                    all.warnings.push(format!("the log of {}: {error}", job.name));
+                    all.warnings
+                        .push(format!("the log of {}: {error}", job.name));
                     all.findings.unaccounted = Some(error.to_string());
                 }
                 Err(error) => return Err(error),
@@ -174,10 +219,15 @@ impl<'a> Observer<'a> {
 
     async fn read_reports(&self, artifact: &Artifact) -> Result<TestReport, GitHubError> {
         let _turn = self.zips_in_memory.acquire().await;
-        let unreadable = |why: String| TestReport { warnings: vec![why], ..TestReport::default() };
+        let unreadable = |why: String| TestReport {
+            warnings: vec![why],
+            ..TestReport::default()
+        };
         match self.github.artifact(&self.repo, artifact, MAX_ZIP_MB).await {
-            Ok(zip) => Ok(read_artifact(&zip, &self.patterns)
-                .map_or_else(|error| unreadable(error.to_string()), Option::unwrap_or_default)),
+            Ok(zip) => Ok(read_artifact(&zip, &self.patterns).map_or_else(
+                |error| unreadable(error.to_string()),
+                Option::unwrap_or_default,
+            )),
             Err(error) if is_lasting(&error) => Ok(unreadable(error.to_string())),
             Err(error) => Err(error),
         }

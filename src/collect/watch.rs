@@ -35,7 +35,8 @@ pub(crate) async fn watch(
     let start = Instant::now();
     let time_left = || wait.limit.saturating_sub(start.elapsed());
     let is_going = |snapshot: &Snapshot| {
-        let may_start = start.elapsed() < GRACE_FOR_CHECKS_TO_APPEAR && judge(snapshot).status == Status::NoChecks;
+        let may_start = start.elapsed() < GRACE_FOR_CHECKS_TO_APPEAR
+            && judge(snapshot).status == Status::NoChecks;
         !time_left().is_zero() && (unfinished_checks(snapshot) > 0 || may_start)
     };
     let mut pause = FIRST_PAUSE;
@@ -46,16 +47,24 @@ pub(crate) async fn watch(
         }
         let mut unfinished = unfinished_checks(&snapshot);
         loop {
-            progress(&format!("Waiting for {}", count(unfinished.max(1), "check")));
+            progress(&format!(
+                "Waiting for {}",
+                count(unfinished.max(1), "check")
+            ));
             sleep(pause.min(time_left())).await;
             pause = LONGEST_PAUSE.min(pause * 3 / 2);
             github.renew_patience();
             request.now = Timestamp::now();
             match Collector::with_overview(github, &request).await {
-                Ok(glance) if !is_going(&glance.snapshot) || has_news(&snapshot, &glance.snapshot) => break,
+                Ok(glance)
+                    if !is_going(&glance.snapshot) || has_news(&snapshot, &glance.snapshot) =>
+                {
+                    break;
+                }
                 Ok(glance) => unfinished = unfinished_checks(&glance.snapshot),
                 // One poll that fails is no reason to give up twenty minutes of waiting.
-                Err(CollectError::GitHub { source, .. }) if source.is_transient() && !time_left().is_zero() => {}
+                Err(CollectError::GitHub { source, .. })
+                    if source.is_transient() && !time_left().is_zero() => {}
                 Err(error) => return Err(error),
             }
         }
@@ -69,6 +78,13 @@ fn has_news(judged: &Snapshot, now: &Snapshot) -> bool {
 
 fn red_ids(snapshot: &Snapshot) -> BTreeSet<&str> {
     let runs = || snapshot.runs.iter().filter(|run| run.origin.is_judged());
-    let jobs = runs().flat_map(|run| &run.jobs).filter(|job| job.outcome.is_red()).map(|job| job.node_id.as_str());
-    runs().filter(|run| run.outcome.is_red()).map(|run| run.key.as_str()).chain(jobs).collect()
+    let jobs = runs()
+        .flat_map(|run| &run.jobs)
+        .filter(|job| job.outcome.is_red())
+        .map(|job| job.node_id.as_str());
+    runs()
+        .filter(|run| run.outcome.is_red())
+        .map(|run| run.key.as_str())
+        .chain(jobs)
+        .collect()
 }

@@ -32,7 +32,10 @@ fn snapshot() -> Snapshot {
     // A quiet week, in which a browser test fails twice and passes when it is run again.
     for (number, author) in (83..=100).zip(OTHER_AUTHORS.into_iter().cycle()) {
         let attempts = match number {
-            88 | 96 => vec![all_pass_but(&[("e2e", E2E_ELSEWHERE)]), vec![Job::invented("e2e", Outcome::Passed)]],
+            88 | 96 => vec![
+                all_pass_but(&[("e2e", E2E_ELSEWHERE)]),
+                vec![Job::invented("e2e", Outcome::Passed)],
+            ],
             _ => vec![all_pass_but(&[])],
         };
         shop.other_pull(number, author, &["src/catalog/search.ts"], attempts);
@@ -43,7 +46,13 @@ fn snapshot() -> Snapshot {
     for _ in 0..2 {
         shop.base_commit(vec![all_pass_but(&[("api", API)])]);
     }
-    let failures = [("api", API), ("e2e", E2E), ("integration", INTEGRATION), ("typecheck", TYPECHECK), ("unit", UNIT)];
+    let failures = [
+        ("api", API),
+        ("e2e", E2E),
+        ("integration", INTEGRATION),
+        ("typecheck", TYPECHECK),
+        ("unit", UNIT),
+    ];
     shop.head(vec![all_pass_but(&failures)]);
     shop.statuses(vec![Job {
         summary: "The preview could not be deployed".to_owned(),
@@ -57,7 +66,9 @@ fn snapshot() -> Snapshot {
 /// The workflow's jobs, of which those named fail with the given logs.
 fn all_pass_but(failures: &[(&str, &str)]) -> Vec<Job> {
     let job = |name| match failures.iter().find(|(failed, _)| *failed == name) {
-        Some((_, log)) => Job::failed_with(name, Scanner::scan(log.as_bytes(), &Patterns::default())),
+        Some((_, log)) => {
+            Job::failed_with(name, Scanner::scan(log.as_bytes(), &Patterns::default()))
+        }
         None => Job::invented(name, Outcome::Passed),
     };
     CHECKS.map(job).into()

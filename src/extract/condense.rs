@@ -22,7 +22,10 @@ pub(super) fn condense<'s>(
     for span in spans {
         let end = span.end.min(span.start + LINES_KEPT_OF_A_FAILURE) + LINES_KEPT_AROUND_A_FAILURE;
         let near = span.start.saturating_sub(LINES_KEPT_AROUND_A_FAILURE)..end.min(lines.len());
-        is_near_a_failure.get_mut(near).unwrap_or_default().fill(true);
+        is_near_a_failure
+            .get_mut(near)
+            .unwrap_or_default()
+            .fill(true);
     }
     let (mut kept, mut room) = (Vec::new(), room);
     let mut seen: HashMap<_, usize> = HashMap::new();
@@ -40,6 +43,12 @@ pub(super) fn condense<'s>(
 
 /// How a line starts, without the words that hold a time, an id or a count.
 fn kind_of(line: &str) -> [&[u8]; WORDS_OF_A_KIND] {
-    let mut words = line.split_ascii_whitespace().map(|word| &word.as_bytes()[..word.len().min(BYTES_OF_A_WORD)]);
-    std::array::from_fn(|_| words.find(|word| !word.iter().any(u8::is_ascii_digit)).unwrap_or_default())
+    let mut words = line
+        .split_ascii_whitespace()
+        .map(|word| &word.as_bytes()[..word.len().min(BYTES_OF_A_WORD)]);
+    std::array::from_fn(|_| {
+        words
+            .find(|word| !word.iter().any(u8::is_ascii_digit))
+            .unwrap_or_default()
+    })
 }

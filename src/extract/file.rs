@@ -5,7 +5,9 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::{Findings, Patterns, Scanner, TestName, TestReport, looks_like_xml, read_artifact, read_junit};
+use super::{
+    Findings, Patterns, Scanner, TestName, TestReport, looks_like_xml, read_artifact, read_junit,
+};
 
 /// After decompression. The rest of a longer log is not read, and its findings say so.
 pub(crate) const MAX_LOG_MB: u64 = 4096;
@@ -27,19 +29,35 @@ pub(crate) struct FileReading {
 impl FileReading {
     /// What cannot be read must never pass for a file without failures.
     fn unreadable(why: impl ToString) -> Self {
-        let findings = Findings { unaccounted: Some(why.to_string()), ..Findings::default() };
-        Self { findings, is_test_report: true, skipped: Vec::new(), warnings: vec![why.to_string()] }
+        let findings = Findings {
+            unaccounted: Some(why.to_string()),
+            ..Findings::default()
+        };
+        Self {
+            findings,
+            is_test_report: true,
+            skipped: Vec::new(),
+            warnings: vec![why.to_string()],
+        }
     }
 
     fn of_report(report: TestReport) -> Self {
-        Self { findings: report.findings, is_test_report: true, skipped: report.skipped, warnings: report.warnings }
+        Self {
+            findings: report.findings,
+            is_test_report: true,
+            skipped: report.skipped,
+            warnings: report.warnings,
+        }
     }
 }
 
 /// The first bytes, and a reader that still has them.
 fn sniff<'a>(mut reader: Box<dyn Read + 'a>) -> io::Result<(Vec<u8>, Box<dyn Read + 'a>)> {
     let mut start = Vec::new();
-    reader.by_ref().take(SNIFFED_BYTES).read_to_end(&mut start)?;
+    reader
+        .by_ref()
+        .take(SNIFFED_BYTES)
+        .read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(reader))))
 }
 
@@ -49,10 +67,20 @@ pub(crate) fn read_file(reader: impl Read, patterns: &Patterns) -> io::Result<Fi
         (start, reader) = sniff(Box::new(MultiGzDecoder::new(reader)))?;
     }
     if start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff") {
-        (start, reader) = sniff(Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(reader)))?;
+        (start, reader) = sniff(Box::new(
+            DecodeReaderBytesBuilder::new()
+                .strip_bom(true)
+                .build(reader),
+        ))?;
     }
-    if start.starts_with(b"\x1f\x8b") || OTHER_COMPRESSION.iter().any(|magic| start.starts_with(magic)) {
-        return Err(io::Error::other("it is compressed with something other than one gzip or zip, so unpack it first"));
+    if start.starts_with(b"\x1f\x8b")
+        || OTHER_COMPRESSION
+            .iter()
+            .any(|magic| start.starts_with(magic))
+    {
+        return Err(io::Error::other(
+            "it is compressed with something other than one gzip or zip, so unpack it first",
+        ));
     }
     if start.starts_with(b"PK\x03\x04") {
         return read_zip(reader, patterns);
@@ -62,7 +90,8 @@ pub(crate) fn read_file(reader: impl Read, patterns: &Patterns) -> io::Result<Fi
     }
     let reader = BufReader::with_capacity(BUFFER_BYTES, reader);
     if looks_like_xml(&start) {
-        return Ok(read_junit(reader, patterns).map_or_else(FileReading::unreadable, FileReading::of_report));
+        return Ok(read_junit(reader, patterns)
+            .map_or_else(FileReading::unreadable, FileReading::of_report));
     }
     Ok(read_log(reader, patterns, MAX_LOG_MB << 20))
 }
@@ -71,11 +100,15 @@ fn read_zip(reader: impl Read, patterns: &Patterns) -> io::Result<FileReading> {
     let mut zip = Vec::new();
     reader.take((MAX_ZIP_MB << 20) + 1).read_to_end(&mut zip)?;
     if zip.len() as u64 > MAX_ZIP_MB << 20 {
-        return Err(io::Error::other(format!("a zip may have {MAX_ZIP_MB} MB at most, so unpack it first")));
+        return Err(io::Error::other(format!(
+            "a zip may have {MAX_ZIP_MB} MB at most, so unpack it first"
+        )));
     }
     Ok(match read_artifact(&zip, patterns) {
         Ok(Some(report)) => FileReading::of_report(report),
-        Ok(None) => FileReading::unreadable("the zip holds no JUnit report; if it holds logs, unpack it first"),
+        Ok(None) => FileReading::unreadable(
+            "the zip holds no JUnit report; if it holds logs, unpack it first",
+        ),
         Err(error) => FileReading::unreadable(error),
     })
 }
@@ -87,7 +120,10 @@ fn read_log(mut reader: impl BufRead, patterns: &Patterns, max_bytes: u64) -> Fi
         let length = match reader.fill_buf() {
             Ok([]) => break None,
             Ok(_) if size >= max_bytes => {
-                break Some(format!("only the first {} MB of the log were read", max_bytes >> 20));
+                break Some(format!(
+                    "only the first {} MB of the log were read",
+                    max_bytes >> 20
+                ));
             }
             Ok(bytes) => {
                 scanner.feed(bytes);
@@ -101,7 +137,12 @@ fn read_log(mut reader: impl BufRead, patterns: &Patterns, max_bytes: u64) -> Fi
     };
     let mut findings = scanner.finish();
     findings.unaccounted = cut_short.clone().or(findings.unaccounted);
-    FileReading { findings, is_test_report: false, skipped: Vec::new(), warnings: cut_short.into_iter().collect() }
+    FileReading {
+        findings,
+        is_test_report: false,
+        skipped: Vec::new(),
+        warnings: cut_short.into_iter().collect(),
+    }
 }
 
 #[cfg(test)]
@@ -127,11 +168,19 @@ mod tests {
         let plain = read(LOG.as_bytes()).findings;
         assert_eq!(plain.tests[0].name, "TestTotal");
         let utf16 = |to_bytes: fn(u16) -> [u8; 2]| {
-            format!("\u{feff}{LOG}").encode_utf16().flat_map(to_bytes).collect::<Vec<u8>>()
+            format!("\u{feff}{LOG}")
+                .encode_utf16()
+                .flat_map(to_bytes)
+                .collect::<Vec<u8>>()
         };
         let line_ends = ["\r\n", "\r"].map(|end| LOG.replace('\n', end).into_bytes());
-        for saved in
-            [gzip(LOG.as_bytes()), utf16(u16::to_le_bytes), gzip(&utf16(u16::to_be_bytes))].into_iter().chain(line_ends)
+        for saved in [
+            gzip(LOG.as_bytes()),
+            utf16(u16::to_le_bytes),
+            gzip(&utf16(u16::to_be_bytes)),
+        ]
+        .into_iter()
+        .chain(line_ends)
         {
             assert_eq!(read(&saved).findings, plain);
         }
@@ -150,12 +199,19 @@ mod tests {
     fn a_log_past_the_limit_is_marked_as_cut() {
         let endless = BufReader::new(LOG.as_bytes().chain(io::repeat(b'x')));
         let reading = read_log(endless, &Patterns::default(), 1 << 20);
-        assert_eq!(reading.findings.unaccounted.as_deref(), Some("only the first 1 MB of the log were read"));
+        assert_eq!(
+            reading.findings.unaccounted.as_deref(),
+            Some("only the first 1 MB of the log were read")
+        );
     }
 
     #[test]
     fn an_empty_file_and_other_xml_do_not_pass_for_a_clean_run() {
-        for bytes in [&b""[..], b"<?xml version=\"1.0\"?><coverage/>", b"PK\x03\x04 not really"] {
+        for bytes in [
+            &b""[..],
+            b"<?xml version=\"1.0\"?><coverage/>",
+            b"PK\x03\x04 not really",
+        ] {
             assert!(read(bytes).findings.unaccounted.is_some());
         }
     }

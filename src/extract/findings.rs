@@ -48,12 +48,18 @@ pub(crate) struct TestFailure {
 impl TestFailure {
     /// Whether a whole file failed to load, so that none of its tests ran.
     pub fn stands_for_a_file(&self) -> bool {
-        self.file.as_deref().is_some_and(|file| self.name.ends_with(file))
+        self.file
+            .as_deref()
+            .is_some_and(|file| self.name.ends_with(file))
     }
 
     /// The same for one test in every run, whatever its error.
     pub fn id(&self) -> String {
-        let place = self.scope.as_deref().or(self.file.as_deref()).unwrap_or_default();
+        let place = self
+            .scope
+            .as_deref()
+            .or(self.file.as_deref())
+            .unwrap_or_default();
         format!("{place}\t{}", identity::mask(&self.name))
     }
 }

@@ -9,11 +9,17 @@ const FRAMES: usize = 3;
 
 /// `text` without what changes from run to run. Small numbers stay: "expected 2" is not "expected 3".
 pub(crate) fn mask(text: &str) -> String {
-    if !text.bytes().any(|byte| byte.is_ascii_digit() || matches!(byte, b'/' | b'\\' | b'$')) {
+    if !text
+        .bytes()
+        .any(|byte| byte.is_ascii_digit() || matches!(byte, b'/' | b'\\' | b'$'))
+    {
         return text.to_owned();
     }
     let masks = [
-        (regex!(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"), "<uuid>"),
+        (
+            regex!(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"),
+            "<uuid>",
+        ),
         (
             regex!(
                 r#"(^|[\s'"`(\[=:,])(?:(?:/private)?(?:/var)?/tmp/|(?:/private)?/var/folders/|[^\s'"]*[\\/](?:_temp|Temp)[\\/])[^\s'"`)\],]*"#
@@ -26,13 +32,21 @@ pub(crate) fn mask(text: &str) -> String {
             ),
             "<time>",
         ),
-        (regex!(r"(?:\b\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f]*:[0-9a-f:]*\])(?::\d+)?"), "<address>"),
+        (
+            regex!(r"(?:\b\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f]*:[0-9a-f:]*\])(?::\d+)?"),
+            "<address>",
+        ),
         (regex!(r"(localhost:|::1:|\b[Pp]ort[ =:]+)\d+"), "$1<port>"),
         (regex!(r"\b0x[0-9a-fA-F]{4,}\b"), "<pointer>"),
         (regex!(r"([\w;]@)[0-9a-f]{5,8}\b"), "$1<pointer>"),
-        (regex!(r"(\$(?:\$Lambda|Proxy|MockitoMock\$|\$\w+CGLIB\$\$))[\w$]*"), "$1"),
         (
-            regex!(r"\b(?:pool-\d+-thread|Thread|(?:commonPool|ForkJoinPool-\d+)-worker|DefaultDispatcher-worker)-\d+"),
+            regex!(r"(\$(?:\$Lambda|Proxy|MockitoMock\$|\$\w+CGLIB\$\$))[\w$]*"),
+            "$1",
+        ),
+        (
+            regex!(
+                r"\b(?:pool-\d+-thread|Thread|(?:commonPool|ForkJoinPool-\d+)-worker|DefaultDispatcher-worker)-\d+"
+            ),
             "<thread>",
         ),
         (regex!(r"([Ss]eed[ =:]+|SEED[ =:]+)-?\d+"), "$1<seed>"),
@@ -42,7 +56,10 @@ pub(crate) fn mask(text: &str) -> String {
             ),
             "<duration>",
         ),
-        (regex!(r"(\.[A-Za-z]{1,5})(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])"), "$1"),
+        (
+            regex!(r"(\.[A-Za-z]{1,5})(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])"),
+            "$1",
+        ),
         (regex!(r"\b(line|goroutine) \d+"), "$1"),
     ];
     let mut masked = text.to_owned();
@@ -53,7 +70,11 @@ pub(crate) fn mask(text: &str) -> String {
     }
     let masked = regex!(r"\b[0-9a-f]{7,}\b").replace_all(&masked, |found: &::regex::Captures| {
         let is_hash = found[0].bytes().any(|byte| byte.is_ascii_digit());
-        if is_hash { "<n>".to_owned() } else { found[0].to_owned() }
+        if is_hash {
+            "<n>".to_owned()
+        } else {
+            found[0].to_owned()
+        }
     });
     // One mask for hashes and long numbers, since a hash is sometimes all digits.
     regex!(r"\d{4,}").replace_all(&masked, "<n>").into_owned()
@@ -70,15 +91,23 @@ pub(super) fn fingerprint<'a>(
     message: &str,
     functions: impl Iterator<Item = &'a str>,
 ) -> Option<Fingerprint> {
-    let lines = message.lines().filter(|line| !line.trim().is_empty()).enumerate();
-    let telling = lines.filter(|(index, line)| *index < MESSAGE_LINES || line.starts_with("Caused by: "));
-    let words: Vec<&str> = telling.flat_map(|(_, line)| line.split_whitespace()).collect();
+    let lines = message
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .enumerate();
+    let telling =
+        lines.filter(|(index, line)| *index < MESSAGE_LINES || line.starts_with("Caused by: "));
+    let words: Vec<&str> = telling
+        .flat_map(|(_, line)| line.split_whitespace())
+        .collect();
     if words.is_empty() {
         return None;
     }
     // Compilers number closures and lambdas by position, so the numbers move with unrelated edits.
-    let functions: Vec<String> =
-        functions.take(FRAMES).map(|name| name.replace(|c: char| c.is_ascii_digit(), "")).collect();
+    let functions: Vec<String> = functions
+        .take(FRAMES)
+        .map(|name| name.replace(|c: char| c.is_ascii_digit(), ""))
+        .collect();
     let text = without_random_suffixes(&mask(&words.join(" "))) + line_of_a_bare_exception(message);
     Some(Fingerprint(digest([subject, &text, &functions.join(" ")])))
 }
@@ -86,16 +115,26 @@ pub(super) fn fingerprint<'a>(
 /// Masks the end of `orders-x7k2p9qa`. A test's name may end like that on purpose, so this is not part of [`mask`].
 fn without_random_suffixes(text: &str) -> String {
     let mask_if_random = |found: &::regex::Captures| {
-        let numbers = found[0].split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
-        if numbers.count() >= 3 { "-<n>".to_owned() } else { found[0].to_owned() }
+        let numbers = found[0]
+            .split(|c: char| !c.is_ascii_digit())
+            .filter(|digits| !digits.is_empty());
+        if numbers.count() >= 3 {
+            "-<n>".to_owned()
+        } else {
+            found[0].to_owned()
+        }
     };
-    regex!(r"-[0-9A-Za-z]{7,}\b").replace_all(text, mask_if_random).into_owned()
+    regex!(r"-[0-9A-Za-z]{7,}\b")
+        .replace_all(text, mask_if_random)
+        .into_owned()
 }
 
 /// By default Gradle prints an exception's type and place, and no message. Only the line tells two assertions apart.
 fn line_of_a_bare_exception(message: &str) -> &str {
     let groups = regex!(r"^[\w.$]+ at [\w$-]+\.\w+(:\d+)(?:\n|$)").captures(message);
-    groups.and_then(|groups| groups.get(1)).map_or("", |line| line.as_str())
+    groups
+        .and_then(|groups| groups.get(1))
+        .map_or("", |line| line.as_str())
 }
 
 #[cfg(test)]
@@ -105,15 +144,30 @@ mod tests {
     #[test]
     fn what_changes_between_runs_is_masked() {
         for (first, second) in [
-            ("order 3f2a8c1e-0b1d-4c55-9a7e-1d2c3b4a5f60", "order 99999999-aaaa-4c55-9a7e-000000000000"),
-            ("connect ECONNREFUSED 127.0.0.1:80", "connect ECONNREFUSED 10.1.0.4:51234"),
+            (
+                "order 3f2a8c1e-0b1d-4c55-9a7e-1d2c3b4a5f60",
+                "order 99999999-aaaa-4c55-9a7e-000000000000",
+            ),
+            (
+                "connect ECONNREFUSED 127.0.0.1:80",
+                "connect ECONNREFUSED 10.1.0.4:51234",
+            ),
             ("gave up after 1.5s", "gave up after 2m0s"),
-            ("open '/tmp/pytest-of-ci/pytest-3/a.db'", "open '/tmp/xkcd/a.db'"),
+            (
+                "open '/tmp/pytest-of-ci/pytest-3/a.db'",
+                "open '/tmp/xkcd/a.db'",
+            ),
             ("test_shuffle[seed=12]", "test_shuffle[seed=907]"),
             ("at cart.ts:12:3", "at cart.ts:140:11"),
             ("commit 1a2b3c4 at 10:11:12", "commit 9087654 at 23:59:01"),
-            ("Cart$MockitoMock$aBcDeFgH on pool-3-thread-1", "Cart$MockitoMock$Zy1xWv on pool-12-thread-4"),
-            ("Cart$$Lambda$41/0x0000000800c0a000", "Cart$$Lambda/0x00007f3c84001200"),
+            (
+                "Cart$MockitoMock$aBcDeFgH on pool-3-thread-1",
+                "Cart$MockitoMock$Zy1xWv on pool-12-thread-4",
+            ),
+            (
+                "Cart$$Lambda$41/0x0000000800c0a000",
+                "Cart$$Lambda/0x00007f3c84001200",
+            ),
             ("<Cart at 0x7f00aa10>", "<Cart at 0x7fbb0020>"),
         ] {
             assert_eq!(mask(first), mask(second));
@@ -138,7 +192,10 @@ mod tests {
 
     #[test]
     fn a_random_suffix_is_masked_and_a_numbered_name_is_not() {
-        assert_eq!(of("no queue orders-x7k2p9qa"), of("no queue orders-4m1zz8b"));
+        assert_eq!(
+            of("no queue orders-x7k2p9qa"),
+            of("no queue orders-4m1zz8b")
+        );
         assert_ne!(of("no codec from-utf8to16"), of("no codec from-utf8to32"));
     }
 
@@ -153,7 +210,10 @@ mod tests {
     #[test]
     fn a_cause_counts_however_long_the_message_before_it() {
         let long = "a row of a diff\n".repeat(MESSAGE_LINES);
-        assert_ne!(of(&format!("{long}Caused by: a.Closed")), of(&format!("{long}Caused by: a.Full")));
+        assert_ne!(
+            of(&format!("{long}Caused by: a.Closed")),
+            of(&format!("{long}Caused by: a.Full"))
+        );
     }
 
     #[test]

@@ -13,7 +13,11 @@ const PIECES_BEFORE_THE_RUN: usize = 7;
 const STRETCH_BYTES: usize = 64 * 1024;
 
 fn noise(level: &str, lines: usize, padding: usize) -> String {
-    format!("[web] {level} GET /cart?id={} 200 3ms\n", "7".repeat(padding)).repeat(lines)
+    format!(
+        "[web] {level} GET /cart?id={} 200 3ms\n",
+        "7".repeat(padding)
+    )
+    .repeat(lines)
 }
 
 fn scan(log: &str) -> Findings {
@@ -22,13 +26,17 @@ fn scan(log: &str) -> Findings {
 
 /// Noise next to a failure may be shown with it.
 fn without_excerpt(findings: Findings) -> Findings {
-    Findings { excerpt: String::new(), ..findings }
+    Findings {
+        excerpt: String::new(),
+        ..findings
+    }
 }
 
 /// Whether a server could well have written between these two lines: while tests run, or before a report or a summary.
 fn is_between_sections(before: &str, after: &str) -> bool {
-    let progress =
-        regex!(r"✓|✔|\bPASS|\.\.\. ok|^ok |RUN |(?i:running)[ :]|Starting \d|collected \d|%\]| OK \]| Passed ");
+    let progress = regex!(
+        r"✓|✔|\bPASS|\.\.\. ok|^ok |RUN |(?i:running)[ :]|Starting \d|collected \d|%\]| OK \]| Passed "
+    );
     let report = regex!(concat!(
         r"Test Suites: |Test Files |Failed (?:Tests|Suites)|\d+ passing|= (?:FAILURES|ERRORS|short test)|test result: ",
         r"|Summary \[|\(Run Finished\)|^[Ff]ailures:|^Finished in |^Ran \d|^Time: |(?i:tests run): |^Tests: |\d runs, ",
@@ -45,7 +53,9 @@ struct Sections {
 
 impl Sections {
     fn of_every_fixture() -> impl Iterator<Item = Self> {
-        let texts = fixture_logs().into_iter().filter_map(|path| Some((std::fs::read_to_string(&path).ok()?, path)));
+        let texts = fixture_logs()
+            .into_iter()
+            .filter_map(|path| Some((std::fs::read_to_string(&path).ok()?, path)));
         texts.filter_map(|(log, path)| Self::of(path.display().to_string(), &log))
     }
 
@@ -71,18 +81,33 @@ impl Sections {
             (end, before) = (end + line.len(), line);
         }
         texts.push(log[start..].to_owned());
-        Some(Self { name, texts, findings })
+        Some(Self {
+            name,
+            texts,
+            findings,
+        })
     }
 
     fn difference(&self, findings: Findings) -> Option<String> {
         let outline = |findings: &Findings| {
             let tests = findings.tests.iter().chain(&findings.retried);
-            let tests: Vec<_> = tests.map(|test| (&test.scope, &test.file, &test.name, &test.error)).collect();
-            format!("{tests:?} {:?} {:?} {:?}", findings.problems, findings.unaccounted, findings.tests_run)
+            let tests: Vec<_> = tests
+                .map(|test| (&test.scope, &test.file, &test.name, &test.error))
+                .collect();
+            format!(
+                "{tests:?} {:?} {:?} {:?}",
+                findings.problems, findings.unaccounted, findings.tests_run
+            )
         };
         let findings = without_excerpt(findings);
-        (findings != self.findings)
-            .then(|| format!("{}:\n{}\n{}", self.name, outline(&self.findings), outline(&findings)))
+        (findings != self.findings).then(|| {
+            format!(
+                "{}:\n{}\n{}",
+                self.name,
+                outline(&self.findings),
+                outline(&findings)
+            )
+        })
     }
 }
 
@@ -90,7 +115,9 @@ impl Sections {
 fn quiet_noise_between_sections_changes_nothing() {
     let quiet = noise("INFO", NOISE_LINES, LONG_LINE_BYTES);
     let differences = Sections::of_every_fixture().filter_map(|sections| {
-        sections.difference(scan(&(quiet.repeat(PIECES_BEFORE_THE_RUN) + &sections.texts.join(&quiet))))
+        sections.difference(scan(
+            &(quiet.repeat(PIECES_BEFORE_THE_RUN) + &sections.texts.join(&quiet)),
+        ))
     });
     let differences: Vec<_> = differences.collect();
     assert!(differences.is_empty(), "{}", differences.join("\n\n"));
@@ -100,7 +127,8 @@ fn quiet_noise_between_sections_changes_nothing() {
 fn a_step_longer_than_a_stretch_has_each_failure_once_and_stays_complete() {
     // The sieve keeps these lines, and every piece of noise holds the end of a stretch.
     let loud = noise("no-errors", STRETCH_BYTES / 50, 30);
-    let with_tests = Sections::of_every_fixture().filter(|sections| !sections.findings.tests.is_empty());
+    let with_tests =
+        Sections::of_every_fixture().filter(|sections| !sections.findings.tests.is_empty());
     let differences = with_tests.filter_map(|sections| {
         let mut scanner = Scanner::with_limits(STRETCH_BYTES, 2 * STRETCH_BYTES);
         scanner.feed(sections.texts.join(&loud).as_bytes());
@@ -113,7 +141,11 @@ fn a_step_longer_than_a_stretch_has_each_failure_once_and_stays_complete() {
 /// Reads `parts` with the end of a stretch between them, and no room to carry anything over.
 fn scan_apart(parts: [&str; 2]) -> Findings {
     let mut scanner = Scanner::with_limits(STRETCH_BYTES, 0);
-    scanner.feed(parts.join(&noise("no-errors", NOISE_LINES, LONG_LINE_BYTES)).as_bytes());
+    scanner.feed(
+        parts
+            .join(&noise("no-errors", NOISE_LINES, LONG_LINE_BYTES))
+            .as_bytes(),
+    );
     scanner.finish()
 }
 
@@ -123,26 +155,51 @@ const JEST_TOTALS: &str = "Test Suites: 1 failed, 1 total\nTests:       1 failed
 #[test]
 fn a_summary_accounts_for_failures_that_could_not_be_carried_over() {
     let findings = scan_apart([JEST_FAILURE, JEST_TOTALS]);
-    assert_eq!((findings.tests.len(), findings.unaccounted, findings.tests_run), (1, None, None));
+    assert_eq!(
+        (
+            findings.tests.len(),
+            findings.unaccounted,
+            findings.tests_run
+        ),
+        (1, None, None)
+    );
 }
 
 #[test]
 fn a_failure_of_an_earlier_run_does_not_account_for_one_of_a_later_run() {
-    assert!(scan_apart([&format!("{JEST_FAILURE}{JEST_TOTALS}"), JEST_TOTALS]).unaccounted.is_some());
+    assert!(
+        scan_apart([&format!("{JEST_FAILURE}{JEST_TOTALS}"), JEST_TOTALS])
+            .unaccounted
+            .is_some()
+    );
 }
 
 #[test]
 fn a_later_run_that_passed_does_not_finish_one_that_died() {
-    assert!(scan_apart([JEST_FAILURE, &JEST_TOTALS.replace("failed", "passed")]).unaccounted.is_some());
+    assert!(
+        scan_apart([JEST_FAILURE, &JEST_TOTALS.replace("failed", "passed")])
+            .unaccounted
+            .is_some()
+    );
 }
 
 #[test]
 fn a_test_that_two_stretches_name_is_one_failure_with_its_error() {
     let report = "failures:\n---- adds stdout ----\nError: no price\nfailures:\n    adds\n\
                   test result: FAILED. 0 passed; 1 failed\n";
-    let findings = scan_apart(["Doc-tests shop\nrunning 1 test\ntest adds ... FAILED\n", report]);
-    let tests: Vec<_> = findings.tests.iter().map(|test| (test.name.as_str(), test.error.as_str())).collect();
-    assert_eq!((tests, findings.unaccounted), (vec![("adds", "Error: no price")], None));
+    let findings = scan_apart([
+        "Doc-tests shop\nrunning 1 test\ntest adds ... FAILED\n",
+        report,
+    ]);
+    let tests: Vec<_> = findings
+        .tests
+        .iter()
+        .map(|test| (test.name.as_str(), test.error.as_str()))
+        .collect();
+    assert_eq!(
+        (tests, findings.unaccounted),
+        (vec![("adds", "Error: no price")], None)
+    );
 }
 
 #[test]

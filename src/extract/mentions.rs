@@ -15,10 +15,16 @@ pub(super) fn add_new_tests(tests: &mut Vec<TestFailure>, more: Vec<TestFailure>
         return;
     }
     let mut unmatched: HashMap<String, Vec<usize>> = HashMap::new();
-    tests.iter().enumerate().for_each(|(at, test)| unmatched.entry(test.name.clone()).or_default().push(at));
+    tests
+        .iter()
+        .enumerate()
+        .for_each(|(at, test)| unmatched.entry(test.name.clone()).or_default().push(at));
     for test in more {
         let earlier = unmatched.get_mut(&test.name).and_then(|places| {
-            let position = places.iter().take(MAX_NAMESAKES).position(|at| is_one_test(&tests[*at], &test))?;
+            let position = places
+                .iter()
+                .take(MAX_NAMESAKES)
+                .position(|at| is_one_test(&tests[*at], &test))?;
             Some(places.remove(position))
         });
         match earlier {
@@ -31,8 +37,12 @@ pub(super) fn add_new_tests(tests: &mut Vec<TestFailure>, more: Vec<TestFailure>
 
 /// One part of a step may not know the test's file, or its package.
 fn is_one_test(first: &TestFailure, second: &TestFailure) -> bool {
-    let agree = |one: &Option<String>, other: &Option<String>| one.is_none() || other.is_none() || one == other;
-    first.runner == second.runner && agree(&first.scope, &second.scope) && agree(&first.file, &second.file)
+    let agree = |one: &Option<String>, other: &Option<String>| {
+        one.is_none() || other.is_none() || one == other
+    };
+    first.runner == second.runner
+        && agree(&first.scope, &second.scope)
+        && agree(&first.file, &second.file)
 }
 
 /// A test that failed in two ways keeps only the excuses that both share, so that a flake cannot hide a real failure.
@@ -45,7 +55,9 @@ fn merge(first: &mut TestFailure, mut later: TestFailure) {
         }
         first.fingerprint = None;
         first.does_not_build |= later.does_not_build;
-        later.trace_files.retain(|file| !first.trace_files.contains(file));
+        later
+            .trace_files
+            .retain(|file| !first.trace_files.contains(file));
         first.trace_files.append(&mut later.trace_files);
     }
 }

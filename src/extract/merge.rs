@@ -7,7 +7,12 @@ impl Findings {
     pub fn of_files(mut files: Vec<FileReading>) -> Self {
         files.sort_by_key(|file| file.is_test_report);
         let mut all = Self::default();
-        for FileReading { findings, is_test_report, .. } in files {
+        for FileReading {
+            findings,
+            is_test_report,
+            ..
+        } in files
+        {
             all.unaccounted = all.unaccounted.or_else(|| findings.unaccounted.clone());
             if is_test_report {
                 all.add_test_report(findings);
@@ -27,14 +32,21 @@ impl Findings {
     pub fn is_vague(&self) -> bool {
         self.tests.is_empty()
             && !self.mirrors_other_jobs
-            && self.problems.iter().all(|problem| problem.kind == ProblemKind::Other)
+            && self
+                .problems
+                .iter()
+                .all(|problem| problem.kind == ProblemKind::Other)
     }
 
     /// Adds the report's tests that the log did not name. The log alone knows what else failed, so that stays.
     pub fn add_test_report(&mut self, report: Self) {
         if self.tests.is_empty() && !report.tests.is_empty() {
             // The step that ran the tests failed without naming them, and the report now explains it.
-            if let Some(vague) = self.problems.iter().position(|problem| problem.kind == ProblemKind::Other) {
+            if let Some(vague) = self
+                .problems
+                .iter()
+                .position(|problem| problem.kind == ProblemKind::Other)
+            {
                 self.problems.remove(vague);
             }
             if self.problems.is_empty() {
@@ -50,11 +62,21 @@ impl Findings {
 
 impl TestReport {
     /// Adds another report of the same job.
-    pub fn absorb(&mut self, Self { findings, passed, skipped, warnings }: Self) {
+    pub fn absorb(
+        &mut self,
+        Self {
+            findings,
+            passed,
+            skipped,
+            warnings,
+        }: Self,
+    ) {
         self.findings.tests.extend(findings.tests);
         self.findings.retried.extend(findings.retried);
-        self.findings.tests_run =
-            [self.findings.tests_run, findings.tests_run].into_iter().flatten().reduce(usize::saturating_add);
+        self.findings.tests_run = [self.findings.tests_run, findings.tests_run]
+            .into_iter()
+            .flatten()
+            .reduce(usize::saturating_add);
         self.findings.unaccounted = self.findings.unaccounted.take().or(findings.unaccounted);
         self.passed.extend(passed);
         self.skipped.extend(skipped);
@@ -64,18 +86,28 @@ impl TestReport {
 
 /// Reporters join a test's suites in their own ways, so only letters and digits are compared.
 fn add_unnamed(named: &mut Vec<TestFailure>, reported: Vec<TestFailure>) {
-    let key =
-        |test: &TestFailure| identity::mask(&test.name).chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    let key = |test: &TestFailure| {
+        identity::mask(&test.name)
+            .chars()
+            .filter(|c| c.is_alphanumeric())
+            .collect::<String>()
+    };
     let mut unmatched: std::collections::HashMap<String, usize> = Default::default();
-    named.iter().for_each(|test| *unmatched.entry(key(test)).or_default() += 1);
+    named
+        .iter()
+        .for_each(|test| *unmatched.entry(key(test)).or_default() += 1);
     // One test of the log stands for one of the report, since two files may hold tests of the same name.
-    named.extend(reported.into_iter().filter(|test| match unmatched.get_mut(&key(test)) {
-        Some(left @ 1..) => {
-            *left -= 1;
-            false
-        }
-        _ => true,
-    }));
+    named.extend(
+        reported
+            .into_iter()
+            .filter(|test| match unmatched.get_mut(&key(test)) {
+                Some(left @ 1..) => {
+                    *left -= 1;
+                    false
+                }
+                _ => true,
+            }),
+    );
 }
 
 #[cfg(test)]
@@ -83,9 +115,17 @@ mod tests {
     use super::*;
 
     fn failing(names: &[&str]) -> Findings {
-        let tests =
-            names.iter().map(|name| TestFailure { name: (*name).to_owned(), ..TestFailure::default() }).collect();
-        Findings { tests, ..Findings::default() }
+        let tests = names
+            .iter()
+            .map(|name| TestFailure {
+                name: (*name).to_owned(),
+                ..TestFailure::default()
+            })
+            .collect();
+        Findings {
+            tests,
+            ..Findings::default()
+        }
     }
 
     #[test]
@@ -93,7 +133,11 @@ mod tests {
         let mut findings = failing(&["cart > adds"]);
         findings.add_test_report(failing(&["cart adds", "cart adds", "pays"]));
         assert_eq!(
-            findings.tests.iter().map(|test| test.name.as_str()).collect::<Vec<_>>(),
+            findings
+                .tests
+                .iter()
+                .map(|test| test.name.as_str())
+                .collect::<Vec<_>>(),
             ["cart > adds", "cart adds", "pays"]
         );
     }

@@ -13,8 +13,12 @@ use super::fixture_tests::fixture_logs;
 use super::{Findings, Patterns, Scanner};
 use crate::text::regex;
 
-static LOGS: LazyLock<Vec<Vec<u8>>> =
-    LazyLock::new(|| fixture_logs().iter().map(|path| std::fs::read(path).unwrap()).collect());
+static LOGS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
+    fixture_logs()
+        .iter()
+        .map(|path| std::fs::read(path).unwrap())
+        .collect()
+});
 
 /// What slicing, counting and indentation trip over.
 #[rustfmt::skip]
@@ -27,12 +31,25 @@ fn check<S: Strategy>(cases: u32, values: S, property: impl Fn(S::Value) -> Test
     let is_set = |name| std::env::var_os(name).is_some();
     let asked = Config::default();
     let config = Config {
-        cases: if is_set("PROPTEST_CASES") { asked.cases } else { cases },
-        rng_seed: if is_set("PROPTEST_RNG_SEED") { asked.rng_seed } else { RngSeed::Fixed(1) },
+        cases: if is_set("PROPTEST_CASES") {
+            asked.cases
+        } else {
+            cases
+        },
+        rng_seed: if is_set("PROPTEST_RNG_SEED") {
+            asked.rng_seed
+        } else {
+            RngSeed::Fixed(1)
+        },
         failure_persistence: None,
         ..asked
     };
-    assert_eq!(TestRunner::new(config).run(&values, property).map_err(|error| error.to_string()), Ok(()));
+    assert_eq!(
+        TestRunner::new(config)
+            .run(&values, property)
+            .map_err(|error| error.to_string()),
+        Ok(())
+    );
 }
 
 fn scan(log: &[u8]) -> Findings {
@@ -40,7 +57,9 @@ fn scan(log: &[u8]) -> Findings {
 }
 
 fn lines_of(log: &[u8]) -> Vec<Vec<u8>> {
-    log.split_inclusive(|byte| *byte == b'\n').map(<[u8]>::to_vec).collect()
+    log.split_inclusive(|byte| *byte == b'\n')
+        .map(<[u8]>::to_vec)
+        .collect()
 }
 
 #[derive(Debug, Clone)]
@@ -61,7 +80,12 @@ enum Damage {
 fn damage() -> impl Strategy<Value = Damage> {
     let (index, awkward) = (any::<Index>, || select(AWKWARD));
     prop_oneof![
-        select(vec![Damage::Delete, Damage::Repeat, Damage::CutLogAfter, Damage::CutLogBefore]),
+        select(vec![
+            Damage::Delete,
+            Damage::Repeat,
+            Damage::CutLogAfter,
+            Damage::CutLogBefore
+        ]),
         index().prop_map(Damage::SwapWith),
         index().prop_map(Damage::CutLine),
         (index(), awkward()).prop_map(|(at, text)| Damage::Insert(at, text)),
@@ -88,13 +112,26 @@ impl Damage {
             Self::CutLogAfter => lines.truncate(at + 1),
             Self::CutLogBefore => drop(lines.drain(..at)),
             Self::CutLine(column) => lines[at] = [split(column).0, b"\n"].concat(),
-            Self::Insert(column, text) => lines[at] = [split(column).0, text.as_bytes(), split(column).1].concat(),
-            Self::Indent(margin) => lines[at] = format!("{margin}{}", text.trim_start_matches(' ')).into(),
-            Self::ReplaceNumbers(by) => lines[at] = regex!(r"\d+").replace_all(&text, *by).into_owned().into(),
+            Self::Insert(column, text) => {
+                lines[at] = [split(column).0, text.as_bytes(), split(column).1].concat()
+            }
+            Self::Indent(margin) => {
+                lines[at] = format!("{margin}{}", text.trim_start_matches(' ')).into()
+            }
+            Self::ReplaceNumbers(by) => {
+                lines[at] = regex!(r"\d+").replace_all(&text, *by).into_owned().into()
+            }
             Self::ReplaceSpaces(by) => lines[at] = text.replacen(' ', by, 3).into(),
             Self::SpliceIn { log, from } => {
                 let other = lines_of(log.get::<Vec<u8>>(&LOGS));
-                lines.splice(at..at, other.iter().skip(from.index(other.len() + 1)).take(30).cloned());
+                lines.splice(
+                    at..at,
+                    other
+                        .iter()
+                        .skip(from.index(other.len() + 1))
+                        .take(30)
+                        .cloned(),
+                );
             }
         }
     }
@@ -103,7 +140,9 @@ impl Damage {
 fn damaged_log() -> impl Strategy<Value = Vec<u8>> {
     (any::<Index>(), vec((damage(), any::<Index>()), 1..12)).prop_map(|(log, damages)| {
         let mut lines = lines_of(log.get::<Vec<u8>>(&LOGS));
-        damages.iter().for_each(|(damage, place)| damage.apply(&mut lines, *place));
+        damages
+            .iter()
+            .for_each(|(damage, place)| damage.apply(&mut lines, *place));
         lines.concat()
     })
 }
@@ -111,7 +150,11 @@ fn damaged_log() -> impl Strategy<Value = Vec<u8>> {
 /// Reads `log` without a panic, and to findings that stay within bounds.
 fn is_read_safely(log: &[u8]) -> TestCaseResult {
     let findings = scan(log);
-    prop_assert!(findings.excerpt.lines().count() <= 20, "{}", findings.excerpt);
+    prop_assert!(
+        findings.excerpt.lines().count() <= 20,
+        "{}",
+        findings.excerpt
+    );
     Ok(())
 }
 
@@ -122,7 +165,8 @@ fn a_damaged_log_is_read_safely() {
 
 #[test]
 fn a_shuffled_log_is_read_safely() {
-    let shuffled = any::<Index>().prop_flat_map(|log| Just(lines_of(log.get::<Vec<u8>>(&LOGS))).prop_shuffle());
+    let shuffled = any::<Index>()
+        .prop_flat_map(|log| Just(lines_of(log.get::<Vec<u8>>(&LOGS))).prop_shuffle());
     check(100, shuffled, |lines| is_read_safely(&lines.concat()));
 }
 
@@ -134,17 +178,30 @@ fn random_bytes_are_read_safely() {
 #[test]
 fn the_findings_do_not_depend_on_how_the_bytes_arrive() {
     let blocks_of_noise = "GET /cart 200\n".repeat(1_100);
-    check(100, (any::<Index>(), 0..3_usize, vec(1..5_000_usize, 1..8)), |(log, blocks, sizes)| {
-        let log = [blocks_of_noise.repeat(blocks).as_bytes(), log.get::<Vec<u8>>(&LOGS)].concat();
-        let mut scanner = Scanner::new(&Patterns::default());
-        let mut rest = log.as_slice();
-        for size in [1, 1, 2].iter().chain(&sizes).cycle() {
-            let Some(piece) = rest.split_off(..rest.len().min(*size)).filter(|piece| !piece.is_empty()) else { break };
-            scanner.feed(piece);
-        }
-        prop_assert_eq!(scanner.finish(), scan(&log));
-        Ok(())
-    });
+    check(
+        100,
+        (any::<Index>(), 0..3_usize, vec(1..5_000_usize, 1..8)),
+        |(log, blocks, sizes)| {
+            let log = [
+                blocks_of_noise.repeat(blocks).as_bytes(),
+                log.get::<Vec<u8>>(&LOGS),
+            ]
+            .concat();
+            let mut scanner = Scanner::new(&Patterns::default());
+            let mut rest = log.as_slice();
+            for size in [1, 1, 2].iter().chain(&sizes).cycle() {
+                let Some(piece) = rest
+                    .split_off(..rest.len().min(*size))
+                    .filter(|piece| !piece.is_empty())
+                else {
+                    break;
+                };
+                scanner.feed(piece);
+            }
+            prop_assert_eq!(scanner.finish(), scan(&log));
+            Ok(())
+        },
+    );
 }
 
 /// Whether the log could be that of a run which ended here: it has printed totals, or its runner prints none.
@@ -168,5 +225,9 @@ fn a_log_that_was_cut_short_never_reads_as_complete_with_fewer_failures() {
         let misread = (0..lines.len()).filter(|_| failures > 1).find(is_misread);
         wrong.extend(misread.map(|length| format!("{} after line {length}", path.display())));
     }
-    assert!(wrong.is_empty(), "read as complete, and `could_have_ended` knows no totals in:\n{}", wrong.join("\n"));
+    assert!(
+        wrong.is_empty(),
+        "read as complete, and `could_have_ended` knows no totals in:\n{}",
+        wrong.join("\n")
+    );
 }

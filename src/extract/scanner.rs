@@ -34,13 +34,22 @@ impl Scanner {
             sieve: Sieve::default(),
             stretch_bytes: STRETCH_BYTES,
             carried_bytes: CARRIED_BYTES,
-            reader: Reader { patterns: patterns.clone(), steps: Vec::new(), carried: Vec::new(), tested_merge: None },
+            reader: Reader {
+                patterns: patterns.clone(),
+                steps: Vec::new(),
+                carried: Vec::new(),
+                tested_merge: None,
+            },
         }
     }
 
     #[cfg(test)]
     pub fn with_limits(stretch_bytes: usize, carried_bytes: usize) -> Self {
-        Self { stretch_bytes, carried_bytes, ..Self::new(&Patterns::default()) }
+        Self {
+            stretch_bytes,
+            carried_bytes,
+            ..Self::new(&Patterns::default())
+        }
     }
 
     /// The findings of a log that is already in memory.
@@ -54,14 +63,18 @@ impl Scanner {
         while !bytes.is_empty() {
             bytes = self.sieve.fill(bytes);
             if self.sieve.kept_bytes() >= self.stretch_bytes {
-                self.reader.read(self.sieve.take_kept(), Some(self.carried_bytes));
+                self.reader
+                    .read(self.sieve.take_kept(), Some(self.carried_bytes));
             }
         }
     }
 
     pub fn finish(mut self) -> Findings {
         self.reader.read(self.sieve.finish(), None);
-        Findings { tested_merge: self.reader.tested_merge, ..combine(self.reader.steps) }
+        Findings {
+            tested_merge: self.reader.tested_merge,
+            ..combine(self.reader.steps)
+        }
     }
 }
 
@@ -97,5 +110,8 @@ impl Reader {
 fn merge_in(line: &str) -> Option<Merge> {
     let rest = line.strip_prefix("HEAD is now at ")?;
     let found = regex!(r"^\S+ Merge ([0-9a-f]{40}) into ([0-9a-f]{40})$").captures(rest)?;
-    Some(Merge { head: found[1].to_owned(), base: found[2].to_owned() })
+    Some(Merge {
+        head: found[1].to_owned(),
+        base: found[2].to_owned(),
+    })
 }

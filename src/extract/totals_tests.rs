@@ -7,11 +7,17 @@ fn scan(log: &str) -> Findings {
 }
 
 fn fixture(name: &str) -> String {
-    std::fs::read_to_string(format!("{}/fixtures/logs/{name}.log", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read_to_string(format!(
+        "{}/fixtures/logs/{name}.log",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .unwrap()
 }
 
 fn step(script: &str, output: &str) -> String {
-    format!("##[group]Run {script}\n{script}\nshell: /usr/bin/bash -e {{0}}\n##[endgroup]\n{output}\n")
+    format!(
+        "##[group]Run {script}\n{script}\nshell: /usr/bin/bash -e {{0}}\n##[endgroup]\n{output}\n"
+    )
 }
 
 #[test]
@@ -32,25 +38,47 @@ fn each_runner_gives_the_tests_that_passed_or_failed() {
     }
 }
 
-const MOCHA: &str = "  2 passing (2ms)\n  1 pending\n  1 failing\n\n  1) Cart\n       adds:\n     Error: no\n\n\n";
+const MOCHA: &str =
+    "  2 passing (2ms)\n  1 pending\n  1 failing\n\n  1) Cart\n       adds:\n     Error: no\n\n\n";
 const GO: &str = "=== RUN   TestA\n--- PASS: TestA (0.00s)\n=== RUN   TestB\n--- SKIP: TestB (0.00s)\n\
                   === RUN   TestC\n--- FAIL: TestC (0.00s)\nFAIL\nFAIL\tshop\t0.1s\n";
 
 #[test]
 fn mocha_cypress_and_verbose_go_give_theirs_too() {
     let cypress = format!("  Running:  a.cy.js   (1 of 1)\n{MOCHA}  (Results)\n  (Run Finished)\n");
-    assert_eq!([MOCHA, &cypress, GO].map(|log| scan(log).tests_run), [Some(3), Some(3), Some(2)]);
-    assert_eq!(scan(&format!("  │ Params: Tag: false, Group: e2e, Parallel: true │\n{cypress}")).tests_run, None);
+    assert_eq!(
+        [MOCHA, &cypress, GO].map(|log| scan(log).tests_run),
+        [Some(3), Some(3), Some(2)]
+    );
+    assert_eq!(
+        scan(&format!(
+            "  │ Params: Tag: false, Group: e2e, Parallel: true │\n{cypress}"
+        ))
+        .tests_run,
+        None
+    );
 }
 
 #[test]
 fn a_run_that_left_tests_out_has_no_total() {
     let changed = |name, from, to| fixture(name).replace(from, to);
     for log in [
-        changed("jest/retries", "Suites: 1 failed, 1 total", "Suites: 1 failed, 1 of 4 total"),
-        changed("vitest/retries", "1 failed | 1 passed (2)", "1 failed | 1 passed (7)"),
+        changed(
+            "jest/retries",
+            "Suites: 1 failed, 1 total",
+            "Suites: 1 failed, 1 of 4 total",
+        ),
+        changed(
+            "vitest/retries",
+            "1 failed | 1 passed (2)",
+            "1 failed | 1 passed (7)",
+        ),
         changed("nextest/retries", "5 tests run", "5/9 tests run"),
-        changed("pytest/long", "=============== 5 failed", "!!! stopping after 5 failures !!!\n=== 5 failed"),
+        changed(
+            "pytest/long",
+            "=============== 5 failed",
+            "!!! stopping after 5 failures !!!\n=== 5 failed",
+        ),
         fixture("playwright/max-failures"),
         fixture("playwright/line"),
         fixture("cargo-test/several-binaries"),
@@ -61,7 +89,11 @@ fn a_run_that_left_tests_out_has_no_total() {
         step("go test -v -failfast ./...", GO),
     ] {
         let findings = scan(&log);
-        assert_eq!((findings.tests.is_empty(), findings.tests_run), (false, None), "{log}");
+        assert_eq!(
+            (findings.tests.is_empty(), findings.tests_run),
+            (false, None),
+            "{log}"
+        );
     }
 }
 
@@ -73,13 +105,22 @@ fn a_failing_runner_without_a_total_leaves_the_sum_unknown() {
 
 #[test]
 fn a_job_that_got_as_far_as_its_second_run_has_a_larger_total() {
-    let failed = step("npm test", &format!("{MOCHA}##[error]Process completed with exit code 1."));
+    let failed = step(
+        "npm test",
+        &format!("{MOCHA}##[error]Process completed with exit code 1."),
+    );
     let passed = step("npm test", "  3 passing (2ms)");
-    assert_eq!([scan(&failed).tests_run, scan(&(passed + &failed)).tests_run], [Some(3), Some(6)]);
+    assert_eq!(
+        [scan(&failed).tests_run, scan(&(passed + &failed)).tests_run],
+        [Some(3), Some(6)]
+    );
 }
 
 #[test]
 fn json_events_are_shown_as_their_messages() {
     let excerpt = scan(&fixture("go-test/json")).excerpt;
-    assert!(excerpt.starts_with("TestTotal\nTotal() = 3, want 4") && !excerpt.contains("\"Action\""), "{excerpt}");
+    assert!(
+        excerpt.starts_with("TestTotal\nTotal() = 3, want 4") && !excerpt.contains("\"Action\""),
+        "{excerpt}"
+    );
 }

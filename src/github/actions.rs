@@ -105,27 +105,44 @@ pub(super) fn start_of_hour(time: Timestamp) -> Timestamp {
 
 /// Rounded down to the hour, so that the address stays the same long enough for its ETag to be of use.
 pub(super) fn created_since(time: Timestamp) -> String {
-    format!("created=%3E%3D{}&exclude_pull_requests=true", start_of_hour(time))
+    format!(
+        "created=%3E%3D{}&exclude_pull_requests=true",
+        start_of_hour(time)
+    )
 }
 
 impl GitHub {
     /// A conditional read: GitHub does not charge for a reply that says "not modified".
-    pub(super) async fn get<T: Serialize + DeserializeOwned>(&self, path: &str) -> Result<T, GitHubError> {
+    pub(super) async fn get<T: Serialize + DeserializeOwned>(
+        &self,
+        path: &str,
+    ) -> Result<T, GitHubError> {
         let url = self.transport.host.rest_url(path);
         let (etag, cached) = self.cache.get::<(String, T)>(&url).unzip();
-        let request = Request { etag: etag.as_deref(), ..Request::get(url.clone()) };
+        let request = Request {
+            etag: etag.as_deref(),
+            ..Request::get(url.clone())
+        };
         let read = || async {
             let reply = self.transport.send(&request).await?;
             if reply.status == http::StatusCode::NOT_MODIFIED {
                 return Ok(None);
             }
             let value: T = serde_json::from_slice(&reply.body)?;
-            if let Some(etag) = reply.headers.get(http::header::ETAG).and_then(|etag| etag.to_str().ok()) {
+            if let Some(etag) = reply
+                .headers
+                .get(http::header::ETAG)
+                .and_then(|etag| etag.to_str().ok())
+            {
                 self.cache.put(&url, &(etag, &value));
             }
             Ok(Some(value))
         };
-        self.transport.retrying(read).await?.or(cached).ok_or(GitHubError::Server(304))
+        self.transport
+            .retrying(read)
+            .await?
+            .or(cached)
+            .ok_or(GitHubError::Server(304))
     }
 
     pub(super) async fn page<T: Serialize + DeserializeOwned>(
@@ -134,7 +151,10 @@ impl GitHub {
         number: usize,
     ) -> Result<Counted<T>, GitHubError> {
         let separator = if path.contains('?') { '&' } else { '?' };
-        self.get(&format!("{path}{separator}per_page={PAGE_SIZE}&page={number}")).await
+        self.get(&format!(
+            "{path}{separator}per_page={PAGE_SIZE}&page={number}"
+        ))
+        .await
     }
 
     /// The first page says how many there are, so the others can be read at once.
@@ -143,66 +163,121 @@ impl GitHub {
         path: &str,
         first: Counted<T>,
     ) -> Result<Listed<T>, GitHubError> {
-        let Counted { total_count, mut items } = first;
+        let Counted {
+            total_count,
+            mut items,
+        } = first;
         let numbers = 2..=total_count.div_ceil(PAGE_SIZE).min(MAX_PAGES);
         for later in join_all(numbers.map(|number| self.page(path, number))).await {
             items.extend(later?.items);
         }
-        Ok(Listed { items, is_truncated: total_count > MAX_LISTED })
+        Ok(Listed {
+            items,
+            is_truncated: total_count > MAX_LISTED,
+        })
     }
 
-    async fn list<T: Serialize + DeserializeOwned>(&self, path: &str) -> Result<Listed<T>, GitHubError> {
+    async fn list<T: Serialize + DeserializeOwned>(
+        &self,
+        path: &str,
+    ) -> Result<Listed<T>, GitHubError> {
         self.remaining_pages(path, self.page(path, 1).await?).await
     }
 
-    pub async fn merge_queue_runs(&self, repo: &Repo, since: Timestamp) -> Result<Listed<Run>, GitHubError> {
-        self.list(&format!("/repos/{repo}/actions/runs?event=merge_group&{}", created_since(since))).await
+    pub async fn merge_queue_runs(
+        &self,
+        repo: &Repo,
+        since: Timestamp,
+    ) -> Result<Listed<Run>, GitHubError> {
+        self.list(&format!(
+            "/repos/{repo}/actions/runs?event=merge_group&{}",
+            created_since(since)
+        ))
+        .await
     }
 
     pub async fn commit_runs(&self, repo: &Repo, sha: &str) -> Result<Listed<Run>, GitHubError> {
-        self.list(&format!("/repos/{repo}/actions/runs?head_sha={sha}&exclude_pull_requests=true")).await
+        self.list(&format!(
+            "/repos/{repo}/actions/runs?head_sha={sha}&exclude_pull_requests=true"
+        ))
+        .await
     }
 
     pub async fn run(&self, repo: &Repo, id: u64) -> Result<Run, GitHubError> {
-        self.get(&format!("/repos/{repo}/actions/runs/{id}?exclude_pull_requests=true")).await
+        self.get(&format!(
+            "/repos/{repo}/actions/runs/{id}?exclude_pull_requests=true"
+        ))
+        .await
     }
 
     pub async fn newest_run(&self, repo: &Repo) -> Result<Option<Run>, GitHubError> {
-        Ok(self.get::<Counted<Run>>(&format!("/repos/{repo}/actions/runs?per_page=1")).await?.items.pop())
+        Ok(self
+            .get::<Counted<Run>>(&format!("/repos/{repo}/actions/runs?per_page=1"))
+            .await?
+            .items
+            .pop())
     }
 
     pub async fn budgets(&self) -> Result<Budgets, GitHubError> {
-        Ok(serde_json::from_value(self.get::<serde_json::Value>("/rate_limit").await?["resources"].take())?)
+        Ok(serde_json::from_value(
+            self.get::<serde_json::Value>("/rate_limit").await?["resources"].take(),
+        )?)
     }
 
     /// The jobs of every attempt.
     pub async fn jobs(&self, repo: &Repo, run: u64) -> Result<Listed<Job>, GitHubError> {
-        self.list(&format!("/repos/{repo}/actions/runs/{run}/jobs?filter=all")).await
+        self.list(&format!("/repos/{repo}/actions/runs/{run}/jobs?filter=all"))
+            .await
     }
 
     pub async fn artifacts(&self, repo: &Repo, run: u64) -> Result<Listed<Artifact>, GitHubError> {
-        self.list(&format!("/repos/{repo}/actions/runs/{run}/artifacts")).await
+        self.list(&format!("/repos/{repo}/actions/runs/{run}/artifacts"))
+            .await
     }
 
     pub async fn has_artifacts(&self, repo: &Repo) -> Result<bool, GitHubError> {
-        Ok(self.get::<Counted<Artifact>>(&format!("/repos/{repo}/actions/artifacts?per_page=1")).await?.total_count > 0)
+        Ok(self
+            .get::<Counted<Artifact>>(&format!("/repos/{repo}/actions/artifacts?per_page=1"))
+            .await?
+            .total_count
+            > 0)
     }
 
     /// An artifact's zip, in memory.
-    pub async fn artifact(&self, repo: &Repo, artifact: &Artifact, max_megabytes: u64) -> Result<Vec<u8>, GitHubError> {
+    pub async fn artifact(
+        &self,
+        repo: &Repo,
+        artifact: &Artifact,
+        max_megabytes: u64,
+    ) -> Result<Vec<u8>, GitHubError> {
         if artifact.expired {
             return Err(GitHubError::Expired);
         }
         if artifact.size_in_bytes > max_megabytes << 20 {
             return Err(GitHubError::TooLarge(max_megabytes));
         }
-        let url = self.transport.host.rest_url(&format!("/repos/{repo}/actions/artifacts/{}/zip", artifact.id));
-        let new_sink = || ZipSink { bytes: Vec::new(), listed_size: artifact.size_in_bytes };
-        Ok(self.transport.download(&url, max_megabytes, new_sink).await?.bytes)
+        let url = self.transport.host.rest_url(&format!(
+            "/repos/{repo}/actions/artifacts/{}/zip",
+            artifact.id
+        ));
+        let new_sink = || ZipSink {
+            bytes: Vec::new(),
+            listed_size: artifact.size_in_bytes,
+        };
+        Ok(self
+            .transport
+            .download(&url, max_megabytes, new_sink)
+            .await?
+            .bytes)
     }
 
     /// The files that differ between two commits. `None` if there are more than GitHub lists, or a commit is gone.
-    pub async fn files_between(&self, repo: &Repo, from: &str, to: &str) -> Result<Option<Vec<String>>, GitHubError> {
+    pub async fn files_between(
+        &self,
+        repo: &Repo,
+        from: &str,
+        to: &str,
+    ) -> Result<Option<Vec<String>>, GitHubError> {
         const MAX_FILES: usize = 300;
         #[derive(Serialize, Deserialize)]
         struct Comparison {
@@ -213,10 +288,12 @@ impl GitHub {
             filename: String,
         }
         let [from, to] = [from, to].map(super::issues::query_value);
-        match self.get(&format!("/repos/{repo}/compare/{from}...{to}")).await {
-            Ok(Comparison { files }) => {
-                Ok((files.len() < MAX_FILES).then(|| files.into_iter().map(|file| file.filename).collect()))
-            }
+        match self
+            .get(&format!("/repos/{repo}/compare/{from}...{to}"))
+            .await
+        {
+            Ok(Comparison { files }) => Ok((files.len() < MAX_FILES)
+                .then(|| files.into_iter().map(|file| file.filename).collect())),
             Err(GitHubError::NotFound | GitHubError::TooLarge(_)) => Ok(None),
             Err(error) => Err(error),
         }
@@ -224,12 +301,23 @@ impl GitHub {
 
     /// A commit's newest statuses, earlier postings of a context included.
     pub async fn status_history(&self, repo: &Repo, sha: &str) -> Result<Vec<Status>, GitHubError> {
-        self.get(&format!("/repos/{repo}/commits/{sha}/statuses?per_page={PAGE_SIZE}")).await
+        self.get(&format!(
+            "/repos/{repo}/commits/{sha}/statuses?per_page={PAGE_SIZE}"
+        ))
+        .await
     }
 
     /// Streams a job's log into a sink. A try that fails halfway starts again with a new one.
-    pub async fn job_log<S: Sink>(&self, repo: &Repo, job: u64, new_sink: impl Fn() -> S) -> Result<S, GitHubError> {
-        let url = self.transport.host.rest_url(&format!("/repos/{repo}/actions/jobs/{job}/logs"));
+    pub async fn job_log<S: Sink>(
+        &self,
+        repo: &Repo,
+        job: u64,
+        new_sink: impl Fn() -> S,
+    ) -> Result<S, GitHubError> {
+        let url = self
+            .transport
+            .host
+            .rest_url(&format!("/repos/{repo}/actions/jobs/{job}/logs"));
         self.transport.download(&url, MAX_LOG_MB, new_sink).await
     }
 }

@@ -29,11 +29,15 @@ pub(crate) struct Cache {
 impl Cache {
     /// The cache under `XDG_CACHE_HOME`, or none if that cannot be used.
     pub fn of_user(host: &super::Host) -> Self {
-        let folder =
-            etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir().join(env!("CARGO_PKG_NAME")));
+        let folder = etcetera::choose_base_strategy()
+            .ok()
+            .map(|folders| folders.cache_dir().join(env!("CARGO_PKG_NAME")));
         let binary = std::env::current_exe().and_then(fs::metadata).ok();
         let build = binary.map(|binary| (binary.len(), binary.modified().ok()));
-        Self::at(folder.filter(|_| build.is_some()), format!("{} {build:?} {}", env!("CARGO_PKG_VERSION"), host.api))
+        Self::at(
+            folder.filter(|_| build.is_some()),
+            format!("{} {build:?} {}", env!("CARGO_PKG_VERSION"), host.api),
+        )
     }
 
     fn at(folder: Option<PathBuf>, scope: String) -> Self {
@@ -49,20 +53,27 @@ impl Cache {
     }
 
     fn path(&self, key: &str) -> Option<PathBuf> {
-        Some(self.folder.as_ref()?.join(digest([self.scope.as_str(), key])))
+        Some(
+            self.folder
+                .as_ref()?
+                .join(digest([self.scope.as_str(), key])),
+        )
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         let text = fs::read_to_string(self.path(key)?).ok()?;
         let (checksum, json) = text.split_once('\n')?;
-        serde_json::from_str(json).ok().filter(|_| checksum == digest([key, json]))
+        serde_json::from_str(json)
+            .ok()
+            .filter(|_| checksum == digest([key, json]))
     }
 
     pub fn put(&self, key: &str, value: &impl Serialize) {
         let write = || {
             let json = serde_json::to_string(value).ok()?;
             let mut file = tempfile::NamedTempFile::new_in(self.folder.as_ref()?).ok()?;
-            file.write_all(format!("{}\n{json}", digest([key, &json])).as_bytes()).ok()?;
+            file.write_all(format!("{}\n{json}", digest([key, &json])).as_bytes())
+                .ok()?;
             file.persist(self.path(key)?).ok()
         };
         if write().is_some() {
@@ -76,13 +87,23 @@ impl Cache {
     }
 
     fn trim_to(&self, max_bytes: u64, max_files: usize) {
-        let Some(folder) = self.folder.as_ref().filter(|_| self.has_grown.load(Ordering::Relaxed)) else { return };
+        let Some(folder) = self
+            .folder
+            .as_ref()
+            .filter(|_| self.has_grown.load(Ordering::Relaxed))
+        else {
+            return;
+        };
         let describe = |entry: fs::DirEntry| {
             let metadata = entry.metadata().ok()?;
             Some((metadata.modified().ok()?, metadata.len(), entry.path()))
         };
-        let mut files: Vec<(SystemTime, u64, PathBuf)> =
-            fs::read_dir(folder).into_iter().flatten().flatten().filter_map(describe).collect();
+        let mut files: Vec<(SystemTime, u64, PathBuf)> = fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(describe)
+            .collect();
         files.sort_by(|a, b| b.cmp(a));
         let mut total = 0;
         for (index, (_, size, path)) in files.into_iter().enumerate() {
@@ -114,7 +135,11 @@ mod tests {
         cache.put("job 1", &vec![1, 2]);
         assert_eq!(cache.get("job 1"), Some(vec![1, 2]));
         let path = cache.path("job 1").unwrap();
-        fs::write(&path, fs::read_to_string(&path).unwrap().replace("[1,2]", "[1,3]")).unwrap();
+        fs::write(
+            &path,
+            fs::read_to_string(&path).unwrap().replace("[1,2]", "[1,3]"),
+        )
+        .unwrap();
         assert_eq!(cache.get::<Vec<u8>>("job 1"), None);
     }
 

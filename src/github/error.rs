@@ -29,13 +29,17 @@ pub(crate) enum GitHubError {
 }
 
 fn lifts_in(wait: Option<Duration>) -> String {
-    wait.map(|wait| format!(" for another {} min", wait.as_secs().div_ceil(60).max(1))).unwrap_or_default()
+    wait.map(|wait| format!(" for another {} min", wait.as_secs().div_ceil(60).max(1)))
+        .unwrap_or_default()
 }
 
 impl GitHubError {
     /// Whether the same read may well succeed in a moment.
     pub fn is_transient(&self) -> bool {
-        matches!(self, Self::Unreachable { .. } | Self::Silent | Self::Server(_) | Self::Broken(_))
+        matches!(
+            self,
+            Self::Unreachable { .. } | Self::Silent | Self::Server(_) | Self::Broken(_)
+        )
     }
 
     /// The reason, naming the permission that a refused read needs.
@@ -53,9 +57,13 @@ impl GitHubError {
             Self::Forbidden(_) => {
                 "The token needs read access to actions, checks, contents, pull requests and statuses."
             }
-            Self::NotFound | Self::Expired => "Check the name, and that the token can see the repository.",
+            Self::NotFound | Self::Expired => {
+                "Check the name, and that the token can see the repository."
+            }
             Self::RateLimited { .. } => "Try again when it lifts, or use another token.",
-            Self::Unreachable { .. } => "Check the network, HTTPS_PROXY, and GH_HOST or GITHUB_API_URL.",
+            Self::Unreachable { .. } => {
+                "Check the network, HTTPS_PROXY, and GH_HOST or GITHUB_API_URL."
+            }
             Self::Silent | Self::Server(_) | Self::Broken(_) => "Try again in a moment.",
             Self::Rejected(_) | Self::TooLarge(_) => {
                 "Check that GH_HOST or GITHUB_API_URL names a current GitHub server."

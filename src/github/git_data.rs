@@ -36,17 +36,27 @@ impl TreeEntry {
 }
 
 pub(super) fn ref_path(branch: &str) -> String {
-    branch.split('/').map(super::issues::query_value).fold("heads".to_owned(), |path, part| format!("{path}/{part}"))
+    branch
+        .split('/')
+        .map(super::issues::query_value)
+        .fold("heads".to_owned(), |path, part| format!("{path}/{part}"))
 }
 
 impl GitHub {
     /// The branch's commit, if the branch exists.
-    pub async fn branch_head(&self, repo: &Repo, branch: &str) -> Result<Option<String>, GitHubError> {
+    pub async fn branch_head(
+        &self,
+        repo: &Repo,
+        branch: &str,
+    ) -> Result<Option<String>, GitHubError> {
         #[derive(Serialize, Deserialize)]
         struct Ref {
             object: Object,
         }
-        match self.get(&format!("/repos/{repo}/git/ref/{}", ref_path(branch))).await {
+        match self
+            .get(&format!("/repos/{repo}/git/ref/{}", ref_path(branch)))
+            .await
+        {
             Ok(Ref { object }) => Ok(Some(object.sha)),
             Err(GitHubError::NotFound) => Ok(None),
             Err(error) => Err(error),
@@ -59,12 +69,17 @@ impl GitHub {
         struct Commit {
             tree: Object,
         }
-        let Commit { tree } = self.get(&format!("/repos/{repo}/git/commits/{commit}")).await?;
-        let tree: Tree = self.get(&format!("/repos/{repo}/git/trees/{}?recursive=1", tree.sha)).await?;
+        let Commit { tree } = self
+            .get(&format!("/repos/{repo}/git/commits/{commit}"))
+            .await?;
+        let tree: Tree = self
+            .get(&format!("/repos/{repo}/git/trees/{}?recursive=1", tree.sha))
+            .await?;
         // A file that is missing from the listing would be taken for new, and overwritten.
         if tree.truncated {
             Err(GitHubError::Rejected(
-                "the repository has more files than GitHub lists; use --apply in a checkout".to_owned(),
+                "the repository has more files than GitHub lists; use --apply in a checkout"
+                    .to_owned(),
             ))
         } else {
             Ok(tree)

@@ -35,11 +35,16 @@ pub(crate) struct Host {
 }
 
 fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    std::env::var(name)
+        .ok()
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
 }
 
 fn web_url(variable: &'static str, text: &str) -> Result<Url, HostError> {
-    let url = Url::parse(text.trim_end_matches('/')).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = Url::parse(text.trim_end_matches('/'))
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
     url.ok_or(HostError::BadUrl { variable })
 }
 
@@ -47,18 +52,30 @@ impl Host {
     pub fn from_environment() -> Result<Self, HostError> {
         let url_in = |name| variable(name).map(|text| web_url(name, &text)).transpose();
         let (api, web) = match url_in("GITHUB_API_URL")? {
-            Some(api) => (api, url_in("GITHUB_SERVER_URL")?.and_then(|url| url.host_str().map(str::to_owned))),
+            Some(api) => (
+                api,
+                url_in("GITHUB_SERVER_URL")?.and_then(|url| url.host_str().map(str::to_owned)),
+            ),
             None => {
-                let name = variable("GH_HOST").map_or(PUBLIC_HOST.to_owned(), |name| name.to_lowercase());
+                let name =
+                    variable("GH_HOST").map_or(PUBLIC_HOST.to_owned(), |name| name.to_lowercase());
                 let name = name.trim_start_matches("https://").trim_end_matches('/');
                 let is_cloud = name == PUBLIC_HOST || name.ends_with(".ghe.com");
-                let api = if is_cloud { format!("https://api.{name}") } else { format!("https://{name}/api/v3") };
+                let api = if is_cloud {
+                    format!("https://api.{name}")
+                } else {
+                    format!("https://{name}/api/v3")
+                };
                 (web_url("GH_HOST", &api)?, Some(name.to_owned()))
             }
         };
         // Enterprise Server serves GraphQL beside `/api/v3`, not under it.
-        let beside_rest = format!("{}/graphql", api.as_str().trim_end_matches('/').trim_end_matches("/v3"));
-        let graphql = url_in("GITHUB_GRAPHQL_URL")?.map_or_else(|| web_url("GITHUB_API_URL", &beside_rest), Ok)?;
+        let beside_rest = format!(
+            "{}/graphql",
+            api.as_str().trim_end_matches('/').trim_end_matches("/v3")
+        );
+        let graphql = url_in("GITHUB_GRAPHQL_URL")?
+            .map_or_else(|| web_url("GITHUB_API_URL", &beside_rest), Ok)?;
         if graphql.origin() != api.origin() {
             return Err(HostError::TwoHosts);
         }
@@ -67,7 +84,12 @@ impl Host {
 
     /// The name that people and `gh` know the host by.
     pub fn name(&self) -> &str {
-        self.web.as_deref().unwrap_or_else(|| self.api.host_str().unwrap_or_default().trim_start_matches("api."))
+        self.web.as_deref().unwrap_or_else(|| {
+            self.api
+                .host_str()
+                .unwrap_or_default()
+                .trim_start_matches("api.")
+        })
     }
 
     /// The name, where `gh` would need to be told it.
@@ -78,8 +100,11 @@ impl Host {
     /// Whether an address on `web_host` is one of this GitHub's. An API address alone may be a proxy for github.com.
     pub fn serves(&self, web_host: &str) -> bool {
         let web_host = web_host.to_lowercase();
-        let web_host = web_host.trim_start_matches("www.").trim_start_matches("ssh.");
-        self.name().split(':').next() == Some(web_host) || (self.web.is_none() && web_host == PUBLIC_HOST)
+        let web_host = web_host
+            .trim_start_matches("www.")
+            .trim_start_matches("ssh.");
+        self.name().split(':').next() == Some(web_host)
+            || (self.web.is_none() && web_host == PUBLIC_HOST)
     }
 
     pub(super) fn rest_url(&self, path: &str) -> String {
@@ -97,8 +122,11 @@ pub(crate) struct Token {
 impl Token {
     pub fn from_environment(host: &Host) -> Result<Self, HostError> {
         let is_own_server = host.name() != PUBLIC_HOST && !host.name().ends_with(".ghe.com");
-        let for_own_server: &[&str] =
-            if is_own_server { &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"] } else { &[] };
+        let for_own_server: &[&str] = if is_own_server {
+            &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"]
+        } else {
+            &[]
+        };
         let mut names = for_own_server.iter().chain(&["GH_TOKEN", "GITHUB_TOKEN"]);
         let found = names.find_map(|name| Some((*name, variable(name)?)));
         let found = found.or_else(|| Some(("`gh auth token`", token_from_gh(host)?)));
@@ -106,7 +134,10 @@ impl Token {
         if !secret.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(HostError::MalformedToken(source));
         }
-        Ok(Self { secret: secret.into(), source })
+        Ok(Self {
+            secret: secret.into(),
+            source,
+        })
     }
 }
 
@@ -114,9 +145,16 @@ impl Token {
 fn token_from_gh(host: &Host) -> Option<String> {
     let api_host = host.api.host_str()?;
     let is_cloud = api_host == "api.github.com" || api_host.ends_with(".ghe.com");
-    let hostname = if is_cloud { api_host.trim_start_matches("api.") } else { api_host };
-    let output =
-        Command::new("gh").args(["auth", "token", "--hostname", hostname]).stdin(Stdio::null()).output().ok()?;
+    let hostname = if is_cloud {
+        api_host.trim_start_matches("api.")
+    } else {
+        api_host
+    };
+    let output = Command::new("gh")
+        .args(["auth", "token", "--hostname", hostname])
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
     let token = String::from_utf8(output.stdout).ok()?.trim().to_owned();
     (output.status.success() && !token.is_empty()).then_some(token)
 }
@@ -132,11 +170,15 @@ impl Repo {
     pub fn parse(text: &str) -> Option<Self> {
         let is_name = |part: &str| {
             !matches!(part, "" | "." | "..")
-                && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+                && part
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
         };
         let (owner, name) = text.split_once('/')?;
-        (is_name(owner) && !owner.starts_with('-') && is_name(name))
-            .then(|| Self { owner: owner.to_owned(), name: name.to_owned() })
+        (is_name(owner) && !owner.starts_with('-') && is_name(name)).then(|| Self {
+            owner: owner.to_owned(),
+            name: name.to_owned(),
+        })
     }
 }
 

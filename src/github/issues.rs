@@ -88,36 +88,62 @@ pub(super) fn query_value(text: &str) -> String {
 
 impl GitHub {
     /// Every item of a listing that gives no total. `path` ends in `?` or `&`.
-    pub(super) async fn all_pages<T: Serialize + DeserializeOwned>(&self, path: &str) -> Result<Vec<T>, GitHubError> {
+    pub(super) async fn all_pages<T: Serialize + DeserializeOwned>(
+        &self,
+        path: &str,
+    ) -> Result<Vec<T>, GitHubError> {
         let mut items = Vec::new();
         for number in 1..=MAX_PAGES {
-            items.extend(self.get::<Vec<T>>(&format!("{path}per_page={PAGE_SIZE}&page={number}")).await?);
+            items.extend(
+                self.get::<Vec<T>>(&format!("{path}per_page={PAGE_SIZE}&page={number}"))
+                    .await?,
+            );
             if items.len() < number * PAGE_SIZE {
                 return Ok(items);
             }
         }
-        Err(GitHubError::Rejected(format!("the listing has over {} items", MAX_PAGES * PAGE_SIZE)))
+        Err(GitHubError::Rejected(format!(
+            "the listing has over {} items",
+            MAX_PAGES * PAGE_SIZE
+        )))
     }
 
     /// Oldest first.
     pub async fn comments(&self, repo: &Repo, issue: u64) -> Result<Vec<Comment>, GitHubError> {
-        self.all_pages(&format!("/repos/{repo}/issues/{issue}/comments?")).await
+        self.all_pages(&format!("/repos/{repo}/issues/{issue}/comments?"))
+            .await
     }
 
     /// Issues and pull requests, oldest first.
-    pub async fn issues(&self, repo: &Repo, filter: IssueFilter<'_>) -> Result<Vec<Issue>, GitHubError> {
+    pub async fn issues(
+        &self,
+        repo: &Repo,
+        filter: IssueFilter<'_>,
+    ) -> Result<Vec<Issue>, GitHubError> {
         let state = if filter.only_open { "open" } else { "all" };
         let since = filter.updated_since.map(|time| format!("{time:.0}"));
         let mut path = format!("/repos/{repo}/issues?state={state}&direction=asc&");
-        for (name, value) in [("creator", filter.creator), ("labels", filter.label), ("since", since.as_deref())] {
+        for (name, value) in [
+            ("creator", filter.creator),
+            ("labels", filter.label),
+            ("since", since.as_deref()),
+        ] {
             path.extend(value.map(|value| format!("{name}={}&", query_value(value))));
         }
         self.all_pages(&path).await
     }
 
     /// The pull requests from one owner's branch, newest first.
-    pub async fn pulls_from(&self, repo: &Repo, owner: &str, branch: &str) -> Result<Vec<Pull>, GitHubError> {
-        self.all_pages(&format!("/repos/{repo}/pulls?state=all&head={}&", query_value(&format!("{owner}:{branch}"))))
-            .await
+    pub async fn pulls_from(
+        &self,
+        repo: &Repo,
+        owner: &str,
+        branch: &str,
+    ) -> Result<Vec<Pull>, GitHubError> {
+        self.all_pages(&format!(
+            "/repos/{repo}/pulls?state=all&head={}&",
+            query_value(&format!("{owner}:{branch}"))
+        ))
+        .await
     }
 }

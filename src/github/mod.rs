@@ -36,7 +36,10 @@ pub(crate) struct GitHub {
 impl GitHub {
     /// Must be called inside a tokio runtime.
     pub fn connect(host: Host, token: &Token, cache: Cache) -> Result<Self, GitHubError> {
-        Ok(Self { transport: Arc::new(Transport::new(host, token)?), cache: Arc::new(cache) })
+        Ok(Self {
+            transport: Arc::new(Transport::new(host, token)?),
+            cache: Arc::new(cache),
+        })
     }
 
     pub fn host(&self) -> &Host {

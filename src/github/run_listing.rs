@@ -21,11 +21,17 @@ impl GitHub {
         workflow: u64,
         since: Timestamp,
     ) -> Result<Listed<Run>, GitHubError> {
-        let path = format!("/repos/{repo}/actions/workflows/{workflow}/runs?{}", created_since(since));
+        let path = format!(
+            "/repos/{repo}/actions/workflows/{workflow}/runs?{}",
+            created_since(since)
+        );
         let key = format!("runs of workflow {workflow} in {repo}");
         let first = self.page(&path, 1).await?;
         let listed = match self.older_runs(&key, &first, start_of_hour(since)).await {
-            Some(older) => Listed { items: [first.items, older].concat(), is_truncated: false },
+            Some(older) => Listed {
+                items: [first.items, older].concat(),
+                is_truncated: false,
+            },
             None => self.remaining_pages(&path, first).await?,
         };
         if listed.items.len() > FEW_RUNS {
@@ -38,11 +44,17 @@ impl GitHub {
     pub async fn all_runs(&self, repo: &Repo, since: Timestamp) -> Result<Vec<Run>, GitHubError> {
         const HOUR: i64 = 3600;
         // Whole hours keep the addresses, and so their ETags, the same from one sync to the next.
-        let mut periods = vec![(since.as_second() / HOUR, Timestamp::now().as_second() / HOUR + 1)];
+        let mut periods = vec![(
+            since.as_second() / HOUR,
+            Timestamp::now().as_second() / HOUR + 1,
+        )];
         let mut runs = Vec::new();
         while let Some((from, to)) = periods.pop() {
-            let [start, end] = [from, to].map(|hour| Timestamp::from_second(hour * HOUR).unwrap_or(since));
-            let path = format!("/repos/{repo}/actions/runs?created={start}..{end}&exclude_pull_requests=true");
+            let [start, end] =
+                [from, to].map(|hour| Timestamp::from_second(hour * HOUR).unwrap_or(since));
+            let path = format!(
+                "/repos/{repo}/actions/runs?created={start}..{end}&exclude_pull_requests=true"
+            );
             let first: Counted<Run> = self.page(&path, 1).await?;
             if first.total_count > MAX_LISTED && to - from > 1 {
                 periods.extend([(from, from.midpoint(to)), (from.midpoint(to), to)]);
@@ -54,19 +66,39 @@ impl GitHub {
     }
 
     /// The runs after the first page as they are now, if the cache knows exactly as many as GitHub counts.
-    async fn older_runs(&self, key: &str, first: &Counted<Run>, since: Timestamp) -> Option<Vec<Run>> {
-        let last = first.items.last().filter(|_| first.total_count > FEW_RUNS)?;
+    async fn older_runs(
+        &self,
+        key: &str,
+        first: &Counted<Run>,
+        since: Timestamp,
+    ) -> Option<Vec<Run>> {
+        let last = first
+            .items
+            .last()
+            .filter(|_| first.total_count > FEW_RUNS)?;
         let remembered: Vec<Run> = self.cache.get(key)?;
-        let older = remembered.into_iter().skip_while(|run| run.id != last.id).skip(1);
+        let older = remembered
+            .into_iter()
+            .skip_while(|run| run.id != last.id)
+            .skip(1);
         let mut older: Vec<Run> = older.filter(|run| run.created_at >= since).collect();
         if first.items.len() + older.len() != first.total_count {
             return None;
         }
         let mut batch = Batch::default();
-        let ids: Vec<String> = older.iter().map(|run| run.check_suite_node_id.clone()).collect();
-        let tickets: Vec<_> = ids.chunks(SUITES_A_SECTION).map(|ids| batch.add(checks::states(ids))).collect();
+        let ids: Vec<String> = older
+            .iter()
+            .map(|run| run.check_suite_node_id.clone())
+            .collect();
+        let tickets: Vec<_> = ids
+            .chunks(SUITES_A_SECTION)
+            .map(|ids| batch.add(checks::states(ids)))
+            .collect();
         let mut replies = self.send(batch).await;
-        let states: Vec<_> = tickets.into_iter().map(|ticket| replies.take(ticket).ok()).collect::<Option<_>>()?;
+        let states: Vec<_> = tickets
+            .into_iter()
+            .map(|ticket| replies.take(ticket).ok())
+            .collect::<Option<_>>()?;
         for (run, state) in older.iter_mut().zip(states.into_iter().flatten()) {
             let state = state?;
             let now = (

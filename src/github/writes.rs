@@ -27,22 +27,52 @@ impl GitHub {
         };
         let reply = self.transport.send(&request).await?;
         if reply.redirect.is_some() {
-            return Err(GitHubError::Rejected("it redirects to another host".to_owned()));
+            return Err(GitHubError::Rejected(
+                "it redirects to another host".to_owned(),
+            ));
         }
-        Ok(serde_json::from_slice(if reply.body.is_empty() { b"null" } else { &reply.body })?)
+        Ok(serde_json::from_slice(if reply.body.is_empty() {
+            b"null"
+        } else {
+            &reply.body
+        })?)
     }
 
-    pub async fn create_comment(&self, repo: &Repo, issue: u64, body: &str) -> Result<Comment, GitHubError> {
-        self.write(Method::POST, format!("/repos/{repo}/issues/{issue}/comments"), Some(json!({ "body": body }))).await
+    pub async fn create_comment(
+        &self,
+        repo: &Repo,
+        issue: u64,
+        body: &str,
+    ) -> Result<Comment, GitHubError> {
+        self.write(
+            Method::POST,
+            format!("/repos/{repo}/issues/{issue}/comments"),
+            Some(json!({ "body": body })),
+        )
+        .await
     }
 
-    pub async fn edit_comment(&self, repo: &Repo, comment: u64, body: &str) -> Result<Comment, GitHubError> {
-        self.write(Method::PATCH, format!("/repos/{repo}/issues/comments/{comment}"), Some(json!({ "body": body })))
-            .await
+    pub async fn edit_comment(
+        &self,
+        repo: &Repo,
+        comment: u64,
+        body: &str,
+    ) -> Result<Comment, GitHubError> {
+        self.write(
+            Method::PATCH,
+            format!("/repos/{repo}/issues/comments/{comment}"),
+            Some(json!({ "body": body })),
+        )
+        .await
     }
 
     pub async fn delete_comment(&self, repo: &Repo, comment: u64) -> Result<(), GitHubError> {
-        self.write(Method::DELETE, format!("/repos/{repo}/issues/comments/{comment}"), None).await
+        self.write(
+            Method::DELETE,
+            format!("/repos/{repo}/issues/comments/{comment}"),
+            None,
+        )
+        .await
     }
 
     pub async fn create_issue(
@@ -56,15 +86,31 @@ impl GitHub {
         if !labels.is_empty() {
             issue["labels"] = labels.into();
         }
-        self.write(Method::POST, format!("/repos/{repo}/issues"), Some(issue)).await
+        self.write(Method::POST, format!("/repos/{repo}/issues"), Some(issue))
+            .await
     }
 
-    pub async fn edit_issue(&self, repo: &Repo, issue: u64, body: &str) -> Result<Issue, GitHubError> {
-        self.write(Method::PATCH, format!("/repos/{repo}/issues/{issue}"), Some(json!({ "body": body }))).await
+    pub async fn edit_issue(
+        &self,
+        repo: &Repo,
+        issue: u64,
+        body: &str,
+    ) -> Result<Issue, GitHubError> {
+        self.write(
+            Method::PATCH,
+            format!("/repos/{repo}/issues/{issue}"),
+            Some(json!({ "body": body })),
+        )
+        .await
     }
 
     pub async fn close_issue(&self, repo: &Repo, issue: u64) -> Result<Issue, GitHubError> {
-        self.write(Method::PATCH, format!("/repos/{repo}/issues/{issue}"), Some(json!({ "state": "closed" }))).await
+        self.write(
+            Method::PATCH,
+            format!("/repos/{repo}/issues/{issue}"),
+            Some(json!({ "state": "closed" })),
+        )
+        .await
     }
 
     pub async fn add_label(&self, repo: &Repo, issue: u64, label: &str) -> Result<(), GitHubError> {
@@ -92,9 +138,19 @@ impl GitHub {
         .await
     }
 
-    pub async fn edit_pull(&self, repo: &Repo, pull: u64, title: &str, body: &str) -> Result<Issue, GitHubError> {
-        self.write(Method::PATCH, format!("/repos/{repo}/pulls/{pull}"), Some(json!({ "title": title, "body": body })))
-            .await
+    pub async fn edit_pull(
+        &self,
+        repo: &Repo,
+        pull: u64,
+        title: &str,
+        body: &str,
+    ) -> Result<Issue, GitHubError> {
+        self.write(
+            Method::PATCH,
+            format!("/repos/{repo}/pulls/{pull}"),
+            Some(json!({ "title": title, "body": body })),
+        )
+        .await
     }
 
     /// A commit that no branch has yet, of the parent's tree with `files` replaced: each a path, a mode and contents.
@@ -106,7 +162,13 @@ impl GitHub {
         message: &str,
     ) -> Result<String, GitHubError> {
         let create = async |kind: &str, body| {
-            self.write(Method::POST, format!("/repos/{repo}/git/{kind}"), Some(body)).await.map(|made: Object| made.sha)
+            self.write(
+                Method::POST,
+                format!("/repos/{repo}/git/{kind}"),
+                Some(body),
+            )
+            .await
+            .map(|made: Object| made.sha)
         };
         let mut entries = Vec::new();
         for (path, mode, bytes) in files {
@@ -114,27 +176,49 @@ impl GitHub {
             match std::str::from_utf8(bytes) {
                 Ok(text) => entry["content"] = text.into(),
                 Err(_) => {
-                    entry["sha"] =
-                        create("blobs", json!({ "content": BASE64_STANDARD.encode(bytes), "encoding": "base64" }))
-                            .await?
-                            .into()
+                    entry["sha"] = create(
+                        "blobs",
+                        json!({ "content": BASE64_STANDARD.encode(bytes), "encoding": "base64" }),
+                    )
+                    .await?
+                    .into()
                 }
             }
             entries.push(entry);
         }
         // Without `base_tree`, the commit would delete every other file.
         let tree = create("trees", json!({ "base_tree": tree, "tree": entries })).await?;
-        create("commits", json!({ "message": message, "tree": tree, "parents": [parent] })).await
+        create(
+            "commits",
+            json!({ "message": message, "tree": tree, "parents": [parent] }),
+        )
+        .await
     }
 
     /// Never by force, so what somebody pushed in the meantime makes it fail and is kept.
-    pub async fn move_branch(&self, repo: &Repo, branch: &str, commit: &str, is_new: bool) -> Result<(), GitHubError> {
+    pub async fn move_branch(
+        &self,
+        repo: &Repo,
+        branch: &str,
+        commit: &str,
+        is_new: bool,
+    ) -> Result<(), GitHubError> {
         let (method, path, body) = if is_new {
-            (Method::POST, "refs".to_owned(), json!({ "ref": format!("refs/heads/{branch}"), "sha": commit }))
+            (
+                Method::POST,
+                "refs".to_owned(),
+                json!({ "ref": format!("refs/heads/{branch}"), "sha": commit }),
+            )
         } else {
-            (Method::PATCH, format!("refs/{}", ref_path(branch)), json!({ "sha": commit, "force": false }))
+            (
+                Method::PATCH,
+                format!("refs/{}", ref_path(branch)),
+                json!({ "sha": commit, "force": false }),
+            )
         };
-        self.write::<Value>(method, format!("/repos/{repo}/git/{path}"), Some(body)).await.map(drop)
+        self.write::<Value>(method, format!("/repos/{repo}/git/{path}"), Some(body))
+            .await
+            .map(drop)
     }
 
     /// Reruns a run's failed jobs, and those that depend on them.

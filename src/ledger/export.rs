@@ -26,7 +26,9 @@ pub(crate) enum Line {
 impl Ledger {
     /// The lines of one repository, or of all.
     pub fn export(&self, only: Option<&str>) -> Result<Vec<Line>, LedgerError> {
-        let mut lines = vec![Line::LedgerExport { schema_version: VERSION }];
+        let mut lines = vec![Line::LedgerExport {
+            schema_version: VERSION,
+        }];
         for repository in self
             .repositories()?
             .into_iter()

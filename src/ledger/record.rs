@@ -91,26 +91,55 @@ pub(crate) struct Change {
 }
 
 pub(super) fn name_hash(name: &str) -> String {
-    digest([comparable_name(name).as_str()]).split_at(10).0.to_owned()
+    digest([comparable_name(name).as_str()])
+        .split_at(10)
+        .0
+        .to_owned()
 }
 
 impl Results {
     /// `None` where the report says nothing that a green job does not.
-    pub fn of(TestReport { findings, skipped, .. }: TestReport, url: Option<String>, seconds: u32) -> Option<Self> {
+    pub fn of(
+        TestReport {
+            findings, skipped, ..
+        }: TestReport,
+        url: Option<String>,
+        seconds: u32,
+    ) -> Option<Self> {
         let is_partial = findings.unaccounted.is_some()
             || !findings.problems.is_empty()
-            || findings.tests.iter().any(|test| test.does_not_build || test.stands_for_a_file());
-        let failed = findings.tests.into_iter().filter(|test| !test.does_not_build).map(|test| (test, false));
-        let failures: Vec<Failure> =
-            failed.chain(findings.retried.into_iter().map(|test| (test, true))).map(Failure::of).collect();
+            || findings
+                .tests
+                .iter()
+                .any(|test| test.does_not_build || test.stands_for_a_file());
+        let failed = findings
+            .tests
+            .into_iter()
+            .filter(|test| !test.does_not_build)
+            .map(|test| (test, false));
+        let failures: Vec<Failure> = failed
+            .chain(findings.retried.into_iter().map(|test| (test, true)))
+            .map(Failure::of)
+            .collect();
         let skipped: BTreeSet<String> = skipped.iter().map(|test| name_hash(&test.name)).collect();
         let says_something = is_partial || !failures.is_empty() || !skipped.is_empty();
-        says_something.then_some(Self { url, seconds, failures, is_partial, tests_run: findings.tests_run, skipped })
+        says_something.then_some(Self {
+            url,
+            seconds,
+            failures,
+            is_partial,
+            tests_run: findings.tests_run,
+            skipped,
+        })
     }
 
     /// Adds what another report of the same try says. Adding the same again changes nothing.
     pub(super) fn absorb(&mut self, other: Self) {
-        let new: Vec<Failure> = other.failures.into_iter().filter(|failure| !self.failures.contains(failure)).collect();
+        let new: Vec<Failure> = other
+            .failures
+            .into_iter()
+            .filter(|failure| !self.failures.contains(failure))
+            .collect();
         self.failures.extend(new);
         self.skipped.extend(other.skipped);
         self.is_partial |= other.is_partial;
@@ -121,7 +150,16 @@ impl Results {
 impl Failure {
     fn of((mut test, passed_on_retry): (TestFailure, bool)) -> Self {
         test.trace_files.truncate(MAX_TRACE_FILES);
-        let TestFailure { name, file, scope, runner, error, fingerprint, trace_files, .. } = test;
+        let TestFailure {
+            name,
+            file,
+            scope,
+            runner,
+            error,
+            fingerprint,
+            trace_files,
+            ..
+        } = test;
         Self {
             name: mask(&name),
             file,

@@ -28,7 +28,9 @@ pub(crate) enum LedgerError {
     Newer(PathBuf, i64),
     #[error("Could not open {path}: {1}. Check the path and its permissions.", path = .0.display())]
     Io(PathBuf, std::io::Error),
-    #[error("The ledger could not be used: {0}. If the file is damaged, import an export into a new one.")]
+    #[error(
+        "The ledger could not be used: {0}. If the file is damaged, import an export into a new one."
+    )]
     Sqlite(#[from] rusqlite::Error),
     #[error("Nothing was imported: line {line} {why}.")]
     Import { line: usize, why: String },
@@ -52,7 +54,9 @@ impl Ledger {
         let io = |error| LedgerError::Io(path.to_owned(), error);
         if path.exists() {
             let mut header = Vec::new();
-            std::fs::File::open(path).and_then(|file| file.take(16).read_to_end(&mut header)).map_err(io)?;
+            std::fs::File::open(path)
+                .and_then(|file| file.take(16).read_to_end(&mut header))
+                .map_err(io)?;
             if !header.is_empty() && header != b"SQLite format 3\0" {
                 return Err(LedgerError::NotALedger(path.to_owned()));
             }
@@ -64,7 +68,8 @@ impl Ledger {
         connection.busy_timeout(WAIT_FOR_OTHER_WRITERS)?;
         if version(&*connection.transaction()?, path)? < MIGRATIONS.len() {
             // The version is read again under the write lock, since another process may be creating the file too.
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             for migration in &MIGRATIONS[version(&transaction, path)?..] {
                 transaction.execute_batch(migration)?;
             }
@@ -77,14 +82,26 @@ impl Ledger {
 
     /// Applies all of `change`, or none of it.
     pub fn write<T>(&mut self, change: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
-        let writer = Writer(self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?);
+        let writer = Writer(
+            self.connection
+                .transaction_with_behavior(TransactionBehavior::Immediate)?,
+        );
         let outcome = change(&writer)?;
         writer.0.commit()?;
         Ok(outcome)
     }
 
-    fn select<T>(&self, sql: &str, repo: &str, read: impl Fn(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
-        Ok(self.connection.prepare(sql)?.query_map([repo], read)?.collect::<rusqlite::Result<_>>()?)
+    fn select<T>(
+        &self,
+        sql: &str,
+        repo: &str,
+        read: impl Fn(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self
+            .connection
+            .prepare(sql)?
+            .query_map([repo], read)?
+            .collect::<rusqlite::Result<_>>()?)
     }
 
     pub fn repositories(&self) -> Result<Vec<Repository>> {
@@ -96,29 +113,49 @@ impl Ledger {
                 keep_days: row.get(3)?,
             })
         };
-        self.select("SELECT * FROM repositories WHERE repo >= ?1 ORDER BY repo", "", read)
+        self.select(
+            "SELECT * FROM repositories WHERE repo >= ?1 ORDER BY repo",
+            "",
+            read,
+        )
     }
 
     pub fn repository(&self, repo: &str) -> Result<Option<Repository>> {
-        Ok(self.repositories()?.into_iter().find(|known| known.repo.eq_ignore_ascii_case(repo)))
+        Ok(self
+            .repositories()?
+            .into_iter()
+            .find(|known| known.repo.eq_ignore_ascii_case(repo)))
     }
 
     pub(super) fn runs(&self, repo: &str) -> Result<Vec<SyncedRun>> {
-        self.select("SELECT * FROM runs WHERE repo = ?1 ORDER BY id", repo, |row| {
-            Ok(SyncedRun {
-                repo: repo.to_owned(),
-                id: row.get(1)?,
-                attempt: row.get(2)?,
-                branch: row.get(3)?,
-                time: time(row, 4)?,
-            })
-        })
+        self.select(
+            "SELECT * FROM runs WHERE repo = ?1 ORDER BY id",
+            repo,
+            |row| {
+                Ok(SyncedRun {
+                    repo: repo.to_owned(),
+                    id: row.get(1)?,
+                    attempt: row.get(2)?,
+                    branch: row.get(3)?,
+                    time: time(row, 4)?,
+                })
+            },
+        )
     }
 
     pub(super) fn changes(&self, repo: &str) -> Result<Vec<Change>> {
-        self.select("SELECT * FROM changes WHERE repo = ?1 ORDER BY from_sha, to_sha", repo, |row| {
-            Ok(Change { repo: repo.to_owned(), from: row.get(1)?, to: row.get(2)?, files: json(row, 3)? })
-        })
+        self.select(
+            "SELECT * FROM changes WHERE repo = ?1 ORDER BY from_sha, to_sha",
+            repo,
+            |row| {
+                Ok(Change {
+                    repo: repo.to_owned(),
+                    from: row.get(1)?,
+                    to: row.get(2)?,
+                    files: json(row, 3)?,
+                })
+            },
+        )
     }
 
     /// The tries of the jobs in which a test has ever failed, a job after another. Other jobs say nothing of any test.
@@ -160,7 +197,9 @@ fn version(connection: &Connection, path: &Path) -> Result<usize> {
     );
     match found {
         (0, 0, 0) => Ok(0),
-        (id, ..) if id != i64::from(APPLICATION_ID) => Err(LedgerError::NotALedger(path.to_owned())),
+        (id, ..) if id != i64::from(APPLICATION_ID) => {
+            Err(LedgerError::NotALedger(path.to_owned()))
+        }
         (_, version, _) => usize::try_from(version)
             .ok()
             .filter(|known| *known <= MIGRATIONS.len())
@@ -169,23 +208,34 @@ fn version(connection: &Connection, path: &Path) -> Result<usize> {
 }
 
 fn time(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
-    Timestamp::from_second(row.get(column)?)
-        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, Type::Integer, error.into()))
+    Timestamp::from_second(row.get(column)?).map_err(|error| {
+        rusqlite::Error::FromSqlConversionFailure(column, Type::Integer, error.into())
+    })
 }
 
 fn json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<Option<T>> {
-    let parsed = row.get_ref(column)?.as_str_or_null()?.map(serde_json::from_str).transpose();
-    parsed.map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into()))
+    let parsed = row
+        .get_ref(column)?
+        .as_str_or_null()?
+        .map(serde_json::from_str)
+        .transpose();
+    parsed.map_err(|error| {
+        rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into())
+    })
 }
 
 fn to_json(value: Option<&impl serde::Serialize>) -> rusqlite::Result<Option<String>> {
-    value.map(serde_json::to_string).transpose().map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+    value
+        .map(serde_json::to_string)
+        .transpose()
+        .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
 }
 
 impl Repository {
     /// Events before this time are dropped.
     pub fn oldest_kept(&self, now: Timestamp) -> Timestamp {
-        let kept = SignedDuration::from_hours(24 * i64::from(self.keep_days.unwrap_or(DEFAULT_KEEP_DAYS)));
+        let kept =
+            SignedDuration::from_hours(24 * i64::from(self.keep_days.unwrap_or(DEFAULT_KEEP_DAYS)));
         now.checked_sub(kept).unwrap_or(Timestamp::MIN)
     }
 }
@@ -199,7 +249,12 @@ impl Writer<'_> {
 
     pub(super) fn set_repository(
         &self,
-        Repository { repo, default_branch, flaky_list, keep_days }: &Repository,
+        Repository {
+            repo,
+            default_branch,
+            flaky_list,
+            keep_days,
+        }: &Repository,
     ) -> Result<bool> {
         self.execute(
             "INSERT OR REPLACE INTO repositories VALUES (?, ?, ?, ?)",
@@ -210,20 +265,41 @@ impl Writer<'_> {
     /// What a sync has said of the repository is newer than an export or a default, so that stays.
     pub fn add_repository(
         &self,
-        Repository { repo, default_branch, flaky_list, keep_days }: &Repository,
+        Repository {
+            repo,
+            default_branch,
+            flaky_list,
+            keep_days,
+        }: &Repository,
     ) -> Result<bool> {
         let sql = "INSERT INTO repositories VALUES (?1, ?2, ?3, ?4)
                    ON CONFLICT DO UPDATE SET default_branch = ?2, flaky_list = ?3 WHERE default_branch IS NULL AND ?2 IS NOT NULL";
         self.execute(sql, params![repo, default_branch, flaky_list, keep_days])
     }
 
-    pub(super) fn add_run(&self, SyncedRun { repo, id, attempt, branch, time }: &SyncedRun) -> Result<bool> {
-        let sql =
-            "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET attempt = ?3 WHERE attempt < ?3";
+    pub(super) fn add_run(
+        &self,
+        SyncedRun {
+            repo,
+            id,
+            attempt,
+            branch,
+            time,
+        }: &SyncedRun,
+    ) -> Result<bool> {
+        let sql = "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET attempt = ?3 WHERE attempt < ?3";
         self.execute(sql, params![repo, id, attempt, branch, time.as_second()])
     }
 
-    pub(super) fn add_change(&self, Change { repo, from, to, files }: &Change) -> Result<bool> {
+    pub(super) fn add_change(
+        &self,
+        Change {
+            repo,
+            from,
+            to,
+            files,
+        }: &Change,
+    ) -> Result<bool> {
         self.execute(
             "INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?)",
             params![repo, from, to, to_json(files.as_ref())?],
@@ -232,7 +308,19 @@ impl Writer<'_> {
 
     /// Says whether anything was new. A job of another CI system may send its reports one by one, so those add up.
     pub fn add_execution(&self, execution: &Execution) -> Result<bool> {
-        let Execution { repo, workflow, job, run_id, sha, attempt, job_id, branch, is_push, time, results } = execution;
+        let Execution {
+            repo,
+            workflow,
+            job,
+            run_id,
+            sha,
+            attempt,
+            job_id,
+            branch,
+            is_push,
+            time,
+            results,
+        } = execution;
         let values = params![
             repo,
             workflow,
@@ -246,10 +334,15 @@ impl Writer<'_> {
             time.as_second(),
             to_json(results.as_ref())?
         ];
-        let is_new =
-            self.execute("INSERT OR IGNORE INTO executions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
-        let Some(more) = results.clone().filter(|_| !is_new && *run_id == 0) else { return Ok(is_new) };
-        let this = "repo = ?1 AND workflow = ?2 AND job = ?3 AND run_id = 0 AND sha = ?4 AND attempt = ?5";
+        let is_new = self.execute(
+            "INSERT OR IGNORE INTO executions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            values,
+        )?;
+        let Some(more) = results.clone().filter(|_| !is_new && *run_id == 0) else {
+            return Ok(is_new);
+        };
+        let this =
+            "repo = ?1 AND workflow = ?2 AND job = ?3 AND run_id = 0 AND sha = ?4 AND attempt = ?5";
         let stored = self.0.query_row(
             &format!("SELECT results FROM executions WHERE {this}"),
             params![repo, workflow, job, sha, attempt],
@@ -258,13 +351,19 @@ impl Writer<'_> {
         let mut all: super::Results = stored.optional()?.flatten().unwrap_or_else(|| more.clone());
         all.absorb(more);
         let sql = format!("UPDATE executions SET results = ?6 WHERE {this} AND results IS NOT ?6");
-        self.execute(&sql, params![repo, workflow, job, sha, attempt, to_json(Some(&all))?])
+        self.execute(
+            &sql,
+            params![repo, workflow, job, sha, attempt, to_json(Some(&all))?],
+        )
     }
 
     pub fn drop_old_events(&self, repository: &Repository, now: Timestamp) -> Result<()> {
         let values = params![repository.repo, repository.oldest_kept(now).as_second()];
         self.execute("DELETE FROM runs WHERE repo = ?1 AND time < ?2", values)?;
-        if self.execute("DELETE FROM executions WHERE repo = ?1 AND time < ?2", values)? {
+        if self.execute(
+            "DELETE FROM executions WHERE repo = ?1 AND time < ?2",
+            values,
+        )? {
             self.execute(
                 "DELETE FROM changes WHERE repo = ?1 AND from_sha NOT IN (SELECT sha FROM executions WHERE repo = ?1)",
                 [&repository.repo],

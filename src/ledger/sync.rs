@@ -54,26 +54,52 @@ pub(crate) async fn sync(
         flaky_list: observer.flaky_list.clone(),
         keep_days,
     };
-    let mut runs = observer.finished_runs(since.max(repository.oldest_kept(now))).await.map_err(reading("the runs"))?;
-    ledger.write(|writer| writer.set_repository(&repository).and_then(|_| writer.drop_old_events(&repository, now)))?;
+    let mut runs = observer
+        .finished_runs(since.max(repository.oldest_kept(now)))
+        .await
+        .map_err(reading("the runs"))?;
+    ledger.write(|writer| {
+        writer
+            .set_repository(&repository)
+            .and_then(|_| writer.drop_old_events(&repository, now))
+    })?;
 
-    let synced: HashMap<u64, u32> = ledger.runs(&name)?.into_iter().map(|run| (run.id, run.attempt)).collect();
+    let synced: HashMap<u64, u32> = ledger
+        .runs(&name)?
+        .into_iter()
+        .map(|run| (run.id, run.attempt))
+        .collect();
     let synced_attempt = |run: &actions::Run| synced.get(&run.id).copied().unwrap_or(0);
     runs.retain(|run| run.run_attempt.unwrap_or(1) > synced_attempt(run));
-    let mut summary = SyncSummary { repo: name, ..SyncSummary::default() };
+    let mut summary = SyncSummary {
+        repo: name,
+        ..SyncSummary::default()
+    };
     let mut rest = runs.as_slice();
     while !rest.is_empty() {
-        progress(&format!("Reading run {} of {}", runs.len() - rest.len() + 1, runs.len()));
-        let affordable = (github.spare_requests() / REQUESTS_A_RUN).min(MAX_RUNS_AT_ONCE).min(rest.len());
+        progress(&format!(
+            "Reading run {} of {}",
+            runs.len() - rest.len() + 1,
+            runs.len()
+        ));
+        let affordable = (github.spare_requests() / REQUESTS_A_RUN)
+            .min(MAX_RUNS_AT_ONCE)
+            .min(rest.len());
         if affordable == 0 {
-            summary
-                .warnings
-                .insert(0, "The token's API budget is nearly spent. The next sync goes on from here.".to_owned());
+            summary.warnings.insert(
+                0,
+                "The token's API budget is nearly spent. The next sync goes on from here."
+                    .to_owned(),
+            );
             break;
         }
         let (wave, later) = rest.split_at(affordable);
         rest = later;
-        let observed = join_all(wave.iter().map(|run| observer.observe(run, synced_attempt(run)))).await;
+        let observed = join_all(
+            wave.iter()
+                .map(|run| observer.observe(run, synced_attempt(run))),
+        )
+        .await;
         let synced_before = summary.runs_synced;
         for (run, observed) in wave.iter().zip(observed) {
             summary.record(ledger, run, observed)?;
@@ -86,11 +112,13 @@ pub(crate) async fn sync(
     }
     summary.runs_remaining = runs.len() - summary.runs_synced;
     // Which commits are neighbours is known only once every run is in.
-    summary.complete =
-        summary.runs_remaining == 0 && add_changes(&observer, ledger, &repository, &mut summary.warnings).await?;
+    summary.complete = summary.runs_remaining == 0
+        && add_changes(&observer, ledger, &repository, &mut summary.warnings).await?;
     if summary.warnings.len() > MAX_WARNINGS {
         let more = summary.warnings.drain(MAX_WARNINGS..).count();
-        summary.warnings.push(format!("And {}.", count(more, "more warning")));
+        summary
+            .warnings
+            .push(format!("And {}.", count(more, "more warning")));
     }
     Ok(summary)
 }
@@ -113,11 +141,21 @@ impl SyncSummary {
                 return Ok(());
             }
         };
-        let (repo, branch) = (self.repo.clone(), run.head_branch.clone().unwrap_or_default());
+        let (repo, branch) = (
+            self.repo.clone(),
+            run.head_branch.clone().unwrap_or_default(),
+        );
         ledger.write(|writer| {
-            for Observation { job, attempt, report } in observations {
+            for Observation {
+                job,
+                attempt,
+                report,
+            } in observations
+            {
                 let time = job.started_at.unwrap_or(run.created_at);
-                let seconds = job.completed_at.and_then(|end| u32::try_from(end.duration_since(time).as_secs()).ok());
+                let seconds = job
+                    .completed_at
+                    .and_then(|end| u32::try_from(end.duration_since(time).as_secs()).ok());
                 writer.add_execution(&Execution {
                     repo: repo.clone(),
                     // Not the name: two workflows may share one, and `run-name` gives each run its own.
@@ -141,7 +179,11 @@ impl SyncSummary {
                 time: run.created_at,
             })
         })?;
-        self.warnings.extend(warnings.into_iter().map(|warning| format!("Run {}: {warning}.", run.id)));
+        self.warnings.extend(
+            warnings
+                .into_iter()
+                .map(|warning| format!("Run {}: {warning}.", run.id)),
+        );
         self.runs_synced += 1;
         Ok(())
     }
@@ -156,7 +198,10 @@ async fn add_changes(
 ) -> Result<bool, LedgerError> {
     let wanted = Analysis::of(ledger, repository.clone(), View::all())?.unknown_changes();
     let affordable = wanted.iter().take(observer.github.spare_requests());
-    let compared = join_all(affordable.map(|(from, to)| observer.github.files_between(&observer.repo, from, to))).await;
+    let compared = join_all(
+        affordable.map(|(from, to)| observer.github.files_between(&observer.repo, from, to)),
+    )
+    .await;
     let mut known = 0;
     for ((from, to), files) in wanted.iter().zip(compared) {
         match files {
@@ -171,8 +216,10 @@ async fn add_changes(
                 })?;
                 known += 1;
             }
-            Err(error) => warnings
-                .push(format!("The files of {to:.7} are left for the next sync: {}.", error.needing("contents: read"))),
+            Err(error) => warnings.push(format!(
+                "The files of {to:.7} are left for the next sync: {}.",
+                error.needing("contents: read")
+            )),
         }
     }
     Ok(known == wanted.len())

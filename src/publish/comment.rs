@@ -2,7 +2,9 @@
 
 use futures::try_join;
 
-use super::{Outcome, Publication, PublishError, Publisher, ValidReport, reading, until_clear, writing};
+use super::{
+    Outcome, Publication, PublishError, Publisher, ValidReport, reading, until_clear, writing,
+};
 use crate::github::GitHubError;
 use crate::github::issues::Comment;
 use crate::github::queries::pulls;
@@ -12,7 +14,10 @@ const MARKER: &str = "<!-- ci-flake-classifier: report -->";
 const PERMISSION: &str = "pull-requests: write";
 
 impl Publisher<'_> {
-    pub async fn comment(&self, ValidReport { report, .. }: &ValidReport) -> Result<Publication, PublishError> {
+    pub async fn comment(
+        &self,
+        ValidReport { report, .. }: &ValidReport,
+    ) -> Result<Publication, PublishError> {
         let body = format!("{MARKER}\n{}", render::comment(report));
         until_clear(async |has_written| {
             let ours = self.own_comments(report.pr_number).await?;
@@ -21,10 +26,12 @@ impl Publisher<'_> {
                 return Ok(Publication::skipped(why));
             }
             match ours.split_first() {
-                Some((first, duplicates)) => self.update(first, duplicates, &body, has_written).await,
-                None if report.classifications.is_empty() => {
-                    Ok(Publication::skipped("The report lists no failure, and there is no comment to update."))
+                Some((first, duplicates)) => {
+                    self.update(first, duplicates, &body, has_written).await
                 }
+                None if report.classifications.is_empty() => Ok(Publication::skipped(
+                    "The report lists no failure, and there is no comment to update.",
+                )),
                 None => self.create(report.pr_number, &body).await,
             }
         })
@@ -40,17 +47,29 @@ impl Publisher<'_> {
         has_written: bool,
     ) -> Result<Publication, PublishError> {
         let url = Some(comment.html_url.clone());
-        let is_current = comment.body.as_deref().is_some_and(|old| same_text(old, body));
+        let is_current = comment
+            .body
+            .as_deref()
+            .is_some_and(|old| same_text(old, body));
         let detail = match (is_current, duplicates.is_empty()) {
             (true, true) if has_written => "Wrote the comment, though GitHub's reply was lost.",
-            (true, true) => return Ok(Publication::new(Outcome::Unchanged, "The comment is up to date.", url)),
+            (true, true) => {
+                return Ok(Publication::new(
+                    Outcome::Unchanged,
+                    "The comment is up to date.",
+                    url,
+                ));
+            }
             (true, false) if self.dry_run => "Would delete the comment's duplicates.",
             (true, false) => "Deleted the comment's duplicates.",
             (false, _) if self.dry_run => "Would edit the comment.",
             (false, _) => "Edited the comment.",
         };
         if self.dry_run {
-            return Ok(Publication { url, ..Publication::planned(Outcome::Updated, detail, body) });
+            return Ok(Publication {
+                url,
+                ..Publication::planned(Outcome::Updated, detail, body)
+            });
         }
         if !is_current {
             self.github
@@ -70,22 +89,39 @@ impl Publisher<'_> {
 
     /// Anyone can post our marker, so the author must be us too.
     async fn own_comments(&self, pull: u64) -> Result<Vec<Comment>, PublishError> {
-        let (viewer, mut comments) = try_join!(self.github.ask(pulls::viewer()), self.github.comments(self.repo, pull))
-            .map_err(reading("the comments"))?;
+        let (viewer, mut comments) = try_join!(
+            self.github.ask(pulls::viewer()),
+            self.github.comments(self.repo, pull)
+        )
+        .map_err(reading("the comments"))?;
         comments.retain(|comment| {
             comment.user.as_ref().is_some_and(|user| user.is(&viewer))
-                && comment.body.as_ref().is_some_and(|body| body.starts_with(MARKER))
+                && comment
+                    .body
+                    .as_ref()
+                    .is_some_and(|body| body.starts_with(MARKER))
         });
         Ok(comments)
     }
 
     async fn create(&self, pull: u64, body: &str) -> Result<Publication, PublishError> {
         if self.dry_run {
-            return Ok(Publication::planned(Outcome::Created, "Would post the comment.", body));
+            return Ok(Publication::planned(
+                Outcome::Created,
+                "Would post the comment.",
+                body,
+            ));
         }
-        let comment =
-            self.github.create_comment(self.repo, pull, body).await.map_err(writing("post the comment", PERMISSION))?;
-        Ok(Publication::new(Outcome::Created, "Posted the comment.", Some(comment.html_url)))
+        let comment = self
+            .github
+            .create_comment(self.repo, pull, body)
+            .await
+            .map_err(writing("post the comment", PERMISSION))?;
+        Ok(Publication::new(
+            Outcome::Created,
+            "Posted the comment.",
+            Some(comment.html_url),
+        ))
     }
 }
 

@@ -19,20 +19,40 @@ impl Publisher<'_> {
         ValidFlakeReport { report, .. }: &ValidFlakeReport,
     ) -> Result<Publication, PublishError> {
         let Some(text) = render::digest(report) else {
-            return Ok(Publication::skipped("No test has flipped, so there is no digest."));
+            return Ok(Publication::skipped(
+                "No test has flipped, so there is no digest.",
+            ));
         };
         let monday = monday_of(report.to);
-        let marker =
-            format!("<!-- ci-flake-classifier: digest {monday} {} -->", text::digest(report.branch.as_deref()));
-        let draft =
-            Draft { noun: "digest", title: render::digest_title(report, monday), body: format!("{marker}\n{text}") };
+        let marker = format!(
+            "<!-- ci-flake-classifier: digest {monday} {} -->",
+            text::digest(report.branch.as_deref())
+        );
+        let draft = Draft {
+            noun: "digest",
+            title: render::digest_title(report, monday),
+            body: format!("{marker}\n{text}"),
+        };
         let updated_since = report.to.min(Timestamp::now()).checked_sub(LOOK_BACK).ok();
         until_clear(async |has_written| {
-            let ours = self.own_issues(&marker, IssueFilter { updated_since, ..IssueFilter::default() }).await?;
-            let (open, closed): (Vec<Issue>, Vec<Issue>) = ours.into_iter().partition(Issue::is_open);
+            let ours = self
+                .own_issues(
+                    &marker,
+                    IssueFilter {
+                        updated_since,
+                        ..IssueFilter::default()
+                    },
+                )
+                .await?;
+            let (open, closed): (Vec<Issue>, Vec<Issue>) =
+                ours.into_iter().partition(Issue::is_open);
             if let ([], [issue, ..]) = (open.as_slice(), closed.as_slice()) {
                 let url = Some(issue.html_url.clone());
-                return Ok(Publication::new(Outcome::Skipped, "This week's digest has been closed.", url));
+                return Ok(Publication::new(
+                    Outcome::Skipped,
+                    "This week's digest has been closed.",
+                    url,
+                ));
             }
             self.keep_one_issue(&open, &draft, has_written).await
         })

@@ -20,21 +20,49 @@ pub(super) struct Draft {
 impl Publisher<'_> {
     /// The issues and pull requests that carry `label`, open or closed, oldest first.
     pub(super) async fn labelled(&self, label: &str) -> Result<Vec<Issue>, PublishError> {
-        let filter = IssueFilter { label: Some(label), ..IssueFilter::default() };
-        self.github.issues(self.repo, filter).await.map_err(reading("the labelled issues and pull requests"))
+        let filter = IssueFilter {
+            label: Some(label),
+            ..IssueFilter::default()
+        };
+        self.github
+            .issues(self.repo, filter)
+            .await
+            .map_err(reading("the labelled issues and pull requests"))
     }
 
-    pub(super) async fn own_issues(&self, marker: &str, filter: IssueFilter<'_>) -> Result<Vec<Issue>, PublishError> {
-        Ok(self.authored(marker, filter).await?.into_iter().filter(|issue| issue.pull_request.is_none()).collect())
+    pub(super) async fn own_issues(
+        &self,
+        marker: &str,
+        filter: IssueFilter<'_>,
+    ) -> Result<Vec<Issue>, PublishError> {
+        Ok(self
+            .authored(marker, filter)
+            .await?
+            .into_iter()
+            .filter(|issue| issue.pull_request.is_none())
+            .collect())
     }
 
     /// Our issues and pull requests, oldest first. Anyone can copy a marker, and a label may have been
     /// dropped, so they are found by their author.
-    pub(super) async fn authored(&self, marker: &str, filter: IssueFilter<'_>) -> Result<Vec<Issue>, PublishError> {
+    pub(super) async fn authored(
+        &self,
+        marker: &str,
+        filter: IssueFilter<'_>,
+    ) -> Result<Vec<Issue>, PublishError> {
         let failed = reading("the issues");
         let viewer = self.github.ask(pulls::viewer()).await.map_err(&failed)?;
-        let by =
-            async |creator: &str| self.github.issues(self.repo, IssueFilter { creator: Some(creator), ..filter }).await;
+        let by = async |creator: &str| {
+            self.github
+                .issues(
+                    self.repo,
+                    IssueFilter {
+                        creator: Some(creator),
+                        ..filter
+                    },
+                )
+                .await
+        };
         let mut issues = by(&viewer).await.map_err(&failed)?;
         // GraphQL may name an app without the suffix that REST needs. If we are a person, there is no such account.
         if !viewer.ends_with("[bot]") {
@@ -44,7 +72,8 @@ impl Publisher<'_> {
             }
         }
         issues.retain(|issue| {
-            issue.user.as_ref().is_some_and(|user| user.is(&viewer)) && issue.text().starts_with(marker)
+            issue.user.as_ref().is_some_and(|user| user.is(&viewer))
+                && issue.text().starts_with(marker)
         });
         issues.sort_by_key(|issue| issue.number);
         issues.dedup_by_key(|issue| issue.number);
@@ -58,35 +87,71 @@ impl Publisher<'_> {
         draft: &Draft,
         has_written: bool,
     ) -> Result<Publication, PublishError> {
-        let Some((first, duplicates)) = open.split_first() else { return self.open_issue(draft).await };
+        let Some((first, duplicates)) = open.split_first() else {
+            return self.open_issue(draft).await;
+        };
         // Two jobs that raced have each made one.
         for duplicate in duplicates.iter().filter(|_| !self.dry_run) {
             let closing = self.github.close_issue(self.repo, duplicate.number);
-            closing.await.map_err(writing("close a duplicate issue", PERMISSION))?;
+            closing
+                .await
+                .map_err(writing("close a duplicate issue", PERMISSION))?;
         }
         let (Draft { noun, body, .. }, is_current) = (draft, same_text(first.text(), &draft.body));
         let publication = if is_current && has_written {
-            Publication::new(Outcome::Updated, format!("Wrote the {noun}, though GitHub's reply was lost."), None)
+            Publication::new(
+                Outcome::Updated,
+                format!("Wrote the {noun}, though GitHub's reply was lost."),
+                None,
+            )
         } else if is_current && duplicates.is_empty() {
-            Publication::new(Outcome::Unchanged, format!("The {noun} is up to date."), None)
+            Publication::new(
+                Outcome::Unchanged,
+                format!("The {noun} is up to date."),
+                None,
+            )
         } else if is_current {
-            let verb = if self.dry_run { "Would close" } else { "Closed" };
-            Publication::new(Outcome::Updated, format!("{verb} the duplicates of the {noun}."), None)
+            let verb = if self.dry_run {
+                "Would close"
+            } else {
+                "Closed"
+            };
+            Publication::new(
+                Outcome::Updated,
+                format!("{verb} the duplicates of the {noun}."),
+                None,
+            )
         } else if self.dry_run {
             Publication::planned(Outcome::Updated, format!("Would edit the {noun}."), body)
         } else {
             let editing = self.github.edit_issue(self.repo, first.number, body);
-            editing.await.map_err(writing("edit the issue", PERMISSION))?;
+            editing
+                .await
+                .map_err(writing("edit the issue", PERMISSION))?;
             Publication::new(Outcome::Updated, format!("Edited the {noun}."), None)
         };
-        Ok(Publication { url: Some(first.html_url.clone()), ..publication })
+        Ok(Publication {
+            url: Some(first.html_url.clone()),
+            ..publication
+        })
     }
 
-    async fn open_issue(&self, Draft { noun, title, body }: &Draft) -> Result<Publication, PublishError> {
+    async fn open_issue(
+        &self,
+        Draft { noun, title, body }: &Draft,
+    ) -> Result<Publication, PublishError> {
         if self.dry_run {
-            return Ok(Publication::planned(Outcome::Created, format!("Would open \"{title}\"."), body));
+            return Ok(Publication::planned(
+                Outcome::Created,
+                format!("Would open \"{title}\"."),
+                body,
+            ));
         }
-        let created = match self.github.create_issue(self.repo, title, body, &[LABEL]).await {
+        let created = match self
+            .github
+            .create_issue(self.repo, title, body, &[LABEL])
+            .await
+        {
             // A refusal made nothing, so it is safe to send again.
             Err(error) if is_invalid(&error) || matches!(error, GitHubError::Forbidden(_)) => {
                 self.github.create_issue(self.repo, title, body, &[]).await
@@ -94,7 +159,11 @@ impl Publisher<'_> {
             created => created,
         };
         let issue = created.map_err(writing("open the issue", PERMISSION))?;
-        Ok(Publication::new(Outcome::Created, format!("Opened the {noun}."), Some(issue.html_url)))
+        Ok(Publication::new(
+            Outcome::Created,
+            format!("Opened the {noun}."),
+            Some(issue.html_url),
+        ))
     }
 }
 

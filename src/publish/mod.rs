@@ -63,7 +63,13 @@ impl Outcome {
 
 impl Publication {
     pub fn new(outcome: Outcome, detail: impl Into<String>, url: Option<String>) -> Self {
-        Self { outcome, detail: detail.into(), url, run_id: None, body: None }
+        Self {
+            outcome,
+            detail: detail.into(),
+            url,
+            run_id: None,
+            body: None,
+        }
     }
 
     pub fn skipped(why: impl Into<String>) -> Self {
@@ -72,7 +78,10 @@ impl Publication {
 
     /// A dry run's answer.
     pub fn planned(outcome: Outcome, detail: impl Into<String>, body: &str) -> Self {
-        Self { body: Some(body.to_owned()), ..Self::new(outcome, detail, None) }
+        Self {
+            body: Some(body.to_owned()),
+            ..Self::new(outcome, detail, None)
+        }
     }
 }
 
@@ -86,13 +95,23 @@ pub(crate) enum PublishError {
     )]
     MayNotOpenPulls,
     #[error("Could not read {what}, so nothing was written: {source}. {}", source.advice())]
-    Read { what: &'static str, source: GitHubError },
+    Read {
+        what: &'static str,
+        source: GitHubError,
+    },
     #[error(
         "A write may or may not have happened: its reply was unclear, and then {what} could not be read: {source}. It is safe to publish again."
     )]
-    Unconfirmed { what: &'static str, source: GitHubError },
+    Unconfirmed {
+        what: &'static str,
+        source: GitHubError,
+    },
     #[error("Could not {what}: {source}. {}", advice_for_write(source, permission))]
-    Write { what: &'static str, permission: &'static str, source: GitHubError },
+    Write {
+        what: &'static str,
+        permission: &'static str,
+        source: GitHubError,
+    },
 }
 
 fn advice_for_write(error: &GitHubError, permission: &str) -> String {
@@ -108,21 +127,35 @@ pub(crate) fn reading(what: &'static str) -> impl Fn(GitHubError) -> PublishErro
     move |source| PublishError::Read { what, source }
 }
 
-pub(crate) fn writing(what: &'static str, permission: &'static str) -> impl Fn(GitHubError) -> PublishError {
-    move |source| PublishError::Write { what, permission, source }
+pub(crate) fn writing(
+    what: &'static str,
+    permission: &'static str,
+) -> impl Fn(GitHubError) -> PublishError {
+    move |source| PublishError::Write {
+        what,
+        permission,
+        source,
+    }
 }
 
 /// Runs `round` until it ends without an unclear write. It is told whether there has been one.
-async fn until_clear<T>(round: impl AsyncFn(bool) -> Result<T, PublishError>) -> Result<T, PublishError> {
+async fn until_clear<T>(
+    round: impl AsyncFn(bool) -> Result<T, PublishError>,
+) -> Result<T, PublishError> {
     let mut pauses = PAUSES_BETWEEN_ROUNDS.into_iter();
     let mut has_written = false;
     loop {
         let outcome = match round(has_written).await {
-            Err(PublishError::Read { what, source }) if has_written => Err(PublishError::Unconfirmed { what, source }),
+            Err(PublishError::Read { what, source }) if has_written => {
+                Err(PublishError::Unconfirmed { what, source })
+            }
             other => other,
         };
-        let is_unclear = matches!(&outcome, Err(PublishError::Write { source, .. }) if source.is_transient());
-        let Some(pause) = pauses.next().filter(|_| is_unclear) else { return outcome };
+        let is_unclear =
+            matches!(&outcome, Err(PublishError::Write { source, .. }) if source.is_transient());
+        let Some(pause) = pauses.next().filter(|_| is_unclear) else {
+            return outcome;
+        };
         tokio::time::sleep(pause).await;
         has_written = true;
     }

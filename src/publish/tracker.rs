@@ -17,7 +17,10 @@ const TITLE: &str = "Flaky test quarantine tracker";
 
 /// The line by which a pull request's body says that it quarantines the test.
 pub(crate) fn test_marker(name: &str) -> String {
-    format!("<!-- ci-flake-classifier: quarantines {} -->", digest([comparable_name(name).as_str()]))
+    format!(
+        "<!-- ci-flake-classifier: quarantines {} -->",
+        digest([comparable_name(name).as_str()])
+    )
 }
 
 impl Publisher<'_> {
@@ -34,11 +37,17 @@ impl Publisher<'_> {
         }
         let tests = self.quarantined(report).await?;
         let body = format!("{MARKER}\n{}", render::tracker(&tests));
-        let draft = Draft { noun: "tracker", title: TITLE.to_owned(), body };
+        let draft = Draft {
+            noun: "tracker",
+            title: TITLE.to_owned(),
+            body,
+        };
         until_clear(async |has_written| {
             let open = self.open_trackers().await?;
             if open.is_empty() && tests.is_empty() {
-                return Ok(Publication::skipped("No test is quarantined, and there is no tracker to update."));
+                return Ok(Publication::skipped(
+                    "No test is quarantined, and there is no tracker to update.",
+                ));
             }
             self.keep_one_issue(&open, &draft, has_written).await
         })
@@ -47,15 +56,32 @@ impl Publisher<'_> {
 
     /// The number of the open tracker.
     pub async fn find_tracker(&self) -> Result<Option<u64>, PublishError> {
-        Ok(self.open_trackers().await?.first().map(|issue| issue.number))
+        Ok(self
+            .open_trackers()
+            .await?
+            .first()
+            .map(|issue| issue.number))
     }
 
     async fn open_trackers(&self) -> Result<Vec<Issue>, PublishError> {
-        self.own_issues(MARKER, IssueFilter { only_open: true, ..IssueFilter::default() }).await
+        self.own_issues(
+            MARKER,
+            IssueFilter {
+                only_open: true,
+                ..IssueFilter::default()
+            },
+        )
+        .await
     }
 
-    async fn quarantined<'r>(&self, report: &'r FlakeReport) -> Result<Vec<TrackedTest<'r>>, PublishError> {
-        let quarantined = report.tests.iter().filter(|test| test.status == TestStatus::Quarantined);
+    async fn quarantined<'r>(
+        &self,
+        report: &'r FlakeReport,
+    ) -> Result<Vec<TrackedTest<'r>>, PublishError> {
+        let quarantined = report
+            .tests
+            .iter()
+            .filter(|test| test.status == TestStatus::Quarantined);
         let mut tests: Vec<TrackedTest> = quarantined.map(as_listed).collect();
         if tests.iter().all(|tracked| tracked.pull.is_some()) {
             return Ok(tests);
@@ -65,7 +91,9 @@ impl Publisher<'_> {
         for tracked in tests.iter_mut().filter(|tracked| tracked.pull.is_none()) {
             if let Some(pull) = pulls.get(test_marker(&tracked.test.name).as_str()) {
                 tracked.pull = Some(pull.number);
-                tracked.since = tracked.since.or(pull.merged_at().map(|time| Offset::UTC.to_datetime(time).date()));
+                tracked.since = tracked.since.or(pull
+                    .merged_at()
+                    .map(|time| Offset::UTC.to_datetime(time).date()));
             }
         }
         Ok(tests)
@@ -74,14 +102,27 @@ impl Publisher<'_> {
 
 fn as_listed(test: &FlakyTest) -> TrackedTest<'_> {
     let entry = test.quarantine.as_ref();
-    let pull = entry.and_then(|entry| regex!(r"\bin #(\d+)\b").captures(&entry.reason)?[1].parse().ok());
-    TrackedTest { test, since: entry.and_then(|entry| entry.since), pull }
+    let pull = entry.and_then(|entry| {
+        regex!(r"\bin #(\d+)\b").captures(&entry.reason)?[1]
+            .parse()
+            .ok()
+    });
+    TrackedTest {
+        test,
+        since: entry.and_then(|entry| entry.since),
+        pull,
+    }
 }
 
 /// The last one merged wins, and then an open one. One that was turned down quarantined nothing.
 fn pulls_by_line(labelled: &[Issue]) -> HashMap<&str, &Issue> {
-    let counts = |issue: &&Issue| issue.pull_request.is_some() && (issue.is_open() || issue.merged_at().is_some());
+    let counts = |issue: &&Issue| {
+        issue.pull_request.is_some() && (issue.is_open() || issue.merged_at().is_some())
+    };
     let mut pulls: Vec<&Issue> = labelled.iter().filter(counts).collect();
     pulls.sort_by_key(|pull| pull.merged_at());
-    pulls.into_iter().flat_map(|pull| pull.text().lines().map(move |line| (line.trim(), pull))).collect()
+    pulls
+        .into_iter()
+        .flat_map(|pull| pull.text().lines().map(move |line| (line.trim(), pull)))
+        .collect()
 }

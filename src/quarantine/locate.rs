@@ -11,19 +11,43 @@ use crate::text::is_same_file;
 const MAX_CANDIDATES: usize = 10;
 
 /// The files that may be the test's.
-pub(super) fn candidates<'a>(test: &FlakyTest, paths: impl Iterator<Item = &'a String>) -> Vec<&'a String> {
-    let Some(logged) = test.file.as_deref().filter(|file| !file.split('/').any(|part| part == "..")) else {
+pub(super) fn candidates<'a>(
+    test: &FlakyTest,
+    paths: impl Iterator<Item = &'a String>,
+) -> Vec<&'a String> {
+    let Some(logged) = test
+        .file
+        .as_deref()
+        .filter(|file| !file.split('/').any(|part| part == ".."))
+    else {
         return Vec::new();
     };
     // Only a container's root or a Go module's path makes a logged path longer than the repository's.
     let may_be_longer = logged.starts_with('/') || logged.ends_with(".go");
-    let is_it = |path: &&String| is_same_file(path, logged) && (may_be_longer || path.len() >= logged.len());
-    paths.filter(is_it).filter(|path| !path.starts_with(".github/") && languages::of(path).is_some()).collect()
+    let is_it = |path: &&String| {
+        is_same_file(path, logged) && (may_be_longer || path.len() >= logged.len())
+    };
+    paths
+        .filter(is_it)
+        .filter(|path| !path.starts_with(".github/") && languages::of(path).is_some())
+        .collect()
 }
 
 /// What a [`Plan`](super::Plan) for these tests needs, of the repository's `paths`.
-pub(crate) fn files_to_read(tests: &[&FlakyTest], mode: Mode, paths: &[String]) -> BTreeSet<String> {
-    let sources = tests.iter().filter(|_| mode == Mode::Skip).map(|test| candidates(test, paths.iter()));
+pub(crate) fn files_to_read(
+    tests: &[&FlakyTest],
+    mode: Mode,
+    paths: &[String],
+) -> BTreeSet<String> {
+    let sources = tests
+        .iter()
+        .filter(|_| mode == Mode::Skip)
+        .map(|test| candidates(test, paths.iter()));
     let list = paths.iter().filter(|path| *path == flaky_list::PATH);
-    sources.filter(|found| found.len() <= MAX_CANDIDATES).flatten().chain(list).cloned().collect()
+    sources
+        .filter(|found| found.len() <= MAX_CANDIDATES)
+        .flatten()
+        .chain(list)
+        .cloned()
+        .collect()
 }

@@ -18,7 +18,9 @@ pub(crate) use plan::{Decision, Mode, Options, Outcome, Plan};
 /// Why a test cannot be skipped.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 enum Refusal {
-    #[error("no test of this name is written out in its file, so the name may be generated or inherited")]
+    #[error(
+        "no test of this name is written out in its file, so the name may be generated or inherited"
+    )]
     NotFound,
     #[error("more than one test has this name")]
     Ambiguous,

@@ -65,7 +65,12 @@ pub(crate) struct Plan {
 
 impl Decision {
     pub fn new(test: &FlakyTest, outcome: Outcome, reason: Option<String>) -> Self {
-        Self { name: test.name.clone(), file: test.file.clone(), outcome, reason }
+        Self {
+            name: test.name.clone(),
+            file: test.file.clone(),
+            outcome,
+            reason,
+        }
     }
 
     pub fn is_new(&self) -> bool {
@@ -75,26 +80,46 @@ impl Decision {
 
 impl Plan {
     /// `all` is every test of the ledger, and `files` holds what [`files_to_read`](super::files_to_read) asked for.
-    pub fn new(chosen: &[&FlakyTest], all: &[FlakyTest], files: &BTreeMap<String, Vec<u8>>, options: Options) -> Self {
-        let see = options.tracker.map_or(flaky_list::PATH.to_owned(), |number| format!("#{number}"));
+    pub fn new(
+        chosen: &[&FlakyTest],
+        all: &[FlakyTest],
+        files: &BTreeMap<String, Vec<u8>>,
+        options: Options,
+    ) -> Self {
+        let see = options
+            .tracker
+            .map_or(flaky_list::PATH.to_owned(), |number| format!("#{number}"));
         let note = format!("FLAKY: quarantined {}, see {see}", options.today);
         let mut edited = files.clone();
-        let mut list = edited.remove(flaky_list::PATH).unwrap_or_else(|| LIST_HEADER.into());
+        let mut list = edited
+            .remove(flaky_list::PATH)
+            .unwrap_or_else(|| LIST_HEADER.into());
         let mut plan = Self::default();
         for test in chosen {
             let listed_as = listed_name(test, all);
-            let is_listed =
-                FlakyList::parse(&String::from_utf8_lossy(&list)).entry_of(&test.name, test.file.as_deref()).is_some();
+            let is_listed = FlakyList::parse(&String::from_utf8_lossy(&list))
+                .entry_of(&test.name, test.file.as_deref())
+                .is_some();
             let decision = if is_listed {
                 Decision::new(test, Outcome::AlreadyQuarantined, None)
-            } else if listed_as.contains(char::is_control) || listed_as.starts_with('#') || list.contains(&0) {
+            } else if listed_as.contains(char::is_control)
+                || listed_as.starts_with('#')
+                || list.contains(&0)
+            {
                 Decision::new(
                     test,
                     Outcome::Refused,
-                    Some(format!("its name cannot be written as a line of {}", flaky_list::PATH)),
+                    Some(format!(
+                        "its name cannot be written as a line of {}",
+                        flaky_list::PATH
+                    )),
                 )
             } else if plan.quarantined() >= options.max_tests {
-                Decision::new(test, Outcome::Postponed, Some(format!("a run adds at most {} tests", options.max_tests)))
+                Decision::new(
+                    test,
+                    Outcome::Postponed,
+                    Some(format!("a run adds at most {} tests", options.max_tests)),
+                )
             } else if options.mode == Mode::List {
                 Decision::new(test, Outcome::Listed, None)
             } else {
@@ -111,21 +136,43 @@ impl Plan {
             plan.decisions.push(decision);
         }
         let list = (plan.quarantined() > 0).then(|| (flaky_list::PATH.to_owned(), list));
-        let changed = edited.into_iter().chain(list).filter(|(path, after)| files.get(path) != Some(after));
-        plan.edits = changed.map(|(path, after)| Edit { before: files.get(&path).cloned(), path, after }).collect();
+        let changed = edited
+            .into_iter()
+            .chain(list)
+            .filter(|(path, after)| files.get(path) != Some(after));
+        plan.edits = changed
+            .map(|(path, after)| Edit {
+                before: files.get(&path).cloned(),
+                path,
+                after,
+            })
+            .collect();
         plan
     }
 
     pub fn quarantined(&self) -> usize {
-        self.decisions.iter().filter(|decision| decision.is_new()).count()
+        self.decisions
+            .iter()
+            .filter(|decision| decision.is_new())
+            .count()
     }
 
     /// A unified diff, as `git apply` takes it.
     pub fn diff(&self) -> String {
-        let one = |Edit { path, before, after }: &Edit| {
-            let (old, new) =
-                (String::from_utf8_lossy(before.as_deref().unwrap_or_default()), String::from_utf8_lossy(after));
-            let from = if before.is_some() { format!("a/{path}") } else { "/dev/null".to_owned() };
+        let one = |Edit {
+                       path,
+                       before,
+                       after,
+                   }: &Edit| {
+            let (old, new) = (
+                String::from_utf8_lossy(before.as_deref().unwrap_or_default()),
+                String::from_utf8_lossy(after),
+            );
+            let from = if before.is_some() {
+                format!("a/{path}")
+            } else {
+                "/dev/null".to_owned()
+            };
             similar::TextDiff::from_lines(old.as_ref(), new.as_ref())
                 .unified_diff()
                 .header(&from, &format!("b/{path}"))
@@ -137,35 +184,65 @@ impl Plan {
 
 /// With its file where the name alone would quarantine a namesake too, or read as a comment.
 fn listed_name(test: &FlakyTest, all: &[FlakyTest]) -> String {
-    let has_a_namesake = all.iter().any(|other| other.name == test.name && other.file != test.file);
-    if has_a_namesake || test.name.starts_with('#') { choose::with_file(test) } else { test.name.clone() }
+    let has_a_namesake = all
+        .iter()
+        .any(|other| other.name == test.name && other.file != test.file);
+    if has_a_namesake || test.name.starts_with('#') {
+        choose::with_file(test)
+    } else {
+        test.name.clone()
+    }
 }
 
 fn append_line(list: &mut Vec<u8>, line: &str) {
-    let newline = if list.windows(2).any(|pair| pair == b"\r\n") { "\r\n" } else { "\n" };
-    let unfinished = if list.last().is_some_and(|last| *last != b'\n') { newline } else { "" };
+    let newline = if list.windows(2).any(|pair| pair == b"\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    let unfinished = if list.last().is_some_and(|last| *last != b'\n') {
+        newline
+    } else {
+        ""
+    };
     list.extend_from_slice(format!("{unfinished}{line}{newline}").as_bytes());
 }
 
 /// Of the files that the log's path may mean, exactly one must hold the test.
 fn skip(test: &FlakyTest, note: &str, files: &mut BTreeMap<String, Vec<u8>>) -> Decision {
     let attempt = |path: &String| {
-        let target = Target { name: &test.name, path, note };
+        let target = Target {
+            name: &test.name,
+            path,
+            note,
+        };
         (path.clone(), with_test_skipped(&files[path], &target))
     };
-    let attempts: Vec<_> = locate::candidates(test, files.keys()).into_iter().map(attempt).collect();
+    let attempts: Vec<_> = locate::candidates(test, files.keys())
+        .into_iter()
+        .map(attempt)
+        .collect();
     let found = match test.file.as_deref() {
         None => Err(Refusal::Other("CI's output does not name its file")),
-        Some(file) if languages::of(file).is_none() => Err(Refusal::Other("its language is not supported")),
-        Some(_) if attempts.is_empty() => {
-            Err(Refusal::Other("its file is not in the repository, or its path fits too many"))
+        Some(file) if languages::of(file).is_none() => {
+            Err(Refusal::Other("its language is not supported"))
         }
-        Some(_) => only(attempts.into_iter().filter(|(_, edited)| edited.as_ref().err() != Some(&Refusal::NotFound))),
+        Some(_) if attempts.is_empty() => Err(Refusal::Other(
+            "its file is not in the repository, or its path fits too many",
+        )),
+        Some(_) => only(
+            attempts
+                .into_iter()
+                .filter(|(_, edited)| edited.as_ref().err() != Some(&Refusal::NotFound)),
+        ),
     };
     match found.and_then(|(path, edited)| Ok((path, edited?))) {
         Ok((path, edited)) => {
             files.insert(path.clone(), edited);
-            Decision { file: Some(path), ..Decision::new(test, Outcome::Skipped, None) }
+            Decision {
+                file: Some(path),
+                ..Decision::new(test, Outcome::Skipped, None)
+            }
         }
         Err(refusal) => Decision::new(test, Outcome::Refused, Some(refusal.to_string())),
     }

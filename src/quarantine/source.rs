@@ -20,7 +20,10 @@ pub(super) struct Insertion {
 
 impl Insertion {
     pub fn new(at: usize, text: impl Into<String>) -> Self {
-        Self { at, text: text.into() }
+        Self {
+            at,
+            text: text.into(),
+        }
     }
 }
 
@@ -38,7 +41,9 @@ pub(super) fn descendants(node: Node) -> Vec<Node> {
 
 /// Its parts, without punctuation and comments.
 pub(super) fn parts(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+    node.named_children(&mut node.walk())
+        .filter(|child| !child.is_extra())
+        .collect()
 }
 
 /// Outermost first.
@@ -56,15 +61,20 @@ pub(super) fn only<T>(found: impl IntoIterator<Item = T>) -> Result<T, Refusal> 
 
 impl Source {
     fn parse(bytes: &[u8], grammar: &tree_sitter::Language) -> Result<Self, Refusal> {
-        let text: String =
-            bytes.utf8_chunks().map(|chunk| chunk.valid().to_owned() + &"_".repeat(chunk.invalid().len())).collect();
+        let text: String = bytes
+            .utf8_chunks()
+            .map(|chunk| chunk.valid().to_owned() + &"_".repeat(chunk.invalid().len()))
+            .collect();
         let mut parser = Parser::new();
         let tree = parser
             .set_language(grammar)
             .ok()
             .and_then(|()| parser.parse(&text, None))
             .filter(|tree| !tree.root_node().has_error());
-        Ok(Self { tree: tree.ok_or(Refusal::Other("its file does not parse"))?, text })
+        Ok(Self {
+            tree: tree.ok_or(Refusal::Other("its file does not parse"))?,
+            text,
+        })
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -72,7 +82,10 @@ impl Source {
     }
 
     pub fn all(&self, kind: &str) -> Vec<Node<'_>> {
-        descendants(self.root()).into_iter().filter(|node| node.kind() == kind).collect()
+        descendants(self.root())
+            .into_iter()
+            .filter(|node| node.kind() == kind)
+            .collect()
     }
 
     pub fn text(&self, node: Node) -> &str {
@@ -81,24 +94,35 @@ impl Source {
 
     /// The text of one of a node's fields, or nothing.
     pub fn field(&self, node: Node, name: &str) -> &str {
-        node.child_by_field_name(name).map_or("", |child| self.text(child))
+        node.child_by_field_name(name)
+            .map_or("", |child| self.text(child))
     }
 
     pub fn newline(&self) -> &'static str {
-        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
+        if self.text.contains("\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 
     /// The white space before `node`, if it is the first thing on its line.
     pub fn indentation(&self, node: Node) -> Option<&str> {
-        let line = self.text.get(..node.start_byte())?.rsplit('\n').next()?.trim_start_matches('\u{feff}');
+        let line = self
+            .text
+            .get(..node.start_byte())?
+            .rsplit('\n')
+            .next()?
+            .trim_start_matches('\u{feff}');
         line.trim().is_empty().then_some(line)
     }
 
     /// `line` above `node` and indented like it, or `inline` before it where it shares its line.
     pub fn above(&self, node: Node, line: &str, inline: &str) -> Insertion {
-        let text = self
-            .indentation(node)
-            .map_or_else(|| format!("{inline} "), |indentation| format!("{line}{}{indentation}", self.newline()));
+        let text = self.indentation(node).map_or_else(
+            || format!("{inline} "),
+            |indentation| format!("{line}{}{indentation}", self.newline()),
+        );
         Insertion::new(node.start_byte(), text)
     }
 
@@ -109,8 +133,12 @@ impl Source {
     }
 
     fn tokens_outside(&self, inserted: &[Range<usize>]) -> Vec<(&str, &str)> {
-        let is_old =
-            |node: &Node| node.child_count() == 0 && !inserted.iter().any(|range| range.contains(&node.start_byte()));
+        let is_old = |node: &Node| {
+            node.child_count() == 0
+                && !inserted
+                    .iter()
+                    .any(|range| range.contains(&node.start_byte()))
+        };
         descendants(self.root())
             .into_iter()
             .filter(is_old)
@@ -121,7 +149,8 @@ impl Source {
 
 /// The file with the test skipped. It is parsed again, to prove that every old token stands and that the skip is seen.
 pub(super) fn with_test_skipped(bytes: &[u8], target: &Target) -> Result<Vec<u8>, Refusal> {
-    let language = languages::of(target.path).ok_or(Refusal::Other("its language is not supported"))?;
+    let language =
+        languages::of(target.path).ok_or(Refusal::Other("its language is not supported"))?;
     let grammar = (language.grammar)(target.path);
     let before = Source::parse(bytes, &grammar)?;
     let mut insertions = (language.skip)(&before, target)?;
@@ -138,5 +167,7 @@ pub(super) fn with_test_skipped(bytes: &[u8], target: &Target) -> Result<Vec<u8>
         after.tokens_outside(&inserted) == before.tokens_outside(&[])
             && (language.skip)(&after, target).err() == Some(Refusal::AlreadySkipped)
     });
-    is_proved.then_some(edited).ok_or(Refusal::Other("the marker could not be added without changing other code"))
+    is_proved.then_some(edited).ok_or(Refusal::Other(
+        "the marker could not be added without changing other code",
+    ))
 }

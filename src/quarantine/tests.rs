@@ -5,7 +5,14 @@ use super::languages::Target;
 use super::source::with_test_skipped;
 
 fn skip(path: &str, name: &str, source: &[u8]) -> Result<Vec<u8>, Refusal> {
-    with_test_skipped(source, &Target { name, path, note: "N" })
+    with_test_skipped(
+        source,
+        &Target {
+            name,
+            path,
+            note: "N",
+        },
+    )
 }
 
 #[track_caller]
@@ -32,16 +39,45 @@ fn of_two_javascript_tests_with_one_title_only_the_named_suites_is_skipped() {
         "cart > it's paid",
         "test.describe(`cart`, () => { +/* N */ +test+.skip+('it\\'s paid', async ({ page }: Args) => {}) })",
     );
-    assert_skips("a.test.tsx", "shows", "\u{feff}+// N\n+test.concurrent+.skip+(\"shows\", () => render(<Cart />));\n");
+    assert_skips(
+        "a.test.tsx",
+        "shows",
+        "\u{feff}+// N\n+test.concurrent+.skip+(\"shows\", () => render(<Cart />));\n",
+    );
 }
 
 #[test]
 fn generated_repeated_and_whole_suites_are_refused_in_javascript() {
-    assert_refuses("a.js", "adds 1", "it.each([1])('adds %i', f); it(`adds ${n}`, f);", Refusal::NotFound);
-    assert_refuses("a.js", "works", "it('works', f); it('works', g);", Refusal::Ambiguous);
-    assert_refuses("a.js", "works", "sizes.forEach(size => { it('works', f) });", Refusal::OneCase);
-    assert_refuses("a.js", "cart", "test.describe('cart', () => {}); describe('cart', f);", Refusal::NotFound);
-    assert_refuses("a.js", "works", "it('works', () => {", Refusal::Other("its file does not parse"));
+    assert_refuses(
+        "a.js",
+        "adds 1",
+        "it.each([1])('adds %i', f); it(`adds ${n}`, f);",
+        Refusal::NotFound,
+    );
+    assert_refuses(
+        "a.js",
+        "works",
+        "it('works', f); it('works', g);",
+        Refusal::Ambiguous,
+    );
+    assert_refuses(
+        "a.js",
+        "works",
+        "sizes.forEach(size => { it('works', f) });",
+        Refusal::OneCase,
+    );
+    assert_refuses(
+        "a.js",
+        "cart",
+        "test.describe('cart', () => {}); describe('cart', f);",
+        Refusal::NotFound,
+    );
+    assert_refuses(
+        "a.js",
+        "works",
+        "it('works', () => {",
+        Refusal::Other("its file does not parse"),
+    );
 }
 
 #[test]
@@ -77,12 +113,20 @@ fn one_python_parameter_is_skipped_alone_or_refused() {
         Refusal::OneCase,
     );
     let inherited = "class TestA:\n  def test_a(self): pass\nclass TestB(TestA): pass\n";
-    assert!(matches!(skip("t.py", "TestA::test_a", inherited.as_bytes()), Err(Refusal::Other(_))));
+    assert!(matches!(
+        skip("t.py", "TestA::test_a", inherited.as_bytes()),
+        Err(Refusal::Other(_))
+    ));
 }
 
 #[test]
 fn bytes_that_are_not_utf_8_are_kept() {
-    let after = skip("t.py", "test_a", b"# coding: latin-1\nimport pytest\ndef test_a(): assert 'caf\xe9'\n").unwrap();
+    let after = skip(
+        "t.py",
+        "test_a",
+        b"# coding: latin-1\nimport pytest\ndef test_a(): assert 'caf\xe9'\n",
+    )
+    .unwrap();
     assert!(after.ends_with(b"assert 'caf\xe9'\n"));
 }
 
@@ -97,16 +141,35 @@ fn a_go_test_or_subtest_is_skipped_through_its_own_t() {
                   \tfor _, c := range cases {\n\t\tt.Run(c.name, func(t *testing.T) { f() })\n\t}\n}\n";
     assert_skips("a_test.go", "TestA/cold_start", parent);
     let parent = parent.replace('+', "");
-    assert_refuses("a_test.go", "TestA/from_the_table", &parent, Refusal::OneCase);
-    assert_refuses("a_test.go", "TestA", &parent, Refusal::Other("it has subtests, which would all be skipped"));
+    assert_refuses(
+        "a_test.go",
+        "TestA/from_the_table",
+        &parent,
+        Refusal::OneCase,
+    );
+    assert_refuses(
+        "a_test.go",
+        "TestA",
+        &parent,
+        Refusal::Other("it has subtests, which would all be skipped"),
+    );
 }
 
 #[test]
 fn a_rust_test_is_found_by_its_modules() {
     let sample = "fn works() {}\nmod tests {\n    #[tokio::test]\n    +#[ignore = \"N\"]\n    +async fn works() {}\n    mod more { #[test] fn works() {} }\n}\n";
     assert_skips("src/cart/mod.rs", "cart::tests::works", sample);
-    assert_skips("tests/api.rs", "works", "#[test] +#[ignore = \"N\"] +fn works() {}");
-    assert_refuses("src/cart.rs", "orders::tests::works", "mod tests { #[test] fn works() {} }", Refusal::NotFound);
+    assert_skips(
+        "tests/api.rs",
+        "works",
+        "#[test] +#[ignore = \"N\"] +fn works() {}",
+    );
+    assert_refuses(
+        "src/cart.rs",
+        "orders::tests::works",
+        "mod tests { #[test] fn works() {} }",
+        Refusal::NotFound,
+    );
 }
 
 #[test]

@@ -20,28 +20,57 @@ pub(super) fn headline(report: &Report) -> (Tone, &'static str) {
         // A report from a file may contradict itself, and then the worse half is believed.
         _ if checks.iter().any(blocks) => (Tone::Bad, blame(report)),
         Status::Blocking => (Tone::Bad, blame(report)),
-        Status::AwaitingApproval => (Tone::Open, "No answer yet: a workflow waits for a maintainer's approval"),
+        Status::AwaitingApproval => (
+            Tone::Open,
+            "No answer yet: a workflow waits for a maintainer's approval",
+        ),
         Status::Pending => (Tone::Open, "No answer yet: checks are still running"),
         Status::NoChecks => (Tone::Open, "No answer: no check ran on this commit"),
-        _ if !report.pending.is_empty() => (Tone::Open, "No answer yet: some checks have not finished"),
-        _ if has(Classification::ExternalUnknown) => (Tone::Open, "No answer: a check failed outside GitHub Actions"),
-        Status::Unverified => (Tone::Open, "No answer: some checks could not be seen"),
-        Status::Passing if checks.is_empty() && report.gaps.is_empty() => (Tone::Good, "Every check passed"),
-        Status::Passing if checks.is_empty() => (Tone::Open, "No failure was found, but not everything could be seen"),
-        _ if !report.gaps.is_empty() => (Tone::Open, "The failures look flaky, but not everything could be seen"),
-        _ if has(Classification::SuspectedFlaky) || report.summary.suspected_flaky > 0 => {
-            (Tone::Good, "Probably not this change's fault: the failures look transient")
+        _ if !report.pending.is_empty() => {
+            (Tone::Open, "No answer yet: some checks have not finished")
         }
-        Status::NotBlocking | Status::Passing => (Tone::Good, "Not this change's fault: every failure is flaky"),
+        _ if has(Classification::ExternalUnknown) => (
+            Tone::Open,
+            "No answer: a check failed outside GitHub Actions",
+        ),
+        Status::Unverified => (Tone::Open, "No answer: some checks could not be seen"),
+        Status::Passing if checks.is_empty() && report.gaps.is_empty() => {
+            (Tone::Good, "Every check passed")
+        }
+        Status::Passing if checks.is_empty() => (
+            Tone::Open,
+            "No failure was found, but not everything could be seen",
+        ),
+        _ if !report.gaps.is_empty() => (
+            Tone::Open,
+            "The failures look flaky, but not everything could be seen",
+        ),
+        _ if has(Classification::SuspectedFlaky) || report.summary.suspected_flaky > 0 => (
+            Tone::Good,
+            "Probably not this change's fault: the failures look transient",
+        ),
+        Status::NotBlocking | Status::Passing => (
+            Tone::Good,
+            "Not this change's fault: every failure is flaky",
+        ),
     }
 }
 
 fn blame(report: &Report) -> &'static str {
     let is_root_blocker = |check: &&CheckVerdict| blocks(check) && check.cause != Cause::AnotherJob;
-    let roots: Vec<_> = report.classifications.iter().filter(is_root_blocker).collect();
+    let roots: Vec<_> = report
+        .classifications
+        .iter()
+        .filter(is_root_blocker)
+        .collect();
     let any = |cause| roots.iter().any(|check| check.cause == cause);
-    let only = |causes: &[Cause]| !roots.is_empty() && roots.iter().all(|check| causes.contains(&check.cause));
-    if roots.iter().any(|check| check.cause == Cause::Change && check.confidence != Confidence::Low) {
+    let only = |causes: &[Cause]| {
+        !roots.is_empty() && roots.iter().all(|check| causes.contains(&check.cause))
+    };
+    if roots
+        .iter()
+        .any(|check| check.cause == Cause::Change && check.confidence != Confidence::Low)
+    {
         "This change broke CI"
     } else if any(Cause::Change) {
         "This change probably broke CI"
@@ -54,13 +83,16 @@ fn blame(report: &Report) -> &'static str {
             (true, true) => "Not this change's fault, but blocked: the base branch failed too",
             (true, false) => "Blocked by the base branch; this change is not cleared yet",
             (false, true) => "Not this change's fault, but blocked: every change fails this way",
-            (false, false) => "Blocked by a failure that every change has; this change is not cleared yet",
+            (false, false) => {
+                "Blocked by a failure that every change has; this change is not cleared yet"
+            }
         }
     }
 }
 
 fn everything_was_judged(report: &Report) -> bool {
-    let is_external = |check: &CheckVerdict| check.classification == Classification::ExternalUnknown;
+    let is_external =
+        |check: &CheckVerdict| check.classification == Classification::ExternalUnknown;
     report.gaps.is_empty()
         && report.pending.is_empty()
         && report.omitted_checks == 0

@@ -15,4 +15,6 @@ mod wording;
 pub(crate) use escape::plain;
 pub(crate) use json::{json, json_line};
 pub(crate) use markdown::{comment, markdown};
-pub(crate) use terminal::{TerminalOptions, diagnoses, inspections, publications, quarantine, repetition, terminal};
+pub(crate) use terminal::{
+    TerminalOptions, diagnoses, inspections, publications, quarantine, repetition, terminal,
+};

@@ -15,8 +15,17 @@ pub(crate) struct Checkout {
 }
 
 fn git(arguments: &[&str]) -> Option<String> {
-    let output = Command::new("git").arg("--no-optional-locks").args(arguments).stdin(Stdio::null()).output().ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
+    let output = Command::new("git")
+        .arg("--no-optional-locks")
+        .args(arguments)
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
+    output.status.success().then(|| {
+        String::from_utf8_lossy(&output.stdout)
+            .trim_end()
+            .to_owned()
+    })
 }
 
 impl Checkout {
@@ -38,7 +47,9 @@ impl Checkout {
         let changes = git(&[&diff[..], &[&excluded]].concat()).or_else(|| git(&diff));
         Self {
             commit: git(&["rev-parse", "--verify", "HEAD"]),
-            edits: changes.filter(|changes| !changes.is_empty()).map(|changes| digest([changes.as_str()])),
+            edits: changes
+                .filter(|changes| !changes.is_empty())
+                .map(|changes| digest([changes.as_str()])),
             triage_file: triage_file.to_owned(),
         }
     }

@@ -102,14 +102,22 @@ pub(crate) struct TestTally {
 
 impl From<TestFailure> for FailedTest {
     fn from(test: TestFailure) -> Self {
-        Self { name: mask(&masked(&test.name)), file: test.file, error: shorten(&masked(first_line(&test.error)), 300) }
+        Self {
+            name: mask(&masked(&test.name)),
+            file: test.file,
+            error: shorten(&masked(first_line(&test.error)), 300),
+        }
     }
 }
 
 impl Run {
     /// One that was made elsewhere.
     pub fn recorded(passed: bool) -> Self {
-        Self { passed, exit_code: Some(i32::from(!passed)), ..Self::default() }
+        Self {
+            passed,
+            exit_code: Some(i32::from(!passed)),
+            ..Self::default()
+        }
     }
 
     fn really_passed(&self) -> bool {
@@ -122,7 +130,9 @@ fn add_up(runs: &[Run]) -> (Disposition, usize, usize) {
     let passes = runs.iter().filter(|run| run.really_passed()).count();
     let failures = runs.len() - passes;
     let disposition = match (passes, failures) {
-        _ if runs.len() < 2 || runs.iter().any(|run| run.tree_changed) => Disposition::InsufficientEvidence,
+        _ if runs.len() < 2 || runs.iter().any(|run| run.tree_changed) => {
+            Disposition::InsufficientEvidence
+        }
         (0, _) => Disposition::DeterministicFailure,
         (_, 0) => Disposition::NotReproduced,
         _ => Disposition::DeferredNondeterministic,
@@ -132,14 +142,24 @@ fn add_up(runs: &[Run]) -> (Disposition, usize, usize) {
 
 impl Evidence {
     /// `rate_to_rule_out` is the failure rate that a row of passes is measured against.
-    pub fn new(check_id: &str, command: &[String], checkout: &Checkout, runs: Vec<Run>, rate_to_rule_out: f64) -> Self {
+    pub fn new(
+        check_id: &str,
+        command: &[String],
+        checkout: &Checkout,
+        runs: Vec<Run>,
+        rate_to_rule_out: f64,
+    ) -> Self {
         let (disposition, passes, failures) = add_up(&runs);
         let (at_least, at_most) = match disposition {
             Disposition::NotReproduced => (0.0, statistics::highest_rate_despite(passes)),
             _ => statistics::interval(failures, runs.len(), Z_95),
         };
-        let [observed, at_least, at_most] =
-            [failures as f64 / runs.len().max(1) as f64, at_least, at_most].map(rounded);
+        let [observed, at_least, at_most] = [
+            failures as f64 / runs.len().max(1) as f64,
+            at_least,
+            at_most,
+        ]
+        .map(rounded);
         let mut evidence = Self {
             check_id: check_id.to_owned(),
             command: command.iter().map(|word| masked(word)).collect(),
@@ -149,11 +169,13 @@ impl Evidence {
             summary: String::new(),
             passes,
             failures,
-            failure_rate: (disposition != Disposition::InsufficientEvidence).then_some(FailureRate {
-                observed,
-                at_least,
-                at_most,
-            }),
+            failure_rate: (disposition != Disposition::InsufficientEvidence).then_some(
+                FailureRate {
+                    observed,
+                    at_least,
+                    at_most,
+                },
+            ),
             interrupted: false,
             tests: tally(&runs),
             runs,
@@ -173,23 +195,41 @@ impl Evidence {
         let checks = [
             (self.check_id != id, "it is the evidence of another check"),
             (
-                self.runs.iter().any(|run| run.passed != run.really_passed()),
+                self.runs
+                    .iter()
+                    .any(|run| run.passed != run.really_passed()),
                 "a run's `passed` contradicts its exit code",
             ),
-            ((self.passes, self.failures) != (passes, failures), "its counts are not those of its runs"),
-            (self.disposition != disposition, "its disposition does not follow from its runs"),
-            (self.tests != tally(&self.runs), "its tests are not those of its runs"),
+            (
+                (self.passes, self.failures) != (passes, failures),
+                "its counts are not those of its runs",
+            ),
+            (
+                self.disposition != disposition,
+                "its disposition does not follow from its runs",
+            ),
+            (
+                self.tests != tally(&self.runs),
+                "its tests are not those of its runs",
+            ),
         ];
-        checks.into_iter().filter_map(|(is_faulty, fault)| is_faulty.then_some(fault)).collect()
+        checks
+            .into_iter()
+            .filter_map(|(is_faulty, fault)| is_faulty.then_some(fault))
+            .collect()
     }
 
     fn describe(&self, rate_to_rule_out: f64) -> String {
         let runs = self.runs.len();
         match (&self.failure_rate, self.disposition) {
             (None, _) if self.runs.iter().any(|run| run.tree_changed) => {
-                "The evidence is void: a tracked file or the commit changed during the runs.".to_owned()
+                "The evidence is void: a tracked file or the commit changed during the runs."
+                    .to_owned()
             }
-            (None, _) => format!("{} can show nothing. Make at least two.", count(runs, "run")),
+            (None, _) => format!(
+                "{} can show nothing. Make at least two.",
+                count(runs, "run")
+            ),
             (Some(rate), Disposition::NotReproduced) => format!(
                 "All {runs} runs passed, which does not show that it is fixed. A failure rate of up to {} is still plausible, \
                  and a one-in-ten flake would be missed {} of the time. It takes {} passes to rule out a rate of {}.",
@@ -212,7 +252,8 @@ impl Evidence {
     }
 
     fn describe_tests(&self) -> String {
-        let (always, sometimes): (Vec<_>, Vec<_>) = self.tests.iter().partition(|tally| tally.always_fails);
+        let (always, sometimes): (Vec<_>, Vec<_>) =
+            self.tests.iter().partition(|tally| tally.always_fails);
         let names = |tallies: &[&TestTally]| match tallies {
             [one] => shorten(&one.test.name, 120),
             several => count(several.len(), "test"),
@@ -220,7 +261,11 @@ impl Evidence {
         if always.is_empty() || sometimes.is_empty() || self.failure_rate.is_none() {
             return String::new();
         }
-        format!(" {} failed every time, while {} came and went.", names(&always), names(&sometimes))
+        format!(
+            " {} failed every time, while {} came and went.",
+            names(&always),
+            names(&sometimes)
+        )
     }
 }
 
@@ -231,10 +276,16 @@ fn percent(rate: f64) -> String {
 
 fn tally(runs: &[Run]) -> Vec<TestTally> {
     let mut failed_in: BTreeMap<_, (&FailedTest, BTreeSet<usize>)> = BTreeMap::new();
-    for (number, test) in
-        runs.iter().enumerate().flat_map(|(number, run)| run.failed_tests.iter().map(move |test| (number, test)))
+    for (number, test) in runs
+        .iter()
+        .enumerate()
+        .flat_map(|(number, run)| run.failed_tests.iter().map(move |test| (number, test)))
     {
-        failed_in.entry((&test.name, &test.file)).or_insert((test, BTreeSet::new())).1.insert(number);
+        failed_in
+            .entry((&test.name, &test.file))
+            .or_insert((test, BTreeSet::new()))
+            .1
+            .insert(number);
     }
     let tally = |(test, failed): (&FailedTest, BTreeSet<usize>)| TestTally {
         test: test.clone(),

@@ -53,11 +53,15 @@ pub(crate) async fn repeat(
     let one = async |_| {
         let mut run = process::run(&repetition.command, repetition.timeout, &patterns).await?;
         let before = checkout.clone();
-        run.tree_changed = tokio::task::spawn_blocking(move || before.has_changed()).await.unwrap_or(true);
+        run.tree_changed = tokio::task::spawn_blocking(move || before.has_changed())
+            .await
+            .unwrap_or(true);
         Ok(run)
     };
     // Dropping this ends the runs that are still going, and those count as nothing.
-    let mut finishing = stream::iter(0..repetition.times).map(one).buffer_unordered(repetition.jobs);
+    let mut finishing = stream::iter(0..repetition.times)
+        .map(one)
+        .buffer_unordered(repetition.jobs);
     let mut runs: Vec<Run> = Vec::new();
     loop {
         progress(&runs);
@@ -66,8 +70,13 @@ pub(crate) async fn repeat(
             () = &mut interruption => return Ok((runs, true)),
             finished = finishing.next() => finished,
         };
-        let Some(mut run) = finished.transpose()? else { return Ok((runs, false)) };
-        let alike = runs.iter().filter(|earlier| earlier.passed == run.passed).count();
+        let Some(mut run) = finished.transpose()? else {
+            return Ok((runs, false));
+        };
+        let alike = runs
+            .iter()
+            .filter(|earlier| earlier.passed == run.passed)
+            .count();
         if alike >= RUNS_WITH_WHOLE_TAILS {
             for text in [&mut run.stdout_tail, &mut run.stderr_tail] {
                 *text = tail::last_bytes(text, SHORT_TAIL_BYTES).to_owned();

@@ -35,27 +35,43 @@ impl Drop for Group {
 }
 
 fn start(command: &[String]) -> Result<Group, StartError> {
-    let (program, arguments) =
-        command.split_first().map_or(("", &[][..]), |(program, arguments)| (program.as_str(), arguments));
+    let (program, arguments) = command
+        .split_first()
+        .map_or(("", &[][..]), |(program, arguments)| {
+            (program.as_str(), arguments)
+        });
     let mut wrapped = CommandWrap::with_new(program, |command| {
-        command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(arguments)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
     });
     #[cfg(unix)]
     wrapped.wrap(process_wrap::tokio::ProcessGroup::leader());
     #[cfg(windows)]
     wrapped.wrap(process_wrap::tokio::JobObject);
-    wrapped.spawn().map(Group).map_err(|source| StartError { program: program.to_owned(), source })
+    wrapped.spawn().map(Group).map_err(|source| StartError {
+        program: program.to_owned(),
+        source,
+    })
 }
 
-pub(super) async fn run(command: &[String], limit: Duration, patterns: &Patterns) -> Result<Run, StartError> {
+pub(super) async fn run(
+    command: &[String],
+    limit: Duration,
+    patterns: &Patterns,
+) -> Result<Run, StartError> {
     let started = Instant::now();
     let mut group = start(command)?;
     let (stdout, stderr) = (group.0.stdout().take(), group.0.stderr().take());
     let scanner = RefCell::new(Scanner::new(patterns));
     let (mut stdout_tail, mut stderr_tail) = (Tail::default(), Tail::default());
     let (status, duration) = {
-        let reading =
-            futures::future::join(drain(stdout, &mut stdout_tail, &scanner), drain(stderr, &mut stderr_tail, &scanner));
+        let reading = futures::future::join(
+            drain(stdout, &mut stdout_tail, &scanner),
+            drain(stderr, &mut stderr_tail, &scanner),
+        );
         let mut reading = std::pin::pin!(futures::future::maybe_done(reading));
         let keep_reading = async {
             reading.as_mut().await;
@@ -75,7 +91,11 @@ pub(super) async fn run(command: &[String], limit: Duration, patterns: &Patterns
     let timed_out = status.is_err();
     let exit_code = status.ok().and_then(|status| status.ok()?.code());
     let passed = exit_code == Some(0);
-    let failed = if passed { Vec::new() } else { scanner.into_inner().finish().tests };
+    let failed = if passed {
+        Vec::new()
+    } else {
+        scanner.into_inner().finish().tests
+    };
     Ok(Run {
         passed,
         exit_code,
@@ -89,14 +109,22 @@ pub(super) async fn run(command: &[String], limit: Duration, patterns: &Patterns
 }
 
 /// Both streams go to one scanner, as in a CI log, and by whole lines so that they do not cut into each other.
-async fn drain(stream: Option<impl AsyncRead + Unpin>, tail: &mut Tail, scanner: &RefCell<Scanner>) {
+async fn drain(
+    stream: Option<impl AsyncRead + Unpin>,
+    tail: &mut Tail,
+    scanner: &RefCell<Scanner>,
+) {
     let Some(mut stream) = stream else { return };
     let (mut chunk, mut pending) = (vec![0; CHUNK_BYTES], Vec::new());
     while let Ok(length @ 1..) = stream.read(&mut chunk).await {
         tail.push(&chunk[..length]);
         pending.extend_from_slice(&chunk[..length]);
         let whole_lines = memchr::memrchr(b'\n', &pending).map_or(0, |end| end + 1);
-        let ready = if pending.len() - whole_lines > CHUNK_BYTES { pending.len() } else { whole_lines };
+        let ready = if pending.len() - whole_lines > CHUNK_BYTES {
+            pending.len()
+        } else {
+            whole_lines
+        };
         scanner.borrow_mut().feed(pending.drain(..ready).as_slice());
     }
     scanner.borrow_mut().feed(&pending);
@@ -107,11 +135,24 @@ pub(super) async fn interruption() {
     #[cfg(unix)]
     {
         use tokio::signal::unix::{SignalKind, signal};
-        let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
-        let mut signals: Vec<_> = kinds.into_iter().filter_map(|kind| signal(kind).ok()).collect();
+        let kinds = [
+            SignalKind::interrupt(),
+            SignalKind::terminate(),
+            SignalKind::hangup(),
+        ];
+        let mut signals: Vec<_> = kinds
+            .into_iter()
+            .filter_map(|kind| signal(kind).ok())
+            .collect();
         std::future::poll_fn(|context| {
-            let has_come = signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready());
-            if has_come { std::task::Poll::Ready(()) } else { std::task::Poll::Pending }
+            let has_come = signals
+                .iter_mut()
+                .any(|signal| signal.poll_recv(context).is_ready());
+            if has_come {
+                std::task::Poll::Ready(())
+            } else {
+                std::task::Poll::Pending
+            }
         })
         .await;
     }

@@ -13,7 +13,8 @@ pub(super) struct Tail(Vec<u8>);
 impl Tail {
     pub fn push(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
-        self.0.drain(..self.0.len().saturating_sub(TAIL_BYTES + MARGIN_BYTES));
+        self.0
+            .drain(..self.0.len().saturating_sub(TAIL_BYTES + MARGIN_BYTES));
     }
 
     pub fn into_text(self) -> String {
@@ -27,11 +28,15 @@ pub(super) fn last_bytes(text: &str, limit: usize) -> &str {
 
 /// Here no CI masks the environment's secrets, so their values are masked too, whatever they look like.
 pub(super) fn masked(text: &str) -> String {
-    let is_secret = |name: &str| regex!(r"TOKEN|SECRET|PASSW|CREDENTIAL|WEBHOOK|_KEY$").is_match(&name.to_uppercase());
+    let is_secret = |name: &str| {
+        regex!(r"TOKEN|SECRET|PASSW|CREDENTIAL|WEBHOOK|_KEY$").is_match(&name.to_uppercase())
+    };
     let secrets = std::env::vars_os()
         .filter(|(name, _)| is_secret(&name.to_string_lossy()))
         .filter_map(|(_, value)| value.into_string().ok());
     secrets
         .filter(|secret| secret.len() >= SHORTEST_SECRET)
-        .fold(redact(text).into_owned(), |text, secret| text.replace(&secret, "***"))
+        .fold(redact(text).into_owned(), |text, secret| {
+            text.replace(&secret, "***")
+        })
 }

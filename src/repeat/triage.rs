@@ -46,9 +46,13 @@ impl TriageFile {
             _ => TriageError::Io(path.to_owned(), error),
         })?;
         let corrupt = |error: serde_json::Error| {
-            TriageError::Corrupt(path.to_owned(), crate::text::shorten(&error.to_string(), 200))
+            TriageError::Corrupt(
+                path.to_owned(),
+                crate::text::shorten(&error.to_string(), 200),
+            )
         };
-        let json: serde_json::Value = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(corrupt)?;
+        let json: serde_json::Value =
+            serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(corrupt)?;
         if json["schema_version"].as_u64() > Some(VERSION) {
             return Err(TriageError::Newer(path.to_owned()));
         }
@@ -58,21 +62,28 @@ impl TriageFile {
     /// Reads, changes and replaces the file under a lock, so that two writers both get their way and no reader sees half.
     pub fn update<T>(path: &Path, change: impl FnOnce(&mut Self) -> T) -> Result<T, TriageError> {
         let io = |error| TriageError::Io(path.to_owned(), error);
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder).map_err(io)?;
         // The file itself is replaced, so the lock is on one that stays.
         let lock = File::create(path.with_added_extension("lock")).map_err(io)?;
         lock.lock().map_err(io)?;
         let mut file = match Self::read(path) {
-            Err(TriageError::Missing(_)) => {
-                Self { schema_version: VERSION, checks: BTreeMap::new(), deferrals: BTreeMap::new() }
-            }
+            Err(TriageError::Missing(_)) => Self {
+                schema_version: VERSION,
+                checks: BTreeMap::new(),
+                deferrals: BTreeMap::new(),
+            },
             read => read?,
         };
         let outcome = change(&mut file);
         let mut replacement = tempfile::NamedTempFile::new_in(folder).map_err(io)?;
         let json = serde_json::to_string_pretty(&file).map_err(|error| io(error.into()))?;
-        writeln!(replacement, "{json}").and_then(|()| replacement.as_file().sync_all()).map_err(io)?;
+        writeln!(replacement, "{json}")
+            .and_then(|()| replacement.as_file().sync_all())
+            .map_err(io)?;
         replacement.persist(path).map_err(|error| io(error.error))?;
         Ok(outcome)
     }
@@ -85,18 +96,28 @@ impl TriageFile {
 
     /// All that does not add up.
     pub fn faults(&self) -> Vec<String> {
-        let of_checks = self
-            .checks
-            .iter()
-            .flat_map(|(id, evidence)| evidence.faults(id).into_iter().map(move |fault| format!("{id}: {fault}.")));
+        let of_checks = self.checks.iter().flat_map(|(id, evidence)| {
+            evidence
+                .faults(id)
+                .into_iter()
+                .map(move |fault| format!("{id}: {fault}."))
+        });
         let is_founded = |id: &String, deferral: &Deferral| {
             self.checks.get(id).is_some_and(|evidence| {
-                evidence.disposition == Disposition::DeferredNondeterministic && evidence.commit == deferral.commit
+                evidence.disposition == Disposition::DeferredNondeterministic
+                    && evidence.commit == deferral.commit
             })
         };
-        let unfounded = self.deferrals.iter().filter(|(id, deferral)| !is_founded(id, deferral));
+        let unfounded = self
+            .deferrals
+            .iter()
+            .filter(|(id, deferral)| !is_founded(id, deferral));
         of_checks
-            .chain(unfounded.map(|(id, _)| format!("{id}: it is deferred without mixed runs at that commit.")))
+            .chain(
+                unfounded.map(|(id, _)| {
+                    format!("{id}: it is deferred without mixed runs at that commit.")
+                }),
+            )
             .collect()
     }
 }

@@ -10,9 +10,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use flakes::FLAKE_SCHEMA_VERSION;
-pub use flakes::{BrokenTest, Day, FlakeReport, FlakyTest, Incident, Quarantine, RunResult, TestStatus};
+pub use flakes::{
+    BrokenTest, Day, FlakeReport, FlakyTest, Incident, Quarantine, RunResult, TestStatus,
+};
 pub(crate) use inspection::{FailureKind, InspectedTest, Inspection};
-pub use vocabulary::{Action, Cause, Classification, Confidence, CounterSignalKind, SignalKind, Status, Strength};
+pub use vocabulary::{
+    Action, Cause, Classification, Confidence, CounterSignalKind, SignalKind, Status, Strength,
+};
 
 /// The version of the report's format that this release writes.
 pub(crate) const SCHEMA_VERSION: u32 = 1;
@@ -238,6 +242,9 @@ pub struct Gap {
 
 impl Gap {
     pub(crate) fn new(what: impl Into<String>, why: impl ToString) -> Self {
-        Self { what: what.into(), why: why.to_string() }
+        Self {
+            what: what.into(),
+            why: why.to_string(),
+        }
     }
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    Files, Job, Listing, Log, Origin, OtherPull, Outcome, Pull, Run, SCHEMA_VERSION, Snapshot, Source, Workflow,
+    Files, Job, Listing, Log, Origin, OtherPull, Outcome, Pull, Run, SCHEMA_VERSION, Snapshot,
+    Source, Workflow,
 };
 use crate::extract::Findings;
 use crate::text::digest;
@@ -30,11 +31,18 @@ pub(crate) struct Builder {
 impl Job {
     /// A job whose log was not read. The builder gives it an id, times and an address.
     pub fn invented(name: &str, outcome: Outcome) -> Self {
-        Self { name: name.to_owned(), outcome, ..Self::default() }
+        Self {
+            name: name.to_owned(),
+            outcome,
+            ..Self::default()
+        }
     }
 
     pub fn failed_with(name: &str, findings: Findings) -> Self {
-        Self { log: Log::Read(Box::new(findings)), ..Self::invented(name, Outcome::Failed) }
+        Self {
+            log: Log::Read(Box::new(findings)),
+            ..Self::invented(name, Outcome::Failed)
+        }
     }
 }
 
@@ -62,7 +70,12 @@ impl Builder {
             listings: [(WORKFLOW, Listing::Complete)].into(),
             ..Snapshot::default()
         };
-        Self { snapshot, now: Timestamp::UNIX_EPOCH, last_run_id: 7000, last_job_id: 52000 }
+        Self {
+            snapshot,
+            now: Timestamp::UNIX_EPOCH,
+            last_run_id: 7000,
+            last_job_id: 52000,
+        }
     }
 
     /// A new commit of the base, which later runs of pull requests test.
@@ -71,16 +84,33 @@ impl Builder {
     }
 
     /// A run of another pull request, on a branch of the repository itself.
-    pub fn other_pull(&mut self, number: u64, author: &str, paths: &[&str], attempts: Attempts) -> &mut Run {
+    pub fn other_pull(
+        &mut self,
+        number: u64,
+        author: &str,
+        paths: &[&str],
+        attempts: Attempts,
+    ) -> &mut Run {
         let sha = self.new_sha();
-        let origin = Origin::Other { branch: format!("change-{number}"), fork: None };
+        let origin = Origin::Other {
+            branch: format!("change-{number}"),
+            fork: None,
+        };
         let key = self.run(origin, sha.clone(), attempts).key.clone();
         let others = &mut self.snapshot.others;
-        let at = others.iter().position(|pull| pull.number == number).unwrap_or_else(|| {
-            let author = Some(author.to_owned());
-            others.push(OtherPull { number, author, files: files(paths), ..OtherPull::default() });
-            others.len() - 1
-        });
+        let at = others
+            .iter()
+            .position(|pull| pull.number == number)
+            .unwrap_or_else(|| {
+                let author = Some(author.to_owned());
+                others.push(OtherPull {
+                    number,
+                    author,
+                    files: files(paths),
+                    ..OtherPull::default()
+                });
+                others.len() - 1
+            });
         others[at].commits.insert(sha);
         others[at].runs.insert(key);
         self.last_run()
@@ -100,7 +130,13 @@ impl Builder {
 
     /// The head's commit statuses, which have no ids and keep their own addresses.
     pub fn statuses(&mut self, statuses: Vec<Job>) {
-        let jobs: Vec<Job> = statuses.into_iter().map(|job| Job { is_latest: true, ..job }).collect();
+        let jobs: Vec<Job> = statuses
+            .into_iter()
+            .map(|job| Job {
+                is_latest: true,
+                ..job
+            })
+            .collect();
         self.snapshot.runs.push(Run {
             key: "statuses".to_owned(),
             head_sha: self.snapshot.pull.head_sha.clone(),
@@ -116,7 +152,10 @@ impl Builder {
     pub fn finish(mut self) -> Snapshot {
         let jobs = self.snapshot.runs.iter().flat_map(|run| &run.jobs);
         let names: BTreeSet<String> = jobs.map(|job| job.name.clone()).collect();
-        self.snapshot.runs.iter_mut().for_each(|run| run.names_listed.clone_from(&names));
+        self.snapshot
+            .runs
+            .iter_mut()
+            .for_each(|run| run.names_listed.clone_from(&names));
         self.snapshot.sort();
         self.snapshot
     }
@@ -132,12 +171,27 @@ impl Builder {
             attempt += 1;
         }
         let outcome = outcome_of(&latest);
-        let has_passes = origin.is_judged() && latest.iter().any(|job| job.outcome == Outcome::Passed);
-        jobs.extend(latest.into_iter().map(|job| Job { is_latest: origin.is_judged(), ..job }));
-        let event = if origin == Origin::Base { "push" } else { "pull_request" }.to_owned();
+        let has_passes =
+            origin.is_judged() && latest.iter().any(|job| job.outcome == Outcome::Passed);
+        jobs.extend(latest.into_iter().map(|job| Job {
+            is_latest: origin.is_judged(),
+            ..job
+        }));
+        let event = if origin == Origin::Base {
+            "push"
+        } else {
+            "pull_request"
+        }
+        .to_owned();
         self.snapshot.runs.push(Run {
             key: format!("run-{run_id}"),
-            source: Source::Actions(Workflow { id: WORKFLOW, name: "CI".to_owned(), run_id, event, attempt }),
+            source: Source::Actions(Workflow {
+                id: WORKFLOW,
+                name: "CI".to_owned(),
+                run_id,
+                event,
+                attempt,
+            }),
             origin,
             head_sha,
             created_at,
@@ -154,9 +208,20 @@ impl Builder {
     /// What GitHub lists for an attempt: the jobs that ran, and under new ids the others, with their old times.
     fn attempt(&mut self, run_url: &str, previous: &[Job], ran: Vec<Job>) -> Vec<Job> {
         let (started_at, end) = (Some(self.tick()), self.tick());
-        let left_alone = previous.iter().filter(|job| ran.iter().all(|again| again.name != job.name));
-        let mut listed: Vec<Job> = left_alone.map(|job| Job { log: Log::NotFetched, ..job.clone() }).collect();
-        let timed = |job: Job| Job { started_at, completed_at: job.outcome.is_finished().then_some(end), ..job };
+        let left_alone = previous
+            .iter()
+            .filter(|job| ran.iter().all(|again| again.name != job.name));
+        let mut listed: Vec<Job> = left_alone
+            .map(|job| Job {
+                log: Log::NotFetched,
+                ..job.clone()
+            })
+            .collect();
+        let timed = |job: Job| Job {
+            started_at,
+            completed_at: job.outcome.is_finished().then_some(end),
+            ..job
+        };
         listed.extend(ran.into_iter().map(timed));
         for job in &mut listed {
             self.last_job_id += 1;
@@ -187,11 +252,17 @@ fn sha_of(label: &str) -> String {
 }
 
 fn files(paths: &[&str]) -> Files {
-    Files { paths: paths.iter().map(|path| (*path).to_owned()).collect(), complete: true }
+    Files {
+        paths: paths.iter().map(|path| (*path).to_owned()).collect(),
+        complete: true,
+    }
 }
 
 fn outcome_of(jobs: &[Job]) -> Outcome {
     use Outcome::{Cancelled, Failed, Passed, Running, Skipped, TimedOut};
     let is_there = |outcome: &Outcome| jobs.iter().any(|job| job.outcome == *outcome);
-    [Running, Failed, TimedOut, Cancelled, Passed].into_iter().find(is_there).unwrap_or(Skipped)
+    [Running, Failed, TimedOut, Cancelled, Passed]
+        .into_iter()
+        .find(is_there)
+        .unwrap_or(Skipped)
 }

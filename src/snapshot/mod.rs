@@ -81,7 +81,10 @@ pub(crate) struct Files {
 impl Files {
     /// The changed file that `logged` means.
     pub fn find(&self, logged: &str) -> Option<&str> {
-        self.paths.iter().map(String::as_str).find(|changed| crate::text::is_same_file(changed, logged))
+        self.paths
+            .iter()
+            .map(String::as_str)
+            .find(|changed| crate::text::is_same_file(changed, logged))
     }
 }
 
@@ -130,7 +133,9 @@ pub(crate) enum Listing {
 impl Snapshot {
     /// The runs of one workflow, wherever they ran.
     pub fn runs_of(&self, workflow: u64) -> impl Iterator<Item = &Run> {
-        self.runs.iter().filter(move |run| run.workflow().is_some_and(|its| its.id == workflow))
+        self.runs
+            .iter()
+            .filter(move |run| run.workflow().is_some_and(|its| its.id == workflow))
     }
 
     pub fn pull_of(&self, run: &Run) -> Option<&OtherPull> {
@@ -145,12 +150,25 @@ impl Snapshot {
                 && own.iter().all(|run| run.head_sha != record.sha)
                 && Some(&record.branch) != self.pull.branch.as_ref()
         };
-        let tests = own.iter().flat_map(|run| &run.jobs).filter_map(Job::findings).flat_map(|findings| &findings.tests);
+        let tests = own
+            .iter()
+            .flat_map(|run| &run.jobs)
+            .filter_map(Job::findings)
+            .flat_map(|findings| &findings.tests);
         let known = tests.filter_map(|test| ledger.get_key_value(test.fingerprint.as_ref()?));
         let elsewhere = known.map(|(fingerprint, records)| {
-            (fingerprint.clone(), records.iter().filter(is_elsewhere).cloned().collect::<Vec<_>>())
+            (
+                fingerprint.clone(),
+                records
+                    .iter()
+                    .filter(is_elsewhere)
+                    .cloned()
+                    .collect::<Vec<_>>(),
+            )
         });
-        let found: Vec<_> = elsewhere.filter(|(_, records)| !records.is_empty()).collect();
+        let found: Vec<_> = elsewhere
+            .filter(|(_, records)| !records.is_empty())
+            .collect();
         self.recorded.extend(found);
     }
 
@@ -182,7 +200,10 @@ mod tests {
 
     #[test]
     fn a_logged_path_matches_on_whole_components() {
-        let files = Files { paths: vec!["web/src/cart.ts".into()], complete: true };
+        let files = Files {
+            paths: vec!["web/src/cart.ts".into()],
+            complete: true,
+        };
         for logged in ["src/cart.ts", "/app/web/src/cart.ts", "../src/cart.ts"] {
             assert_eq!(files.find(logged), Some("web/src/cart.ts"));
         }

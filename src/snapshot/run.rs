@@ -99,7 +99,10 @@ pub(crate) enum Outcome {
 
 impl Outcome {
     pub fn is_red(self) -> bool {
-        matches!(self, Self::Failed | Self::TimedOut | Self::Cancelled | Self::FailedToStart)
+        matches!(
+            self,
+            Self::Failed | Self::TimedOut | Self::Cancelled | Self::FailedToStart
+        )
     }
 
     pub fn is_finished(self) -> bool {
@@ -172,7 +175,11 @@ impl Job {
 pub(crate) fn same_family(first: &str, second: &str) -> bool {
     // A matrix's values follow in brackets, unless the workflow names its shards itself, as in "e2e 3/4".
     fn stem(name: &str) -> impl Iterator<Item = char> {
-        name.split(" (").next().unwrap_or(name).chars().filter(|c| !c.is_ascii_digit())
+        name.split(" (")
+            .next()
+            .unwrap_or(name)
+            .chars()
+            .filter(|c| !c.is_ascii_digit())
     }
     stem(first).eq(stem(second))
 }
@@ -194,7 +201,11 @@ impl Run {
     }
 
     pub(crate) fn order(&self) -> (Timestamp, u64, &str) {
-        (self.created_at, self.workflow().map_or(0, |workflow| workflow.run_id), &self.key)
+        (
+            self.created_at,
+            self.workflow().map_or(0, |workflow| workflow.run_id),
+            &self.key,
+        )
     }
 
     /// The job that really ran, where `job` is a copy of it.
@@ -202,17 +213,27 @@ impl Run {
         if self.attempt() == 1 {
             return job;
         }
-        let earlier = self.jobs.iter().filter(|other| !other.is_latest && other.has_times_of(job));
-        earlier.chain([job]).min_by_key(|other| (other.is_latest, other.id)).unwrap_or(job)
+        let earlier = self
+            .jobs
+            .iter()
+            .filter(|other| !other.is_latest && other.has_times_of(job));
+        earlier
+            .chain([job])
+            .min_by_key(|other| (other.is_latest, other.id))
+            .unwrap_or(job)
     }
 
     /// The jobs that really ran, oldest first.
     pub fn tries(&self) -> impl DoubleEndedIterator<Item = &Job> {
-        self.jobs.iter().filter(|job| std::ptr::eq(self.original(job), *job))
+        self.jobs
+            .iter()
+            .filter(|job| std::ptr::eq(self.original(job), *job))
     }
 
     pub fn tries_of<'a>(&'a self, name: &str) -> impl DoubleEndedIterator<Item = &'a Job> {
-        self.jobs.iter().filter(move |job| job.name == name && std::ptr::eq(self.original(job), *job))
+        self.jobs
+            .iter()
+            .filter(move |job| job.name == name && std::ptr::eq(self.original(job), *job))
     }
 
     /// The tries that failed by themselves, and were not cancelled.
@@ -224,18 +245,27 @@ impl Run {
     /// attempts mean that two jobs share the name, and one's pass says nothing of the other.
     pub fn is_one_job(&self, name: &str) -> bool {
         let listings = self.jobs.iter().filter(|job| job.name == name).count();
-        self.names_listed.contains(name) && self.workflow().is_none_or(|workflow| listings <= workflow.attempt as usize)
+        self.names_listed.contains(name)
+            && self
+                .workflow()
+                .is_none_or(|workflow| listings <= workflow.attempt as usize)
     }
 
     /// Another try of this very job that passed.
     pub fn pass_of(&self, job: &Job) -> Option<&Job> {
-        self.tries_of(&job.name).rfind(|other| other.outcome == Outcome::Passed).filter(|_| self.is_one_job(&job.name))
+        self.tries_of(&job.name)
+            .rfind(|other| other.outcome == Outcome::Passed)
+            .filter(|_| self.is_one_job(&job.name))
     }
 
     /// Adds jobs that are not yet listed.
     pub fn add_jobs(&mut self, jobs: impl IntoIterator<Item = Job>) {
         for job in jobs {
-            if !self.jobs.iter().any(|known| known.id == job.id && known.node_id == job.node_id) {
+            if !self
+                .jobs
+                .iter()
+                .any(|known| known.id == job.id && known.node_id == job.node_id)
+            {
                 self.jobs.push(job);
             }
         }
@@ -248,7 +278,9 @@ mod tests {
 
     #[test]
     fn numbered_shards_are_one_matrix_however_they_are_named() {
-        assert!(same_family("unit (cart)", "unit (orders)") && same_family("e2e 1/12", "e2e 10/12"));
+        assert!(
+            same_family("unit (cart)", "unit (orders)") && same_family("e2e 1/12", "e2e 10/12")
+        );
         assert!(!same_family("unit (20)", "lint (20)"));
     }
 }

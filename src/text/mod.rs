@@ -7,8 +7,9 @@ pub(crate) use redact::redact;
 /// A regex that is compiled on first use, with ASCII `\w`, `\d` and `\b`.
 macro_rules! regex {
     ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<::regex::Regex> =
-            std::sync::LazyLock::new(|| $crate::text::compile_ascii($pattern).expect("a regex in the source is valid"));
+        static COMPILED: std::sync::LazyLock<::regex::Regex> = std::sync::LazyLock::new(|| {
+            $crate::text::compile_ascii($pattern).expect("a regex in the source is valid")
+        });
         &*COMPILED
     }};
 }
@@ -38,12 +39,18 @@ pub(crate) fn shorten(text: &str, limit: usize) -> String {
     if text.len() <= limit {
         return text.to_owned();
     }
-    format!("{}…", &text[..text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()))])
+    format!(
+        "{}…",
+        &text[..text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()))]
+    )
 }
 
 /// The first line that is not blank, trimmed.
 pub(crate) fn first_line(text: &str) -> &str {
-    text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default()
+    text.lines()
+        .map(str::trim)
+        .find(|line| !line.is_empty())
+        .unwrap_or_default()
 }
 
 /// "1 test", "2 tests".
@@ -53,16 +60,23 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 
 /// `word` as a POSIX shell would need it to stay one word of plain text.
 pub(crate) fn shell_word(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-/:=@,+".contains(&byte));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    let is_plain = !word.is_empty()
+        && word
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"._-/:=@,+".contains(&byte));
+    if is_plain {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }
 
 /// Whether two paths may be one file. Logs name files from a package's folder, a container's root or a module path,
 /// so either may be the tail of the other.
 pub(crate) fn is_same_file(first: &str, second: &str) -> bool {
     let ends_with = |long: &str, tail: &str| {
-        long.strip_suffix(tail.trim_start_matches("../")).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+        long.strip_suffix(tail.trim_start_matches("../"))
+            .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
     };
     ends_with(first, second) || ends_with(second, first)
 }
@@ -75,7 +89,12 @@ pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
         hasher.update(part);
         hasher.update([0]);
     }
-    hasher.finalize().iter().take(12).map(|byte| format!("{byte:02x}")).collect()
+    hasher
+        .finalize()
+        .iter()
+        .take(12)
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 #[cfg(test)]

@@ -38,7 +38,10 @@ static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         "sig=",
         "signature=",
     ];
-    AhoCorasick::builder().ascii_case_insensitive(true).build(hints).expect("a few short literals always build")
+    AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .build(hints)
+        .expect("a few short literals always build")
 });
 
 /// `text` with each credential replaced by `***`.
@@ -62,8 +65,13 @@ pub(crate) fn redact(text: &str) -> Cow<'_, str> {
     let masked = password_in_url.replace_all(&masked, "$1***@");
     let masked = labelled.replace_all(&masked, |found: &::regex::Captures| {
         // "Unexpected token: undefined" is prose; a value after `=`, or with a digit in it, is not.
-        let is_secret = found[1].ends_with('=') || found[2].bytes().any(|byte| byte.is_ascii_digit());
-        if is_secret { format!("{}***", &found[1]) } else { found[0].to_owned() }
+        let is_secret =
+            found[1].ends_with('=') || found[2].bytes().any(|byte| byte.is_ascii_digit());
+        if is_secret {
+            format!("{}***", &found[1])
+        } else {
+            found[0].to_owned()
+        }
     });
     Cow::Owned(masked.into_owned())
 }
@@ -77,10 +85,19 @@ mod tests {
         let token = format!("ghp_{}", "a1".repeat(18));
         for (text, expected) in [
             (format!("using {token} now"), "using *** now"),
-            ("postgres://app:hunter2@db/shop".into(), "postgres://app:***@db/shop"),
-            ("Authorization: Bearer abc123def456".into(), "Authorization: Bearer ***"),
+            (
+                "postgres://app:hunter2@db/shop".into(),
+                "postgres://app:***@db/shop",
+            ),
+            (
+                "Authorization: Bearer abc123def456".into(),
+                "Authorization: Bearer ***",
+            ),
             ("DB_PASSWORD=correcthorse".into(), "DB_PASSWORD=***"),
-            ("https://blob.example/log?sv=1&sig=AbCdEfGh%2B".into(), "https://blob.example/log?sv=1&sig=***"),
+            (
+                "https://blob.example/log?sv=1&sig=AbCdEfGh%2B".into(),
+                "https://blob.example/log?sv=1&sig=***",
+            ),
         ] {
             assert_eq!(redact(&text), expected);
         }
@@ -88,9 +105,11 @@ mod tests {
 
     #[test]
     fn prose_about_tokens_is_left_alone() {
-        for text in
-            ["Unexpected token: undefined", "expected password to be rejected", "task-runner-with-a-very-long-name"]
-        {
+        for text in [
+            "Unexpected token: undefined",
+            "expected password to be rejected",
+            "task-runner-with-a-very-long-name",
+        ] {
             assert_eq!(redact(text), text);
         }
     }

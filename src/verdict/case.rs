@@ -37,7 +37,12 @@ impl<'a> Case<'a> {
     pub fn trials(&'a self) -> Vec<Trial<'a>> {
         let trial = |failure: Failure<'a>| {
             let on_base = self.base.standing_of(&failure, self.index);
-            Trial { case: self, objections: Objections::to(self, &failure, &on_base), failure, on_base }
+            Trial {
+                case: self,
+                objections: Objections::to(self, &failure, &on_base),
+                failure,
+                on_base,
+            }
         };
         Failure::all_in(self.job).into_iter().map(trial).collect()
     }

@@ -29,9 +29,15 @@ const ANNOTATIONS: &[(&str, Ending)] = &[
 impl Ending {
     pub fn of(job: &Job) -> Self {
         // The runner's own annotations belong to no file. One that does is a test's or a compiler's text.
-        let says =
-            |fragment: &str| job.annotations.iter().any(|note| note.path.is_none() && note.message.contains(fragment));
-        let stated = ANNOTATIONS.iter().find(|(fragment, _)| says(fragment)).map(|(_, ending)| *ending);
+        let says = |fragment: &str| {
+            job.annotations
+                .iter()
+                .any(|note| note.path.is_none() && note.message.contains(fragment))
+        };
+        let stated = ANNOTATIONS
+            .iter()
+            .find(|(fragment, _)| says(fragment))
+            .map(|(_, ending)| *ending);
         match (job.outcome, stated) {
             (Outcome::TimedOut, _) => Self::TimedOut,
             // A job that had already failed is told of its sibling's failure too.

@@ -11,7 +11,11 @@ use crate::text::count;
 pub(super) fn of(snapshot: &Snapshot) -> Vec<Gap> {
     let mut gaps = Vec::new();
     let mut elsewhere: BTreeMap<&str, usize> = BTreeMap::new();
-    for (run, job) in snapshot.runs.iter().flat_map(|run| run.jobs.iter().map(move |job| (run, job))) {
+    for (run, job) in snapshot
+        .runs
+        .iter()
+        .flat_map(|run| run.jobs.iter().map(move |job| (run, job)))
+    {
         let why = match &job.log {
             Log::Unreadable(why) => why,
             Log::Missing if Ending::of(job) != Ending::RunnerLost => "GitHub has none",
@@ -26,11 +30,21 @@ pub(super) fn of(snapshot: &Snapshot) -> Vec<Gap> {
                 continue;
             }
         };
-        gaps.push((!run.origin.is_judged(), Gap::new(format!("log of {}{place}", job.name), why)));
+        gaps.push((
+            !run.origin.is_judged(),
+            Gap::new(format!("log of {}{place}", job.name), why),
+        ));
     }
     gaps.sort();
     gaps.dedup();
-    let of_history =
-        elsewhere.into_iter().map(|(why, logs)| Gap::new(format!("{} of other changes", count(logs, "log")), why));
-    snapshot.gaps.iter().cloned().chain(gaps.into_iter().map(|(_, gap)| gap)).chain(of_history).collect()
+    let of_history = elsewhere
+        .into_iter()
+        .map(|(why, logs)| Gap::new(format!("{} of other changes", count(logs, "log")), why));
+    snapshot
+        .gaps
+        .iter()
+        .cloned()
+        .chain(gaps.into_iter().map(|(_, gap)| gap))
+        .chain(of_history)
+        .collect()
 }

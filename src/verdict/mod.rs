@@ -58,20 +58,35 @@ pub(crate) fn judge(snapshot: &Snapshot) -> Report {
 }
 
 fn status(snapshot: &Snapshot, checks: &Checks, entries: &[CheckVerdict]) -> Status {
-    let is_unverified = |entry: &CheckVerdict| entry.classification == Classification::ExternalUnknown;
+    let is_unverified =
+        |entry: &CheckVerdict| entry.classification == Classification::ExternalUnknown;
     let first_that_applies = [
-        (entries.iter().any(|entry| entry.blocks_merge), Status::Blocking),
+        (
+            entries.iter().any(|entry| entry.blocks_merge),
+            Status::Blocking,
+        ),
         (checks.awaits_approval, Status::AwaitingApproval),
         (!checks.pending.is_empty(), Status::Pending),
-        (snapshot.checks_unseen || entries.iter().any(is_unverified), Status::Unverified),
+        (
+            snapshot.checks_unseen || entries.iter().any(is_unverified),
+            Status::Unverified,
+        ),
         (!entries.is_empty(), Status::NotBlocking),
         (checks.any_passed, Status::Passing),
     ];
-    first_that_applies.into_iter().find_map(|(applies, status)| applies.then_some(status)).unwrap_or(Status::NoChecks)
+    first_that_applies
+        .into_iter()
+        .find_map(|(applies, status)| applies.then_some(status))
+        .unwrap_or(Status::NoChecks)
 }
 
 fn summary(entries: &[CheckVerdict]) -> Summary {
-    let of = |class| entries.iter().filter(|entry| entry.classification == class).count();
+    let of = |class| {
+        entries
+            .iter()
+            .filter(|entry| entry.classification == class)
+            .count()
+    };
     Summary {
         total_failures: entries.len(),
         flaky: of(Classification::Flaky),
@@ -85,21 +100,35 @@ fn summary(entries: &[CheckVerdict]) -> Summary {
 
 fn scan(snapshot: &Snapshot) -> Scan {
     let elsewhere = || snapshot.runs.iter().filter(|run| !run.origin.is_own());
-    let branches: BTreeSet<_> =
-        elsewhere().map(|run| &run.origin).filter(|origin| matches!(origin, Origin::Other { .. })).collect();
+    let branches: BTreeSet<_> = elsewhere()
+        .map(|run| &run.origin)
+        .filter(|origin| matches!(origin, Origin::Other { .. }))
+        .collect();
     Scan {
         prs_scanned: branches.len(),
         window_days: snapshot.window_days,
         deep: snapshot.deep,
-        logs_read: snapshot.runs.iter().flat_map(|run| &run.jobs).filter(|job| job.findings().is_some()).count(),
+        logs_read: snapshot
+            .runs
+            .iter()
+            .flat_map(|run| &run.jobs)
+            .filter(|job| job.findings().is_some())
+            .count(),
         runs_scanned: elsewhere().count(),
-        truncated: snapshot.listings.values().any(|listing| *listing == Listing::Truncated),
+        truncated: snapshot
+            .listings
+            .values()
+            .any(|listing| *listing == Listing::Truncated),
     }
 }
 
 fn notes(snapshot: &Snapshot, entries: &[CheckVerdict], scan: &Scan) -> Vec<String> {
     let mut notes = Vec::new();
-    if snapshot.runs.iter().any(|run| matches!(run.origin, Origin::Queue { .. }) && run.outcome.is_red()) {
+    if snapshot
+        .runs
+        .iter()
+        .any(|run| matches!(run.origin, Origin::Queue { .. }) && run.outcome.is_red())
+    {
         notes
             .push("The merge queue ejected this pull request, so its failed merge_group run is judged too.".to_owned());
     }
@@ -109,10 +138,16 @@ fn notes(snapshot: &Snapshot, entries: &[CheckVerdict], scan: &Scan) -> Vec<Stri
                 .to_owned(),
         );
     }
-    let history_could_help = entries
-        .iter()
-        .any(|entry| matches!(entry.classification, Classification::Genuine | Classification::SuspectedFlaky));
-    let was_listed = snapshot.listings.values().any(|listing| *listing == Listing::Complete);
+    let history_could_help = entries.iter().any(|entry| {
+        matches!(
+            entry.classification,
+            Classification::Genuine | Classification::SuspectedFlaky
+        )
+    });
+    let was_listed = snapshot
+        .listings
+        .values()
+        .any(|listing| *listing == Listing::Complete);
     if history_could_help && was_listed && scan.runs_scanned < THIN_HISTORY {
         let advice = if scan.window_days < WIDER_WINDOW_DAYS {
             format!(" Try --since {WIDER_WINDOW_DAYS}d.")

@@ -18,17 +18,22 @@ const MAX_COMMANDS: usize = 5;
 
 pub(super) fn choose(snapshot: &Snapshot, status: Status, entries: &[CheckVerdict]) -> NextStep {
     let advisor = Advisor { snapshot, entries };
-    let lead = entries.iter().filter(|entry| entry.action != Action::None).min_by_key(|entry| {
-        (
-            entry.blocks_merge != (status == Status::Blocking),
-            !advisor.is_required(entry),
-            ORDER.iter().position(|action| *action == entry.action),
-        )
-    });
+    let lead = entries
+        .iter()
+        .filter(|entry| entry.action != Action::None)
+        .min_by_key(|entry| {
+            (
+                entry.blocks_merge != (status == Status::Blocking),
+                !advisor.is_required(entry),
+                ORDER.iter().position(|action| *action == entry.action),
+            )
+        });
     match (status, lead) {
-        (Status::AwaitingApproval, _) => {
-            step(Action::AskMaintainer, "Ask a maintainer to approve the workflow runs.", [])
-        }
+        (Status::AwaitingApproval, _) => step(
+            Action::AskMaintainer,
+            "Ask a maintainer to approve the workflow runs.",
+            [],
+        ),
         (Status::Pending, _) => advisor.wait("Wait for the checks that are still running."),
         (_, Some(lead)) => with_repetition(advisor.step_for(lead), lead),
         (Status::Passing, None) => step(Action::None, "Nothing to do: every check passed.", []),
@@ -47,8 +52,14 @@ pub(super) fn choose(snapshot: &Snapshot, status: Status, entries: &[CheckVerdic
 
 /// Where a verdict is a guess or reruns have not helped, running the test many times is the evidence left to get.
 fn with_repetition(mut step: NextStep, lead: &CheckVerdict) -> NextStep {
-    let is_in_doubt = lead.classification == Classification::SuspectedFlaky || lead.action == Action::Investigate;
-    if let Some(command) = lead.failing_tests.iter().find_map(|test| test.reproduce.as_ref()).filter(|_| is_in_doubt) {
+    let is_in_doubt =
+        lead.classification == Classification::SuspectedFlaky || lead.action == Action::Investigate;
+    if let Some(command) = lead
+        .failing_tests
+        .iter()
+        .find_map(|test| test.reproduce.as_ref())
+        .filter(|_| is_in_doubt)
+    {
         step.summary += " To see whether the test is flaky, repeat it.";
         step.commands.truncate(MAX_COMMANDS - 1);
         step.commands.push(crate::reproduce::repeat_line(command));
@@ -56,14 +67,22 @@ fn with_repetition(mut step: NextStep, lead: &CheckVerdict) -> NextStep {
     step
 }
 
-fn step(action: Action, summary: impl Into<String>, commands: impl IntoIterator<Item = String>) -> NextStep {
+fn step(
+    action: Action,
+    summary: impl Into<String>,
+    commands: impl IntoIterator<Item = String>,
+) -> NextStep {
     let mut unique: Vec<String> = Vec::new();
     for command in commands {
         if unique.len() < MAX_COMMANDS && !unique.contains(&command) {
             unique.push(command);
         }
     }
-    NextStep { action, summary: summary.into(), commands: unique }
+    NextStep {
+        action,
+        summary: summary.into(),
+        commands: unique,
+    }
 }
 
 struct Advisor<'a> {
@@ -74,51 +93,86 @@ struct Advisor<'a> {
 impl Advisor<'_> {
     /// A job is as good as required if a required gate follows it.
     fn is_required(&self, entry: &CheckVerdict) -> bool {
-        let gates_it = |gate: &CheckVerdict| gate.action == Action::None && gate.run_id == entry.run_id;
-        entry.required == Some(true) || self.entries.iter().any(|gate| gates_it(gate) && gate.required == Some(true))
+        let gates_it =
+            |gate: &CheckVerdict| gate.action == Action::None && gate.run_id == entry.run_id;
+        entry.required == Some(true)
+            || self
+                .entries
+                .iter()
+                .any(|gate| gates_it(gate) && gate.required == Some(true))
     }
 
     fn step_for(&self, lead: &CheckVerdict) -> NextStep {
         let mut alike: Vec<&CheckVerdict> = vec![lead];
-        alike.extend(self.entries.iter().filter(|entry| entry.action == lead.action && !std::ptr::eq(*entry, lead)));
-        let others =
-            if alike.len() > 1 { format!(" and {}", count(alike.len() - 1, "other check")) } else { String::new() };
+        alike.extend(
+            self.entries
+                .iter()
+                .filter(|entry| entry.action == lead.action && !std::ptr::eq(*entry, lead)),
+        );
+        let others = if alike.len() > 1 {
+            format!(" and {}", count(alike.len() - 1, "other check"))
+        } else {
+            String::new()
+        };
         let checks = format!("{}{others}", shorten(&lead.check_name, 120));
         let base = &self.snapshot.pull.base_branch;
         let view_logs = alike.iter().filter_map(|entry| self.view(entry));
         match lead.action {
-            Action::Fix => step(Action::Fix, format!("Fix {} {checks}.", subject_of(lead)), view_logs),
+            Action::Fix => step(
+                Action::Fix,
+                format!("Fix {} {checks}.", subject_of(lead)),
+                view_logs,
+            ),
             Action::UpdateBranch => {
                 let summary = format!(
                     "Update the branch to pick up the fix on {base}; a rerun would test the broken base again."
                 );
                 step(lead.action, summary, [self.gh_pr("update-branch")])
             }
-            Action::WaitForBase => {
-                step(lead.action, format!("Wait until {checks} is fixed on {base}, then update the branch."), [])
-            }
+            Action::WaitForBase => step(
+                lead.action,
+                format!("Wait until {checks} is fixed on {base}, then update the branch."),
+                [],
+            ),
             Action::FixSeparately => step(
                 lead.action,
                 format!("Fix {checks} in a pull request of its own: it fails for every change."),
                 view_logs,
             ),
-            Action::CheckExternal => {
-                step(lead.action, format!("Open {checks} on its own CI system, or pass its log with --log."), [])
-            }
+            Action::CheckExternal => step(
+                lead.action,
+                format!("Open {checks} on its own CI system, or pass its log with --log."),
+                [],
+            ),
             Action::Rerun => self.rerun(&alike, &checks),
-            _ => step(Action::Investigate, format!("Look into {checks}: the evidence does not decide."), view_logs),
+            _ => step(
+                Action::Investigate,
+                format!("Look into {checks}: the evidence does not decide."),
+                view_logs,
+            ),
         }
     }
 
     fn rerun(&self, entries: &[&CheckVerdict], checks: &str) -> NextStep {
         let runs: Vec<u64> = entries.iter().filter_map(|entry| entry.run_id).collect();
         let run_of = |id: &u64| {
-            self.snapshot.runs.iter().find(|run| run.workflow().is_some_and(|workflow| workflow.run_id == *id))
+            self.snapshot.runs.iter().find(|run| {
+                run.workflow()
+                    .is_some_and(|workflow| workflow.run_id == *id)
+            })
         };
         if runs.is_empty() {
-            return step(Action::Rerun, format!("Rerun {checks} on its own CI system."), []);
+            return step(
+                Action::Rerun,
+                format!("Rerun {checks} on its own CI system."),
+                [],
+            );
         }
-        if runs.iter().filter_map(run_of).any(|run| !run.outcome.is_finished()) {
+        if runs
+            .iter()
+            .filter_map(run_of)
+            .any(|run| !run.outcome.is_finished())
+        {
             return self.wait(&format!("Wait for the run to finish, then rerun {checks}."));
         }
         if self.snapshot.pull.may_rerun == Some(false) {
@@ -128,7 +182,11 @@ impl Advisor<'_> {
                 [],
             );
         }
-        if runs.iter().filter_map(run_of).all(|run| run.event() == Some("merge_group")) {
+        if runs
+            .iter()
+            .filter_map(run_of)
+            .all(|run| run.event() == Some("merge_group"))
+        {
             return step(
                 Action::Rerun,
                 format!("Add the pull request to the merge queue again, which reruns {checks}."),
@@ -138,7 +196,8 @@ impl Advisor<'_> {
         step(
             Action::Rerun,
             format!("Rerun {checks}."),
-            runs.iter().map(|run| format!("gh run rerun {run} --failed --repo {}", self.repo())),
+            runs.iter()
+                .map(|run| format!("gh run rerun {run} --failed --repo {}", self.repo())),
         )
     }
 
@@ -146,32 +205,52 @@ impl Advisor<'_> {
         step(
             Action::Wait,
             summary,
-            [format!("ci-flake-classifier {} --repo {} --wait 20m", self.snapshot.pull.number, self.repo())],
+            [format!(
+                "ci-flake-classifier {} --repo {} --wait 20m",
+                self.snapshot.pull.number,
+                self.repo()
+            )],
         )
     }
 
     fn view(&self, entry: &CheckVerdict) -> Option<String> {
         let has_a_log = entry.classification != Classification::Unknown;
         Some(match entry.job_id.filter(|_| has_a_log) {
-            Some(job) => format!("gh run view --job {job} --log-failed --repo {}", self.repo()),
+            Some(job) => format!(
+                "gh run view --job {job} --log-failed --repo {}",
+                self.repo()
+            ),
             None => format!("gh run view {} --repo {}", entry.run_id?, self.repo()),
         })
     }
 
     fn gh_pr(&self, verb: &str) -> String {
-        format!("gh pr {verb} {} --repo {}", self.snapshot.pull.number, self.repo())
+        format!(
+            "gh pr {verb} {} --repo {}",
+            self.snapshot.pull.number,
+            self.repo()
+        )
     }
 
     /// A saved snapshot is untrusted too, so the name is quoted unless it is plain.
     fn repo(&self) -> String {
-        let host = self.snapshot.host.as_ref().map(|host| format!("{host}/")).unwrap_or_default();
+        let host = self
+            .snapshot
+            .host
+            .as_ref()
+            .map(|host| format!("{host}/"))
+            .unwrap_or_default();
         crate::text::shell_word(&format!("{host}{}", self.snapshot.repo))
     }
 }
 
 /// Only what the change broke: a test that fails on the base too is not the author's to fix.
 fn subject_of(entry: &CheckVerdict) -> String {
-    let own: Vec<_> = entry.failing_tests.iter().filter(|test| test.cause == Some(Cause::Change)).collect();
+    let own: Vec<_> = entry
+        .failing_tests
+        .iter()
+        .filter(|test| test.cause == Some(Cause::Change))
+        .collect();
     match own.as_slice() {
         [] => "the error in".to_owned(),
         [test] => format!("\"{}\" in", shorten(&test.name, 120)),

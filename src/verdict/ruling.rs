@@ -24,7 +24,14 @@ impl Ruling {
         action: Action,
         reason: impl Into<String>,
     ) -> Self {
-        Self { classification, confidence, cause, action, reason: reason.into(), signals: Vec::new() }
+        Self {
+            classification,
+            confidence,
+            cause,
+            action,
+            reason: reason.into(),
+            signals: Vec::new(),
+        }
     }
 
     pub fn with<'a>(
@@ -34,7 +41,12 @@ impl Ruling {
         detail: impl Into<String>,
         jobs: impl IntoIterator<Item = &'a Job>,
     ) -> Self {
-        self.signals.push(Signal { kind, strength, detail: detail.into(), urls: urls(jobs) });
+        self.signals.push(Signal {
+            kind,
+            strength,
+            detail: detail.into(),
+            urls: urls(jobs),
+        });
         self
     }
 

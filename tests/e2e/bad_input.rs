@@ -11,14 +11,25 @@ fn server() -> Server {
 fn assert_error_says(outcome: Outcome, words: &[&str]) {
     let error = outcome.error();
     assert!(words.iter().all(|word| error.contains(word)), "{error}");
-    assert_eq!(outcome.stderr.lines().filter(|line| line.starts_with("error:")).count(), 1, "{outcome:#?}");
+    assert_eq!(
+        outcome
+            .stderr
+            .lines()
+            .filter(|line| line.starts_with("error:"))
+            .count(),
+        1,
+        "{outcome:#?}"
+    );
 }
 
 #[test]
 fn without_a_token_nothing_is_sent() {
     let server = server();
 
-    assert_error_says(Product::new(&server).without("GH_TOKEN").run(["7"]), &["GH_TOKEN"]);
+    assert_error_says(
+        Product::new(&server).without("GH_TOKEN").run(["7"]),
+        &["GH_TOKEN"],
+    );
     assert_eq!(server.take_exchanges().len(), 0);
 }
 
@@ -26,7 +37,9 @@ fn without_a_token_nothing_is_sent() {
 fn a_wrong_token_is_not_tried_again_or_printed() {
     let server = server();
 
-    let outcome = Product::new(&server).env("GH_TOKEN", "mistyped-secret").run(["7"]);
+    let outcome = Product::new(&server)
+        .env("GH_TOKEN", "mistyped-secret")
+        .run(["7"]);
 
     assert!(!format!("{outcome:?}").contains("mistyped-secret"));
     assert_error_says(outcome, &["rejected the token", "GH_TOKEN"]);
@@ -35,7 +48,10 @@ fn a_wrong_token_is_not_tried_again_or_printed() {
 
 #[test]
 fn an_unknown_repository_is_named() {
-    assert_error_says(Product::new(&server()).run(["acme/shoe#7"]), &["acme/shoe", "not found"]);
+    assert_error_says(
+        Product::new(&server()).run(["acme/shoe#7"]),
+        &["acme/shoe", "not found"],
+    );
 }
 
 #[test]
@@ -45,7 +61,10 @@ fn an_unknown_pull_request_is_named() {
 
 #[test]
 fn outside_a_repository_the_flag_is_offered() {
-    assert_error_says(Product::offline().without("GH_REPO").run(["7"]), &["--repo"]);
+    assert_error_says(
+        Product::offline().without("GH_REPO").run(["7"]),
+        &["--repo"],
+    );
 }
 
 #[test]

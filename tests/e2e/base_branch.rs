@@ -11,16 +11,25 @@ fn where_the_base_fails_one_of_two_tests_the_other_is_the_authors() {
     let mut world = green_base();
     world.commit(300).ci([wrong_total()]);
     world.commit(200).ci([wrong_total()]);
-    let both = log::pytest_failures(&[("test_total", log::WRONG_TOTAL), ("test_vat", "KeyError: 'rate'")]);
+    let both = log::pytest_failures(&[
+        ("test_total", log::WRONG_TOTAL),
+        ("test_vat", "KeyError: 'rate'"),
+    ]);
     world.pull(7).push(60).ci([fail("unit", both)]);
 
     let report = classify(world, 7);
 
     assert_eq!(report.verdict("unit"), REAL);
     let summary = report["next_step"]["summary"].to_string();
-    assert!(summary.contains("test_vat") && !summary.contains("test_total"), "{report:?}");
+    assert!(
+        summary.contains("test_vat") && !summary.contains("test_total"),
+        "{report:?}"
+    );
     let tests = &report.check("unit")["failing_tests"];
-    assert_eq!([&tests[0]["cause"], &tests[1]["cause"]], ["change", "base_branch"]);
+    assert_eq!(
+        [&tests[0]["cause"], &tests[1]["cause"]],
+        ["change", "base_branch"]
+    );
 }
 
 #[test]
@@ -28,9 +37,14 @@ fn the_same_test_failing_in_another_shard_of_the_base_is_the_bases() {
     let shard = |name| fail(name, log::pytest("test_total", log::WRONG_TOTAL));
     let mut world = World::new();
     for minutes_ago in [300, 200] {
-        world.commit(minutes_ago).ci([shard("unit (1)"), pass("unit (2)")]);
+        world
+            .commit(minutes_ago)
+            .ci([shard("unit (1)"), pass("unit (2)")]);
     }
-    world.pull(7).push(60).ci([pass("unit (1)"), shard("unit (2)")]);
+    world
+        .pull(7)
+        .push(60)
+        .ci([pass("unit (1)"), shard("unit (2)")]);
 
     assert_eq!(classify(world, 7).verdict("unit (2)"), INHERITED);
 }

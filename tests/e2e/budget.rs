@@ -29,7 +29,11 @@ fn a_full_spot_check_costs_at_most_22_requests_and_6_when_repeated() {
     for most in [22, 6] {
         assert_eq!(product.run(["7"]).report()["scan"]["logs_read"], 1 + 12);
 
-        let paths: Vec<String> = server.take_api_requests().into_iter().map(|request| request.path).collect();
+        let paths: Vec<String> = server
+            .take_api_requests()
+            .into_iter()
+            .map(|request| request.path)
+            .collect();
         assert!(paths.len() <= most, "{paths:#?}");
     }
 }
@@ -39,13 +43,30 @@ fn history_stops_at_the_reserve_and_says_so() {
     let server = Server::start(buried_flake());
     server.set_rest_budget(RESERVE + 7);
     // Of replies that overlap, the one that tells of the larger budget may well come last.
-    server.inject(Fault::Delay(Duration::from_millis(300)).on_path("/actions/").times(1));
+    server.inject(
+        Fault::Delay(Duration::from_millis(300))
+            .on_path("/actions/")
+            .times(1),
+    );
 
     let report = Product::new(&server).run(["7", "--deep"]).report();
 
     assert_eq!(report.verdict("unit"), REAL);
-    assert!(report.each("gaps", "why").concat().contains("left for others"), "{report:?}");
-    assert_eq!(server.take_api_requests().iter().filter(|request| !request.is_graphql()).count(), 7);
+    assert!(
+        report
+            .each("gaps", "why")
+            .concat()
+            .contains("left for others"),
+        "{report:?}"
+    );
+    assert_eq!(
+        server
+            .take_api_requests()
+            .iter()
+            .filter(|request| !request.is_graphql())
+            .count(),
+        7
+    );
 }
 
 #[test]
@@ -53,7 +74,10 @@ fn the_checks_own_log_is_read_even_from_the_reserve() {
     let server = Server::start(pull_with([connection_reset()]));
     server.set_rest_budget(5);
 
-    assert_eq!(Product::new(&server).run(["7"]).report().verdict("unit"), SUSPECTED);
+    assert_eq!(
+        Product::new(&server).run(["7"]).report().verdict("unit"),
+        SUSPECTED
+    );
 }
 
 #[test]
@@ -64,7 +88,17 @@ fn a_spent_budget_clears_nothing_and_is_not_asked_again() {
     let report = Product::new(&server).run(["7"]).report();
 
     assert_eq!(report.verdict("unit"), UNKNOWN);
-    assert!(report.each("gaps", "why").concat().contains("rate limit"), "{report:?}");
-    let refused = server.take_exchanges().iter().filter(|exchange| exchange.status == 403).count();
-    assert!(refused <= 2, "only the log and the listing, which overlap, should meet the limit: {refused}");
+    assert!(
+        report.each("gaps", "why").concat().contains("rate limit"),
+        "{report:?}"
+    );
+    let refused = server
+        .take_exchanges()
+        .iter()
+        .filter(|exchange| exchange.status == 403)
+        .count();
+    assert!(
+        refused <= 2,
+        "only the log and the listing, which overlap, should meet the limit: {refused}"
+    );
 }

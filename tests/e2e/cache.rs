@@ -12,8 +12,11 @@ fn folder(product: &Product) -> PathBuf {
 }
 
 fn files(product: &Product) -> Vec<PathBuf> {
-    let files: Vec<_> =
-        fs::read_dir(folder(product)).expect("there is a cache").flatten().map(|entry| entry.path()).collect();
+    let files: Vec<_> = fs::read_dir(folder(product))
+        .expect("there is a cache")
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     assert!(!files.is_empty());
     files
 }
@@ -53,7 +56,12 @@ fn an_unchanged_listing_is_revalidated_and_not_sent_again() {
         product.run(["7"]).success();
     }
 
-    assert!(server.take_exchanges().iter().any(|exchange| exchange.status == 304));
+    assert!(
+        server
+            .take_exchanges()
+            .iter()
+            .any(|exchange| exchange.status == 304)
+    );
 }
 
 #[test]
@@ -73,8 +81,11 @@ fn a_long_listing_is_refreshed_from_its_first_page_and_shows_a_rerun_of_an_old_r
     let refreshed = product.run(["7"]).report();
 
     assert_eq!(refreshed.verdict("unit"), FLAKY);
-    let pages: Vec<String> =
-        server.take_api_requests().iter().filter_map(|request| request.parameter("page")).collect();
+    let pages: Vec<String> = server
+        .take_api_requests()
+        .iter()
+        .filter_map(|request| request.parameter("page"))
+        .collect();
     assert_eq!(pages, ["1"]);
     assert_eq!(refreshed, product.run(["7", "--no-cache"]).report());
 }
@@ -89,7 +100,10 @@ fn a_fault_is_not_remembered() {
 
     server.clear_faults();
 
-    assert_eq!(product.run(["7"]).report(), product.run(["7", "--no-cache"]).report());
+    assert_eq!(
+        product.run(["7"]).report(),
+        product.run(["7", "--no-cache"]).report()
+    );
 }
 
 #[test]
@@ -164,6 +178,10 @@ fn only_its_owner_can_read_the_cache() {
     product.run(["7"]).success();
 
     for path in files(&product).into_iter().chain([folder(&product)]) {
-        assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+        assert_eq!(
+            fs::metadata(&path).unwrap().permissions().mode() & 0o077,
+            0,
+            "{path:?}"
+        );
     }
 }

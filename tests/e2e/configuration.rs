@@ -20,19 +20,28 @@ fn error_with(config: &str) -> String {
 
 #[test]
 fn an_ignored_check_is_not_judged() {
-    assert_eq!(classify_with(IGNORE_UNIT, pull_with([wrong_total(), pass("lint")]))["status"], "passing");
+    assert_eq!(
+        classify_with(IGNORE_UNIT, pull_with([wrong_total(), pass("lint")]))["status"],
+        "passing"
+    );
 }
 
 #[test]
 fn a_check_named_deterministic_is_not_cleared_by_a_symptom() {
-    let report = classify_with("[checks]\ndeterministic = ['unit']", pull_with([connection_reset()]));
+    let report = classify_with(
+        "[checks]\ndeterministic = ['unit']",
+        pull_with([connection_reset()]),
+    );
 
     assert_eq!(report.verdict("unit"), "deterministic change fix");
 }
 
 #[test]
 fn a_check_named_as_a_gate_follows_the_others() {
-    let world = pull_with([connection_reset(), fail("verdict", log::failed_step("./verdict.sh", "no"))]);
+    let world = pull_with([
+        connection_reset(),
+        fail("verdict", log::failed_step("./verdict.sh", "no")),
+    ]);
 
     assert_eq!(
         classify_with("[checks]\ngates = ['verdict']", world).verdict("verdict"),
@@ -43,7 +52,12 @@ fn a_check_named_as_a_gate_follows_the_others() {
 #[test]
 fn a_repository_can_add_a_symptom() {
     let config = "[[symptoms]]\nid = 'asleep'\npattern = 'warehouse is asleep'\ndescription = 'a sleeping warehouse'";
-    let world = || pull_with([fail("unit", log::pytest("test_stock", "RuntimeError: the warehouse is asleep"))]);
+    let world = || {
+        pull_with([fail(
+            "unit",
+            log::pytest("test_stock", "RuntimeError: the warehouse is asleep"),
+        )])
+    };
 
     assert_eq!(classify(world(), 7).verdict("unit"), REAL);
     assert_eq!(classify_with(config, world()).verdict("unit"), SUSPECTED);
@@ -52,10 +66,19 @@ fn a_repository_can_add_a_symptom() {
 #[test]
 fn recurrence_of_a_name_alone_can_be_switched_on() {
     let mut world = pull_with([wrong_total()]);
-    world.pull(1).push(600).ci([fail("unit", log::pytest("test_tax", "KeyError: 'rate'"))]);
-    world.pull(2).push(500).ci([fail("unit", log::pytest("test_stock", "KeyError: 'shelf'"))]);
+    world
+        .pull(1)
+        .push(600)
+        .ci([fail("unit", log::pytest("test_tax", "KeyError: 'rate'"))]);
+    world
+        .pull(2)
+        .push(500)
+        .ci([fail("unit", log::pytest("test_stock", "KeyError: 'shelf'"))]);
 
-    assert_eq!(classify_with("[recurrence]\nsame_failure = false", world).verdict("unit"), FLAKY);
+    assert_eq!(
+        classify_with("[recurrence]\nsame_failure = false", world).verdict("unit"),
+        FLAKY
+    );
 }
 
 #[test]
@@ -78,19 +101,27 @@ fn the_config_flag_replaces_the_default_branchs_file() {
     let product = Product::new(&server);
     product.write("mine.toml", IGNORE_UNIT);
 
-    assert_eq!(product.run(["7", "--config", "mine.toml"]).report()["status"], "passing");
+    assert_eq!(
+        product.run(["7", "--config", "mine.toml"]).report()["status"],
+        "passing"
+    );
 }
 
 #[test]
 fn a_misspelt_key_is_an_error_that_names_it_and_the_file() {
     let error = error_with("[checks]\nignored = ['unit']");
 
-    assert!(error.contains(PATH) && error.contains("`ignored`"), "{error}");
+    assert!(
+        error.contains(PATH) && error.contains("`ignored`"),
+        "{error}"
+    );
 }
 
 #[test]
 fn a_bad_pattern_is_an_error_that_names_it() {
-    let error = error_with("[[symptoms]]\nid = 'asleep'\npattern = '(unclosed'\ndescription = 'a sleeping warehouse'");
+    let error = error_with(
+        "[[symptoms]]\nid = 'asleep'\npattern = '(unclosed'\ndescription = 'a sleeping warehouse'",
+    );
 
     assert!(error.contains(PATH) && error.contains("asleep"), "{error}");
 }

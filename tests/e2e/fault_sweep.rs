@@ -6,23 +6,45 @@ use std::time::Duration;
 
 use crate::stories::*;
 use crate::support::server::{Rule, TOKEN};
-use crate::support::{Fault, Outcome, Port, Product, Report, Server, World, classify, fail, log, pass};
+use crate::support::{
+    Fault, Outcome, Port, Product, Report, Server, World, classify, fail, log, pass,
+};
 
 /// The checks that have a symptom, and would be cleared if one piece of evidence were missed.
 const HELD_BY_ONE_READ: [&str; 3] = ["repeats", "inherited", "pushed-before"];
 
 fn world() -> World {
-    let symptom = |job: &str| fail(job, log::pytest(&format!("test_{}", job.replace('-', "_")), log::CONNECTION_RESET));
+    let symptom = |job: &str| {
+        fail(
+            job,
+            log::pytest(
+                &format!("test_{}", job.replace('-', "_")),
+                log::CONNECTION_RESET,
+            ),
+        )
+    };
     let green = || ["unit", "repeats", "pushed-before"].map(pass);
     let mut world = known_flake();
     for minutes_ago in [300, 200] {
         world.commit(minutes_ago).ci(green());
-        world.commit(minutes_ago - 1).workflow("Nightly", [symptom("inherited")]);
+        world
+            .commit(minutes_ago - 1)
+            .workflow("Nightly", [symptom("inherited")]);
     }
-    world.pull(7).push(90).ci([pass("unit"), pass("repeats"), symptom("pushed-before")]);
-    let head = world.pull(7).push(60).ci([wrong_total(), symptom("repeats"), symptom("pushed-before")]);
+    world
+        .pull(7)
+        .push(90)
+        .ci([pass("unit"), pass("repeats"), symptom("pushed-before")]);
+    let head =
+        world
+            .pull(7)
+            .push(60)
+            .ci([wrong_total(), symptom("repeats"), symptom("pushed-before")]);
     head.rerun([symptom("repeats")]);
-    world.pull(7).head().workflow("Nightly", [symptom("inherited")]);
+    world
+        .pull(7)
+        .head()
+        .workflow("Nightly", [symptom("inherited")]);
     world
 }
 
@@ -30,14 +52,28 @@ fn world() -> World {
 type Aim = fn(Fault) -> Rule;
 
 fn broken_connections() -> Vec<(&'static str, Fault)> {
-    vec![("503", Fault::Status(503)), ("reset", Fault::ResetMidBody), ("lost reply", Fault::LostReply)]
+    vec![
+        ("503", Fault::Status(503)),
+        ("reset", Fault::ResetMidBody),
+        ("lost reply", Fault::LostReply),
+    ]
 }
 
 /// With limits that lift after `seconds`.
 fn api_faults(seconds: u16) -> Vec<(&'static str, Fault)> {
     let limits = [
-        ("primary limit", Fault::PrimaryRateLimit { seconds: seconds.into() }),
-        ("secondary limit", Fault::SecondaryRateLimit { seconds: seconds.into() }),
+        (
+            "primary limit",
+            Fault::PrimaryRateLimit {
+                seconds: seconds.into(),
+            },
+        ),
+        (
+            "secondary limit",
+            Fault::SecondaryRateLimit {
+                seconds: seconds.into(),
+            },
+        ),
     ];
     broken_connections().into_iter().chain(limits).collect()
 }
@@ -46,9 +82,15 @@ fn outcome_under(rule: Rule) -> Outcome {
     let server = Server::start(world());
     server.inject(rule);
     let outcome = Product::new(&server).run(["7"]);
-    let mut requests = server.take_exchanges().into_iter().map(|exchange| exchange.request);
+    let mut requests = server
+        .take_exchanges()
+        .into_iter()
+        .map(|exchange| exchange.request);
     assert!(!requests.any(|request| request.port == Port::Blobs && request.has_authorization()));
-    assert!(!outcome.stdout.contains(TOKEN) && !outcome.stdout.contains("sig="), "{outcome:#?}");
+    assert!(
+        !outcome.stdout.contains(TOKEN) && !outcome.stdout.contains("sig="),
+        "{outcome:#?}"
+    );
     outcome
 }
 
@@ -56,7 +98,10 @@ fn outcome_under(rule: Rule) -> Outcome {
 fn for_each(faults: Vec<(&str, Fault)>, check: impl Fn(Fault) + Sync) {
     thread::scope(|scope| {
         for (name, fault) in faults {
-            thread::Builder::new().name(name.to_owned()).spawn_scoped(scope, || check(fault)).expect("a thread starts");
+            thread::Builder::new()
+                .name(name.to_owned())
+                .spawn_scoped(scope, || check(fault))
+                .expect("a thread starts");
         }
     });
 }
@@ -64,7 +109,9 @@ fn for_each(faults: Vec<(&str, Fault)>, check: impl Fn(Fault) + Sync) {
 fn assert_unnoticed(aim: Aim, mut faults: Vec<(&str, Fault)>) {
     let clean = classify(world(), 7);
     faults.push(("delay", Fault::Delay(Duration::from_millis(300))));
-    for_each(faults, |fault| assert_eq!(outcome_under(aim(fault).times(1)).report(), clean));
+    for_each(faults, |fault| {
+        assert_eq!(outcome_under(aim(fault).times(1)).report(), clean)
+    });
 }
 
 fn assert_admitted(aim: Aim, mut faults: Vec<(&str, Fault)>) {
@@ -83,7 +130,11 @@ fn assert_admitted(aim: Aim, mut faults: Vec<(&str, Fault)>) {
 #[track_caller]
 fn assert_still_blocked(report: &Report) {
     for check in HELD_BY_ONE_READ {
-        assert_eq!(report.check(check)["blocks_merge"], true, "{check}: {report:?}");
+        assert_eq!(
+            report.check(check)["blocks_merge"],
+            true,
+            "{check}: {report:?}"
+        );
     }
 }
 
@@ -97,11 +148,17 @@ fn undisturbed_the_flake_is_cleared_and_the_symptoms_are_not() {
 }
 
 fn json_faults(seconds: u16) -> Vec<(&'static str, Fault)> {
-    api_faults(seconds).into_iter().chain([("half the JSON", Fault::TruncatedJson)]).collect()
+    api_faults(seconds)
+        .into_iter()
+        .chain([("half the JSON", Fault::TruncatedJson)])
+        .collect()
 }
 
 fn query_faults(seconds: u16) -> Vec<(&'static str, Fault)> {
-    json_faults(seconds).into_iter().chain([("timeout", Fault::QueryTimesOut)]).collect()
+    json_faults(seconds)
+        .into_iter()
+        .chain([("timeout", Fault::QueryTimesOut)])
+        .collect()
 }
 
 /// A module of two tests for each kind of read.

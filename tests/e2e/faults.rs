@@ -16,7 +16,10 @@ fn assert_unnoticed(rule: Rule) {
     server.inject(rule);
 
     assert_eq!(Product::new(&server).run(["7"]).report(), undisturbed);
-    assert!(server.take_exchanges().len() > requests, "the fault never struck");
+    assert!(
+        server.take_exchanges().len() > requests,
+        "the fault never struck"
+    );
 }
 
 #[test]
@@ -55,8 +58,16 @@ fn a_query_that_is_too_slow_is_split() {
 
 #[test]
 fn a_short_rate_limit_is_waited_out() {
-    assert_unnoticed(Fault::PrimaryRateLimit { seconds: 1 }.on_path("/graphql").times(1));
-    assert_unnoticed(Fault::SecondaryRateLimit { seconds: 1 }.on_path("/runs").times(1));
+    assert_unnoticed(
+        Fault::PrimaryRateLimit { seconds: 1 }
+            .on_path("/graphql")
+            .times(1),
+    );
+    assert_unnoticed(
+        Fault::SecondaryRateLimit { seconds: 1 }
+            .on_path("/runs")
+            .times(1),
+    );
 }
 
 #[test]
@@ -64,7 +75,12 @@ fn a_long_rate_limit_is_an_error() {
     let server = server_with_a_flake();
     server.inject(Fault::PrimaryRateLimit { seconds: 1800 }.always());
 
-    assert!(Product::new(&server).run(["7"]).error().contains("rate limit"));
+    assert!(
+        Product::new(&server)
+            .run(["7"])
+            .error()
+            .contains("rate limit")
+    );
 }
 
 #[test]
@@ -75,7 +91,13 @@ fn a_token_that_may_not_read_logs_clears_nothing_and_is_told_the_permission() {
     let report = Product::new(&server).run(["7"]).report();
 
     assert_eq!(report.verdict("unit"), UNKNOWN);
-    assert!(report.each("gaps", "why").concat().contains("actions: read"), "{report:?}");
+    assert!(
+        report
+            .each("gaps", "why")
+            .concat()
+            .contains("actions: read"),
+        "{report:?}"
+    );
 }
 
 #[test]
@@ -94,15 +116,24 @@ fn a_token_that_may_not_read_check_suites_still_finds_the_failure() {
     let server = Server::start(pull_with([wrong_total()]));
     server.inject(Fault::FieldForbidden("checkSuites").always());
 
-    assert_eq!(Product::new(&server).run(["7"]).report().verdict("unit"), REAL);
+    assert_eq!(
+        Product::new(&server).run(["7"]).report().verdict("unit"),
+        REAL
+    );
 }
 
 #[test]
 fn statuses_that_could_not_be_read_are_not_called_green() {
     let mut world = pull_with([pass("unit")]);
-    world.pull(7).head().status("ci/packaging", "failure", "Broke");
+    world
+        .pull(7)
+        .head()
+        .status("ci/packaging", "failure", "Broke");
     let server = Server::start(world);
     server.inject(Fault::FieldForbidden("contexts").always());
 
-    assert_eq!(Product::new(&server).run(["7"]).report()["status"], "unverified");
+    assert_eq!(
+        Product::new(&server).run(["7"]).report()["status"],
+        "unverified"
+    );
 }

@@ -84,8 +84,14 @@ fn failures_inherited_from_a_breakage_of_the_base_are_no_sightings() {
 #[test]
 fn a_check_that_failed_elsewhere_in_other_ways_is_shown_and_clears_nothing() {
     let mut world = pull_with([wrong_total()]);
-    world.pull(1).push(600).ci([fail("unit", log::pytest("test_tax", "KeyError: 'rate'"))]);
-    world.pull(2).push(500).ci([fail("unit", log::pytest("test_stock", "KeyError: 'shelf'"))]);
+    world
+        .pull(1)
+        .push(600)
+        .ci([fail("unit", log::pytest("test_tax", "KeyError: 'rate'"))]);
+    world
+        .pull(2)
+        .push(500)
+        .ci([fail("unit", log::pytest("test_stock", "KeyError: 'shelf'"))]);
     world.commit(300).ci([pass("unit")]);
 
     let report = classify(world, 7);
@@ -142,13 +148,24 @@ fn a_failure_everywhere_with_no_pass_since_is_the_environments_and_still_blocks(
 
 #[test]
 fn a_build_error_everywhere_is_the_environments_unless_it_names_a_changed_file() {
-    for (changed, verdict) in
-        [("README.md", "deterministic environment fix_separately"), ("src/cart.ts", "deterministic change fix")]
-    {
+    for (changed, verdict) in [
+        ("README.md", "deterministic environment fix_separately"),
+        ("src/cart.ts", "deterministic change fix"),
+    ] {
         let mut world = green_base();
-        world.pull(1).push(600).ci([fail("unit", log::tsc("src/cart.ts"))]);
-        world.pull(2).push(500).ci([fail("unit", log::tsc("src/cart.ts"))]);
-        world.pull(7).files([changed]).push(60).ci([fail("unit", log::tsc("src/cart.ts"))]);
+        world
+            .pull(1)
+            .push(600)
+            .ci([fail("unit", log::tsc("src/cart.ts"))]);
+        world
+            .pull(2)
+            .push(500)
+            .ci([fail("unit", log::tsc("src/cart.ts"))]);
+        world
+            .pull(7)
+            .files([changed])
+            .push(60)
+            .ci([fail("unit", log::tsc("src/cart.ts"))]);
 
         assert_eq!(classify(world, 7).verdict("unit"), verdict);
     }

@@ -21,37 +21,64 @@ fn inspect_tells_a_build_error_from_a_failed_download() {
     product.write("build.log", log::tsc("src/cart.ts"));
     product.write("install.log", log::failed_download());
 
-    assert_eq!(product.run(["inspect", "build.log"]).report()["failure"], "build");
-    assert_eq!(product.run(["inspect", "install.log"]).report()["failure"], "infrastructure");
+    assert_eq!(
+        product.run(["inspect", "build.log"]).report()["failure"],
+        "build"
+    );
+    assert_eq!(
+        product.run(["inspect", "install.log"]).report()["failure"],
+        "infrastructure"
+    );
 }
 
 #[test]
 fn inspect_reads_a_junit_report_from_standard_input() {
     let report = log::junit(&[("test_total", Some(log::WRONG_TOTAL)), ("test_empty", None)]);
 
-    let findings = Product::offline().run_with_input(["inspect", "-"], &report).report();
+    let findings = Product::offline()
+        .run_with_input(["inspect", "-"], &report)
+        .report();
 
     assert_eq!(findings.each("failing_tests", "name"), ["test_total"]);
 }
 
 #[test]
 fn an_unreadable_report_is_a_warning_and_never_a_pass() {
-    let findings =
-        Product::offline().run_with_input(["inspect", "-"], "<?xml version=\"1.0\"?><testsuite><testc").report();
+    let findings = Product::offline()
+        .run_with_input(["inspect", "-"], "<?xml version=\"1.0\"?><testsuite><testc")
+        .report();
 
-    assert_eq!((&findings["failure"], &findings["complete"]), (&"other".into(), &false.into()));
+    assert_eq!(
+        (&findings["failure"], &findings["complete"]),
+        (&"other".into(), &false.into())
+    );
     assert_ne!(findings["warnings"], serde_json::json!([]));
 }
 
 #[test]
 fn inspect_tries_a_symptom_of_the_users_own() {
     let product = Product::offline();
-    product.write("unit.log", log::pytest("test_total", "RuntimeError: warehouse main is resuming"));
-    product.write("mine.toml", "[[symptoms]]\nid = 'asleep'\npattern = 'is resuming'");
+    product.write(
+        "unit.log",
+        log::pytest("test_total", "RuntimeError: warehouse main is resuming"),
+    );
+    product.write(
+        "mine.toml",
+        "[[symptoms]]\nid = 'asleep'\npattern = 'is resuming'",
+    );
 
-    assert!(product.run(["inspect", "unit.log"]).report().each("symptoms", "id").is_empty());
+    assert!(
+        product
+            .run(["inspect", "unit.log"])
+            .report()
+            .each("symptoms", "id")
+            .is_empty()
+    );
     assert_eq!(
-        product.run(["inspect", "--config", "mine.toml", "unit.log"]).report().each("symptoms", "id"),
+        product
+            .run(["inspect", "--config", "mine.toml", "unit.log"])
+            .report()
+            .each("symptoms", "id"),
         ["asleep"]
     );
 }
@@ -59,10 +86,25 @@ fn inspect_tries_a_symptom_of_the_users_own() {
 #[test]
 fn several_files_give_a_list_and_read_well_as_text() {
     let product = Product::offline();
-    product.write("unit.log", log::pytest("test_payment", log::CONNECTION_RESET));
+    product.write(
+        "unit.log",
+        log::pytest("test_payment", log::CONNECTION_RESET),
+    );
     product.write("build.log", log::tsc("src/cart.ts"));
 
-    assert_eq!(product.run(["inspect", "unit.log", "build.log"]).json()[1]["path"], "build.log");
-    insta::assert_snapshot!(product.run(["inspect", "unit.log", "build.log", "--format", "text"]).success());
-    assert!(product.run(["inspect", "missing.log"]).error().contains("missing.log"));
+    assert_eq!(
+        product.run(["inspect", "unit.log", "build.log"]).json()[1]["path"],
+        "build.log"
+    );
+    insta::assert_snapshot!(
+        product
+            .run(["inspect", "unit.log", "build.log", "--format", "text"])
+            .success()
+    );
+    assert!(
+        product
+            .run(["inspect", "missing.log"])
+            .error()
+            .contains("missing.log")
+    );
 }

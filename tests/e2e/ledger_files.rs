@@ -15,7 +15,12 @@ fn add(product: &Product, error: Option<&str>, attempt: u32) -> bool {
 #[test]
 fn added_reports_make_a_flip_and_adding_them_again_changes_nothing() {
     let product = Product::offline();
-    let add_both = || [add(&product, Some(log::WRONG_TOTAL), 1), add(&product, None, 2)];
+    let add_both = || {
+        [
+            add(&product, Some(log::WRONG_TOTAL), 1),
+            add(&product, None, 2),
+        ]
+    };
     assert_eq!(add_both(), [true, true]);
     let before = export(&product);
 
@@ -31,7 +36,11 @@ fn a_file_that_is_no_whole_report_is_not_added_as_a_pass() {
     add(&product, Some(log::WRONG_TOTAL), 1);
     for text in ["", "all is well", "<testsuite tests=\"1\"><testcase name="] {
         product.write("junit.xml", text);
-        ledger(&product, "add junit.xml --sha abc123 --job unit --attempt 2").error();
+        ledger(
+            &product,
+            "add junit.xml --sha abc123 --job unit --attempt 2",
+        )
+        .error();
     }
 
     assert_eq!(standings(&report(&product)), ["test_total watching 0/1"]);
@@ -44,7 +53,10 @@ fn an_export_imports_whole_and_only_once() {
     product.write("export.jsonl", &text);
 
     for new in [text.lines().count() - 1, 0] {
-        assert_eq!(ledger(&product, "import export.jsonl --format json").report()["new_records"], new);
+        assert_eq!(
+            ledger(&product, "import export.jsonl --format json").report()["new_records"],
+            new
+        );
         assert_eq!(export(&product), text);
     }
     assert_eq!(report(&product)["tests"], report(&source)["tests"]);
@@ -54,11 +66,18 @@ fn an_export_imports_whole_and_only_once() {
 fn a_damaged_or_newer_export_imports_nothing() {
     let text = export(&synced(known_flake()).1);
     let newer = text.replace("\"schema_version\":1", "\"schema_version\":999");
-    for (spoilt, why) in [(text + "{\"type\":", "not from `ledger export`"), (newer, "newer release")] {
+    for (spoilt, why) in [
+        (text + "{\"type\":", "not from `ledger export`"),
+        (newer, "newer release"),
+    ] {
         let product = Product::offline();
         product.write("export.jsonl", spoilt);
 
-        assert!(ledger(&product, "import export.jsonl").error().contains(why));
+        assert!(
+            ledger(&product, "import export.jsonl")
+                .error()
+                .contains(why)
+        );
         assert!(!ledger(&product, "export").stdout.contains("acme/shop"));
     }
 }
@@ -81,13 +100,25 @@ fn a_file_that_is_no_ledger_or_a_newer_one_is_refused_and_left_as_it_is() {
     ];
     for (bytes, why) in files {
         product.write(LEDGER, &bytes);
-        let commands = ["sync", "report", "export", "import export.jsonl", "add junit.xml --sha abc123 --job unit"];
+        let commands = [
+            "sync",
+            "report",
+            "export",
+            "import export.jsonl",
+            "add junit.xml --sha abc123 --job unit",
+        ];
         let outcomes = commands.map(|words| ledger(&product, words));
 
-        for outcome in outcomes.into_iter().chain([product.run(["7", "--ledger", LEDGER])]) {
+        for outcome in outcomes
+            .into_iter()
+            .chain([product.run(["7", "--ledger", LEDGER])])
+        {
             assert!(outcome.error().contains(why), "{outcome:?}");
         }
-        assert!(fs::read(product.path(LEDGER)).is_ok_and(|now| now == bytes), "{why}");
+        assert!(
+            fs::read(product.path(LEDGER)).is_ok_and(|now| now == bytes),
+            "{why}"
+        );
     }
 }
 

@@ -29,8 +29,12 @@ fn reported(test: &str, error: Option<&str>) -> String {
 }
 
 fn only_case(inside: &str) -> Job {
-    let case = format!(r#"<testcase classname="tests.test_cart" name="test_total">{inside}</testcase>"#);
-    pass("unit").artifact("junit", format!(r#"<testsuite name="pytest">{case}</testsuite>"#))
+    let case =
+        format!(r#"<testcase classname="tests.test_cart" name="test_total">{inside}</testcase>"#);
+    pass("unit").artifact(
+        "junit",
+        format!(r#"<testsuite name="pytest">{case}</testsuite>"#),
+    )
 }
 
 #[test]
@@ -39,14 +43,31 @@ fn a_pass_on_a_rerun_is_a_flip_with_its_link_and_its_cost() {
 
     assert_eq!(standings(&report), ONE_FLIP);
     let test = &report["tests"][0];
-    assert_eq!([&test["observations"], &test["minutes_lost"], &report["runs_reviewed"]], [2, 1, 2]);
-    assert!(test["is_new"] == true && test["score"].as_f64() > Some(0.0), "{report:?}");
-    assert!(test["urls"][0].as_str().is_some_and(|url| url.contains("/job/")), "{report:?}");
+    assert_eq!(
+        [
+            &test["observations"],
+            &test["minutes_lost"],
+            &report["runs_reviewed"]
+        ],
+        [2, 1, 2]
+    );
+    assert!(
+        test["is_new"] == true && test["score"].as_f64() > Some(0.0),
+        "{report:?}"
+    );
+    assert!(
+        test["urls"][0]
+            .as_str()
+            .is_some_and(|url| url.contains("/job/")),
+        "{report:?}"
+    );
 }
 
 #[test]
 fn a_runners_own_retry_in_a_green_job_is_a_flip_that_costs_nothing() {
-    let report = report_on(commits([only_case(r#"<flakyFailure message="TimeoutError: too slow"/>"#)]));
+    let report = report_on(commits([only_case(
+        r#"<flakyFailure message="TimeoutError: too slow"/>"#,
+    )]));
 
     assert_eq!(standings(&report), ONE_FLIP);
     assert_eq!(report["tests"][0]["minutes_lost"], 0);
@@ -54,17 +75,27 @@ fn a_runners_own_retry_in_a_green_job_is_a_flip_that_costs_nothing() {
 
 #[test]
 fn a_lone_failure_between_passing_commits_is_a_flip() {
-    assert_eq!(standings(&report_on(commits([wrong_total(), pass("unit")]))), ONE_FLIP);
+    assert_eq!(
+        standings(&report_on(commits([wrong_total(), pass("unit")]))),
+        ONE_FLIP
+    );
 }
 
 #[test]
 fn a_lone_failure_is_no_flip_when_either_commit_changes_its_files() {
-    for (breaking, mending) in [(log::TEST_FILE, "README.md"), ("README.md", log::TRACED_FILE)] {
+    for (breaking, mending) in [
+        (log::TEST_FILE, "README.md"),
+        ("README.md", log::TRACED_FILE),
+    ] {
         let mut world = green_base();
         world.commit(600).changing(breaking).ci([wrong_total()]);
         world.commit(500).changing(mending).ci([pass("unit")]);
 
-        assert_eq!(standings(&report_on(world)), NONE, "{breaking}, then {mending}");
+        assert_eq!(
+            standings(&report_on(world)),
+            NONE,
+            "{breaking}, then {mending}"
+        );
     }
 }
 
@@ -83,7 +114,10 @@ fn a_pass_on_the_next_push_of_a_pull_request_is_no_flip() {
 fn another_variants_pass_is_no_flip() {
     let old = fail("unit (3.9)", log::pytest("test_total", log::WRONG_TOTAL));
 
-    assert_eq!(standings(&report_on(pull_with([old, pass("unit (3.12)")]))), NO_FLIP);
+    assert_eq!(
+        standings(&report_on(pull_with([old, pass("unit (3.12)")]))),
+        NO_FLIP
+    );
 }
 
 #[test]
@@ -91,7 +125,11 @@ fn two_workflows_of_one_name_are_not_compared() {
     let mut world = green_base();
     world.commit(600).workflow("Other", [wrong_total()]);
     world.commit(500).ci([pass("unit")]);
-    world.suites.iter_mut().filter_map(|suite| suite.run.as_mut()).for_each(|run| run.workflow = "CI".to_owned());
+    world
+        .suites
+        .iter_mut()
+        .filter_map(|suite| suite.run.as_mut())
+        .for_each(|run| run.workflow = "CI".to_owned());
 
     assert_eq!(standings(&report_on(world)), NO_FLIP);
 }
@@ -99,7 +137,11 @@ fn two_workflows_of_one_name_are_not_compared() {
 #[test]
 fn a_job_that_a_rerun_only_copied_is_observed_once() {
     let mut world = green_base();
-    world.pull(1).push(600).ci([wrong_total(), fail("types", log::tsc("cart.ts"))]).rerun([pass("types")]);
+    world
+        .pull(1)
+        .push(600)
+        .ci([wrong_total(), fail("types", log::tsc("cart.ts"))])
+        .rerun([pass("types")]);
 
     let report = report_on(world);
 
@@ -109,7 +151,10 @@ fn a_job_that_a_rerun_only_copied_is_observed_once() {
 
 #[test]
 fn artifacts_of_one_name_belong_each_to_its_attempt() {
-    let silent = fail("unit", log::failed_step("./run-suite", "the suite did not pass"));
+    let silent = fail(
+        "unit",
+        log::failed_step("./run-suite", "the suite did not pass"),
+    );
     let red = silent.artifact("junit", reported("test_total", Some(log::WRONG_TOTAL)));
     let green = pass("unit").artifact("junit", reported("test_total", None));
 
@@ -133,7 +178,11 @@ fn a_rerun_that_may_not_have_run_the_test_is_no_pass() {
         ("no log", wrong_total().log_expired()),
     ];
     for (why, second) in seconds {
-        assert_eq!(standings(&report_on(rerun(wrong_total(), second))), NO_FLIP, "{why}");
+        assert_eq!(
+            standings(&report_on(rerun(wrong_total(), second))),
+            NO_FLIP,
+            "{why}"
+        );
     }
 }
 
@@ -144,15 +193,24 @@ fn a_rerun_that_stopped_at_another_runners_failure_is_no_pass() {
         "# example.com/shop [example.com/shop.test]\n./shelf_test.go:9:2: undefined: stock\nFAIL\texample.com/shop [build failed]\nFAIL",
     ];
     for output in outputs {
-        let all = standings(&report_on(rerun(wrong_total(), fail("unit", log::failed_step("go test ./...", output)))));
+        let all = standings(&report_on(rerun(
+            wrong_total(),
+            fail("unit", log::failed_step("go test ./...", output)),
+        )));
 
-        assert!(all.contains(&NO_FLIP[0].to_owned()) && !all.concat().contains("active"), "{all:?}");
+        assert!(
+            all.contains(&NO_FLIP[0].to_owned()) && !all.concat().contains("active"),
+            "{all:?}"
+        );
     }
 }
 
 #[test]
 fn a_check_without_tests_adds_nothing() {
-    let title = fail("title", log::failed_step("./check-title", "the title needs a prefix"));
+    let title = fail(
+        "title",
+        log::failed_step("./check-title", "the title needs a prefix"),
+    );
     let (_server, product) = synced(rerun(title, pass("title")));
 
     assert_eq!(standings(&report(&product)), NONE);
@@ -161,10 +219,18 @@ fn a_check_without_tests_adds_nothing() {
 
 #[test]
 fn most_of_a_job_flipping_at_once_is_one_incident() {
-    let names: Vec<String> = (b'a'..=b'l').map(|letter| format!("test_shelf_{}", char::from(letter))).collect();
-    let failures: Vec<(&str, &str)> = names.iter().map(|name| (name.as_str(), log::CONNECTION_RESET)).collect();
+    let names: Vec<String> = (b'a'..=b'l')
+        .map(|letter| format!("test_shelf_{}", char::from(letter)))
+        .collect();
+    let failures: Vec<(&str, &str)> = names
+        .iter()
+        .map(|name| (name.as_str(), log::CONNECTION_RESET))
+        .collect();
 
-    let report = report_on(rerun(fail("unit", log::pytest_failures(&failures)), pass("unit")));
+    let report = report_on(rerun(
+        fail("unit", log::pytest_failures(&failures)),
+        pass("unit"),
+    ));
 
     assert_eq!(standings(&report), NONE);
     assert_eq!(report.each("incidents", "job"), ["unit"]);
@@ -189,9 +255,15 @@ fn a_run_of_failures_and_then_passes_is_a_fixed_bug() {
 
 #[test]
 fn a_flake_is_fixed_by_a_month_of_passes_and_not_by_a_month_of_silence() {
-    for (last_pass, expected) in [(DAY, "test_total fixed 1/1"), (39 * DAY, "test_total active 1/1")] {
+    for (last_pass, expected) in [
+        (DAY, "test_total fixed 1/1"),
+        (39 * DAY, "test_total active 1/1"),
+    ] {
         let mut world = World::new();
-        world.commit(40 * DAY).ci([wrong_total()]).rerun([pass("unit")]);
+        world
+            .commit(40 * DAY)
+            .ci([wrong_total()])
+            .rerun([pass("unit")]);
         world.commit(last_pass).ci([pass("unit")]);
 
         assert_eq!(standings(&report_on(world)), [expected]);
@@ -200,14 +272,25 @@ fn a_flake_is_fixed_by_a_month_of_passes_and_not_by_a_month_of_silence() {
 
 #[test]
 fn a_quarantined_test_may_be_released_after_twenty_passes_unless_it_is_skipped() {
-    for (passes, reason, is_candidate) in [(19, "slow", false), (20, "slow", true), (20, "slow (skipped)", false)] {
+    for (passes, reason, is_candidate) in [
+        (19, "slow", false),
+        (20, "slow", true),
+        (20, "slow (skipped)", false),
+    ] {
         let mut world = commits(std::iter::repeat_n(pass("unit"), passes));
-        world.pull(1).push(DAY).ci([wrong_total()]).rerun([pass("unit")]);
+        world
+            .pull(1)
+            .push(DAY)
+            .ci([wrong_total()])
+            .rerun([pass("unit")]);
         world.file(FLAKY_LIST, &format!("# known\ntest_total\t{reason}\n"));
 
         let report = report_on(world);
 
         assert_eq!(standings(&report), ["test_total quarantined 1/1"]);
-        assert_eq!(report["tests"][0]["release_candidate"], is_candidate, "{passes} passes, {reason}");
+        assert_eq!(
+            report["tests"][0]["release_candidate"], is_candidate,
+            "{passes} passes, {reason}"
+        );
     }
 }

@@ -9,7 +9,11 @@ pub const FLAKY_LIST: &str = ".github/flaky-tests.txt";
 
 /// Runs `ledger` with these words, on the ledger in the working directory.
 pub fn ledger(product: &Product, words: &str) -> crate::support::Outcome {
-    product.run(["ledger", "--ledger", LEDGER].into_iter().chain(words.split(' ')))
+    product.run(
+        ["ledger", "--ledger", LEDGER]
+            .into_iter()
+            .chain(words.split(' ')),
+    )
 }
 
 pub fn sync(product: &Product) -> Report {
@@ -39,8 +43,14 @@ pub fn report_on(world: World) -> Report {
 /// Each test as its name, status and flips of failures, as in `test_total active 1/2`.
 pub fn standings(report: &Report) -> Vec<String> {
     let describe = |test: &Value| {
-        let [name, status] = ["name", "status"].map(|field| test[field].as_str().unwrap_or_default());
+        let [name, status] =
+            ["name", "status"].map(|field| test[field].as_str().unwrap_or_default());
         format!("{name} {status} {}/{}", test["flips"], test["failures"])
     };
-    report["tests"].as_array().expect("the tests are a list").iter().map(describe).collect()
+    report["tests"]
+        .as_array()
+        .expect("the tests are a list")
+        .iter()
+        .map(describe)
+        .collect()
 }

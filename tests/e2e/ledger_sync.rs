@@ -11,9 +11,16 @@ use crate::support::{Fault, Port, Product, Server, World, log, pass};
 fn busy() -> World {
     let mut world = known_flake();
     for number in 2..12 {
-        world.pull(number).push(300).ci([connection_reset()]).rerun([pass("unit")]);
+        world
+            .pull(number)
+            .push(300)
+            .ci([connection_reset()])
+            .rerun([pass("unit")]);
     }
-    let reported = wrong_total().artifact("junit", log::junit(&[("test_total", Some(log::WRONG_TOTAL))]));
+    let reported = wrong_total().artifact(
+        "junit",
+        log::junit(&[("test_total", Some(log::WRONG_TOTAL))]),
+    );
     world.commit(200).ci([reported]);
     world.commit(100).ci([pass("unit")]);
     world
@@ -22,7 +29,13 @@ fn busy() -> World {
 #[test]
 fn a_forks_runs_are_not_read() {
     let mut world = green_base();
-    world.pull(1).fork().branch("main").push(600).ci([wrong_total()]).rerun([pass("unit")]);
+    world
+        .pull(1)
+        .fork()
+        .branch("main")
+        .push(600)
+        .ci([wrong_total()])
+        .rerun([pass("unit")]);
 
     let (server, product) = synced(world);
 
@@ -45,7 +58,10 @@ fn a_second_sync_costs_at_most_ten_requests_and_changes_nothing() {
 
     assert!(server.take_exchanges().len() <= 10);
     assert_eq!(export(&product), before);
-    assert_eq!(standings(&report(&product)), ["test_payment active 10/10", "test_total active 2/2"]);
+    assert_eq!(
+        standings(&report(&product)),
+        ["test_payment active 10/10", "test_total active 2/2"]
+    );
 }
 
 #[test]
@@ -72,8 +88,14 @@ fn a_sync_stops_at_a_low_budget_and_the_next_one_finishes() {
 
     let stopped = sync(&product);
 
-    assert!(stopped["complete"] == false && stopped["runs_synced"].as_u64() > Some(0), "{stopped:?}");
-    assert!(stopped["warnings"].to_string().contains("budget"), "{stopped:?}");
+    assert!(
+        stopped["complete"] == false && stopped["runs_synced"].as_u64() > Some(0),
+        "{stopped:?}"
+    );
+    assert!(
+        stopped["warnings"].to_string().contains("budget"),
+        "{stopped:?}"
+    );
     server.set_rest_budget(5_000);
     assert_eq!(sync(&product)["complete"], true);
     assert_eq!(export(&product), export(&clean));
@@ -85,14 +107,19 @@ fn what_a_lasting_fault_kept_out_comes_with_the_next_sync() {
     let faults = [
         Fault::Forbidden.on_path("/jobs").after(3),
         Fault::Forbidden.on_path("/logs"),
-        Fault::Status(502).on_path("/artifacts/").on_port(Port::Blobs),
+        Fault::Status(502)
+            .on_path("/artifacts/")
+            .on_port(Port::Blobs),
         Fault::Forbidden.on_path("/compare/"),
     ];
     for fault in faults {
         let product = Product::new(&server);
         server.inject(fault);
         let spoilt = sync(&product);
-        assert!(spoilt["complete"] == false && spoilt["warnings"][0].is_string(), "{spoilt:?}");
+        assert!(
+            spoilt["complete"] == false && spoilt["warnings"][0].is_string(),
+            "{spoilt:?}"
+        );
 
         server.clear_faults();
 
@@ -118,7 +145,11 @@ fn two_syncs_at_once_give_what_one_does() {
 #[test]
 fn old_events_are_dropped_and_the_retention_is_remembered() {
     let mut world = green_base();
-    world.pull(1).push(20 * DAY).ci([wrong_total()]).rerun([pass("unit")]);
+    world
+        .pull(1)
+        .push(20 * DAY)
+        .ci([wrong_total()])
+        .rerun([pass("unit")]);
     let (_server, product) = synced(world);
     assert!(export(&product).contains("test_total"));
 
@@ -137,6 +168,9 @@ fn a_damaged_artifact_is_a_warning_and_the_log_still_counts() {
 
     let summary = sync(&product);
 
-    assert!(summary["complete"] == true && summary["warnings"].to_string().contains("junit"), "{summary:?}");
+    assert!(
+        summary["complete"] == true && summary["warnings"].to_string().contains("junit"),
+        "{summary:?}"
+    );
     assert_eq!(standings(&report(&product)), ["test_total watching 0/1"]);
 }

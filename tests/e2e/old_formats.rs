@@ -7,13 +7,16 @@ use crate::stories::*;
 use crate::support::Product;
 
 fn sample(path: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/fixtures/{path}", env!("CARGO_MANIFEST_DIR"))).expect("the sample exists")
+    std::fs::read(format!("{}/fixtures/{path}", env!("CARGO_MANIFEST_DIR")))
+        .expect("the sample exists")
 }
 
 /// A later version may add fields, and may lose none.
 fn is_kept(old: &Value, new: &Value) -> bool {
     match (old, new) {
-        (Value::Object(old), _) => old.iter().all(|(key, old)| key == "schema_version" || is_kept(old, &new[key])),
+        (Value::Object(old), _) => old
+            .iter()
+            .all(|(key, old)| key == "schema_version" || is_kept(old, &new[key])),
         (Value::Array(old), Value::Array(new)) => {
             old.len() == new.len() && old.iter().zip(new).all(|(old, new)| is_kept(old, new))
         }
@@ -34,7 +37,10 @@ fn assert_is_kept(old: &[u8], new: &str) {
 /// The sample's dates are long past, so no status changes with today's.
 fn assert_holds_the_sample(product: &Product) {
     assert_is_kept(&sample("ledger/v1.jsonl"), &export(product));
-    assert_eq!(standings(&report(product)), ["test_total active 2/2", "test_payment quarantined 1/1"]);
+    assert_eq!(
+        standings(&report(product)),
+        ["test_total active 2/2", "test_payment quarantined 1/1"]
+    );
 }
 
 #[test]
@@ -60,8 +66,13 @@ fn a_version_1_snapshot_opens_whole() {
     let product = Product::offline();
     product.write("v1.json", sample("snapshots/v1.json"));
 
-    let report = product.run(["--snapshot", "v1.json", "--save-snapshot", "again.json"]).report();
+    let report = product
+        .run(["--snapshot", "v1.json", "--save-snapshot", "again.json"])
+        .report();
 
-    assert_eq!([report.verdict("unit"), report.verdict("types")], [FLAKY, "deterministic change fix"]);
+    assert_eq!(
+        [report.verdict("unit"), report.verdict("types")],
+        [FLAKY, "deterministic change fix"]
+    );
     assert_is_kept(&sample("snapshots/v1.json"), &product.read("again.json"));
 }

@@ -6,15 +6,27 @@ use crate::support::{Product, Server, fail, log, pass};
 /// A known flake, a type error, a gate and a status.
 fn server() -> Server {
     let mut world = known_flake();
-    world.commit(300).ci([pass("unit"), pass("types"), pass("ci-ok")]);
-    let push = world.pull(7).files(["src/cart.ts"]).push(60).status("ci/packaging", "failure", "Too large");
-    push.ci([wrong_total(), fail("types", log::tsc("src/cart.ts")), fail("ci-ok", log::gate())]);
+    world
+        .commit(300)
+        .ci([pass("unit"), pass("types"), pass("ci-ok")]);
+    let push = world.pull(7).files(["src/cart.ts"]).push(60).status(
+        "ci/packaging",
+        "failure",
+        "Too large",
+    );
+    push.ci([
+        wrong_total(),
+        fail("types", log::tsc("src/cart.ts")),
+        fail("ci-ok", log::gate()),
+    ]);
     world.require("ci-ok");
     Server::start(world)
 }
 
 fn report_as(format: &str) -> String {
-    Product::new(&server()).run(["7", "--format", format]).success()
+    Product::new(&server())
+        .run(["7", "--format", format])
+        .success()
 }
 
 #[test]
@@ -36,7 +48,10 @@ fn the_report_as_text() {
 fn a_pipe_gets_json_and_no_progress() {
     let outcome = Product::new(&server()).run(["7"]);
 
-    assert_eq!((outcome.stdout, outcome.stderr), (report_as("json"), String::new()));
+    assert_eq!(
+        (outcome.stdout, outcome.stderr),
+        (report_as("json"), String::new())
+    );
 }
 
 #[test]
@@ -45,8 +60,18 @@ fn render_gives_a_saved_report_the_same_words_offline() {
     let product = Product::offline().without("GH_TOKEN");
     product.write("report.json", &json);
 
-    assert_eq!(product.run(["render", "report.json", "--format", "markdown"]).success(), report_as("markdown"));
-    assert_eq!(product.run_with_input(["render", "-", "--format", "text"], &json).success(), report_as("text"));
+    assert_eq!(
+        product
+            .run(["render", "report.json", "--format", "markdown"])
+            .success(),
+        report_as("markdown")
+    );
+    assert_eq!(
+        product
+            .run_with_input(["render", "-", "--format", "text"], &json)
+            .success(),
+        report_as("text")
+    );
 }
 
 #[test]
@@ -56,10 +81,16 @@ fn the_schema_describes_every_field_of_a_report() {
     let schema = Product::offline().run(["schema", "report"]).json();
 
     for field in report.as_object().unwrap().keys() {
-        assert!(schema["properties"].get(field).is_some(), "the schema lacks {field}");
+        assert!(
+            schema["properties"].get(field).is_some(),
+            "the schema lacks {field}"
+        );
     }
     for field in schema["required"].as_array().unwrap() {
-        assert!(report.get(field.as_str().unwrap()).is_some(), "the report lacks {field}");
+        assert!(
+            report.get(field.as_str().unwrap()).is_some(),
+            "the report lacks {field}"
+        );
     }
 }
 
@@ -67,9 +98,14 @@ fn the_schema_describes_every_field_of_a_report() {
 fn a_saved_snapshot_gives_the_same_report_offline() {
     let server = server();
     let online = Product::new(&server);
-    let report = online.run(["7", "--save-snapshot", "evidence.json"]).report();
+    let report = online
+        .run(["7", "--save-snapshot", "evidence.json"])
+        .report();
     let offline = Product::offline().without("GH_TOKEN").without("GH_REPO");
     offline.write("evidence.json", online.read("evidence.json"));
 
-    assert_eq!(offline.run(["--snapshot", "evidence.json"]).report(), report);
+    assert_eq!(
+        offline.run(["--snapshot", "evidence.json"]).report(),
+        report
+    );
 }

@@ -13,7 +13,10 @@ fn without_checks_api(world: World) -> Report {
 
 #[test]
 fn without_the_checks_api_a_known_flake_is_still_found() {
-    assert_eq!(without_checks_api(pull_with_known_flake()).verdict("unit"), FLAKY);
+    assert_eq!(
+        without_checks_api(pull_with_known_flake()).verdict("unit"),
+        FLAKY
+    );
 }
 
 #[test]
@@ -22,20 +25,33 @@ fn without_the_checks_api_a_broken_base_is_still_blamed() {
     world.commit(300).ci([wrong_total()]);
     world.commit(200).ci([wrong_total()]);
 
-    assert_eq!(without_checks_api(world).verdict("unit"), "genuine base_branch wait_for_base");
+    assert_eq!(
+        without_checks_api(world).verdict("unit"),
+        "genuine base_branch wait_for_base"
+    );
 }
 
 #[test]
 fn without_the_checks_api_attempts_running_jobs_and_statuses_are_still_seen() {
     let mut world = green_base();
-    world.pull(7).push(60).ci([wrong_total(), running("browser")]).rerun([pass("unit")]);
-    world.pull(7).head().status("ci/packaging", "failure", "Broke");
+    world
+        .pull(7)
+        .push(60)
+        .ci([wrong_total(), running("browser")])
+        .rerun([pass("unit")]);
+    world
+        .pull(7)
+        .head()
+        .status("ci/packaging", "failure", "Broke");
 
     let report = without_checks_api(world);
 
     assert_eq!(report.each("recovered", "check_name"), ["unit"]);
     assert_eq!(report.each("pending", "check_name"), ["browser"]);
-    assert_eq!(report.each("classifications", "check_name"), ["ci/packaging"]);
+    assert_eq!(
+        report.each("classifications", "check_name"),
+        ["ci/packaging"]
+    );
 }
 
 #[test]
@@ -46,8 +62,14 @@ fn without_the_checks_api_other_apps_are_a_gap_and_nothing_is_called_green() {
     let report = without_checks_api(world);
 
     assert_eq!(report["status"], "unverified");
-    assert!(report.each("gaps", "what").concat().contains("other apps"), "{report:?}");
-    assert!(report.each("gaps", "why").concat().contains("checks: read"), "{report:?}");
+    assert!(
+        report.each("gaps", "what").concat().contains("other apps"),
+        "{report:?}"
+    );
+    assert!(
+        report.each("gaps", "why").concat().contains("checks: read"),
+        "{report:?}"
+    );
 }
 
 #[test]
@@ -58,7 +80,10 @@ fn without_actions_read_a_failure_blocks_and_every_gap_names_the_permission() {
     let report = Product::new(&server).run(["7"]).report();
 
     assert_eq!(report.verdict("unit"), UNKNOWN);
-    assert_eq!(report.each("gaps", "why"), ["the token lacks the permission `actions: read`"; 2]);
+    assert_eq!(
+        report.each("gaps", "why"),
+        ["the token lacks the permission `actions: read`"; 2]
+    );
 }
 
 #[test]
@@ -83,5 +108,9 @@ fn a_user_who_may_not_rerun_is_sent_to_a_maintainer() {
 
     assert_eq!(report.verdict("unit"), SUSPECTED);
     assert_eq!(report["next_step"]["action"], "ask_maintainer");
-    assert!(!report["next_step"]["commands"].to_string().contains("gh run rerun"));
+    assert!(
+        !report["next_step"]["commands"]
+            .to_string()
+            .contains("gh run rerun")
+    );
 }

@@ -18,7 +18,10 @@ fn report(server: &Server) -> Value {
 }
 
 fn publish(server: &Server, report: &Value, flags: &[&str]) -> Outcome {
-    Product::new(server).run_with_input([&["publish", "comment", "-"], flags].concat(), &report.to_string())
+    Product::new(server).run_with_input(
+        [&["publish", "comment", "-"], flags].concat(),
+        &report.to_string(),
+    )
 }
 
 /// Classifies and publishes, and gives the outcome.
@@ -44,8 +47,14 @@ fn post(server: &Server, author: &str, text: &str) -> u64 {
 #[test]
 fn the_comment_leads_with_the_answer_shows_blockers_and_unknowns_and_folds_the_rest() {
     let mut world = known_flake();
-    world.commit(300).ci([pass("unit"), pass("types"), pass("docs"), pass("ci-ok")]);
-    let push = world.pull(7).files(["src/cart.ts"]).push(60).status("ci/packaging", "failure", "Too large");
+    world
+        .commit(300)
+        .ci([pass("unit"), pass("types"), pass("docs"), pass("ci-ok")]);
+    let push = world.pull(7).files(["src/cart.ts"]).push(60).status(
+        "ci/packaging",
+        "failure",
+        "Too large",
+    );
     push.ci([
         wrong_total(),
         fail("types", log::tsc("src/cart.ts")),
@@ -80,18 +89,29 @@ fn the_comment_is_edited_in_place_and_says_green_only_when_all_has_passed() {
     server.with_world(|world| world.run(run).finish(pass("unit")).id());
     assert_eq!(refresh(&server), "updated");
     assert!(only_comment(&server).contains("Every check passed"));
-    assert_eq!(server.take_writes(), ["POST comments 201", &format!("PATCH {id} 200"), &format!("PATCH {id} 200")]);
+    assert_eq!(
+        server.take_writes(),
+        [
+            "POST comments 201",
+            &format!("PATCH {id} 200"),
+            &format!("PATCH {id} 200")
+        ]
+    );
 }
 
 #[test]
 fn nothing_is_written_when_nothing_changed_but_line_ends() {
     let server = red();
     refresh(&server);
-    server.with_world(|world| world.comments[0].body = world.comments[0].body.replace('\n', "\r\n"));
+    server
+        .with_world(|world| world.comments[0].body = world.comments[0].body.replace('\n', "\r\n"));
 
     let again = publish(&server, &report(&server), &[]).report();
 
-    assert_eq!((&again["changed"], again.each("results", "outcome")), (&json!(false), vec!["unchanged"]));
+    assert_eq!(
+        (&again["changed"], again.each("results", "outcome")),
+        (&json!(false), vec!["unchanged"])
+    );
     assert_eq!(server.take_writes(), ["POST comments 201"]);
 }
 
@@ -124,7 +144,11 @@ fn nothing_is_posted_when_the_comments_cannot_be_read() {
     let server = red();
     server.inject(Fault::Forbidden.on_path("/comments").on_method("GET"));
 
-    assert!(publish(&server, &report(&server), &[]).error().contains("nothing was written"));
+    assert!(
+        publish(&server, &report(&server), &[])
+            .error()
+            .contains("nothing was written")
+    );
     assert!(server.take_writes().is_empty());
 }
 
@@ -135,7 +159,12 @@ fn an_older_heads_report_does_not_replace_a_newer_one() {
     server.with_world(|world| world.pull(7).push(10).ci([connection_reset()]).id());
     refresh(&server);
 
-    assert_eq!(publish(&server, &older, &[]).report().each("results", "outcome"), ["skipped"]);
+    assert_eq!(
+        publish(&server, &older, &[])
+            .report()
+            .each("results", "outcome"),
+        ["skipped"]
+    );
     assert_eq!(server.take_writes(), ["POST comments 201"]);
 }
 
@@ -144,26 +173,46 @@ fn a_lost_reply_makes_no_duplicate() {
     let server = red();
     server.inject(Fault::LostReply.on_path("/comments").on_method("POST"));
 
-    assert_eq!(publish(&server, &report(&server), &[]).report()["changed"], true);
+    assert_eq!(
+        publish(&server, &report(&server), &[]).report()["changed"],
+        true
+    );
     assert_eq!(server.take_writes(), ["POST comments 201"]);
 }
 
 #[test]
 fn a_write_that_did_not_happen_is_sent_again() {
     let server = red();
-    server.inject(Fault::Status(502).on_path("/comments").on_method("POST").times(1));
+    server.inject(
+        Fault::Status(502)
+            .on_path("/comments")
+            .on_method("POST")
+            .times(1),
+    );
 
     assert_eq!(refresh(&server), "created");
-    assert_eq!(server.take_writes(), ["POST comments 502", "POST comments 201"]);
+    assert_eq!(
+        server.take_writes(),
+        ["POST comments 502", "POST comments 201"]
+    );
 }
 
 #[test]
 fn a_lost_reply_that_cannot_be_followed_up_is_not_called_unwritten() {
     let server = red();
     server.inject(Fault::LostReply.on_path("/comments").on_method("POST"));
-    server.inject(Fault::Forbidden.on_path("/comments").on_method("GET").after(1));
+    server.inject(
+        Fault::Forbidden
+            .on_path("/comments")
+            .on_method("GET")
+            .after(1),
+    );
 
-    assert!(publish(&server, &report(&server), &[]).error().contains("may or may not"));
+    assert!(
+        publish(&server, &report(&server), &[])
+            .error()
+            .contains("may or may not")
+    );
     assert_eq!(comments(&server).len(), 1);
 }
 
@@ -183,7 +232,11 @@ fn a_duplicate_that_another_job_has_just_deleted_is_no_error() {
     let server = red();
     post(&server, BOT, MARKER);
     post(&server, BOT, MARKER);
-    server.inject(Fault::change(|world| world.comments.truncate(1)).always().on_method("DELETE"));
+    server.inject(
+        Fault::change(|world| world.comments.truncate(1))
+            .always()
+            .on_method("DELETE"),
+    );
 
     assert_eq!(refresh(&server), "updated");
     assert!(only_comment(&server).contains("test_total"));
@@ -205,12 +258,20 @@ fn a_dry_run_shows_the_text_and_writes_nothing() {
     let report = report(&server);
 
     let plan = publish(&server, &report, &["--dry-run"]).report();
-    assert_eq!((&plan["changed"], plan.each("results", "outcome")), (&json!(false), vec!["created"]));
+    assert_eq!(
+        (&plan["changed"], plan.each("results", "outcome")),
+        (&json!(false), vec!["created"])
+    );
     assert!(plan.each("results", "body")[0].contains("test_total"));
 
     post(&server, BOT, MARKER);
     post(&server, BOT, MARKER);
-    assert_eq!(publish(&server, &report, &["--dry-run"]).report().each("results", "outcome"), ["updated"]);
+    assert_eq!(
+        publish(&server, &report, &["--dry-run"])
+            .report()
+            .each("results", "outcome"),
+        ["updated"]
+    );
     assert!(server.take_writes().is_empty());
 }
 
@@ -222,7 +283,10 @@ fn a_read_only_token_is_told_which_permission_it_lacks() {
 
     let error = product.run(["publish", "comment", "report.json"]).error();
 
-    assert!(error.contains("pull-requests: write") && error.contains("workflow_run"), "{error}");
+    assert!(
+        error.contains("pull-requests: write") && error.contains("workflow_run"),
+        "{error}"
+    );
     assert_eq!(server.take_writes(), ["POST comments 403"]);
 }
 
@@ -233,10 +297,18 @@ fn publishing_reads_no_logs() {
     server.take_exchanges();
 
     for command in ["comment", "rerun"] {
-        assert_eq!(Product::new(&server).run_with_input(["publish", command, "-"], &report).report()["changed"], true);
+        assert_eq!(
+            Product::new(&server)
+                .run_with_input(["publish", command, "-"], &report)
+                .report()["changed"],
+            true
+        );
     }
 
-    let mut requests = server.take_exchanges().into_iter().map(|exchange| exchange.request);
+    let mut requests = server
+        .take_exchanges()
+        .into_iter()
+        .map(|exchange| exchange.request);
     assert!(requests.all(|request| request.port == Port::Api && !request.path.contains("/logs")));
 }
 
@@ -252,17 +324,28 @@ fn a_forged_report_is_refused_before_any_request() {
         &[("/head_sha", json!("main"))],
         &[("/schema_version", json!(99))],
         &[("/status", json!("passing"))],
-        &[("/status", json!("passing")), ("/classifications", json!([]))],
+        &[
+            ("/status", json!("passing")),
+            ("/classifications", json!([])),
+        ],
         &[("/classifications/0/blocks_merge", json!(false))],
         &[("/classifications/0/action", json!("rerun"))],
     ];
 
-    for (changes, command) in forgeries.iter().flat_map(|changes| [(changes, "comment"), (changes, "rerun")]) {
+    for (changes, command) in forgeries
+        .iter()
+        .flat_map(|changes| [(changes, "comment"), (changes, "rerun")])
+    {
         let mut forged = honest.clone();
         for (pointer, value) in *changes {
-            forged.pointer_mut(pointer).expect("the field exists").clone_from(value);
+            forged
+                .pointer_mut(pointer)
+                .expect("the field exists")
+                .clone_from(value);
         }
-        Product::new(&server).run_with_input(["publish", command, "-"], &forged.to_string()).error();
+        Product::new(&server)
+            .run_with_input(["publish", command, "-"], &forged.to_string())
+            .error();
         assert!(server.take_exchanges().is_empty(), "{changes:?}");
     }
 }
@@ -270,14 +353,32 @@ fn a_forged_report_is_refused_before_any_request() {
 #[test]
 fn a_hostile_name_stays_text_in_the_comment_and_in_what_is_printed() {
     let name = "@acme/team Fixes #1 | <img src=x> ` \n::error::x ##[error] \x1b[2J";
-    let server = Server::start(pull_with([fail(name, log::pytest("test_total", log::WRONG_TOTAL))]));
+    let server = Server::start(pull_with([fail(
+        name,
+        log::pytest("test_total", log::WRONG_TOTAL),
+    )]));
     let report = report(&server).to_string();
 
-    for (command, format) in [("comment", "text"), ("comment", "json"), ("rerun", "text"), ("rerun", "json")] {
+    for (command, format) in [
+        ("comment", "text"),
+        ("comment", "json"),
+        ("rerun", "text"),
+        ("rerun", "json"),
+    ] {
         let arguments = ["publish", command, "-", "--dry-run", "--format", format];
-        let printed = Product::new(&server).run_with_input(arguments, &report).success();
-        assert!(printed.contains("@acme/team") && !printed.contains("##[") && !printed.contains('\x1b'), "{printed}");
-        assert!(!printed.lines().any(|line| line.trim_start().starts_with("::")), "{printed}");
+        let printed = Product::new(&server)
+            .run_with_input(arguments, &report)
+            .success();
+        assert!(
+            printed.contains("@acme/team") && !printed.contains("##[") && !printed.contains('\x1b'),
+            "{printed}"
+        );
+        assert!(
+            !printed
+                .lines()
+                .any(|line| line.trim_start().starts_with("::")),
+            "{printed}"
+        );
     }
     refresh(&server);
     assert!(
@@ -295,9 +396,18 @@ fn the_readme_quotes_the_top_of_the_demos_comment() {
     demo["head_sha"] = report(&server)["head_sha"].clone();
     publish(&server, &demo, &[]).success();
 
-    let section = include_str!("../../README.md").lines().skip_while(|line| *line != "## The bot").skip(1);
-    let quote = section.take_while(|line| !line.starts_with('#')).filter_map(|line| line.strip_prefix('>'));
+    let section = include_str!("../../README.md")
+        .lines()
+        .skip_while(|line| *line != "## The bot")
+        .skip(1);
+    let quote = section
+        .take_while(|line| !line.starts_with('#'))
+        .filter_map(|line| line.strip_prefix('>'));
     let quote = quote.map(str::trim_start).collect::<Vec<_>>().join("\n");
 
-    assert!(!quote.is_empty() && only_comment(&server).contains(&quote), "{}", only_comment(&server));
+    assert!(
+        !quote.is_empty() && only_comment(&server).contains(&quote),
+        "{}",
+        only_comment(&server)
+    );
 }

@@ -17,13 +17,17 @@ struct Classified {
 impl Classified {
     fn new(world: World) -> Self {
         let server = Server::start(world);
-        let classified = Self { product: Product::new(&server), server };
+        let classified = Self {
+            product: Product::new(&server),
+            server,
+        };
         classified.classify();
         classified
     }
 
     fn classify(&self) {
-        self.product.write("report.json", self.product.run(["7"]).success());
+        self.product
+            .write("report.json", self.product.run(["7"]).success());
     }
 
     fn rerun(&self) -> Outcome {
@@ -32,14 +36,22 @@ impl Classified {
 
     /// Of the newest run.
     fn run_id(&self) -> u64 {
-        self.server.with_world(|world| world.runs().last().expect("there is a run").1.id)
+        self.server
+            .with_world(|world| world.runs().last().expect("there is a run").1.id)
     }
 
     #[track_caller]
     fn assert_skipped(&self, why: &str) {
         let printed = self.rerun().report();
-        assert_eq!(printed.each("results", "outcome"), ["skipped"], "{printed:?}");
-        assert!(printed.each("results", "detail")[0].contains(why), "{printed:?}");
+        assert_eq!(
+            printed.each("results", "outcome"),
+            ["skipped"],
+            "{printed:?}"
+        );
+        assert!(
+            printed.each("results", "detail")[0].contains(why),
+            "{printed:?}"
+        );
         assert!(self.server.take_writes().is_empty());
     }
 
@@ -47,7 +59,12 @@ impl Classified {
     fn assert_refused(&self, why: &str) {
         let outcome = self.rerun();
         assert_eq!(outcome.code, Some(2), "{outcome:#?}");
-        assert!(outcome.json()["error"].as_str().is_some_and(|error| error.contains(why)), "{outcome:#?}");
+        assert!(
+            outcome.json()["error"]
+                .as_str()
+                .is_some_and(|error| error.contains(why)),
+            "{outcome:#?}"
+        );
         assert_eq!(self.server.take_writes(), [REFUSED]);
     }
 }
@@ -66,7 +83,11 @@ fn type_error() -> Job {
 
 #[test]
 fn several_cleared_jobs_and_their_follower_take_one_call() {
-    let pull = Classified::new(pull_with([connection_reset(), lost_download(), fail("ci-ok", log::gate())]));
+    let pull = Classified::new(pull_with([
+        connection_reset(),
+        lost_download(),
+        fail("ci-ok", log::gate()),
+    ]));
 
     let printed = pull.rerun().report();
 
@@ -82,13 +103,18 @@ fn a_real_failure_keeps_its_whole_run_from_being_rerun() {
 
 #[test]
 fn a_failure_that_could_not_be_read_does_too() {
-    Classified::new(pull_with([lost_download(), fail("docs", "").log_expired()])).assert_skipped("docs");
+    Classified::new(pull_with([lost_download(), fail("docs", "").log_expired()]))
+        .assert_skipped("docs");
 }
 
 #[test]
 fn a_real_failure_that_is_listed_under_a_twin_run_does_too() {
     let mut world = pull_with([type_error()]);
-    world.pull(7).head().ci([connection_reset(), type_error()]).event("push");
+    world
+        .pull(7)
+        .head()
+        .ci([connection_reset(), type_error()])
+        .event("push");
     let mut mirrored = pull_with([connection_reset(), type_error()]);
     mirrored.pull(7).head().ci([type_error()]).event("push");
 
@@ -104,7 +130,10 @@ fn each_run_is_decided_by_itself() {
     world.pull(7).head().workflow("Build", [lost_download()]);
     let pull = Classified::new(world);
 
-    assert_eq!(pull.rerun().report().each("results", "outcome"), ["rerun", "skipped", "rerun"]);
+    assert_eq!(
+        pull.rerun().report().each("results", "outcome"),
+        ["rerun", "skipped", "rerun"]
+    );
     assert_eq!(pull.server.take_writes(), [RERUN; 2]);
 }
 
@@ -131,7 +160,8 @@ fn an_attempt_is_rerun_once_and_the_third_never() {
         pull.rerun().success();
         assert_eq!(pull.server.take_writes(), [RERUN]);
         let run = pull.run_id();
-        pull.server.with_world(|world| world.run(run).finish(wrong_total()).id());
+        pull.server
+            .with_world(|world| world.run(run).finish(wrong_total()).id());
         pull.assert_skipped("already been rerun");
         pull.classify();
     }
@@ -143,7 +173,12 @@ fn an_attempt_is_rerun_once_and_the_third_never() {
 #[test]
 fn three_attempts_are_the_limit_whatever_the_report_advises() {
     let mut world = known_flake();
-    world.pull(7).push(60).ci([pass("unit")]).rerun([pass("unit")]).rerun([wrong_total()]);
+    world
+        .pull(7)
+        .push(60)
+        .ci([pass("unit")])
+        .rerun([pass("unit")])
+        .rerun([wrong_total()]);
 
     Classified::new(world).assert_skipped("three attempts");
 }
@@ -159,7 +194,9 @@ fn nothing_is_rerun_after_a_newer_push() {
 #[test]
 fn a_report_cannot_rerun_a_run_of_another_commit() {
     let pull = flaky();
-    let other = pull.server.with_world(|world| world.commit(5).workflow("Deploy", [lost_download()]).id());
+    let other = pull
+        .server
+        .with_world(|world| world.commit(5).workflow("Deploy", [lost_download()]).id());
     let mut report = pull.product.run(["7"]).json();
     report["classifications"][0]["run_id"] = other.into();
     pull.product.write("report.json", report.to_string());
@@ -169,7 +206,8 @@ fn a_report_cannot_rerun_a_run_of_another_commit() {
 
 #[test]
 fn a_run_that_is_still_going_is_left_alone() {
-    Classified::new(pull_with([connection_reset(), running("e2e")])).assert_skipped("still running");
+    Classified::new(pull_with([connection_reset(), running("e2e")]))
+        .assert_skipped("still running");
 }
 
 #[test]
@@ -194,7 +232,11 @@ fn a_run_that_is_too_old_is_explained() {
 fn a_read_only_token_is_told_which_permission_it_lacks() {
     let Classified { server, product } = flaky();
 
-    Classified { server, product: product.env("GH_TOKEN", READ_ONLY_TOKEN) }.assert_refused("actions: write");
+    Classified {
+        server,
+        product: product.env("GH_TOKEN", READ_ONLY_TOKEN),
+    }
+    .assert_refused("actions: write");
 }
 
 #[test]
@@ -202,7 +244,8 @@ fn a_refusal_of_one_run_does_not_stop_the_next() {
     let mut world = pull_with([connection_reset()]);
     world.pull(7).head().workflow("Build", [lost_download()]);
     let pull = Classified::new(world);
-    pull.server.inject(Fault::Forbidden.on_path("/rerun-failed-jobs").times(1));
+    pull.server
+        .inject(Fault::Forbidden.on_path("/rerun-failed-jobs").times(1));
 
     assert_eq!(pull.rerun().json()["changed"], true);
     assert_eq!(pull.server.take_writes(), [REFUSED, RERUN]);
@@ -211,7 +254,8 @@ fn a_refusal_of_one_run_does_not_stop_the_next() {
 #[test]
 fn a_lost_reply_is_not_followed_by_a_second_call() {
     let pull = flaky();
-    pull.server.inject(Fault::LostReply.on_path("/rerun-failed-jobs"));
+    pull.server
+        .inject(Fault::LostReply.on_path("/rerun-failed-jobs"));
 
     assert_eq!(pull.rerun().report().each("results", "outcome"), ["rerun"]);
     assert_eq!(pull.server.take_writes(), [RERUN]);
@@ -221,9 +265,11 @@ fn a_lost_reply_is_not_followed_by_a_second_call() {
 fn after_a_lost_reply_a_run_that_is_going_again_was_rerun_though_its_attempt_lags() {
     let pull = flaky();
     let run = pull.run_id();
-    pull.server.inject(Fault::Status(504).on_path("/rerun-failed-jobs"));
+    pull.server
+        .inject(Fault::Status(504).on_path("/rerun-failed-jobs"));
     let restart = Fault::change(move |world| _ = world.run(run).finish(running("unit")));
-    pull.server.inject(restart.on_path(run).on_method("GET").after(1));
+    pull.server
+        .inject(restart.on_path(run).on_method("GET").after(1));
 
     assert_eq!(pull.rerun().report().each("results", "outcome"), ["rerun"]);
 }
@@ -232,7 +278,10 @@ fn after_a_lost_reply_a_run_that_is_going_again_was_rerun_though_its_attempt_lag
 fn a_dry_run_says_what_it_would_rerun() {
     let pull = flaky();
 
-    let plan = pull.product.run(["publish", "rerun", "report.json", "--dry-run"]).report();
+    let plan = pull
+        .product
+        .run(["publish", "rerun", "report.json", "--dry-run"])
+        .report();
 
     assert_eq!(plan.each("results", "outcome"), ["rerun"]);
     assert_eq!(plan["changed"], false);

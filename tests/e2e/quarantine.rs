@@ -9,30 +9,52 @@ use crate::support::world::DAY;
 use crate::support::{Outcome, Product, Report, Server, World, fail, pass};
 
 pub fn quarantine(product: &Product, words: &str) -> Outcome {
-    product.run(["quarantine", "--ledger", LEDGER, "--format", "json"].into_iter().chain(words.split_whitespace()))
+    product.run(
+        ["quarantine", "--ledger", LEDGER, "--format", "json"]
+            .into_iter()
+            .chain(words.split_whitespace()),
+    )
 }
 
 /// Each test as its name and outcome, as in `test_total skipped`, in the order of their names.
 pub fn outcomes(report: &Report) -> Vec<String> {
-    let pairs = report.each("tests", "name").into_iter().zip(report.each("tests", "outcome"));
-    let mut outcomes: Vec<String> = pairs.map(|(name, outcome)| format!("{name} {outcome}")).collect();
+    let pairs = report
+        .each("tests", "name")
+        .into_iter()
+        .zip(report.each("tests", "outcome"));
+    let mut outcomes: Vec<String> = pairs
+        .map(|(name, outcome)| format!("{name} {outcome}"))
+        .collect();
     outcomes.sort();
     outcomes
 }
 
 pub fn pytest_file(tests: &[&str]) -> String {
-    tests.iter().map(|test| format!("def {test}():\n    assert True\n")).collect::<Vec<_>>().join("\n\n")
+    tests
+        .iter()
+        .map(|test| format!("def {test}():\n    assert True\n"))
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 pub fn failing(tests: &[&str]) -> String {
-    log::pytest_failures(&tests.iter().map(|test| (*test, log::WRONG_TOTAL)).collect::<Vec<_>>())
+    log::pytest_failures(
+        &tests
+            .iter()
+            .map(|test| (*test, log::WRONG_TOTAL))
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// For each log, a pull request that fails so and passes on a rerun.
 pub fn flips(logs: &[&str]) -> World {
     let mut world = green_base();
     for (log, number) in logs.iter().zip(1..) {
-        world.pull(number).push(600 - 10 * number as i64).ci([fail("unit", log)]).rerun([pass("unit")]);
+        world
+            .pull(number)
+            .push(600 - 10 * number as i64)
+            .ci([fail("unit", log)])
+            .rerun([pass("unit")]);
     }
     world
 }
@@ -63,7 +85,11 @@ fn assert_untouched(product: &Product) {
 
 /// What a real test runner prints in the working directory.
 fn output_of(product: &Product, program: &str, arguments: &[&str]) -> String {
-    let output = Command::new(program).args(arguments).current_dir(product.path("")).output().expect("it is installed");
+    let output = Command::new(program)
+        .args(arguments)
+        .current_dir(product.path(""))
+        .output()
+        .expect("it is installed");
     assert!(output.status.success(), "{output:?}");
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
@@ -88,10 +114,18 @@ fn by_default_it_writes_nothing_and_prints_the_diff_that_apply_makes() {
 #[test]
 fn a_second_apply_changes_nothing() {
     let (_server, product) = flaky_total();
-    assert_eq!(quarantine(&product, "--apply --tracker 12").report()["applied"], true);
+    assert_eq!(
+        quarantine(&product, "--apply --tracker 12").report()["applied"],
+        true
+    );
     let files = || [TEST_FILE, FLAKY_LIST].map(|path| product.read(path));
     let first = files();
-    assert!(first.iter().all(|text| text.contains("FLAKY: quarantined 2") && text.contains("see #12")), "{first:?}");
+    assert!(
+        first
+            .iter()
+            .all(|text| text.contains("FLAKY: quarantined 2") && text.contains("see #12")),
+        "{first:?}"
+    );
 
     let again = quarantine(&product, "--apply").report();
     assert_eq!(outcomes(&again), ["test_total already_quarantined"]);
@@ -104,10 +138,16 @@ fn list_mode_adds_a_line_to_the_list_and_leaves_the_test_running() {
     let (_server, product) = flaky_total();
     product.write(FLAKY_LIST, "test_old\tslow disk");
 
-    assert_eq!(outcomes(&quarantine(&product, "--apply --mode list").report()), ["test_total listed"]);
+    assert_eq!(
+        outcomes(&quarantine(&product, "--apply --mode list").report()),
+        ["test_total listed"]
+    );
     assert_eq!(product.read(TEST_FILE), source());
     let list = product.read(FLAKY_LIST);
-    assert!(list.starts_with("test_old\tslow disk\ntest_total\tFLAKY") && !list.contains("(skipped)"), "{list}");
+    assert!(
+        list.starts_with("test_old\tslow disk\ntest_total\tFLAKY") && !list.contains("(skipped)"),
+        "{list}"
+    );
 }
 
 #[test]
@@ -117,11 +157,21 @@ fn three_flips_in_twenty_runs_are_taken_and_a_single_flip_only_by_name() {
     for minutes_ago in 1..=12 {
         world.commit(100 + 10 * minutes_ago).ci([pass("unit")]);
     }
-    world.pull(9).push(30).ci([fail("unit", once)]).rerun([pass("unit")]);
+    world
+        .pull(9)
+        .push(30)
+        .ci([fail("unit", once)])
+        .rerun([pass("unit")]);
     let (_server, product) = checkout(world);
 
-    assert_eq!(outcomes(&quarantine(&product, "").report()), ["test_total skipped"]);
-    assert_eq!(outcomes(&quarantine(&product, "--test test_empty").report()), ["test_empty skipped"]);
+    assert_eq!(
+        outcomes(&quarantine(&product, "").report()),
+        ["test_total skipped"]
+    );
+    assert_eq!(
+        outcomes(&quarantine(&product, "--test test_empty").report()),
+        ["test_empty skipped"]
+    );
     assert!(outcomes(&quarantine(&product, "--threshold 1").report()).is_empty());
 }
 
@@ -129,8 +179,15 @@ fn three_flips_in_twenty_runs_are_taken_and_a_single_flip_only_by_name() {
 fn an_unknown_or_ambiguous_name_changes_nothing() {
     let tests = ["test_total", "TestCart::test_adds", "TestShelf::test_adds"];
     let (_server, product) = checkout(three_flips(&failing(&tests)));
-    for (name, complaint) in [("test_tot", "no flaky test called"), ("test_adds", "TestShelf::test_adds")] {
-        let error = quarantine(&product, &format!("--apply --test test_total --test {name}")).error();
+    for (name, complaint) in [
+        ("test_tot", "no flaky test called"),
+        ("test_adds", "TestShelf::test_adds"),
+    ] {
+        let error = quarantine(
+            &product,
+            &format!("--apply --test test_total --test {name}"),
+        )
+        .error();
         assert!(error.contains(complaint), "{error}");
         assert_untouched(&product);
     }
@@ -141,33 +198,53 @@ fn a_refused_test_has_its_reason_and_lets_the_others_go_ahead() {
     let (_server, product) = checkout(three_flips(&failing(&["test_generated", "test_total"])));
     let report = quarantine(&product, "--apply").report();
 
-    assert_eq!(outcomes(&report), ["test_generated refused", "test_total skipped"]);
-    assert!(report.each("tests", "reason")[0].contains("may be generated"), "{report:?}");
-    assert!(product.read(TEST_FILE).contains("FLAKY") && !product.read(FLAKY_LIST).contains("test_generated"));
+    assert_eq!(
+        outcomes(&report),
+        ["test_generated refused", "test_total skipped"]
+    );
+    assert!(
+        report.each("tests", "reason")[0].contains("may be generated"),
+        "{report:?}"
+    );
+    assert!(
+        product.read(TEST_FILE).contains("FLAKY")
+            && !product.read(FLAKY_LIST).contains("test_generated")
+    );
 }
 
 #[test]
 fn a_path_in_a_log_never_leads_outside_the_repository() {
-    let (_server, product) = synced(three_flips(&failing(&["test_total"]).replace(TEST_FILE, "../test_cart.py")));
+    let (_server, product) = synced(three_flips(
+        &failing(&["test_total"]).replace(TEST_FILE, "../test_cart.py"),
+    ));
     product.write("../test_cart.py", source());
 
-    assert_eq!(outcomes(&quarantine(&product, "--apply").report()), ["test_total refused"]);
+    assert_eq!(
+        outcomes(&quarantine(&product, "--apply").report()),
+        ["test_total refused"]
+    );
     assert_eq!(product.read("../test_cart.py"), source());
 }
 
 #[cfg(unix)]
 #[test]
 fn nothing_is_written_through_a_link() {
-    for (link, target) in [(TEST_FILE, "tests/test_cart.py"), ("tests", "tests"), (".github", "tests")] {
+    for (link, target) in [
+        (TEST_FILE, "tests/test_cart.py"),
+        ("tests", "tests"),
+        (".github", "tests"),
+    ] {
         let (_server, product) = flaky_total();
         product.write("../outside/tests/test_cart.py", source());
         // Git still lists a file that a link has replaced.
         product.git(["init", "--quiet"]);
         product.git(["add", TEST_FILE]);
         if product.path(link).exists() {
-            std::fs::rename(product.path(link), product.path("../moved")).expect("the home is writable");
+            std::fs::rename(product.path(link), product.path("../moved"))
+                .expect("the home is writable");
         }
-        std::os::unix::fs::symlink(product.path("../outside").join(target), product.path(link)).expect("links work");
+        std::os::unix::fs::symlink(product.path("../outside").join(target), product.path(link))
+            .expect("links work");
 
         let outcome = quarantine(&product, "--apply");
         if link == ".github" {
@@ -188,17 +265,33 @@ fn the_real_cargo_test_ignores_exactly_the_chosen_test() {
                   failures:\n    cart::total\n\n\
                   test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s";
     let (_server, product) = synced(three_flips(&log::failed_step("cargo test", output)));
-    product.write("Cargo.toml", "[package]\nname = \"shop\"\nedition = \"2021\"\n[workspace]\n");
+    product.write(
+        "Cargo.toml",
+        "[package]\nname = \"shop\"\nedition = \"2021\"\n[workspace]\n",
+    );
     product.write(
         "src/lib.rs",
         "mod cart {\n    #[test]\n    fn total() {}\n    #[test]\n    fn total_with_tax() {}\n}\n\
          mod shelf {\n    #[test]\n    fn total() {}\n}\n",
     );
-    assert_eq!(outcomes(&quarantine(&product, "--apply").report()), ["cart::total skipped"]);
+    assert_eq!(
+        outcomes(&quarantine(&product, "--apply").report()),
+        ["cart::total skipped"]
+    );
 
-    let printed = output_of(&product, env!("CARGO"), &["test", "--lib", "--offline", "--target-dir", "target"]);
-    assert!(printed.contains("test cart::total ... ignored, FLAKY: quarantined"), "{printed}");
-    assert!(printed.contains("2 passed; 0 failed; 1 ignored"), "{printed}");
+    let printed = output_of(
+        &product,
+        env!("CARGO"),
+        &["test", "--lib", "--offline", "--target-dir", "target"],
+    );
+    assert!(
+        printed.contains("test cart::total ... ignored, FLAKY: quarantined"),
+        "{printed}"
+    );
+    assert!(
+        printed.contains("2 passed; 0 failed; 1 ignored"),
+        "{printed}"
+    );
 }
 
 #[test]
@@ -208,7 +301,10 @@ fn the_real_pytest_skips_exactly_the_chosen_test() {
     quarantine(&product, "--apply").success();
 
     let printed = output_of(&product, "pytest", &["--verbose", "--color=no"]);
-    assert!(printed.contains("::test_total SKIPPED") && printed.contains("2 passed, 1 skipped"), "{printed}");
+    assert!(
+        printed.contains("::test_total SKIPPED") && printed.contains("2 passed, 1 skipped"),
+        "{printed}"
+    );
 }
 
 #[test]
@@ -216,12 +312,24 @@ fn the_tracker_asks_for_a_review_of_a_test_skipped_thirty_days_ago() {
     for (days, is_due) in [(28, false), (30, true)] {
         let mut world = three_flips(&failing(&["test_total"]));
         let date = world.time(days * DAY).strftime("%F").to_string();
-        world.file(FLAKY_LIST, &format!("test_total\tFLAKY: quarantined {date}, see #12 (skipped)\n"));
+        world.file(
+            FLAKY_LIST,
+            &format!("test_total\tFLAKY: quarantined {date}, see #12 (skipped)\n"),
+        );
         let (server, product) = synced(world);
-        product.run_with_input(["publish", "tracker", "-"], &report(&product).0.to_string()).success();
+        product
+            .run_with_input(["publish", "tracker", "-"], &report(&product).0.to_string())
+            .success();
 
         let body = server.with_world(|world| world.issues[0]["body"].to_string());
-        let review = body.split_once("Due for review").map(|(_, review)| review).unwrap_or_default();
-        assert_eq!(review.contains(" repeat ") && review.contains("test_cart.py::test_total"), is_due, "{body}");
+        let review = body
+            .split_once("Due for review")
+            .map(|(_, review)| review)
+            .unwrap_or_default();
+        assert_eq!(
+            review.contains(" repeat ") && review.contains("test_cart.py::test_total"),
+            is_due,
+            "{body}"
+        );
     }
 }

@@ -16,7 +16,13 @@ fn flakes(count: usize) -> (Server, Product) {
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     // Many tests that fail at once are not taken for flakes.
     let logs: Vec<String> = names.chunks(3).map(failing).collect();
-    let mut world = flips(&logs.iter().map(String::as_str).collect::<Vec<_>>().repeat(3));
+    let mut world = flips(
+        &logs
+            .iter()
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .repeat(3),
+    );
     world.file(TEST_FILE, &pytest_file(&names));
     world.file("README.md", "A shop.\n");
     synced(world)
@@ -31,7 +37,10 @@ fn propose(product: &Product, words: &str) -> Report {
 fn only_proposal(server: &Server) -> (String, Value) {
     server.with_world(|world| {
         let branches: Vec<&String> = world.git.branches.keys().collect();
-        assert!(branches.len() == 1 && branches[0].starts_with("test/quarantine-2"), "{branches:?}");
+        assert!(
+            branches.len() == 1 && branches[0].starts_with("test/quarantine-2"),
+            "{branches:?}"
+        );
         assert_eq!(world.issues.len(), 1, "{:?}", world.issues);
         assert_eq!(world.issues[0]["labels"], json!(["flaky-test"]));
         (branches[0].clone(), world.issues[0].clone())
@@ -47,7 +56,8 @@ fn proposed_files(server: &Server) -> Files {
 #[track_caller]
 fn skipped(server: &Server) -> usize {
     let files = proposed_files(server);
-    let [skipped, listed] = [TEST_FILE, FLAKY_LIST].map(|path| files[path].matches("FLAKY").count());
+    let [skipped, listed] =
+        [TEST_FILE, FLAKY_LIST].map(|path| files[path].matches("FLAKY").count());
     assert_eq!(skipped, listed, "{files:?}");
     skipped
 }
@@ -55,7 +65,8 @@ fn skipped(server: &Server) -> usize {
 fn close(server: &Server, days_ago: i64) {
     server.with_world(|world| {
         let time = world.time(days_ago * DAY);
-        (world.issues[0]["state"], world.issues[0]["closed_at"]) = ("closed".into(), time.to_string().into());
+        (world.issues[0]["state"], world.issues[0]["closed_at"]) =
+            ("closed".into(), time.to_string().into());
         world.pulls.last_mut().expect("one was opened").closed_at = Some(time);
     });
 }
@@ -63,23 +74,44 @@ fn close(server: &Server, days_ago: i64) {
 #[test]
 fn the_pull_request_has_the_evidence_and_a_second_run_writes_nothing() {
     let (server, product) = flakes(2);
-    assert_eq!(propose(&product, "--pr --tracker 12")["pull_request"]["outcome"], "created");
+    assert_eq!(
+        propose(&product, "--pr --tracker 12")["pull_request"]["outcome"],
+        "created"
+    );
     let (_, pull) = only_proposal(&server);
     assert_eq!(pull["title"], "test(quarantine): quarantine 2 flaky tests");
-    assert!(["#12", "`test_2`", "/job/"].iter().all(|part| pull["body"].to_string().contains(part)), "{pull}");
-    assert_eq!(Vec::from_iter(proposed_files(&server).keys()), [FLAKY_LIST, "README.md", TEST_FILE]);
+    assert!(
+        ["#12", "`test_2`", "/job/"]
+            .iter()
+            .all(|part| pull["body"].to_string().contains(part)),
+        "{pull}"
+    );
+    assert_eq!(
+        Vec::from_iter(proposed_files(&server).keys()),
+        [FLAKY_LIST, "README.md", TEST_FILE]
+    );
 
     server.take_writes();
-    assert_eq!(propose(&product, "--pr")["pull_request"]["outcome"], "unchanged");
+    assert_eq!(
+        propose(&product, "--pr")["pull_request"]["outcome"],
+        "unchanged"
+    );
     assert!(server.take_writes().is_empty());
 }
 
 #[test]
 fn a_dry_run_writes_nothing_and_foresees_the_outcome() {
     let (server, product) = flakes(2);
-    for (words, outcome) in [(FIRST, "created"), ("--pr", "updated"), ("--pr", "unchanged")] {
+    for (words, outcome) in [
+        (FIRST, "created"),
+        ("--pr", "updated"),
+        ("--pr", "unchanged"),
+    ] {
         server.take_writes();
-        assert_eq!(propose(&product, &format!("{words} --dry-run"))["pull_request"]["outcome"], outcome);
+        assert_eq!(
+            propose(&product, &format!("{words} --dry-run"))["pull_request"]["outcome"],
+            outcome
+        );
         assert!(server.take_writes().is_empty());
         assert_eq!(propose(&product, words)["pull_request"]["outcome"], outcome);
     }
@@ -94,7 +126,12 @@ fn a_later_day_adds_to_the_open_pull_request_and_keeps_what_a_person_pushed() {
         let (_, head) = world.git.branches.pop_first().expect("a branch was pushed");
         world.git.branches.insert(EARLIER.to_owned(), head);
         world.pulls.last_mut().expect("one was opened").branch = EARLIER.to_owned();
-        world.push_to(EARLIER, |files| files.entry(TEST_FILE.to_owned()).or_default().push_str("# Reviewed.\n"))
+        world.push_to(EARLIER, |files| {
+            files
+                .entry(TEST_FILE.to_owned())
+                .or_default()
+                .push_str("# Reviewed.\n")
+        })
     });
     propose(&product, "--pr");
 
@@ -108,10 +145,16 @@ fn a_push_during_the_run_is_never_overwritten() {
     let (server, product) = flakes(2);
     propose(&product, FIRST);
     let (branch, _) = only_proposal(&server);
-    let push = Fault::change(move |world| drop(world.push_to(&branch, |files| drop(files.remove("README.md")))));
+    let push = Fault::change(move |world| {
+        drop(world.push_to(&branch, |files| drop(files.remove("README.md"))))
+    });
     server.inject(push.on_path("/git/refs/").times(1));
 
-    assert!(quarantine(&product, "--pr").error().contains("push the branch"));
+    assert!(
+        quarantine(&product, "--pr")
+            .error()
+            .contains("push the branch")
+    );
     propose(&product, "--pr");
     assert_eq!(skipped(&server), 2);
     assert!(!proposed_files(&server).contains_key("README.md"));
@@ -127,8 +170,14 @@ fn a_test_that_a_person_took_out_of_the_pull_request_is_not_put_back() {
         world.push_to(&branch, |files| *files = original);
     });
 
-    assert_eq!(outcomes(&propose(&product, "--pr")), ["test_1 postponed", "test_2 skipped"]);
-    assert_eq!(outcomes(&propose(&product, "--pr")), ["test_1 postponed", "test_2 already_quarantined"]);
+    assert_eq!(
+        outcomes(&propose(&product, "--pr")),
+        ["test_1 postponed", "test_2 skipped"]
+    );
+    assert_eq!(
+        outcomes(&propose(&product, "--pr")),
+        ["test_1 postponed", "test_2 already_quarantined"]
+    );
     assert_eq!(skipped(&server), 1);
 }
 
@@ -145,13 +194,19 @@ fn a_run_adds_at_most_ten_tests_whichever_reply_is_lost() {
         let (server, product) = flakes(12);
         lose(&server, of_the_first_run);
         let first = propose(&product, "--pr");
-        assert_eq!(first.each("tests", "outcome"), [["skipped"; 10].as_slice(), &["postponed"; 2]].concat());
+        assert_eq!(
+            first.each("tests", "outcome"),
+            [["skipped"; 10].as_slice(), &["postponed"; 2]].concat()
+        );
         assert_eq!(skipped(&server), 10, "{of_the_first_run}");
 
         lose(&server, of_the_second);
         propose(&product, "--pr");
         assert_eq!(skipped(&server), 12, "{of_the_second}");
-        assert_eq!(only_proposal(&server).1["title"], "test(quarantine): quarantine 12 flaky tests");
+        assert_eq!(
+            only_proposal(&server).1["title"],
+            "test(quarantine): quarantine 12 flaky tests"
+        );
     }
 }
 
@@ -160,11 +215,21 @@ fn the_tests_of_a_pull_request_that_was_closed_unmerged_wait_thirty_days() {
     let (server, product) = flakes(2);
     propose(&product, FIRST);
     close(&server, 29);
-    assert_eq!(outcomes(&propose(&product, "--pr")), ["test_1 postponed", "test_2 skipped"]);
-    assert_eq!(server.with_world(|world| (world.issues.len(), world.git.branches.len())), (2, 2));
+    assert_eq!(
+        outcomes(&propose(&product, "--pr")),
+        ["test_1 postponed", "test_2 skipped"]
+    );
+    assert_eq!(
+        server.with_world(|world| (world.issues.len(), world.git.branches.len())),
+        (2, 2)
+    );
 
-    server.with_world(|world| world.issues[0]["closed_at"] = world.time(31 * DAY).to_string().into());
-    assert_eq!(outcomes(&propose(&product, "--pr")), ["test_1 skipped", "test_2 already_quarantined"]);
+    server
+        .with_world(|world| world.issues[0]["closed_at"] = world.time(31 * DAY).to_string().into());
+    assert_eq!(
+        outcomes(&propose(&product, "--pr")),
+        ["test_1 skipped", "test_2 already_quarantined"]
+    );
 }
 
 #[test]
@@ -172,7 +237,10 @@ fn a_token_that_may_not_open_pull_requests_is_told_the_setting_and_a_later_run_f
     let (server, product) = flakes(1);
     server.with_world(|world| world.workflows_may_open_pulls = false);
     let error = quarantine(&product, "--pr").error();
-    assert!(error.contains("Allow GitHub Actions to create and approve pull requests"), "{error}");
+    assert!(
+        error.contains("Allow GitHub Actions to create and approve pull requests"),
+        "{error}"
+    );
 
     server.with_world(|world| world.workflows_may_open_pulls = true);
     server.inject(Fault::LostReply.on_body("\"head\":").times(1));
@@ -185,6 +253,10 @@ fn a_github_folder_that_is_not_a_folder_is_not_replaced_by_one() {
     let (server, product) = flakes(1);
     server.with_world(|world| world.file(".github", "../elsewhere"));
 
-    assert!(quarantine(&product, "--pr").error().contains("not a plain file"));
+    assert!(
+        quarantine(&product, "--pr")
+            .error()
+            .contains("not a plain file")
+    );
     assert!(server.take_writes().is_empty());
 }

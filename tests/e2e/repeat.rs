@@ -42,7 +42,15 @@ pub fn commit(product: &Product) {
 }
 
 pub fn repeat(product: &Product, flags: &[&str], script: &str) -> Value {
-    product.run(["repeat"].iter().chain(flags).chain(&["--", "sh", "-c", script])).report().0
+    product
+        .run(
+            ["repeat"]
+                .iter()
+                .chain(flags)
+                .chain(&["--", "sh", "-c", script]),
+        )
+        .report()
+        .0
 }
 
 fn eventually(what: &str, holds: impl Fn() -> bool) {
@@ -57,8 +65,13 @@ fn eventually(what: &str, holds: impl Fn() -> bool) {
 
 /// A zombie has ended too, though nobody may be there to collect it.
 fn has_ended(pid: &str) -> bool {
-    let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().map(|output| output.stdout);
-    let state = state.or_else(|_| std::fs::read(format!("/proc/{}/stat", pid.trim()))).unwrap_or_default();
+    let state = Command::new("ps")
+        .args(["-o", "stat=", "-p", pid.trim()])
+        .output()
+        .map(|output| output.stdout);
+    let state = state
+        .or_else(|_| std::fs::read(format!("/proc/{}/stat", pid.trim())))
+        .unwrap_or_default();
     state.trim_ascii().is_empty() || state.contains(&b'Z')
 }
 
@@ -82,14 +95,24 @@ fn all_passes_say_what_rate_is_still_plausible() {
 
     assert_eq!(evidence["failure_rate"]["at_most"], 0.259);
     let summary = evidence["summary"].as_str().unwrap();
-    assert!(summary.contains("missed 35% of the time") && summary.contains("299 passes"), "{summary}");
+    assert!(
+        summary.contains("missed 35% of the time") && summary.contains("299 passes"),
+        "{summary}"
+    );
 }
 
 #[test]
 fn until_mixed_stops_at_the_first_proof() {
     let evidence = repeat(&product(), &["-k", "50", "--until-mixed"], ALTERNATES);
 
-    assert_eq!([&evidence["passes"], &evidence["failures"], &evidence["runs"][1]["exit_code"]], [1, 1, 3]);
+    assert_eq!(
+        [
+            &evidence["passes"],
+            &evidence["failures"],
+            &evidence["runs"][1]["exit_code"]
+        ],
+        [1, 1, 3]
+    );
 }
 
 #[test]
@@ -97,9 +120,20 @@ fn shell_characters_arrive_untouched() {
     let words = ["printf", "%s|", "$(id)", "a b; c", "*", "'\"`", ">out"];
     let product = product();
 
-    let evidence = product.run(["repeat", "-k", "1", "--command-json", &json!(words).to_string()]).report();
+    let evidence = product
+        .run([
+            "repeat",
+            "-k",
+            "1",
+            "--command-json",
+            &json!(words).to_string(),
+        ])
+        .report();
 
-    assert_eq!(evidence["runs"][0]["stdout_tail"], "$(id)|a b; c|*|'\"`|>out|");
+    assert_eq!(
+        evidence["runs"][0]["stdout_tail"],
+        "$(id)|a b; c|*|'\"`|>out|"
+    );
     assert!(!product.path("out").exists());
 }
 
@@ -107,7 +141,12 @@ fn shell_characters_arrive_untouched() {
 fn a_command_that_cannot_start_is_an_error_and_no_evidence() {
     let product = product();
 
-    assert!(product.run(["repeat", "--", "./no-such-program"]).error().contains("Could not start"));
+    assert!(
+        product
+            .run(["repeat", "--", "./no-such-program"])
+            .error()
+            .contains("Could not start")
+    );
     assert!(!product.path(".ci-flake/triage.json").exists());
 }
 
@@ -115,27 +154,52 @@ fn a_command_that_cannot_start_is_an_error_and_no_evidence() {
 fn a_timeout_is_a_failure_and_ends_the_grandchild_too() {
     let product = product();
 
-    let evidence = repeat(&product, &["-k", "1", "--timeout", "2s"], "sleep 300 & echo $! > pid; wait");
+    let evidence = repeat(
+        &product,
+        &["-k", "1", "--timeout", "2s"],
+        "sleep 300 & echo $! > pid; wait",
+    );
 
-    assert_eq!([&evidence["runs"][0]["timed_out"], &evidence["runs"][0]["passed"]], [true, false]);
-    eventually("the grandchild lives on", || has_ended(&product.read("pid")));
+    assert_eq!(
+        [
+            &evidence["runs"][0]["timed_out"],
+            &evidence["runs"][0]["passed"]
+        ],
+        [true, false]
+    );
+    eventually("the grandchild lives on", || {
+        has_ended(&product.read("pid"))
+    });
 }
 
 #[test]
 fn a_signal_ends_the_group_and_keeps_the_finished_runs() {
     for signal in ["INT", "TERM"] {
         let product = product();
-        let script = "if [ -e first ]; then sleep 300 & echo $! > new; mv new pid; wait; else : > first; fi";
-        let child =
-            product.command().args(["repeat", "--", "sh", "-c", script]).stdout(Stdio::piped()).spawn().unwrap();
-        eventually("the second run never started", || product.path("pid").exists());
+        let script =
+            "if [ -e first ]; then sleep 300 & echo $! > new; mv new pid; wait; else : > first; fi";
+        let child = product
+            .command()
+            .args(["repeat", "--", "sh", "-c", script])
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        eventually("the second run never started", || {
+            product.path("pid").exists()
+        });
 
-        Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
+        Command::new("sh")
+            .args(["-c", &format!("kill -{signal} {}", child.id())])
+            .status()
+            .unwrap();
 
-        let evidence: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+        let evidence: Value =
+            serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
         assert_eq!([&evidence["passes"], &evidence["failures"]], [1, 0]);
         assert_eq!(evidence["interrupted"], true);
-        eventually("the grandchild lives on", || has_ended(&product.read("pid")));
+        eventually("the grandchild lives on", || {
+            has_ended(&product.read("pid"))
+        });
     }
 }
 
@@ -146,9 +210,18 @@ fn half_a_gigabyte_of_output_costs_only_its_tail() {
 
     let evidence = repeat(&product(), &["-k", "1"], script);
 
-    assert_eq!(evidence["runs"][0]["stdout_tail"].as_str().unwrap().len(), 64 * 1024);
-    let peak_kilobytes: u64 =
-        evidence["runs"][0]["stderr_tail"].as_str().unwrap().split_whitespace().nth(1).unwrap().parse().unwrap();
+    assert_eq!(
+        evidence["runs"][0]["stdout_tail"].as_str().unwrap().len(),
+        64 * 1024
+    );
+    let peak_kilobytes: u64 = evidence["runs"][0]["stderr_tail"]
+        .as_str()
+        .unwrap()
+        .split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse()
+        .unwrap();
     assert!(peak_kilobytes < 100_000, "{peak_kilobytes} kB");
 }
 
@@ -157,16 +230,27 @@ fn credentials_reach_neither_the_output_nor_the_file() {
     let product = product().env("DEPLOY_SECRET", "plain-looking-words");
     let token = format!("ghp_{}", "a1".repeat(18));
 
-    let evidence = repeat(&product, &["-k", "1"], &format!("echo $DEPLOY_SECRET; echo {token} >&2"));
+    let evidence = repeat(
+        &product,
+        &["-k", "1"],
+        &format!("echo $DEPLOY_SECRET; echo {token} >&2"),
+    );
 
     for text in [evidence.to_string(), product.read(".ci-flake/triage.json")] {
-        assert!(!text.contains("plain-looking-words") && !text.contains(&token), "{text}");
+        assert!(
+            !text.contains("plain-looking-words") && !text.contains(&token),
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn a_change_of_tracked_files_voids_the_evidence() {
-    let evidence = repeat(&in_a_repository(), &[], "[ -e odd ] && echo more >> tracked.txt && exit 1; : > odd");
+    let evidence = repeat(
+        &in_a_repository(),
+        &[],
+        "[ -e odd ] && echo more >> tracked.txt && exit 1; : > odd",
+    );
 
     assert_eq!([&evidence["passes"], &evidence["failures"]], [1, 1]);
     assert_eq!(evidence["disposition"], "insufficient_evidence");
@@ -180,15 +264,37 @@ fn a_real_test_binary_has_its_flaky_and_its_broken_test_told_apart() {
                  #[test] fn flaky() { if std::fs::remove_file(\"odd\").is_ok() { panic!(\"odd\") } std::fs::write(\"odd\", \"\").unwrap() }";
     product.write("lib.rs", tests);
     let rustc = Path::new(env!("CARGO")).with_file_name("rustc");
-    assert!(Command::new(rustc).args(["--test", "lib.rs"]).current_dir(product.path("")).status().unwrap().success());
+    assert!(
+        Command::new(rustc)
+            .args(["--test", "lib.rs"])
+            .current_dir(product.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
 
     let evidence = product.run(["repeat", "-k", "4", "--", "./lib"]).report();
 
     assert_eq!(evidence["disposition"], "deterministic_failure");
     assert_eq!(evidence.each("tests", "name"), ["broken", "flaky"]);
-    assert_eq!([&evidence["tests"][0]["failures"], &evidence["tests"][1]["failures"]], [4, 2]);
-    assert!(evidence["summary"].as_str().unwrap().ends_with("broken failed every time, while flaky came and went."));
-    insta::assert_snapshot!(product.run(["repeat", "-k", "4", "--format", "text", "--", "./lib"]).success());
+    assert_eq!(
+        [
+            &evidence["tests"][0]["failures"],
+            &evidence["tests"][1]["failures"]
+        ],
+        [4, 2]
+    );
+    assert!(
+        evidence["summary"]
+            .as_str()
+            .unwrap()
+            .ends_with("broken failed every time, while flaky came and went.")
+    );
+    insta::assert_snapshot!(
+        product
+            .run(["repeat", "-k", "4", "--format", "text", "--", "./lib"])
+            .success()
+    );
 }
 
 #[test]

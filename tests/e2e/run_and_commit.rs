@@ -14,13 +14,21 @@ fn assert_found(outcome: Outcome) {
 
 #[track_caller]
 fn assert_no_pull_request(outcome: Outcome) {
-    assert!(outcome.error().contains("belongs to no pull request"), "{outcome:#?}");
+    assert!(
+        outcome.error().contains("belongs to no pull request"),
+        "{outcome:#?}"
+    );
 }
 
 #[test]
 fn a_run_leads_to_its_pull_request_whatever_the_branch_is_called() {
     let mut world = green_base();
-    let run = world.pull(7).branch("fix/a&b#1+é").push(60).ci([wrong_total()]).id();
+    let run = world
+        .pull(7)
+        .branch("fix/a&b#1+é")
+        .push(60)
+        .ci([wrong_total()])
+        .id();
 
     assert_found(find(world, "--run", run));
 }
@@ -28,8 +36,19 @@ fn a_run_leads_to_its_pull_request_whatever_the_branch_is_called() {
 #[test]
 fn a_forks_run_is_told_from_other_branches_of_that_name() {
     let mut world = green_base();
-    let run = world.pull(7).fork().branch("main").push(60).ci([wrong_total()]).id();
-    world.pull(8).fork().branch("main").push(30).ci([wrong_total()]);
+    let run = world
+        .pull(7)
+        .fork()
+        .branch("main")
+        .push(60)
+        .ci([wrong_total()])
+        .id();
+    world
+        .pull(8)
+        .fork()
+        .branch("main")
+        .push(30)
+        .ci([wrong_total()]);
     world.pull(9).branch("main").base("release").push(20);
 
     assert_found(find(world, "--run", run));
@@ -40,7 +59,12 @@ fn an_older_run_leads_to_the_open_pull_request_and_its_present_head_is_judged() 
     let mut world = green_base();
     world.pull(6).branch("topic").push(600);
     world.pull(6).merge(500);
-    let run = world.pull(7).branch("topic").push(60).ci([wrong_total()]).id();
+    let run = world
+        .pull(7)
+        .branch("topic")
+        .push(60)
+        .ci([wrong_total()])
+        .id();
     let head = world.pull(7).force_push(30).ci([wrong_total()]).sha();
 
     assert_eq!(find(world, "--run", run).report()["head_sha"], head);
@@ -58,7 +82,13 @@ fn a_run_of_the_merge_queue_leads_to_the_queued_pull_request() {
 fn a_fork_cannot_pose_as_the_merge_queue() {
     let mut world = green_base();
     world.pull(8).push(90).ci([wrong_total()]);
-    let run = world.pull(7).fork().branch("gh-readonly-queue/main/pr-8-abc123").push(60).ci([wrong_total()]).id();
+    let run = world
+        .pull(7)
+        .fork()
+        .branch("gh-readonly-queue/main/pr-8-abc123")
+        .push(60)
+        .ci([wrong_total()])
+        .id();
 
     assert_found(find(world, "--run", run));
 }
@@ -74,7 +104,11 @@ fn a_push_to_the_default_branch_has_no_pull_request_though_one_came_from_that_br
 
 #[test]
 fn a_run_that_does_not_exist_is_named() {
-    assert!(find(green_base(), "--run", 12).error().contains("no workflow run 12"));
+    assert!(
+        find(green_base(), "--run", 12)
+            .error()
+            .contains("no workflow run 12")
+    );
 }
 
 #[test]
@@ -99,9 +133,16 @@ fn a_commit_that_is_no_longer_a_head_has_no_pull_request() {
 
 #[test]
 fn a_commit_must_look_like_one_and_only_one_target_may_be_named() {
-    for arguments in [&["--commit", "main"][..], &["7", "--run", "1"], &["--run", "1", "--commit", "abcdef0"]] {
+    for arguments in [
+        &["--commit", "main"][..],
+        &["7", "--run", "1"],
+        &["--run", "1", "--commit", "abcdef0"],
+    ] {
         let outcome = Product::offline().run(arguments);
         assert_eq!(outcome.code, Some(2));
-        assert!(!(outcome.stdout + &outcome.stderr).contains("could not reach"), "{arguments:?}");
+        assert!(
+            !(outcome.stdout + &outcome.stderr).contains("could not reach"),
+            "{arguments:?}"
+        );
     }
 }

@@ -12,7 +12,10 @@ fn assert_status(world: World, status: &str, exit_code: i32) {
     let with_flag = product.run(["7", "--exit-status"]);
 
     assert_eq!(product.run(["7"]).report()["status"], status);
-    assert_eq!((with_flag.code, with_flag.json()["status"].as_str()), (Some(exit_code), Some(status)));
+    assert_eq!(
+        (with_flag.code, with_flag.json()["status"].as_str()),
+        (Some(exit_code), Some(status))
+    );
 }
 
 #[test]
@@ -27,12 +30,20 @@ fn cleared_failures_exit_0() {
 
 #[test]
 fn a_real_failure_exits_1_even_while_other_jobs_run() {
-    assert_status(pull_with([wrong_total(), running("browser")]), "blocking", 1);
+    assert_status(
+        pull_with([wrong_total(), running("browser")]),
+        "blocking",
+        1,
+    );
 }
 
 #[test]
 fn a_running_job_beside_a_cleared_failure_exits_8() {
-    assert_status(pull_with([connection_reset(), running("browser")]), "pending", 8);
+    assert_status(
+        pull_with([connection_reset(), running("browser")]),
+        "pending",
+        8,
+    );
 }
 
 #[test]
@@ -46,7 +57,10 @@ fn a_run_awaiting_approval_exits_8() {
 #[test]
 fn a_failed_external_check_exits_8() {
     let mut world = pull_with([pass("unit")]);
-    world.pull(7).head().status("ci/packaging", "error", "Broke");
+    world
+        .pull(7)
+        .head()
+        .status("ci/packaging", "error", "Broke");
 
     assert_status(world, "unverified", 8);
 }
@@ -70,7 +84,11 @@ fn an_apps_suite_that_never_starts_is_not_pending() {
 #[test]
 fn a_job_that_passed_on_its_rerun_is_listed_as_recovered() {
     let mut world = green_base();
-    world.pull(7).push(60).ci([wrong_total(), pass("lint")]).rerun([pass("unit")]);
+    world
+        .pull(7)
+        .push(60)
+        .ci([wrong_total(), pass("lint")])
+        .rerun([pass("unit")]);
 
     let report = classify(world, 7);
 
@@ -98,7 +116,10 @@ fn a_failure_in_the_merge_queue_is_judged_though_the_head_is_green() {
 fn every_failing_job_is_judged_when_they_fill_several_pages() {
     let shards = (0..120).map(|shard| fail(&format!("unit ({shard})"), log::tsc("src/cart.ts")));
 
-    assert_eq!(classify(pull_with(shards), 7)["summary"]["deterministic"], 120);
+    assert_eq!(
+        classify(pull_with(shards), 7)["summary"]["deterministic"],
+        120
+    );
 }
 
 #[test]
@@ -110,5 +131,11 @@ fn required_checks_are_marked_and_come_first_in_the_next_step() {
 
     assert_eq!(report.check("unit")["required"], true);
     assert_eq!(report.check("types")["required"], false);
-    assert!(report["next_step"]["summary"].as_str().unwrap().contains("unit"), "{report:?}");
+    assert!(
+        report["next_step"]["summary"]
+            .as_str()
+            .unwrap()
+            .contains("unit"),
+        "{report:?}"
+    );
 }

@@ -30,7 +30,11 @@ pub fn connection_reset() -> Job {
 /// On number 1, [`wrong_total`] failed and then passed on the same commit.
 pub fn known_flake() -> World {
     let mut world = green_base();
-    world.pull(1).push(600).ci([wrong_total()]).rerun([pass("unit")]);
+    world
+        .pull(1)
+        .push(600)
+        .ci([wrong_total()])
+        .rerun([pass("unit")]);
     world
 }
 
@@ -45,8 +49,15 @@ pub fn pull_with_known_flake() -> World {
 pub fn buried_flake() -> World {
     let mut world = pull_with_known_flake();
     for number in 10..30 {
-        let other = fail("unit", log::pytest(&format!("test_shelf_{number}"), "KeyError: 'shelf'"));
-        world.pull(number).push(300).ci([other]).rerun([pass("unit")]);
+        let other = fail(
+            "unit",
+            log::pytest(&format!("test_shelf_{number}"), "KeyError: 'shelf'"),
+        );
+        world
+            .pull(number)
+            .push(300)
+            .ci([other])
+            .rerun([pass("unit")]);
     }
     world
 }

@@ -11,7 +11,10 @@ fn server() -> Server {
 #[track_caller]
 fn assert_found(outcome: Outcome) {
     let report = outcome.report();
-    assert_eq!((report["repo"].as_str(), report["pr_number"].as_u64()), (Some("acme/shop"), Some(7)));
+    assert_eq!(
+        (report["repo"].as_str(), report["pr_number"].as_u64()),
+        (Some("acme/shop"), Some(7))
+    );
     assert_eq!(report.verdict("unit"), REAL);
 }
 
@@ -20,7 +23,12 @@ fn clone_with(server: &Server, remotes: &[(&str, &str)]) -> Product {
     let product = Product::new(server).without("GH_REPO");
     product.git(["init", "--initial-branch", "change-7"]);
     for (name, repository) in remotes {
-        product.git(["remote", "add", name, &format!("{}/{repository}.git", server.origin())]);
+        product.git([
+            "remote",
+            "add",
+            name,
+            &format!("{}/{repository}.git", server.origin()),
+        ]);
     }
     product
 }
@@ -54,30 +62,57 @@ fn current_is_the_checked_out_branchs_pull_request_and_not_a_strangers_of_that_n
 fn the_repo_flag_outranks_gh_repo_which_outranks_github_repository() {
     let server = server();
 
-    assert_found(Product::new(&server).env("GH_REPO", "acme/other").run(["7", "--repo", "acme/shop"]));
-    assert_found(Product::new(&server).env("GITHUB_REPOSITORY", "acme/other").run(["7"]));
+    assert_found(Product::new(&server).env("GH_REPO", "acme/other").run([
+        "7",
+        "--repo",
+        "acme/shop",
+    ]));
+    assert_found(
+        Product::new(&server)
+            .env("GITHUB_REPOSITORY", "acme/other")
+            .run(["7"]),
+    );
 }
 
 #[test]
 fn github_repository_outranks_the_remotes() {
     let server = server();
 
-    assert_found(clone_with(&server, &[("origin", "acme/other")]).env("GITHUB_REPOSITORY", "acme/shop").run(["7"]));
+    assert_found(
+        clone_with(&server, &[("origin", "acme/other")])
+            .env("GITHUB_REPOSITORY", "acme/shop")
+            .run(["7"]),
+    );
 }
 
 #[test]
 fn the_remote_upstream_outranks_origin() {
     let server = server();
 
-    assert_found(clone_with(&server, &[("origin", "author-7/shop"), ("upstream", "acme/shop")]).run(["7"]));
+    assert_found(
+        clone_with(
+            &server,
+            &[("origin", "author-7/shop"), ("upstream", "acme/shop")],
+        )
+        .run(["7"]),
+    );
 }
 
 #[test]
 fn gh_token_outranks_github_token_which_also_works() {
     let server = server();
 
-    assert_found(Product::new(&server).env("GITHUB_TOKEN", "wrong").run(["7"]));
-    assert_found(Product::new(&server).without("GH_TOKEN").env("GITHUB_TOKEN", TOKEN).run(["7"]));
+    assert_found(
+        Product::new(&server)
+            .env("GITHUB_TOKEN", "wrong")
+            .run(["7"]),
+    );
+    assert_found(
+        Product::new(&server)
+            .without("GH_TOKEN")
+            .env("GITHUB_TOKEN", TOKEN)
+            .run(["7"]),
+    );
 }
 
 #[test]
@@ -87,8 +122,15 @@ fn the_token_is_not_sent_to_the_address_of_a_download() {
     assert_found(Product::new(&server).run(["7"]));
 
     let exchanges = server.take_exchanges();
-    let downloads = exchanges.iter().filter(|exchange| exchange.request.port == Port::Blobs);
-    assert_eq!(downloads.map(|exchange| exchange.request.has_authorization()).collect::<Vec<_>>(), [false]);
+    let downloads = exchanges
+        .iter()
+        .filter(|exchange| exchange.request.port == Port::Blobs);
+    assert_eq!(
+        downloads
+            .map(|exchange| exchange.request.has_authorization())
+            .collect::<Vec<_>>(),
+        [false]
+    );
 }
 
 #[test]

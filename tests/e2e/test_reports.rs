@@ -6,21 +6,36 @@ use crate::support::{Product, Server, World, fail, log, pass};
 
 /// A job whose log says only that it failed.
 fn silent(name: &str) -> Job {
-    fail(name, log::failed_step("./run-suite", "the suite did not pass"))
+    fail(
+        name,
+        log::failed_step("./run-suite", "the suite did not pass"),
+    )
 }
 
 fn deep(world: World) -> crate::support::Report {
-    Product::new(&Server::start(world)).run(["7", "--deep"]).report()
+    Product::new(&Server::start(world))
+        .run(["7", "--deep"])
+        .report()
 }
 
 fn test_names(report: &crate::support::Report, check: &str) -> Vec<String> {
-    let tests = report.check(check)["failing_tests"].as_array().expect("the tests are a list");
-    tests.iter().map(|test| test["name"].as_str().expect("a test has a name").to_owned()).collect()
+    let tests = report.check(check)["failing_tests"]
+        .as_array()
+        .expect("the tests are a list");
+    tests
+        .iter()
+        .map(|test| test["name"].as_str().expect("a test has a name").to_owned())
+        .collect()
 }
 
 #[test]
 fn deep_names_and_clears_tests_that_only_the_artifacts_name() {
-    let job = || silent("unit").artifact("junit", log::junit(&[("test_total", Some(log::WRONG_TOTAL))]));
+    let job = || {
+        silent("unit").artifact(
+            "junit",
+            log::junit(&[("test_total", Some(log::WRONG_TOTAL))]),
+        )
+    };
     let mut world = green_base();
     world.pull(1).push(600).ci([job()]).rerun([pass("unit")]);
     world.pull(7).push(60).ci([job()]);
@@ -33,9 +48,14 @@ fn deep_names_and_clears_tests_that_only_the_artifacts_name() {
 
 #[test]
 fn the_same_vague_log_with_another_test_in_its_artifact_is_not_cleared() {
-    let job = |test| silent("unit").artifact("junit", log::junit(&[(test, Some(log::WRONG_TOTAL))]));
+    let job =
+        |test| silent("unit").artifact("junit", log::junit(&[(test, Some(log::WRONG_TOTAL))]));
     let mut world = green_base();
-    world.pull(1).push(600).ci([job("test_total")]).rerun([pass("unit")]);
+    world
+        .pull(1)
+        .push(600)
+        .ci([job("test_total")])
+        .rerun([pass("unit")]);
     world.pull(7).push(60).ci([job("test_refund")]);
 
     assert_eq!(deep(world).verdict("unit"), REAL);
@@ -44,7 +64,10 @@ fn the_same_vague_log_with_another_test_in_its_artifact_is_not_cleared() {
 #[test]
 fn another_jobs_artifact_does_not_explain_a_failure() {
     let flaky = log::junit(&[("test_payment", Some(log::CONNECTION_RESET))]);
-    let report = deep(pull_with([silent("unit").artifact("junit-unit", flaky), silent("packaging")]));
+    let report = deep(pull_with([
+        silent("unit").artifact("junit-unit", flaky),
+        silent("packaging"),
+    ]));
 
     assert_eq!(test_names(&report, "unit"), ["test_payment"]);
     assert_eq!(report.verdict("packaging"), REAL);
@@ -53,15 +76,28 @@ fn another_jobs_artifact_does_not_explain_a_failure() {
 
 #[test]
 fn an_unreadable_artifact_is_a_gap_and_the_log_still_decides() {
-    let report = deep(pull_with([wrong_total().artifact("junit", "<testsuite tests=\"1\"><testcase name=")]));
+    let report =
+        deep(pull_with([wrong_total().artifact(
+            "junit",
+            "<testsuite tests=\"1\"><testcase name=",
+        )]));
 
     assert_eq!(report.verdict("unit"), REAL);
-    assert!(report.each("gaps", "what").iter().any(|what| what.contains("artifact junit")), "{report:?}");
+    assert!(
+        report
+            .each("gaps", "what")
+            .iter()
+            .any(|what| what.contains("artifact junit")),
+        "{report:?}"
+    );
 }
 
 fn with_supplied(file: &str, arguments: &[&str]) -> crate::support::Outcome {
     let mut world = pull_with([pass("unit")]);
-    world.pull(7).head().status("ci/jenkins", "failure", "Build failed");
+    world
+        .pull(7)
+        .head()
+        .status("ci/jenkins", "failure", "Build failed");
     let server = Server::start(world);
     let product = Product::new(&server);
     product.write("out", file);
@@ -70,22 +106,46 @@ fn with_supplied(file: &str, arguments: &[&str]) -> crate::support::Outcome {
 
 #[test]
 fn an_external_check_is_judged_from_a_supplied_log_or_report() {
-    let verdict = |file: String| with_supplied(&file, &["--log", "ci/jenkins=out"]).report().verdict("ci/jenkins");
+    let verdict = |file: String| {
+        with_supplied(&file, &["--log", "ci/jenkins=out"])
+            .report()
+            .verdict("ci/jenkins")
+    };
 
     assert_eq!(verdict(log::pytest("test_total", log::WRONG_TOTAL)), REAL);
     assert_eq!(verdict(log::tsc("src/cart.ts")), "deterministic change fix");
-    assert_eq!(verdict(log::junit(&[("test_payment", Some(log::CONNECTION_RESET))])), SUSPECTED);
+    assert_eq!(
+        verdict(log::junit(&[("test_payment", Some(log::CONNECTION_RESET))])),
+        SUSPECTED
+    );
 }
 
 #[test]
 fn a_supplied_file_that_shows_no_failure_does_not_clear_the_check() {
-    for file in [log::junit(&[("test_total", None)]), "<testsuite><testcase".to_owned(), String::new()] {
-        assert_eq!(with_supplied(&file, &["--log", "ci/jenkins=out"]).report().verdict("ci/jenkins"), UNKNOWN);
+    for file in [
+        log::junit(&[("test_total", None)]),
+        "<testsuite><testcase".to_owned(),
+        String::new(),
+    ] {
+        assert_eq!(
+            with_supplied(&file, &["--log", "ci/jenkins=out"])
+                .report()
+                .verdict("ci/jenkins"),
+            UNKNOWN
+        );
     }
 }
 
 #[test]
 fn a_misspelt_check_or_a_missing_file_is_an_error() {
-    assert!(with_supplied("", &["--log", "jenkins=out"]).error().contains("ci/jenkins"));
-    assert!(with_supplied("", &["--log", "ci/jenkins=nothing"]).error().contains("does not exist"));
+    assert!(
+        with_supplied("", &["--log", "jenkins=out"])
+            .error()
+            .contains("ci/jenkins")
+    );
+    assert!(
+        with_supplied("", &["--log", "ci/jenkins=nothing"])
+            .error()
+            .contains("does not exist")
+    );
 }

@@ -21,7 +21,16 @@ fn with(mut verdict: Value, field: &str, value: Value) -> Value {
 
 fn recorded(outcomes: &str) -> Product {
     let product = in_a_repository();
-    product.run(["triage", "record", "--check-id", "cart", "--outcomes", outcomes]).success();
+    product
+        .run([
+            "triage",
+            "record",
+            "--check-id",
+            "cart",
+            "--outcomes",
+            outcomes,
+        ])
+        .success();
     product
 }
 
@@ -30,8 +39,10 @@ fn stored(product: &Product) -> Value {
 }
 
 fn gate(product: &Product, verdict: &Value) -> (Option<i32>, Value) {
-    let outcome =
-        product.run_with_input(["triage", "gate", "--check-id", "cart", "--verdict", "-"], &verdict.to_string());
+    let outcome = product.run_with_input(
+        ["triage", "gate", "--check-id", "cart", "--verdict", "-"],
+        &verdict.to_string(),
+    );
     (outcome.code, outcome.json())
 }
 
@@ -39,15 +50,33 @@ fn gate(product: &Product, verdict: &Value) -> (Option<i32>, Value) {
 fn assert_refused(product: &Product, verdict: &Value, why: &str) {
     let (code, decision) = gate(product, verdict);
     assert_eq!(code, Some(1), "{decision}");
-    assert_eq!([&decision["valid"], &decision["deferred"], &decision["non_green_outcome"]], [false, false, true]);
-    assert!(decision["reason"].as_str().is_some_and(|reason| reason.contains(why)), "{decision}");
+    assert_eq!(
+        [
+            &decision["valid"],
+            &decision["deferred"],
+            &decision["non_green_outcome"]
+        ],
+        [false, false, true]
+    );
+    assert!(
+        decision["reason"]
+            .as_str()
+            .is_some_and(|reason| reason.contains(why)),
+        "{decision}"
+    );
 }
 
 #[test]
 fn a_plain_valid_verdict_is_green() {
     let green = json!({"valid": true, "deferred": false, "non_green_outcome": false});
 
-    assert_eq!(gate(&product(), &json!({"valid": true, "recommendation": "merge"})), (Some(0), green));
+    assert_eq!(
+        gate(
+            &product(),
+            &json!({"valid": true, "recommendation": "merge"})
+        ),
+        (Some(0), green)
+    );
 }
 
 #[test]
@@ -58,8 +87,18 @@ fn mixed_runs_on_this_commit_are_deferred_recorded_and_not_green() {
     let (code, decision) = gate(&product, &deferral());
 
     assert_eq!(code, Some(0), "{decision}");
-    assert_eq!([&decision["valid"], &decision["deferred"], &decision["non_green_outcome"]], [false, true, true]);
-    assert_eq!(stored(&product)["deferrals"]["cart"]["reason"], decision["reason"]);
+    assert_eq!(
+        [
+            &decision["valid"],
+            &decision["deferred"],
+            &decision["non_green_outcome"]
+        ],
+        [false, true, true]
+    );
+    assert_eq!(
+        stored(&product)["deferrals"]["cart"]["reason"],
+        decision["reason"]
+    );
     product.run(["triage", "validate"]).success();
 
     repeat(&product, &["-k", "2", "--check-id", "cart"], "exit 1");
@@ -69,14 +108,32 @@ fn mixed_runs_on_this_commit_are_deferred_recorded_and_not_green() {
 #[test]
 fn no_other_verdict_gets_through_on_good_evidence() {
     let product = recorded("pass,fail");
-    let claim = |kind: &str, id: &str| with(deferral(), "disposition", json!({"kind": kind, "check_id": id}));
+    let claim = |kind: &str, id: &str| {
+        with(
+            deferral(),
+            "disposition",
+            json!({"kind": kind, "check_id": id}),
+        )
+    };
     for (verdict, why) in [
         (with(deferral(), "valid", json!(true)), "nothing to defer"),
-        (with(deferral(), "recommendation", json!("revise")), "recommends"),
-        (json!({"valid": true, "recommendation": "Block"}), "recommends"),
+        (
+            with(deferral(), "recommendation", json!("revise")),
+            "recommends",
+        ),
+        (
+            json!({"valid": true, "recommendation": "Block"}),
+            "recommends",
+        ),
         (with(deferral(), "failed_checks", json!([])), "must name"),
-        (with(deferral(), "disposition", Value::Null), "claims no deferral"),
-        (claim("deferred_nondeterministic", "orders"), "another check"),
+        (
+            with(deferral(), "disposition", Value::Null),
+            "claims no deferral",
+        ),
+        (
+            claim("deferred_nondeterministic", "orders"),
+            "another check",
+        ),
         (claim("not_reproduced", "cart"), "Only a nondeterministic"),
         (json!({"valid": "true"}), "cannot be read"),
     ] {
@@ -86,7 +143,11 @@ fn no_other_verdict_gets_through_on_good_evidence() {
 
 #[test]
 fn only_mixed_runs_can_be_deferred() {
-    for (outcomes, why) in [("fail,fail", "must be fixed"), ("pass,pass", "No run failed"), ("fail", "insufficient")] {
+    for (outcomes, why) in [
+        ("fail,fail", "must be fixed"),
+        ("pass,pass", "No run failed"),
+        ("fail", "insufficient"),
+    ] {
         assert_refused(&recorded(outcomes), &deferral(), why);
     }
     assert_refused(&in_a_repository(), &deferral(), "no triage file");
@@ -121,7 +182,9 @@ fn an_edited_file_neither_validates_nor_defers() {
     ] {
         let product = recorded(outcomes);
         let mut file = stored(&product);
-        edits.into_iter().for_each(|(field, value)| *file["checks"]["cart"].pointer_mut(field).unwrap() = value);
+        edits
+            .into_iter()
+            .for_each(|(field, value)| *file["checks"]["cart"].pointer_mut(field).unwrap() = value);
         product.write(FILE, file.to_string());
 
         assert_eq!(product.run(["triage", "validate"]).code, Some(1));
@@ -136,7 +199,12 @@ fn a_corrupt_or_newer_file_is_refused_and_left_alone() {
         product.write(FILE, text);
 
         assert_refused(&product, &deferral(), "left as it is");
-        assert!(product.run(["repeat", "--", "true"]).error().contains("left as it is"));
+        assert!(
+            product
+                .run(["repeat", "--", "true"])
+                .error()
+                .contains("left as it is")
+        );
         assert_eq!(product.read(FILE), text);
     }
 }
@@ -147,14 +215,23 @@ fn writers_at_the_same_time_all_keep_their_entries() {
     let record = |id: usize| {
         let mut command = product.command();
         command
-            .args(["triage", "record", "--outcomes", "pass,fail", "--check-id", &id.to_string()])
+            .args([
+                "triage",
+                "record",
+                "--outcomes",
+                "pass,fail",
+                "--check-id",
+                &id.to_string(),
+            ])
             .stdout(Stdio::null());
         command.spawn().unwrap()
     };
 
     let writers: Vec<_> = (0..8).map(record).collect();
 
-    writers.into_iter().for_each(|mut writer| assert!(writer.wait().unwrap().success()));
+    writers
+        .into_iter()
+        .for_each(|mut writer| assert!(writer.wait().unwrap().success()));
     assert_eq!(stored(&product)["checks"].as_object().unwrap().len(), 8);
 }
 
@@ -165,8 +242,20 @@ fn the_sample_of_version_1_opens_whole() {
     product.write(FILE, sample);
 
     product.run(["triage", "validate"]).success();
-    product.run(["triage", "record", "--check-id", "new", "--outcomes", "pass"]).success();
+    product
+        .run([
+            "triage",
+            "record",
+            "--check-id",
+            "new",
+            "--outcomes",
+            "pass",
+        ])
+        .success();
 
     let (before, after): (Value, Value) = (serde_json::from_str(sample).unwrap(), stored(&product));
-    assert_eq!((&after["checks"]["cart"], &after["deferrals"]), (&before["checks"]["cart"], &before["deferrals"]));
+    assert_eq!(
+        (&after["checks"]["cart"], &after["deferrals"]),
+        (&before["checks"]["cart"], &before["deferrals"])
+    );
 }

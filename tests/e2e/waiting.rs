@@ -11,7 +11,11 @@ const POLL: &str = "viewerPermission";
 /// Number 7 is running these jobs. With the run's id.
 fn server_running(names: &[&str]) -> (Server, u64) {
     let mut world = green_base();
-    let run = world.pull(7).push(60).ci(names.iter().map(|name| running(name))).id();
+    let run = world
+        .pull(7)
+        .push(60)
+        .ci(names.iter().map(|name| running(name)))
+        .id();
     (Server::start(world), run)
 }
 
@@ -35,22 +39,42 @@ fn waiting_ends_when_the_checks_finish_and_a_poll_is_one_query() {
 
     assert_eq!(report["status"], "passing");
     let requests = server.take_api_requests();
-    let from_each_overview = requests.split(|request| request.body.contains(POLL)).skip(1);
+    let from_each_overview = requests
+        .split(|request| request.body.contains(POLL))
+        .skip(1);
     let followed_by: Vec<usize> = from_each_overview.map(<[_]>::len).collect();
-    assert_eq!(followed_by, [1, 0, 0, 1], "only the first and the last look go on to the merge queue");
+    assert_eq!(
+        followed_by,
+        [1, 0, 0, 1],
+        "only the first and the last look go on to the merge queue"
+    );
 }
 
 #[test]
 fn finished_checks_are_not_waited_for() {
     let server = Server::start(pull_with([connection_reset()]));
 
-    assert_eq!(Product::new(&server).run(["7", "--wait", "1m"]).report()["status"], "not_blocking");
-    assert_eq!(server.take_api_requests().iter().filter(|request| request.body.contains(POLL)).count(), 1);
+    assert_eq!(
+        Product::new(&server).run(["7", "--wait", "1m"]).report()["status"],
+        "not_blocking"
+    );
+    assert_eq!(
+        server
+            .take_api_requests()
+            .iter()
+            .filter(|request| request.body.contains(POLL))
+            .count(),
+        1
+    );
 }
 
 /// "browser" passes at the third poll, which only a wait that missed `change` would see.
 #[track_caller]
-fn assert_ends_the_wait(server: &Server, run: u64, change: impl Fn(&mut World) + Send + Sync + 'static) {
+fn assert_ends_the_wait(
+    server: &Server,
+    run: u64,
+    change: impl Fn(&mut World) + Send + Sync + 'static,
+) {
     server.inject(at_poll(1, change));
     server.inject(at_poll(2, finish(run, pass("browser"))));
 
@@ -72,7 +96,11 @@ fn waiting_ends_when_another_workflow_fails_to_start() {
     let (server, run) = server_running(&["browser"]);
 
     assert_ends_the_wait(&server, run, |world| {
-        world.pull(7).head().workflow("Release", []).failed_to_start();
+        world
+            .pull(7)
+            .head()
+            .workflow("Release", [])
+            .failed_to_start();
     });
 }
 
@@ -94,10 +122,15 @@ fn wait_for_all_goes_on_though_something_blocks() {
     server.with_world(finish(run, wrong_total()));
     server.inject(at_poll(1, finish(run, pass("browser"))));
 
-    let report = Product::new(&server).run(["7", "--wait", "1m", "--wait-for-all"]).report();
+    let report = Product::new(&server)
+        .run(["7", "--wait", "1m", "--wait-for-all"])
+        .report();
 
     assert_eq!(report.verdict("unit"), REAL);
-    assert!(report.each("pending", "check_name").is_empty(), "{report:?}");
+    assert!(
+        report.each("pending", "check_name").is_empty(),
+        "{report:?}"
+    );
 }
 
 #[test]
@@ -106,7 +139,10 @@ fn at_its_limit_the_wait_ends_as_pending() {
 
     let outcome = Product::new(&server).run(["7", "--wait", "1s", "--exit-status"]);
 
-    assert_eq!((outcome.code, outcome.json()["status"].as_str()), (Some(8), Some("pending")));
+    assert_eq!(
+        (outcome.code, outcome.json()["status"].as_str()),
+        (Some(8), Some("pending"))
+    );
 }
 
 #[test]
@@ -118,7 +154,10 @@ fn checks_that_have_not_appeared_yet_are_waited_for() {
         world.pull(7).head().ci([pass("unit")]);
     }));
 
-    assert_eq!(Product::new(&server).run(["7", "--wait", "1m"]).report()["status"], "passing");
+    assert_eq!(
+        Product::new(&server).run(["7", "--wait", "1m"]).report()["status"],
+        "passing"
+    );
 }
 
 #[test]
@@ -128,5 +167,11 @@ fn a_push_during_the_wait_is_the_one_that_is_judged() {
         world.pull(7).push(1).ci([wrong_total()]);
     }));
 
-    assert_eq!(Product::new(&server).run(["7", "--wait", "1m"]).report().verdict("unit"), REAL);
+    assert_eq!(
+        Product::new(&server)
+            .run(["7", "--wait", "1m"])
+            .report()
+            .verdict("unit"),
+        REAL
+    );
 }

@@ -12,11 +12,19 @@ pub const TEST_FILE: &str = "tests/test_cart.py";
 pub const TRACED_FILE: &str = "shop/cart.py";
 
 pub fn step(command: &str, output: &str) -> String {
-    format!("##[group]Run {command}\n{command}\nshell: /usr/bin/bash -e {{0}}\n##[endgroup]\n{output}")
+    format!(
+        "##[group]Run {command}\n{command}\nshell: /usr/bin/bash -e {{0}}\n##[endgroup]\n{output}"
+    )
 }
 
 pub fn failed_step(command: &str, output: &str) -> String {
-    step(command, &format!("{}\n##[error]Process completed with exit code 1.\n", output.trim_end()))
+    step(
+        command,
+        &format!(
+            "{}\n##[error]Process completed with exit code 1.\n",
+            output.trim_end()
+        ),
+    )
 }
 
 pub fn checkout(sha: &str, subject: &str) -> String {
@@ -38,8 +46,14 @@ pub fn pytest_failures(failures: &[(&str, &str)]) -> String {
 
 /// A session whose summary counts `failed` tests, however many it shows.
 pub fn pytest_counting(failed: usize, shown: &[(&str, &str)]) -> String {
-    let tracebacks: String = shown.iter().map(|(test, error)| traceback(test, error)).collect();
-    let summary: String = shown.iter().map(|(test, error)| format!("FAILED {TEST_FILE}::{test} - {error}\n")).collect();
+    let tracebacks: String = shown
+        .iter()
+        .map(|(test, error)| traceback(test, error))
+        .collect();
+    let summary: String = shown
+        .iter()
+        .map(|(test, error)| format!("FAILED {TEST_FILE}::{test} - {error}\n"))
+        .collect();
     let output = format!(
         "{:=^80}\nplatform linux -- Python 3.12.3, pytest-8.3.2, pluggy-1.5.0\nrootdir: /home/runner/work/shop/shop\n\
          collected {} items\n\n{TEST_FILE} {}...  [100%]\n\n{:=^80}\n{tracebacks}{:=^80}\n{summary}{:=^80}",
@@ -83,17 +97,32 @@ pub fn gate() -> String {
 /// The bytes that GitHub stores: a byte order mark, and a time before every line.
 pub fn stamped(text: &str, time: Timestamp) -> Vec<u8> {
     let time = time.strftime("%Y-%m-%dT%H:%M:%S.0000000Z").to_string();
-    let lines: String = text.lines().map(|line| format!("{time} {line}\n")).collect();
+    let lines: String = text
+        .lines()
+        .map(|line| format!("{time} {line}\n"))
+        .collect();
     format!("\u{feff}{lines}").into_bytes()
 }
 
 /// pytest's JUnit report of these tests, each with its error if it failed.
 pub fn junit(tests: &[(&str, Option<&str>)]) -> String {
     let case = |(test, error): &(&str, Option<&str>)| {
-        let trace = |error| traceback(test, error).lines().skip(1).collect::<Vec<_>>().join("\n");
-        let failure = error.map(|error| format!("<failure message=\"{error}\">{}</failure>", trace(error)));
-        format!("<testcase classname=\"tests.test_cart\" name=\"{test}\">{}</testcase>", failure.unwrap_or_default())
+        let trace = |error| {
+            traceback(test, error)
+                .lines()
+                .skip(1)
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
+        let failure =
+            error.map(|error| format!("<failure message=\"{error}\">{}</failure>", trace(error)));
+        format!(
+            "<testcase classname=\"tests.test_cart\" name=\"{test}\">{}</testcase>",
+            failure.unwrap_or_default()
+        )
     };
     let cases: String = tests.iter().map(case).collect();
-    format!("<?xml version=\"1.0\"?><testsuites><testsuite name=\"pytest\">{cases}</testsuite></testsuites>")
+    format!(
+        "<?xml version=\"1.0\"?><testsuites><testsuite name=\"pytest\">{cases}</testsuite></testsuites>"
+    )
 }

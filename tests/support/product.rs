@@ -43,8 +43,14 @@ impl Product {
     /// Its GitHub is a loopback port on which nothing listens.
     pub fn offline() -> Self {
         let socket = Socket::new(Domain::IPV4, Type::STREAM, None).expect("a socket opens");
-        socket.bind(&SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into()).expect("a loopback port is free");
-        let address = socket.local_addr().ok().and_then(|address| address.as_socket()).expect("the socket is bound");
+        socket
+            .bind(&SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into())
+            .expect("a loopback port is free");
+        let address = socket
+            .local_addr()
+            .ok()
+            .and_then(|address| address.as_socket())
+            .expect("the socket is bound");
         Self::talking_to(format!("http://{address}"), Some(socket))
     }
 
@@ -67,8 +73,17 @@ impl Product {
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
             ("GIT_CEILING_DIRECTORIES", home.path().into()),
         ]);
-        variables.extend(INHERITED.into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
-        Self { home, api_url, variables, closed_port }
+        variables.extend(
+            INHERITED
+                .into_iter()
+                .filter_map(|name| Some((name, env::var_os(name)?))),
+        );
+        Self {
+            home,
+            api_url,
+            variables,
+            closed_port,
+        }
     }
 
     /// `GITHUB_API_URL` cannot be changed, so that no test can reach a real host.
@@ -93,7 +108,8 @@ impl Product {
 
     pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) {
         let path = self.path(relative);
-        fs::create_dir_all(path.parent().expect("a file has a folder")).expect("the home is writable");
+        fs::create_dir_all(path.parent().expect("a file has a folder"))
+            .expect("the home is writable");
         fs::write(path, contents).expect("the home is writable");
     }
 
@@ -103,8 +119,16 @@ impl Product {
 
     /// Runs git in the working directory.
     pub fn git<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) {
-        let output = self.scrubbed("git").args(arguments).output().expect("git is installed");
-        assert!(output.status.success(), "git failed: {}", String::from_utf8_lossy(&output.stderr));
+        let output = self
+            .scrubbed("git")
+            .args(arguments)
+            .output()
+            .expect("git is installed");
+        assert!(
+            output.status.success(),
+            "git failed: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
     }
 
     /// For a test that must hold the running process.
@@ -115,7 +139,11 @@ impl Product {
     /// Any program, in the same home and environment.
     pub fn scrubbed(&self, program: &str) -> process::Command {
         let mut command = process::Command::new(program);
-        command.env_clear().envs(&self.variables).env("GITHUB_API_URL", &self.api_url).current_dir(self.path(""));
+        command
+            .env_clear()
+            .envs(&self.variables)
+            .env("GITHUB_API_URL", &self.api_url)
+            .current_dir(self.path(""));
         command
     }
 
@@ -123,12 +151,23 @@ impl Product {
         self.run_with_input(arguments, "")
     }
 
-    pub fn run_with_input(&self, arguments: impl IntoIterator<Item = impl Into<OsString>>, input: &str) -> Outcome {
+    pub fn run_with_input(
+        &self,
+        arguments: impl IntoIterator<Item = impl Into<OsString>>,
+        input: &str,
+    ) -> Outcome {
         let mut command = assert_cmd::Command::from_std(self.command());
-        command.args(arguments.into_iter().map(Into::into)).write_stdin(input).timeout(TIME_LIMIT);
+        command
+            .args(arguments.into_iter().map(Into::into))
+            .write_stdin(input)
+            .timeout(TIME_LIMIT);
         let output = command.output().expect("the binary starts");
         let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");
-        Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Outcome {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
@@ -139,7 +178,8 @@ fn folder_with_only_git(empty: PathBuf) -> PathBuf {
     match env::split_paths(&path).find(|folder| folder.join(&name).is_file()) {
         #[cfg(unix)]
         Some(folder) => {
-            std::os::unix::fs::symlink(folder.join(&name), empty.join(&name)).expect("the home is writable");
+            std::os::unix::fs::symlink(folder.join(&name), empty.join(&name))
+                .expect("the home is writable");
             empty
         }
         #[cfg(not(unix))]
@@ -184,8 +224,15 @@ impl Outcome {
     pub fn error(&self) -> String {
         assert_eq!(self.code, Some(2), "{self:#?}");
         let json = self.json();
-        assert_eq!(json.as_object().map(|members| members.len()), Some(1), "{self:#?}");
-        json["error"].as_str().expect("the error is a string").to_owned()
+        assert_eq!(
+            json.as_object().map(|members| members.len()),
+            Some(1),
+            "{self:#?}"
+        );
+        json["error"]
+            .as_str()
+            .expect("the error is a string")
+            .to_owned()
     }
 }
 
@@ -195,7 +242,12 @@ pub struct Report(pub Value);
 impl Report {
     #[track_caller]
     pub fn check(&self, name: &str) -> &Value {
-        match self["classifications"].as_array().into_iter().flatten().find(|entry| entry["check_name"] == name) {
+        match self["classifications"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|entry| entry["check_name"] == name)
+        {
             Some(entry) => entry,
             None => panic!("the report has no check `{name}`: {self:?}"),
         }
@@ -205,15 +257,21 @@ impl Report {
     #[track_caller]
     pub fn verdict(&self, name: &str) -> String {
         let check = self.check(name);
-        ["classification", "cause", "action"].map(|field| check[field].as_str().unwrap_or_default()).join(" ")
+        ["classification", "cause", "action"]
+            .map(|field| check[field].as_str().unwrap_or_default())
+            .join(" ")
     }
 
     /// Each as its type and strength, as in `symptom moderate`.
     #[track_caller]
     pub fn signals(&self, name: &str) -> Vec<String> {
         let signals = &self.check(name)["signals"];
-        let pairs = column(signals, "type").into_iter().zip(column(signals, "strength"));
-        pairs.map(|(kind, strength)| format!("{kind} {strength}")).collect()
+        let pairs = column(signals, "type")
+            .into_iter()
+            .zip(column(signals, "strength"));
+        pairs
+            .map(|(kind, strength)| format!("{kind} {strength}"))
+            .collect()
     }
 
     #[track_caller]
@@ -228,7 +286,11 @@ impl Report {
 }
 
 fn column<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
-    list.as_array().into_iter().flatten().filter_map(|entry| entry[field].as_str()).collect()
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| entry[field].as_str())
+        .collect()
 }
 
 impl std::ops::Index<&str> for Report {

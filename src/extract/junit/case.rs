@@ -15,7 +15,11 @@ pub(super) struct Fault {
 impl Fault {
     /// Its text, or else its `message`.
     pub fn body(&self) -> &str {
-        if self.text.trim().is_empty() { self.tag.get("message") } else { &self.text }
+        if self.text.trim().is_empty() {
+            self.tag.get("message")
+        } else {
+            &self.text
+        }
     }
 }
 
@@ -44,16 +48,31 @@ impl Case {
     pub fn outcome(&self) -> Outcome {
         let has_status = |words: &[&str]| {
             let statuses = [self.tag.get("status"), self.tag.get("result")];
-            statuses.iter().any(|status| words.iter().any(|word| status.eq_ignore_ascii_case(word)))
+            statuses
+                .iter()
+                .any(|status| words.iter().any(|word| status.eq_ignore_ascii_case(word)))
         };
-        let has_fault = !self.faults.is_empty() || !self.rerun_faults.is_empty() || self.could_not_start();
-        if has_fault || has_status(&["fail", "failed", "failure", "error", "errored", "broken", "timeout", "timedout"])
+        let has_fault =
+            !self.faults.is_empty() || !self.rerun_faults.is_empty() || self.could_not_start();
+        if has_fault
+            || has_status(&[
+                "fail", "failed", "failure", "error", "errored", "broken", "timeout", "timedout",
+            ])
         {
             Outcome::Failed
         } else if !self.flaky_faults.is_empty() {
             Outcome::PassedOnRetry
         } else if self.skipped.is_some()
-            || has_status(&["skip", "skipped", "disabled", "notrun", "ignored", "pending", "suppressed", "untested"])
+            || has_status(&[
+                "skip",
+                "skipped",
+                "disabled",
+                "notrun",
+                "ignored",
+                "pending",
+                "suppressed",
+                "untested",
+            ])
         {
             Outcome::Skipped
         } else {
@@ -63,9 +82,16 @@ impl Case {
 
     /// CTest fails the run for these, and yet reports them as skipped.
     fn could_not_start(&self) -> bool {
-        let reasons = ["Unable to find executable", "Required Files Missing", "Fixture dependency failed"];
+        let reasons = [
+            "Unable to find executable",
+            "Required Files Missing",
+            "Fixture dependency failed",
+        ];
         self.tag.get("status") == "notrun"
-            && self.skipped.as_ref().is_some_and(|it| reasons.contains(&it.get("message")))
+            && self
+                .skipped
+                .as_ref()
+                .is_some_and(|it| reasons.contains(&it.get("message")))
     }
 }
 
@@ -101,7 +127,9 @@ impl<'a> Placed<'a> {
     }
 
     pub fn file(&self) -> Option<&'a str> {
-        [self.case.tag.get("file"), self.suite_file].into_iter().find(|file| !file.is_empty())
+        [self.case.tag.get("file"), self.suite_file]
+            .into_iter()
+            .find(|file| !file.is_empty())
     }
 }
 
@@ -109,5 +137,8 @@ impl<'a> Placed<'a> {
 pub(super) fn clean(text: &str) -> String {
     // XML cannot hold an escape byte, so writers spell it out or replace it.
     let spelled = regex!(r"(?:#x1B|&#27;|&amp#27;|\\u001[bB]|\\e|[\x{fffd}\x{241b}])(\[[0-9;]*m)");
-    CleanText::new(spelled.replace_all(text, "\x1b$1").as_bytes()).lines().0.join("\n")
+    CleanText::new(spelled.replace_all(text, "\x1b$1").as_bytes())
+        .lines()
+        .0
+        .join("\n")
 }

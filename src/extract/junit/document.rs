@@ -26,15 +26,23 @@ pub(super) fn read(xml: impl BufRead, results: &mut Results) -> Result<(), Junit
     let ending = document.read(&mut nodes, results);
     if !document.is_junit {
         ending?;
-        return Err(document.root.map_or(JunitError::NoContent, |root| JunitError::NotJunit { root }));
+        return Err(document
+            .root
+            .map_or(JunitError::NoContent, |root| JunitError::NotJunit { root }));
     }
     match ending {
         Err(error) => results.add_gap(format!("the report could not be read to its end: {error}")),
         Ok(_) if nodes.0.limit() == 0 => {
-            results.add_gap(format!("only the first {MAX_REPORT_MEGABYTES} MB of the report were read"));
+            results.add_gap(format!(
+                "only the first {MAX_REPORT_MEGABYTES} MB of the report were read"
+            ));
         }
-        Ok(Ending::TooDeep) => results.add_gap(format!("the report nests more than {MAX_SUITE_DEPTH} suites")),
-        Ok(Ending::Cut) => results.add_gap("the report is cut short, so tests may be missing".to_owned()),
+        Ok(Ending::TooDeep) => results.add_gap(format!(
+            "the report nests more than {MAX_SUITE_DEPTH} suites"
+        )),
+        Ok(Ending::Cut) => {
+            results.add_gap("the report is cut short, so tests may be missing".to_owned())
+        }
         Ok(Ending::Whole) => {}
     }
     document.abandon_case(results);
@@ -86,22 +94,39 @@ fn is_output(name: &str) -> bool {
 }
 
 fn is_fault(name: &str) -> bool {
-    matches!(name, "failure" | "error" | "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError")
+    matches!(
+        name,
+        "failure" | "error" | "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError"
+    )
 }
 
 impl Document {
-    fn read(&mut self, nodes: &mut Nodes<impl BufRead>, results: &mut Results) -> std::io::Result<Ending> {
+    fn read(
+        &mut self,
+        nodes: &mut Nodes<impl BufRead>,
+        results: &mut Results,
+    ) -> std::io::Result<Ending> {
         let mut tags = 0;
         while self.is_junit || tags < MAX_TAGS_BEFORE_A_SUITE {
             tags += 1;
-            let text = self.capture.as_mut().filter(|capture| !capture.is_paused).map(|capture| &mut capture.text);
+            let text = self
+                .capture
+                .as_mut()
+                .filter(|capture| !capture.is_paused)
+                .map(|capture| &mut capture.text);
             match nodes.next(text)? {
-                None if self.suites.is_empty() && self.case.is_none() && self.open_roots == 0 => break,
+                None if self.suites.is_empty() && self.case.is_none() && self.open_roots == 0 => {
+                    break;
+                }
                 None | Some(Node::Cut) => return Ok(Ending::Cut),
                 Some(Node::End { name }) => self.close(&name, results),
-                Some(Node::Start { .. }) if self.suites.len() > MAX_SUITE_DEPTH => return Ok(Ending::TooDeep),
+                Some(Node::Start { .. }) if self.suites.len() > MAX_SUITE_DEPTH => {
+                    return Ok(Ending::TooDeep);
+                }
                 Some(Node::Start { tag, is_empty }) => {
-                    let root = self.root.get_or_insert_with(|| shorten(&tag.name, MAX_QUOTED_BYTES));
+                    let root = self
+                        .root
+                        .get_or_insert_with(|| shorten(&tag.name, MAX_QUOTED_BYTES));
                     // PHPUnit's configuration has `<testsuite>` elements too.
                     if root == "phpunit" {
                         break;
@@ -126,23 +151,42 @@ impl Document {
                 results.add_gap("a test case in the report is never closed".to_owned());
             }
             self.abandon_case(results);
-            if is_suite(name) { self.open_suite(tag) } else { self.case = Some(Case { tag, ..Case::default() }) }
+            if is_suite(name) {
+                self.open_suite(tag)
+            } else {
+                self.case = Some(Case {
+                    tag,
+                    ..Case::default()
+                })
+            }
         } else if is_fault(name) && (self.case.is_some() || !self.suites.is_empty()) {
             self.end_capture(results);
-            self.capture = Some(Capture { tag, text: Clipped::default(), is_paused: false });
+            self.capture = Some(Capture {
+                tag,
+                text: Clipped::default(),
+                is_paused: false,
+            });
         } else if let Some(capture) = &mut self.capture {
             capture.is_paused |= is_output(name);
         } else if let Some(case) = &mut self.case {
             if name == "skipped" {
                 case.skipped = Some(tag);
             } else if is_output(name) && case.outcome() == Outcome::Failed {
-                self.capture = Some(Capture { tag, text: Clipped::default(), is_paused: false });
+                self.capture = Some(Capture {
+                    tag,
+                    text: Clipped::default(),
+                    is_paused: false,
+                });
             }
         }
     }
 
     fn open_suite(&mut self, tag: Tag) {
-        let inherited = self.suites.last().map(|suite| &suite.file).filter(|file| !file.is_empty());
+        let inherited = self
+            .suites
+            .last()
+            .map(|suite| &suite.file)
+            .filter(|file| !file.is_empty());
         let file = match tag.get("file") {
             "" => Rc::clone(inherited.unwrap_or(&self.root_suite_file)),
             own => own.into(),
@@ -151,9 +195,14 @@ impl Document {
             self.root_suite_file = Rc::clone(&file);
         }
         if self.suite_names.len() < MAX_SUITE_NAMES {
-            self.suite_names.insert(shorten(tag.get("name"), MAX_SUITE_NAME_BYTES));
+            self.suite_names
+                .insert(shorten(tag.get("name"), MAX_SUITE_NAME_BYTES));
         }
-        self.suites.push(Suite { tag, file, faults_before: self.faults });
+        self.suites.push(Suite {
+            tag,
+            file,
+            faults_before: self.faults,
+        });
     }
 
     fn close(&mut self, name: &str, results: &mut Results) {
@@ -174,11 +223,22 @@ impl Document {
     }
 
     fn end_capture(&mut self, results: &mut Results) {
-        let Some(Capture { tag, text, .. }) = self.capture.take() else { return };
-        let fault = Fault { tag, text: text.into_string() };
+        let Some(Capture { tag, text, .. }) = self.capture.take() else {
+            return;
+        };
+        let fault = Fault {
+            tag,
+            text: text.into_string(),
+        };
         self.faults += usize::from(matches!(fault.tag.name.as_str(), "failure" | "error"));
         let Some(case) = &mut self.case else {
-            return self.add(&Case { faults: vec![fault], ..Case::default() }, results);
+            return self.add(
+                &Case {
+                    faults: vec![fault],
+                    ..Case::default()
+                },
+                results,
+            );
         };
         let list = match fault.tag.name.as_str() {
             "failure" | "error" => &mut case.faults,
@@ -220,15 +280,26 @@ impl Document {
     }
 
     fn end_suite(&mut self, results: &mut Results) {
-        let Some(Suite { tag, faults_before, .. }) = self.suites.pop() else { return };
+        let Some(Suite {
+            tag, faults_before, ..
+        }) = self.suites.pop()
+        else {
+            return;
+        };
         let number = |key| tag.get(key).parse::<usize>().unwrap_or(0);
-        let (counted, named) = (number("failures").saturating_add(number("errors")), self.faults - faults_before);
+        let (counted, named) = (
+            number("failures").saturating_add(number("errors")),
+            self.faults - faults_before,
+        );
         if counted > named {
             let suite = match tag.get("name") {
                 "" => "the report".to_owned(),
                 name => format!("the suite \"{}\"", shorten(&clean(name), MAX_QUOTED_BYTES)),
             };
-            results.add_gap(format!("{suite} counts {}, and names {named}", count(counted, "failure")));
+            results.add_gap(format!(
+                "{suite} counts {}, and names {named}",
+                count(counted, "failure")
+            ));
         }
         if self.suites.is_empty() {
             self.root_suite_file = Rc::default();

@@ -67,9 +67,14 @@ pub(crate) fn read_junit(xml: impl BufRead, patterns: &Patterns) -> Result<TestR
 /// Whether a file that starts with these bytes is XML, and not a log whose first line starts like `<stdin>:1:`.
 pub(crate) fn looks_like_xml(start: &[u8]) -> bool {
     const ENOUGH: usize = 512;
-    let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
+    let start = start
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(start)
+        .trim_ascii_start();
     let markup = regex!(
         r"^<(?:\?xml|!--|!DOCTYPE|testsuite|testcase|[A-Za-z_][\w:.-]*(?:\s+[\w:.-]+\s*=|\s*/>|\s*>\s*(?:<|$)))"
     );
-    markup.is_match(&String::from_utf8_lossy(start.get(..ENOUGH).unwrap_or(start)))
+    markup.is_match(&String::from_utf8_lossy(
+        start.get(..ENOUGH).unwrap_or(start),
+    ))
 }

@@ -73,7 +73,11 @@ impl<'a> Results<'a> {
 
     /// Notes a reason why failures may be missing.
     pub fn add_gap(&mut self, reason: String) {
-        let reason = self.member.as_ref().map(|member| format!("{member}: {reason}")).unwrap_or(reason);
+        let reason = self
+            .member
+            .as_ref()
+            .map(|member| format!("{member}: {reason}"))
+            .unwrap_or(reason);
         let reason = redact(&reason).into_owned();
         self.warn(&reason);
         self.unaccounted.get_or_insert(reason);
@@ -84,7 +88,8 @@ impl<'a> Results<'a> {
     }
 
     fn warn(&mut self, warning: &str) {
-        if self.warnings.len() < MAX_WARNINGS && !self.warnings.iter().any(|known| known == warning) {
+        if self.warnings.len() < MAX_WARNINGS && !self.warnings.iter().any(|known| known == warning)
+        {
             self.warnings.push(warning.to_owned());
         }
     }
@@ -99,8 +104,13 @@ impl<'a> Results<'a> {
         if outcome == Outcome::Skipped {
             return self.list(dialect.identify(placed), outcome);
         }
-        let identity =
-            (placed.suite_name(), placed.suite.get("hostname"), placed.class(), placed.name(), placed.file());
+        let identity = (
+            placed.suite_name(),
+            placed.suite.get("hostname"),
+            placed.class(),
+            placed.name(),
+            placed.file(),
+        );
         let key = (dialect.repeats != Repeats::OtherTests).then(|| self.hasher.hash_one(identity));
         let earlier = key.and_then(|key| self.earlier.remove(&key));
         self.tests_run += usize::from(earlier.is_none());
@@ -112,12 +122,15 @@ impl<'a> Results<'a> {
             }
             // Nobody retries a pass, so after one the repeats are cases of a parameterised test.
             (Outcome::Passed, [only]) => {
-                self.failures[*only].has_passed |= !earlier.has_passed && dialect.repeats != Repeats::Invocations;
+                self.failures[*only].has_passed |=
+                    !earlier.has_passed && dialect.repeats != Repeats::Invocations;
             }
             (Outcome::Passed, _) => {}
             _ => self.add_failure(placed, dialect, &mut earlier),
         }
-        if let Some(key) = key.filter(|_| !earlier.failures.is_empty() || self.earlier.len() < MAX_LISTED_TESTS) {
+        if let Some(key) =
+            key.filter(|_| !earlier.failures.is_empty() || self.earlier.len() < MAX_LISTED_TESTS)
+        {
             self.earlier.insert(key, earlier);
         }
     }
@@ -127,9 +140,16 @@ impl<'a> Results<'a> {
             return self.add_gap("there are more failures than can be listed".to_owned());
         }
         let failure = self.describe(placed, dialect);
-        let is_same =
-            |known: &Failure| dialect.repeats != Repeats::Unknown || known.test.fingerprint == failure.test.fingerprint;
-        let Some(position) = earlier.failures.iter().copied().find(|at| is_same(&self.failures[*at])) else {
+        let is_same = |known: &Failure| {
+            dialect.repeats != Repeats::Unknown
+                || known.test.fingerprint == failure.test.fingerprint
+        };
+        let Some(position) = earlier
+            .failures
+            .iter()
+            .copied()
+            .find(|at| is_same(&self.failures[*at]))
+        else {
             earlier.failures.push(self.failures.len());
             return self.failures.push(failure);
         };
@@ -137,52 +157,109 @@ impl<'a> Results<'a> {
         earlier.has_passed |= known.has_passed;
         known.has_passed &= failure.has_passed;
         if rank(&failure.test) < rank(&known.test) {
-            *known = Failure { has_passed: known.has_passed, ..failure };
+            *known = Failure {
+                has_passed: known.has_passed,
+                ..failure
+            };
         }
     }
 
     fn describe(&self, placed: Placed, dialect: &Dialect) -> Failure {
         let case = placed.case;
         let has_passed = case.outcome() == Outcome::PassedOnRetry;
-        let (first, later) =
-            if has_passed { (&[][..], &case.flaky_faults) } else { (&case.faults[..], &case.rerun_faults) };
-        let tries = [first].into_iter().filter(|first| !first.is_empty() || later.is_empty()).chain(later.chunks(1));
+        let (first, later) = if has_passed {
+            (&[][..], &case.flaky_faults)
+        } else {
+            (&case.faults[..], &case.rerun_faults)
+        };
+        let tries = [first]
+            .into_iter()
+            .filter(|first| !first.is_empty() || later.is_empty())
+            .chain(later.chunks(1));
         let described = tries.map(|faults| {
             let (raw, text) = dialect.explain(placed, faults);
             let lines = text.lines().skip(raw.span.start);
             let test = self.tidy(dialect.runner, raw);
             let excerpt = excerpt([test.name.as_str()].into_iter().chain(lines));
             let may_be_a_parent = dialect.may_be_a_parent(&test.name, &text);
-            Failure { test, excerpt, document: self.document, has_passed, may_be_a_parent }
+            Failure {
+                test,
+                excerpt,
+                document: self.document,
+                has_passed,
+                may_be_a_parent,
+            }
         });
-        described.min_by_key(|failure| rank(&failure.test)).expect("the first try stands in where there is no other")
+        described
+            .min_by_key(|failure| rank(&failure.test))
+            .expect("the first try stands in where there is no other")
     }
 
     fn tidy(&self, runner: &str, raw: RawFailure) -> TestFailure {
         let bounded = |place: String| shorten(&clean(&place), MAX_PLACE_BYTES);
-        let (name, file, scope) = (clean(&raw.name), raw.file.map(bounded), raw.scope.map(bounded));
-        test_failure(runner, RawFailure { name, file, scope, ..raw }, self.patterns)
+        let (name, file, scope) = (
+            clean(&raw.name),
+            raw.file.map(bounded),
+            raw.scope.map(bounded),
+        );
+        test_failure(
+            runner,
+            RawFailure {
+                name,
+                file,
+                scope,
+                ..raw
+            },
+            self.patterns,
+        )
     }
 
     fn list(&mut self, raw: RawFailure, outcome: Outcome) {
-        if self.passed.len() + self.skipped.len() >= MAX_LISTED_TESTS || self.listed_bytes >= MAX_LISTED_BYTES {
+        if self.passed.len() + self.skipped.len() >= MAX_LISTED_TESTS
+            || self.listed_bytes >= MAX_LISTED_BYTES
+        {
             return self.warn("there are more passed and skipped tests than can be listed");
         }
-        let TestFailure { name, file, scope, .. } = self.tidy("", RawFailure { failed_to_load: false, ..raw });
+        let TestFailure {
+            name, file, scope, ..
+        } = self.tidy(
+            "",
+            RawFailure {
+                failed_to_load: false,
+                ..raw
+            },
+        );
         self.listed_bytes += name.len() + file.iter().chain(&scope).map(String::len).sum::<usize>();
-        let list = if outcome == Outcome::Skipped { &mut self.skipped } else { &mut self.passed };
+        let list = if outcome == Outcome::Skipped {
+            &mut self.skipped
+        } else {
+            &mut self.passed
+        };
         list.insert(TestName { name, file, scope });
     }
 
     pub fn finish(mut self) -> TestReport {
-        for TestFailure { name, file, scope, .. } in self.failures.iter().map(|failure| &failure.test) {
-            let test = TestName { name: name.clone(), file: file.clone(), scope: scope.clone() };
+        for TestFailure {
+            name, file, scope, ..
+        } in self.failures.iter().map(|failure| &failure.test)
+        {
+            let test = TestName {
+                name: name.clone(),
+                file: file.clone(),
+                scope: scope.clone(),
+            };
             self.passed.remove(&test);
             self.skipped.remove(&test);
         }
-        let (retried, failed): (Vec<_>, Vec<_>) = self.failures.into_iter().partition(|failure| failure.has_passed);
+        let (retried, failed): (Vec<_>, Vec<_>) = self
+            .failures
+            .into_iter()
+            .partition(|failure| failure.has_passed);
         let (mut retried, failed) = (distinct_leaves(retried), distinct_leaves(failed));
-        let still_failing: HashSet<_> = failed.iter().map(|failure| (failure.test.id(), &failure.test.name)).collect();
+        let still_failing: HashSet<_> = failed
+            .iter()
+            .map(|failure| (failure.test.id(), &failure.test.name))
+            .collect();
         retried.retain(|failure| !still_failing.contains(&(failure.test.id(), &failure.test.name)));
         let findings = Findings {
             excerpt: excerpt(failed.iter().flat_map(|failure| failure.excerpt.lines())),
@@ -192,8 +269,17 @@ impl<'a> Results<'a> {
             unaccounted: self.unaccounted,
             ..Findings::default()
         };
-        let skipped = self.skipped.into_iter().filter(|test| !self.passed.contains(test)).collect();
-        TestReport { findings, passed: self.passed.into_iter().collect(), skipped, warnings: self.warnings }
+        let skipped = self
+            .skipped
+            .into_iter()
+            .filter(|test| !self.passed.contains(test))
+            .collect();
+        TestReport {
+            findings,
+            passed: self.passed.into_iter().collect(),
+            skipped,
+            warnings: self.warnings,
+        }
     }
 }
 
@@ -204,10 +290,16 @@ fn rank(test: &TestFailure) -> (bool, bool) {
 
 /// Without the parents of failed subtests, and without a failure that an earlier document has too.
 fn distinct_leaves(mut failures: Vec<Failure>) -> Vec<Failure> {
-    let paths: BTreeSet<_> = failures.iter().map(|it| (it.test.scope.clone(), it.test.name.clone())).collect();
+    let paths: BTreeSet<_> = failures
+        .iter()
+        .map(|it| (it.test.scope.clone(), it.test.name.clone()))
+        .collect();
     let has_subtest = |test: &TestFailure| {
         let (first, past) = (format!("{}/", test.name), format!("{}0", test.name));
-        paths.range((test.scope.clone(), first)..(test.scope.clone(), past)).next().is_some()
+        paths
+            .range((test.scope.clone(), first)..(test.scope.clone(), past))
+            .next()
+            .is_some()
     };
     failures.retain(|failure| !(failure.may_be_a_parent && has_subtest(&failure.test)));
     let mut first_documents = HashMap::new();

@@ -39,12 +39,17 @@ pub(super) struct Tag {
 
 impl Tag {
     fn parse(content: &str) -> Self {
-        let start = BytesStart::from_content(content, content.find(char::is_whitespace).unwrap_or(content.len()));
+        let start = BytesStart::from_content(
+            content,
+            content.find(char::is_whitespace).unwrap_or(content.len()),
+        );
         let mut attributes = start.html_attributes();
         let attributes = attributes.with_checks(false).flatten();
         Self {
             name: local_name(content),
-            attributes: attributes.map(|it| (it.key.0.to_owned(), unescape(&it.value).into_owned())).collect(),
+            attributes: attributes
+                .map(|it| (it.key.0.to_owned(), unescape(&it.value).into_owned()))
+                .collect(),
         }
     }
 
@@ -54,12 +59,20 @@ impl Tag {
 
     /// The attribute's trimmed value, which is empty if there is none.
     pub fn get(&self, key: &str) -> &str {
-        self.attributes.iter().find(|(name, _)| name == key).map_or("", |(_, value)| value.trim())
+        self.attributes
+            .iter()
+            .find(|(name, _)| name == key)
+            .map_or("", |(_, value)| value.trim())
     }
 }
 
 fn local_name(content: &str) -> String {
-    content.split_whitespace().next().and_then(|name| name.rsplit(':').next()).unwrap_or_default().to_owned()
+    content
+        .split_whitespace()
+        .next()
+        .and_then(|name| name.rsplit(':').next())
+        .unwrap_or_default()
+        .to_owned()
 }
 
 /// The start and the end of a text, with a mark where its middle was dropped.
@@ -75,8 +88,10 @@ impl Clipped {
         let (first, rest) = bytes.split_at(bytes.len().min(TEXT_END_BYTES - self.head.len()));
         self.head.extend_from_slice(first);
         self.is_cut |= self.tail.len() + rest.len() > TEXT_END_BYTES;
-        self.tail.extend(&rest[rest.len().saturating_sub(TEXT_END_BYTES)..]);
-        self.tail.drain(..self.tail.len().saturating_sub(TEXT_END_BYTES));
+        self.tail
+            .extend(&rest[rest.len().saturating_sub(TEXT_END_BYTES)..]);
+        self.tail
+            .drain(..self.tail.len().saturating_sub(TEXT_END_BYTES));
     }
 
     pub fn into_string(mut self) -> String {
@@ -101,14 +116,22 @@ fn unescape(text: &str) -> Cow<'_, str> {
     if !text.contains('&') {
         return text.into();
     }
-    regex!(r"&(?:#[xX][0-9a-fA-F]{1,8}|#\d{1,10}|[a-z]{2,4});").replace_all(text, |found: &::regex::Captures| {
-        let name = found[0].trim_matches(['&', ';']);
-        let Some(number) = name.strip_prefix('#') else {
-            return resolve_xml_entity(name).unwrap_or(&found[0]).to_owned();
-        };
-        let code = number.strip_prefix(['x', 'X']).map_or_else(|| number.parse(), |hex| u32::from_str_radix(hex, 16));
-        code.ok().and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER).to_string()
-    })
+    regex!(r"&(?:#[xX][0-9a-fA-F]{1,8}|#\d{1,10}|[a-z]{2,4});").replace_all(
+        text,
+        |found: &::regex::Captures| {
+            let name = found[0].trim_matches(['&', ';']);
+            let Some(number) = name.strip_prefix('#') else {
+                return resolve_xml_entity(name).unwrap_or(&found[0]).to_owned();
+            };
+            let code = number
+                .strip_prefix(['x', 'X'])
+                .map_or_else(|| number.parse(), |hex| u32::from_str_radix(hex, 16));
+            code.ok()
+                .and_then(char::from_u32)
+                .unwrap_or(char::REPLACEMENT_CHARACTER)
+                .to_string()
+        },
+    )
 }
 
 pub(super) struct Nodes<R>(pub R);
@@ -164,7 +187,8 @@ impl<R: BufRead> Nodes<R> {
             let buffer = self.0.fill_buf()?;
             let found = memchr::memchr(end, buffer);
             let length = found.unwrap_or(buffer.len());
-            text.iter_mut().for_each(|text| text.push(&buffer[..length]));
+            text.iter_mut()
+                .for_each(|text| text.push(&buffer[..length]));
             self.0.consume(length + usize::from(found.is_some()));
             if found.is_some() || length == 0 {
                 return Ok(found.is_some());
@@ -177,13 +201,16 @@ impl<R: BufRead> Nodes<R> {
         while self.read_past(mark, text.as_deref_mut())? {
             let mut is_doubled = false;
             while self.accept(&[mark])? {
-                text.iter_mut().filter(|_| is_doubled).for_each(|text| text.push(&[mark]));
+                text.iter_mut()
+                    .filter(|_| is_doubled)
+                    .for_each(|text| text.push(&[mark]));
                 is_doubled = true;
             }
             if is_doubled && self.accept(b">")? {
                 return Ok(true);
             }
-            text.iter_mut().for_each(|text| text.push(&[mark, mark][..=usize::from(is_doubled)]));
+            text.iter_mut()
+                .for_each(|text| text.push(&[mark, mark][..=usize::from(is_doubled)]));
         }
         Ok(false)
     }
@@ -242,7 +269,11 @@ impl TagBytes {
             (Some((quote, length)), _) if quote != byte => Some((quote, length + 1)),
             _ => None,
         };
-        if self.kept.len() < MAX_TAG_BYTES && self.value.is_none_or(|(_, length)| length <= MAX_ATTRIBUTE_BYTES) {
+        if self.kept.len() < MAX_TAG_BYTES
+            && self
+                .value
+                .is_none_or(|(_, length)| length <= MAX_ATTRIBUTE_BYTES)
+        {
             self.kept.push(byte);
         }
         if !byte.is_ascii_whitespace() {
@@ -254,10 +285,15 @@ impl TagBytes {
     fn into_node(self) -> Node {
         let content = decode(&self.kept);
         match content.strip_prefix('/') {
-            Some(rest) => Node::End { name: local_name(rest) },
+            Some(rest) => Node::End {
+                name: local_name(rest),
+            },
             None => {
                 let tag = Tag::parse(content.trim_end().trim_end_matches('/'));
-                Node::Start { tag, is_empty: self.previous == b'/' }
+                Node::Start {
+                    tag,
+                    is_empty: self.previous == b'/',
+                }
             }
         }
     }

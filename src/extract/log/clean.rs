@@ -40,14 +40,20 @@ pub(in crate::extract) struct CleanText {
 
 impl CleanText {
     pub fn new(bytes: &[u8]) -> Self {
-        let mut clean = Self { text: String::with_capacity(bytes.len()), ..Self::default() };
-        let raw = std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+        let mut clean = Self {
+            text: String::with_capacity(bytes.len()),
+            ..Self::default()
+        };
+        let raw =
+            std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
         let raw = mojibake::repair(&raw);
         let mut labels = Labels::of(&raw);
         for line in raw.lines() {
             let line = labels.as_mut().map_or(line, |labels| labels.strip(line));
             // A bare CR redraws a progress bar or ends a line of an old Mac file. Both read well as a new line.
-            line.trim_end_matches('\r').split('\r').for_each(|part| clean.push(part));
+            line.trim_end_matches('\r')
+                .split('\r')
+                .for_each(|part| clean.push(part));
         }
         clean
     }
@@ -55,10 +61,9 @@ impl CleanText {
     fn push(&mut self, raw: &str) {
         let raw = without_timestamp(raw.trim_start_matches('\u{feff}'));
         let start = self.text.len();
-        if raw
-            .bytes()
-            .fold(false, |found, byte| found | (byte < b' ' && byte != b'\t') | (byte == b'^') | (byte == 0xEF))
-        {
+        if raw.bytes().fold(false, |found, byte| {
+            found | (byte < b' ' && byte != b'\t') | (byte == b'^') | (byte == 0xEF)
+        }) {
             let plain = regex!(
                 r"(?:\x1b|\^\[)\[[0-9;:?]*[A-Za-z]|\x1b[\]_][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\([A-Z]|[\x00-\x08\x0b-\x1f\x{feff}]"
             );
@@ -67,14 +72,22 @@ impl CleanText {
             self.text.push_str(raw);
         }
         if let Some(middle) = middle_to_drop(&self.text[start..], MAX_LINE_BYTES) {
-            self.text.replace_range(start + middle.start..start + middle.end, "…");
+            self.text
+                .replace_range(start + middle.start..start + middle.end, "…");
         }
         let line = &self.text[start..];
-        let end = start + if is_a_fold(line) { 0 } else { line.trim_end().len() };
+        let end = start
+            + if is_a_fold(line) {
+                0
+            } else {
+                line.trim_end().len()
+            };
         self.text.truncate(end);
         let line = &self.text[start..];
-        let (prefix, marker) =
-            MARKERS.iter().find(|(prefix, _)| line.starts_with(prefix)).unwrap_or(&("", Marker::None));
+        let (prefix, marker) = MARKERS
+            .iter()
+            .find(|(prefix, _)| line.starts_with(prefix))
+            .unwrap_or(&("", Marker::None));
         self.spans.push(start + prefix.len()..end);
         self.markers.push(*marker);
     }
@@ -95,13 +108,22 @@ pub(in crate::extract) fn middle_to_drop(line: &str, limit: usize) -> Option<Ran
     }
     let end = line.ceil_char_boundary(line.len() - limit / 3);
     // The end starts with a whole word, since half a credential would not be recognised and masked.
-    let end = line[end..].find(' ').map_or(line.len(), |space| end + space);
+    let end = line[end..]
+        .find(' ')
+        .map_or(line.len(), |space| end + space);
     Some(line.floor_char_boundary((limit - (line.len() - end)).saturating_sub('…'.len_utf8()))..end)
 }
 
 /// GitLab's and Travis's section markers, which a terminal would have overwritten.
 fn is_a_fold(line: &str) -> bool {
-    ["section_start:", "section_end:", "travis_fold:", "travis_time:"].iter().any(|fold| line.starts_with(fold))
+    [
+        "section_start:",
+        "section_end:",
+        "travis_fold:",
+        "travis_time:",
+    ]
+    .iter()
+    .any(|fold| line.starts_with(fold))
         && !line.contains(' ')
 }
 
@@ -122,10 +144,18 @@ fn without_timestamp(line: &str) -> &str {
 
 fn after_timestamp(line: &str) -> Option<&str> {
     let bytes = line.as_bytes();
-    if bytes.len() < 20 || bytes[4] != b'-' || bytes[10] != b'T' || bytes[13] != b':' || !bytes[0].is_ascii_digit() {
+    if bytes.len() < 20
+        || bytes[4] != b'-'
+        || bytes[10] != b'T'
+        || bytes[13] != b':'
+        || !bytes[0].is_ascii_digit()
+    {
         return None;
     }
-    let zone = 19 + bytes[19..].iter().position(|byte| !matches!(byte, b'.' | b'0'..=b'9'))?;
+    let zone = 19
+        + bytes[19..]
+            .iter()
+            .position(|byte| !matches!(byte, b'.' | b'0'..=b'9'))?;
     (bytes[zone] == b'Z').then(|| &line[zone + 1..])
 }
 
@@ -139,7 +169,10 @@ mod tests {
                     2026-01-02T03:04:05.1234567Z ##[error]b\0o\0om \xff\n";
         let clean = CleanText::new(raw);
         let (lines, markers) = clean.lines();
-        assert_eq!(lines, ["  red", "no stamp bold", "1%", "2%", "boom \u{fffd}"]);
+        assert_eq!(
+            lines,
+            ["  red", "no stamp bold", "1%", "2%", "boom \u{fffd}"]
+        );
         assert_eq!(markers[4], Marker::Error);
     }
 
@@ -147,13 +180,22 @@ mod tests {
     fn the_timestamps_and_folds_of_other_services_are_stripped() {
         let raw = b"[2026-01-02T03:04:05.123Z]  a\n2026-01-02T03:04:05.123456Z 01E  b\n\x1b_bk;t=1767323045000\x07 c\n\
                     section_start:1767323045:script\r\x1b[0K d\ntravis_fold:end:install\n";
-        assert_eq!(CleanText::new(raw).lines().0, [" a", " b", " c", "", " d", ""]);
+        assert_eq!(
+            CleanText::new(raw).lines().0,
+            [" a", " b", " c", "", " d", ""]
+        );
     }
 
     #[test]
     fn a_long_line_keeps_its_start_and_its_end() {
-        let clean = CleanText::new(format!("rustc {}(signal: 9, SIGKILL)", "--cfg é ".repeat(1000)).as_bytes());
+        let clean = CleanText::new(
+            format!("rustc {}(signal: 9, SIGKILL)", "--cfg é ".repeat(1000)).as_bytes(),
+        );
         let line = clean.lines().0[0];
-        assert!(line.len() <= MAX_LINE_BYTES && line.starts_with("rustc ") && line.ends_with("(signal: 9, SIGKILL)"));
+        assert!(
+            line.len() <= MAX_LINE_BYTES
+                && line.starts_with("rustc ")
+                && line.ends_with("(signal: 9, SIGKILL)")
+        );
     }
 }

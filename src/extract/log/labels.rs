@@ -14,7 +14,10 @@ impl<'a> Labels<'a> {
     /// `None` unless a good part of the first lines are labelled.
     pub fn of(log: &'a str) -> Option<Self> {
         let sample: Vec<&str> = log.lines().take(LINES_SAMPLED).collect();
-        let labelled = sample.iter().filter(|line| label_of(line).is_some()).count();
+        let labelled = sample
+            .iter()
+            .filter(|line| label_of(line).is_some())
+            .count();
         (labelled * 3 > sample.len()).then_some(Self { current: "" })
     }
 
@@ -24,9 +27,15 @@ impl<'a> Labels<'a> {
             self.current = label;
         }
         let bare = || (line.trim_end() == self.current.trim_end()).then_some("");
-        let rest = line.strip_prefix(self.current).or_else(bare).unwrap_or(line);
+        let rest = line
+            .strip_prefix(self.current)
+            .or_else(bare)
+            .unwrap_or(line);
         // A byte-order mark, as it is and as code pages 437, 850 and 1252 show it.
-        ["\u{feff}", "∩╗┐", "´╗┐", "ï»¿"].iter().find_map(|mark| rest.strip_prefix(mark)).unwrap_or(rest)
+        ["\u{feff}", "∩╗┐", "´╗┐", "ï»¿"]
+            .iter()
+            .find_map(|mark| rest.strip_prefix(mark))
+            .unwrap_or(rest)
     }
 }
 
@@ -35,7 +44,9 @@ fn label_of(line: &str) -> Option<&str> {
     if stamp.len() <= "\u{feff}2026-01-02T03:04:05.1234567".len() && stamp.contains(':') {
         return None;
     }
-    let found = regex!(r"^(.*?[\t ])[^\x00-\x7f]{0,3}\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z(?: |$)").captures(line)?;
+    let found =
+        regex!(r"^(.*?[\t ])[^\x00-\x7f]{0,3}\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7}Z(?: |$)")
+            .captures(line)?;
     Some(found.get(1)?.as_str())
 }
 
@@ -50,18 +61,27 @@ mod tests {
 
     #[test]
     fn the_job_and_step_are_stripped_from_each_line() {
-        assert_eq!(CleanText::new(LOG.as_bytes()).lines().0, ["one", "  two\tcolumns", "", "  three"]);
+        assert_eq!(
+            CleanText::new(LOG.as_bytes()).lines().0,
+            ["one", "  two\tcolumns", "", "  three"]
+        );
     }
 
     #[test]
     fn tabs_may_have_become_spaces() {
         let log = LOG.replace('\t', "    ");
-        assert_eq!(CleanText::new(log.as_bytes()).lines().0, ["one", "  two    columns", "", "  three"]);
+        assert_eq!(
+            CleanText::new(log.as_bytes()).lines().0,
+            ["one", "  two    columns", "", "  three"]
+        );
     }
 
     #[test]
     fn a_time_inside_a_line_makes_no_label() {
         let log = b"2026-01-02T03:04:05.1234567Z due 2026-01-02T03:04:05.1234567Z\n";
-        assert_eq!(CleanText::new(log).lines().0, ["due 2026-01-02T03:04:05.1234567Z"]);
+        assert_eq!(
+            CleanText::new(log).lines().0,
+            ["due 2026-01-02T03:04:05.1234567Z"]
+        );
     }
 }

@@ -16,11 +16,15 @@ struct CodePage {
 const CODE_PAGES: &[CodePage] = &[
     // 437
     CodePage {
-        lead: "Γ", trailing: "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐", cross: "├ù"
+        lead: "Γ",
+        trailing: "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐",
+        cross: "├ù",
     },
     // 850
     CodePage {
-        lead: "Ô", trailing: "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜø£Ø×ƒáíóúñÑªº¿®¬½¼¡«»░▒▓│┤ÁÂÀ©╣║╗╝¢¥┐", cross: "├ù"
+        lead: "Ô",
+        trailing: "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜø£Ø×ƒáíóúñÑªº¿®¬½¼¡«»░▒▓│┤ÁÂÀ©╣║╗╝¢¥┐",
+        cross: "├ù",
     },
     // 1252
     CodePage {
@@ -59,13 +63,22 @@ impl CodePage {
 
     /// The symbol that `text` starts with, and the length of its garbled form.
     fn symbol_at(&self, text: &str) -> Option<(char, usize)> {
-        if let Some((garbled, symbol)) = WITH_A_BYTE_LOST.iter().find(|(garbled, _)| text.starts_with(garbled)) {
+        if let Some((garbled, symbol)) = WITH_A_BYTE_LOST
+            .iter()
+            .find(|(garbled, _)| text.starts_with(garbled))
+        {
             return Some((*symbol, garbled.trim_end().len()));
         }
         let mut rest = text.strip_prefix(self.lead)?.chars();
-        let mut six_bits = || rest.next().and_then(|next| self.trailing.chars().position(|shown| shown == next));
+        let mut six_bits = || {
+            rest.next()
+                .and_then(|next| self.trailing.chars().position(|shown| shown == next))
+        };
         let code = 0x2000 | six_bits()? << 6 | six_bits()?;
-        Some((char::from_u32(u32::try_from(code).ok()?)?, text.len() - rest.as_str().len()))
+        Some((
+            char::from_u32(u32::try_from(code).ok()?)?,
+            text.len() - rest.as_str().len(),
+        ))
     }
 }
 
@@ -77,7 +90,10 @@ mod tests {
     fn symbols_are_repaired_from_each_code_page() {
         assert_eq!(repair("ΓùÅ cart ΓÇ║ adds ├ù"), "● cart › adds ×");
         assert_eq!(repair("ÔÄ»ÔÄ» ÔØ» cart"), "⎯⎯ ❯ cart");
-        assert_eq!(repair("â—\u{8f} cart â€º adds, â— pays âœ“"), "● cart › adds, ● pays ✓");
+        assert_eq!(
+            repair("â—\u{8f} cart â€º adds, â— pays âœ“"),
+            "● cart › adds, ● pays ✓"
+        );
     }
 
     #[test]

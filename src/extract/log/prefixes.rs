@@ -27,8 +27,14 @@ pub(super) fn prefix_of(line: &str) -> Option<Prefix<'_>> {
         b'#' => buildkit(line),
         b'[' => bracketed(line),
         b'a'..=b'z' | b'@' | b'/' | b'.' => {
-            let end = line.bytes().take(MAX_NAME_BYTES + 1).position(|byte| byte == b' ').unwrap_or(line.len());
-            let (word, rest) = line.split_at_checked(end).filter(|_| end <= MAX_NAME_BYTES)?;
+            let end = line
+                .bytes()
+                .take(MAX_NAME_BYTES + 1)
+                .position(|byte| byte == b' ')
+                .unwrap_or(line.len());
+            let (word, rest) = line
+                .split_at_checked(end)
+                .filter(|_| end <= MAX_NAME_BYTES)?;
             match word.strip_suffix(':') {
                 Some(name) => task(name, rest),
                 None => compose(word, rest).or_else(|| pnpm(line, word)),
@@ -40,32 +46,65 @@ pub(super) fn prefix_of(line: &str) -> Option<Prefix<'_>> {
 
 /// `#8 3.102 text`. Without the seconds it could be a stack frame.
 fn buildkit(line: &str) -> Option<Prefix<'_>> {
-    let (stream, rest) = line.split_once(' ').filter(|(stream, _)| is_number(&stream[1..]))?;
+    let (stream, rest) = line
+        .split_once(' ')
+        .filter(|(stream, _)| is_number(&stream[1..]))?;
     let (seconds, output) = rest.split_once(' ').unwrap_or((rest, ""));
-    Some(if seconds.split_once('.').is_some_and(|(whole, part)| is_number(whole) && is_number(part)) {
-        Prefix { stream, rest: output, proof: Proof::Enough }
-    } else {
-        Prefix { stream, rest, proof: Proof::None }
-    })
+    Some(
+        if seconds
+            .split_once('.')
+            .is_some_and(|(whole, part)| is_number(whole) && is_number(part))
+        {
+            Prefix {
+                stream,
+                rest: output,
+                proof: Proof::Enough,
+            }
+        } else {
+            Prefix {
+                stream,
+                rest,
+                proof: Proof::None,
+            }
+        },
+    )
 }
 
 /// act's `[CI/unit]   | text`, and concurrently's `[0] text` or `[name] text`. Log levels have this shape too.
 fn bracketed(line: &str) -> Option<Prefix<'_>> {
-    let end = line.bytes().take(MAX_NAME_BYTES).position(|byte| byte == b']')?;
+    let end = line
+        .bytes()
+        .take(MAX_NAME_BYTES)
+        .position(|byte| byte == b']')?;
     let (stream, rest) = line.split_at(end + 1);
     let (name, rest) = (&stream[1..end], after_a_space(rest)?);
-    if matches!(name, "INFO" | "WARNING" | "WARN" | "ERROR" | "DEBUG" | "info" | "warn" | "error") {
+    if matches!(
+        name,
+        "INFO" | "WARNING" | "WARN" | "ERROR" | "DEBUG" | "info" | "warn" | "error"
+    ) {
         return None;
     }
-    if let Some(output) = rest.strip_prefix("  |").and_then(after_a_space).filter(|_| name.contains('/')) {
-        return Some(Prefix { stream, rest: output, proof: Proof::Some });
+    if let Some(output) = rest
+        .strip_prefix("  |")
+        .and_then(after_a_space)
+        .filter(|_| name.contains('/'))
+    {
+        return Some(Prefix {
+            stream,
+            rest: output,
+            proof: Proof::Some,
+        });
     }
     let proof = match rest.trim_end_matches(|c: char| c.is_ascii_alphanumeric()) {
         start if start.ends_with(" exited with code ") => Proof::Enough,
         _ if name.len() == 1 && is_number(name) => Proof::Some,
         _ => Proof::None,
     };
-    Some(Prefix { stream, rest, proof })
+    Some(Prefix {
+        stream,
+        rest,
+        proof,
+    })
 }
 
 /// Turborepo's `web:test: text`, and the `@shop/web: text` of Lerna and Nx. `cart.py:12: ` is neither.
@@ -75,42 +114,66 @@ fn task<'a>(name: &'a str, rest: &'a str) -> Option<Prefix<'a>> {
     let is_scoped = package.starts_with('@') && package.contains('/');
     let is_a_package = is_scoped || package == "//" || is_name(package);
     let has_tasks = name.len() > package.len();
-    let tasks_are_names = parts.all(|task| is_name(task) && task.starts_with(|c: char| c.is_ascii_lowercase()));
+    let tasks_are_names =
+        parts.all(|task| is_name(task) && task.starts_with(|c: char| c.is_ascii_lowercase()));
     let rest = after_a_space(rest).filter(|_| is_a_package && tasks_are_names)?;
     // `error: ` has the shape of a plain name, so that needs the package manager's echo of the script.
-    let echoes_a_script = || rest.starts_with("yarn run v") || (rest.starts_with("> ") && rest.contains('@'));
+    let echoes_a_script =
+        || rest.starts_with("yarn run v") || (rest.starts_with("> ") && rest.contains('@'));
     let proof = match has_tasks || is_scoped {
         true => Proof::Some,
         false if echoes_a_script() => Proof::Enough,
         false => Proof::None,
     };
-    Some(Prefix { stream: name, rest, proof })
+    Some(Prefix {
+        stream: name,
+        rest,
+        proof,
+    })
 }
 
 /// `web-1  | text`.
 fn compose<'a>(service: &'a str, rest: &'a str) -> Option<Prefix<'a>> {
     let rest = after_a_space(rest.trim_start_matches(' ').strip_prefix('|')?)?;
-    is_name(service).then_some(Prefix { stream: service, rest, proof: Proof::Some })
+    is_name(service).then_some(Prefix {
+        stream: service,
+        rest,
+        proof: Proof::Some,
+    })
 }
 
 /// `packages/web test: text`, which `packages/web test$ command` announces.
 fn pnpm<'a>(line: &'a str, folder: &str) -> Option<Prefix<'a>> {
     let after_folder = line.get(folder.len() + 1..)?;
     let script = after_folder.split(' ').next()?;
-    let name = script.strip_suffix([':', '$']).filter(|name| name.split(':').all(is_name))?;
-    let is_usual = || ["build", "lint", "test", "check", "type", "format"].iter().any(|usual| name.starts_with(usual));
+    let name = script
+        .strip_suffix([':', '$'])
+        .filter(|name| name.split(':').all(is_name))?;
+    let is_usual = || {
+        ["build", "lint", "test", "check", "type", "format"]
+            .iter()
+            .any(|usual| name.starts_with(usual))
+    };
     let proof = match script.ends_with('$') {
         true => Proof::Enough,
         false if folder.contains('/') && !folder.contains(':') && is_usual() => Proof::Some,
         false => Proof::None,
     };
     let stream = &line[..folder.len() + 1 + name.len()];
-    Some(Prefix { stream, rest: after_a_space(&after_folder[script.len()..])?, proof })
+    Some(Prefix {
+        stream,
+        rest: after_a_space(&after_folder[script.len()..])?,
+        proof,
+    })
 }
 
 /// An empty line has lost the space after its prefix.
 pub(super) fn after_a_space(text: &str) -> Option<&str> {
-    if text.is_empty() { Some(text) } else { text.strip_prefix(' ') }
+    if text.is_empty() {
+        Some(text)
+    } else {
+        text.strip_prefix(' ')
+    }
 }
 
 pub(super) fn is_number(text: &str) -> bool {
@@ -118,5 +181,8 @@ pub(super) fn is_number(text: &str) -> bool {
 }
 
 fn is_name(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'))
+    !text.is_empty()
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'))
 }

@@ -41,7 +41,13 @@ pub(in crate::extract) struct Sieve {
 impl Default for Sieve {
     fn default() -> Self {
         let blocks_to_keep = BLOCKS_KEPT_AT_THE_START;
-        Self { pending: Vec::new(), skipping_long_line: false, held: Vec::new(), blocks_to_keep, kept: Vec::new() }
+        Self {
+            pending: Vec::new(),
+            skipping_long_line: false,
+            held: Vec::new(),
+            blocks_to_keep,
+            kept: Vec::new(),
+        }
     }
 }
 
@@ -49,7 +55,9 @@ impl Sieve {
     /// Takes bytes up to the end of one block, and returns the rest.
     pub fn fill<'a>(&mut self, mut bytes: &'a [u8]) -> &'a [u8] {
         if self.skipping_long_line {
-            let Some(end) = memchr::memchr2(b'\n', b'\r', bytes) else { return &[] };
+            let Some(end) = memchr::memchr2(b'\n', b'\r', bytes) else {
+                return &[];
+            };
             bytes = &bytes[end..];
             self.skipping_long_line = false;
         }
@@ -62,7 +70,8 @@ impl Sieve {
     }
 
     fn sift_block(&mut self) {
-        let last_line_end = memchr::memrchr(b'\n', &self.pending).or_else(|| memchr::memrchr(b'\r', &self.pending));
+        let last_line_end =
+            memchr::memrchr(b'\n', &self.pending).or_else(|| memchr::memrchr(b'\r', &self.pending));
         self.skipping_long_line = last_line_end.is_none();
         let end = last_line_end.map_or(BLOCK_BYTES, |at| at + 1);
         let block = &self.pending[..end];
@@ -71,7 +80,11 @@ impl Sieve {
             self.kept.append(&mut self.held);
         }
         self.held.clear();
-        let destination = if self.blocks_to_keep > 0 { &mut self.kept } else { &mut self.held };
+        let destination = if self.blocks_to_keep > 0 {
+            &mut self.kept
+        } else {
+            &mut self.held
+        };
         destination.extend_from_slice(block);
         if self.skipping_long_line {
             destination.push(b'\n');

@@ -25,8 +25,12 @@ pub(in crate::extract) enum Outcome {
 impl<'a> Step<'a> {
     /// The lines of the step's script. Empty for an action.
     pub fn script(&self) -> &'a [&'a str] {
-        let end = self.header.iter().position(|line| line.starts_with("shell: "));
-        end.and_then(|end| self.header.get(1..end)).unwrap_or_default()
+        let end = self
+            .header
+            .iter()
+            .position(|line| line.starts_with("shell: "));
+        end.and_then(|end| self.header.get(1..end))
+            .unwrap_or_default()
     }
 
     /// Whether the line came with `##[warning]`.
@@ -42,7 +46,9 @@ impl<'a> Step<'a> {
     /// How many of `lines` are the step's own. The runner prepares the next step without a header.
     pub fn own_length(&self) -> usize {
         let last_error = (0..self.lines.len()).rfind(|&at| self.is_marked_as_error(at));
-        last_error.filter(|&at| self.is_a_verdict(at)).map_or(self.lines.len(), |at| at + 1)
+        last_error
+            .filter(|&at| self.is_a_verdict(at))
+            .map_or(self.lines.len(), |at| at + 1)
     }
 
     fn is_a_verdict(&self, line: usize) -> bool {
@@ -55,7 +61,8 @@ impl<'a> Step<'a> {
     fn is_an_annotation(&self, line: usize) -> bool {
         let text = self.lines[line];
         let is_echoed = |command: &&str| command.contains("::error") && command.contains(text);
-        self.script().iter().any(is_echoed) || regex!(r"^\s*(?:\S+\.\w+[:(]\d+|\d+:\d+ +error )").is_match(text)
+        self.script().iter().any(is_echoed)
+            || regex!(r"^\s*(?:\S+\.\w+[:(]\d+|\d+:\d+ +error )").is_match(text)
     }
 
     /// A step that fails ends on an error. One in the middle is an annotation, which a passing step can write too.
@@ -63,16 +70,24 @@ impl<'a> Step<'a> {
         /// An action's error can run on for some lines that carry no marker, besides an indented stack trace.
         const LINES_OF_A_LAST_ERROR: usize = 12;
         let is_a_script = self.header.iter().any(|line| line.starts_with("shell: "));
-        let mut unindented = (0..self.lines.len()).rev().filter(|&at| !self.lines[at].starts_with([' ', '\t']));
+        let mut unindented = (0..self.lines.len())
+            .rev()
+            .filter(|&at| !self.lines[at].starts_with([' ', '\t']));
         let last_stretch = unindented.nth(LINES_OF_A_LAST_ERROR - 1).unwrap_or(0);
         let mut errors = (0..self.lines.len()).filter(|&at| self.is_marked_as_error(at));
         let failed = errors.any(|at| {
             let ends_an_action = !is_a_script && at >= last_stretch;
             // A script that fails gets a verdict, unless the log is cut short or the runner itself is in trouble.
             let is_harmless = || is_a_script && self.has_ended && self.is_an_annotation(at);
-            ends_an_action || (at + 1 == self.lines.len() && !is_harmless()) || self.is_a_verdict(at)
+            ends_an_action
+                || (at + 1 == self.lines.len() && !is_harmless())
+                || self.is_a_verdict(at)
         });
-        if failed { Outcome::Failed } else { Outcome::NotKnownToFail }
+        if failed {
+            Outcome::Failed
+        } else {
+            Outcome::NotKnownToFail
+        }
     }
 }
 
@@ -81,11 +96,17 @@ const START_OF_A_JOB: &str = "Current runner version: ";
 const END_OF_THE_JOB: &str = "Cleaning up orphan processes";
 
 /// What the runner itself says of a step that it saw fail.
-const RUNNER_VERDICTS: &[&str] =
-    &["Process completed with exit code", "The operation was canceled", "received a shutdown signal"];
+const RUNNER_VERDICTS: &[&str] = &[
+    "Process completed with exit code",
+    "The operation was canceled",
+    "received a shutdown signal",
+];
 
 /// Always at least one step: what comes before the first header.
-pub(in crate::extract) fn split_steps<'a>(lines: &'a [&'a str], markers: &'a [Marker]) -> Vec<Step<'a>> {
+pub(in crate::extract) fn split_steps<'a>(
+    lines: &'a [&'a str],
+    markers: &'a [Marker],
+) -> Vec<Step<'a>> {
     let mut steps = Vec::new();
     let (mut header, mut start, mut at) = (&lines[..0], 0, 0);
     while at < lines.len() {
@@ -93,13 +114,23 @@ pub(in crate::extract) fn split_steps<'a>(lines: &'a [&'a str], markers: &'a [Ma
             at += 1;
             continue;
         };
-        steps.push(Step { header, lines: &lines[start..at], has_ended: true, markers: &markers[start..at] });
+        steps.push(Step {
+            header,
+            lines: &lines[start..at],
+            has_ended: true,
+            markers: &markers[start..at],
+        });
         header = &lines[at..at + length];
         at += length;
         start = at;
     }
     let has_ended = header == [END_OF_THE_JOB];
-    steps.push(Step { header, lines: &lines[start..], has_ended, markers: &markers[start..] });
+    steps.push(Step {
+        header,
+        lines: &lines[start..],
+        has_ended,
+        markers: &markers[start..],
+    });
     steps
 }
 
@@ -115,9 +146,12 @@ fn header_length(lines: &[&str], markers: &[Marker]) -> Option<usize> {
     if markers[0] != Marker::Group || !first.starts_with("Run ") {
         return None;
     }
-    let end = 1 + markers[1..].iter().position(|marker| *marker != Marker::None)?;
+    let end = 1 + markers[1..]
+        .iter()
+        .position(|marker| *marker != Marker::None)?;
     // Tools open groups called "Run tests" too. The runner's own hold settings, or nothing at all.
-    let holds_settings =
-        lines[1..end].iter().any(|line| line.starts_with("shell: ") || matches!(*line, "with:" | "env:"));
+    let holds_settings = lines[1..end]
+        .iter()
+        .any(|line| line.starts_with("shell: ") || matches!(*line, "with:" | "env:"));
     (markers[end] == Marker::EndGroup && (holds_settings || end <= 2)).then_some(end + 1)
 }

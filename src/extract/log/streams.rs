@@ -16,7 +16,9 @@ pub(super) type Line<'a> = (&'a str, Marker);
 
 /// No line leaves its step, since a step starts with a group.
 pub(super) fn separate(lines: &mut [Line]) {
-    for section in lines.split_mut(|(_, marker)| matches!(marker, Marker::Group | Marker::EndGroup | Marker::Section)) {
+    for section in lines.split_mut(|(_, marker)| {
+        matches!(marker, Marker::Group | Marker::EndGroup | Marker::Section)
+    }) {
         strip_clock(section);
         strip_maven(section);
         separate_within(section, MAX_DEPTH);
@@ -29,7 +31,9 @@ fn separate_within(lines: &mut [Line], depth: usize) {
     }
     let prefixed = proven_prefixes(lines);
     for burst in prefixed.chunk_by(|(before, _), (after, _)| after - before <= MAX_GAP + 1) {
-        let (Some((first, _)), Some((last, _))) = (burst.first(), burst.last()) else { continue };
+        let (Some((first, _)), Some((last, _))) = (burst.first(), burst.last()) else {
+            continue;
+        };
         let mut streams = vec![""; last - first + 1];
         for (at, prefix) in burst {
             (streams[at - first], lines[*at].0) = (prefix.stream, prefix.rest);
@@ -41,12 +45,19 @@ fn separate_within(lines: &mut [Line], depth: usize) {
 /// Puts each stream's lines together. The streams end in the order in which they did, so the last error stays last.
 fn gather(lines: &mut [Line], streams: &[&str], depth: usize) {
     let ends: HashMap<&str, usize> = streams.iter().copied().zip(0..).collect();
-    let mut sorted: Vec<(usize, Line)> = streams.iter().map(|stream| ends[stream]).zip(lines.iter().copied()).collect();
+    let mut sorted: Vec<(usize, Line)> = streams
+        .iter()
+        .map(|stream| ends[stream])
+        .zip(lines.iter().copied())
+        .collect();
     sorted.sort_by_key(|(end, _)| *end);
     let mut start = 0;
     for stream in sorted.chunk_by(|(one, _), (other, _)| one == other) {
         let place = &mut lines[start..start + stream.len()];
-        place.iter_mut().zip(stream).for_each(|(slot, (_, line))| *slot = *line);
+        place
+            .iter_mut()
+            .zip(stream)
+            .for_each(|(slot, (_, line))| *slot = *line);
         separate_within(place, depth - 1);
         start += stream.len();
     }
@@ -56,7 +67,9 @@ fn proven_prefixes<'a>(lines: &[Line<'a>]) -> Vec<(usize, Prefix<'a>)> {
     let mut proof: HashMap<&str, usize> = HashMap::new();
     let mut found = Vec::new();
     for (at, (text, _)) in lines.iter().enumerate() {
-        let Some(prefix) = prefix_of(text) else { continue };
+        let Some(prefix) = prefix_of(text) else {
+            continue;
+        };
         match prefix.proof {
             Proof::None => {}
             Proof::Some => *proof.entry(prefix.stream).or_default() += 1,
@@ -64,13 +77,23 @@ fn proven_prefixes<'a>(lines: &[Line<'a>]) -> Vec<(usize, Prefix<'a>)> {
         }
         found.push((at, prefix));
     }
-    found.retain(|(_, prefix)| proof.get(prefix.stream).is_some_and(|&lines| lines >= LINES_OF_PROOF));
+    found.retain(|(_, prefix)| {
+        proof
+            .get(prefix.stream)
+            .is_some_and(|&lines| lines >= LINES_OF_PROOF)
+    });
     found
 }
 
 /// Jenkins can put the time of day before every line. Where only some have it, it is a program's own.
 fn strip_clock(lines: &mut [Line]) {
-    if lines.iter().filter(|(text, _)| after_the_clock(text).is_some()).count() * 4 <= lines.len() * 3 {
+    if lines
+        .iter()
+        .filter(|(text, _)| after_the_clock(text).is_some())
+        .count()
+        * 4
+        <= lines.len() * 3
+    {
         return;
     }
     let timed = || lines.iter().filter_map(|(text, _)| after_the_clock(text));
@@ -85,7 +108,10 @@ fn after_the_clock(line: &str) -> Option<&str> {
         Some(inner) => (inner.get(..8)?, inner.get(8..)?.strip_prefix(']')?),
         None => line.split_at_checked(8)?,
     };
-    let is_a_time = time.as_bytes()[2] == b':' && time.split(':').all(|part| part.len() == 2 && is_number(part));
+    let is_a_time = time.as_bytes()[2] == b':'
+        && time
+            .split(':')
+            .all(|part| part.len() == 2 && is_number(part));
     after_a_space(rest).filter(|_| is_a_time)
 }
 
@@ -94,9 +120,16 @@ fn strip_maven(lines: &mut [Line]) {
     let mut is_another_tools = false;
     for (text, _) in lines {
         *text = without_elapsed_time(text);
-        let Some(message) = after_a_level(text) else { continue };
-        if let Some(goal) = message.strip_prefix("--- ").filter(|goal| goal.ends_with(" ---")) {
-            is_another_tools = ["frontend", "exec", "npm", "yarn"].iter().any(|plugin| goal.starts_with(plugin));
+        let Some(message) = after_a_level(text) else {
+            continue;
+        };
+        if let Some(goal) = message
+            .strip_prefix("--- ")
+            .filter(|goal| goal.ends_with(" ---"))
+        {
+            is_another_tools = ["frontend", "exec", "npm", "yarn"]
+                .iter()
+                .any(|plugin| goal.starts_with(plugin));
         } else if message.starts_with("BUILD ") || message.starts_with("Reactor Summary") {
             is_another_tools = false;
         } else if is_another_tools {
@@ -110,13 +143,19 @@ fn without_elapsed_time(line: &str) -> &str {
     if !line.starts_with(|c: char| c.is_ascii_digit()) {
         return line;
     }
-    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ':' | '.' | ','));
-    rest.strip_prefix(' ').filter(|rest| after_a_level(rest).is_some()).unwrap_or(line)
+    let rest =
+        line.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ':' | '.' | ','));
+    rest.strip_prefix(' ')
+        .filter(|rest| after_a_level(rest).is_some())
+        .unwrap_or(line)
 }
 
 fn after_a_level(line: &str) -> Option<&str> {
     let level = line.strip_prefix('[')?;
-    ["INFO]", "WARNING]", "ERROR]"].iter().find_map(|name| level.strip_prefix(name)).and_then(after_a_space)
+    ["INFO]", "WARNING]", "ERROR]"]
+        .iter()
+        .find_map(|name| level.strip_prefix(name))
+        .and_then(after_a_space)
 }
 
 #[cfg(test)]
@@ -144,7 +183,9 @@ mod tests {
             "[03:04:05] ",
             "web-1  | #8 3.102 web:test: ",
         ] {
-            let log = ["FAIL cart", "", "  ● adds"].map(|line| format!("{prefix}{line}\n")).concat();
+            let log = ["FAIL cart", "", "  ● adds"]
+                .map(|line| format!("{prefix}{line}\n"))
+                .concat();
             assert_eq!(read(&log), "FAIL cart\n\n  ● adds", "{prefix}");
         }
     }
@@ -170,15 +211,22 @@ mod tests {
 
     #[test]
     fn parallel_streams_are_gathered_and_the_last_to_end_stays_last() {
-        let log = "start\na:test: a1\nb:test: b1\na:test: a2\nb:test: b2\nb:test: b3\na:test: a3\nend";
+        let log =
+            "start\na:test: a1\nb:test: b1\na:test: a2\nb:test: b2\nb:test: b3\na:test: a3\nend";
         assert_eq!(read(log), "start\nb1\nb2\nb3\na1\na2\na3\nend");
     }
 
     #[test]
     fn a_plain_name_is_a_prefix_once_its_tool_shows_itself() {
-        assert_eq!(read("[web] one\n[web] jest exited with code 1"), "one\njest exited with code 1");
+        assert_eq!(
+            read("[web] one\n[web] jest exited with code 1"),
+            "one\njest exited with code 1"
+        );
         assert_eq!(read("web unit$ jest\nweb unit: one"), "jest\none");
-        assert_eq!(read("web: > web@1.0.0 test\nweb: one"), "> web@1.0.0 test\none");
+        assert_eq!(
+            read("web: > web@1.0.0 test\nweb: one"),
+            "> web@1.0.0 test\none"
+        );
     }
 
     #[test]

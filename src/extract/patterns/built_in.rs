@@ -14,7 +14,8 @@ macro_rules! catalogue {
 
 type BuiltIn<Meaning> = LazyLock<Catalogue<Meaning>>;
 
-pub(super) static SYMPTOMS: BuiltIn<Trouble> = catalogue!("symptoms/machine", "symptoms/network", "symptoms/waits");
+pub(super) static SYMPTOMS: BuiltIn<Trouble> =
+    catalogue!("symptoms/machine", "symptoms/network", "symptoms/waits");
 pub(super) static VETOES: BuiltIn<Veto> = catalogue!("vetoes");
 pub(super) static DIAGNOSTICS: BuiltIn<Shape> = catalogue!(
     "diagnostics/cpp",

@@ -19,14 +19,21 @@ pub(in crate::extract) struct LazyRegex {
 
 impl From<String> for LazyRegex {
     fn from(source: String) -> Self {
-        Self { source, compiled: OnceLock::new() }
+        Self {
+            source,
+            compiled: OnceLock::new(),
+        }
     }
 }
 
 impl LazyRegex {
     pub fn get(&self) -> &Regex {
         self.compiled.get_or_init(|| {
-            let alternatives: Vec<_> = self.source.lines().map(|line| format!("(?:{line})")).collect();
+            let alternatives: Vec<_> = self
+                .source
+                .lines()
+                .map(|line| format!("(?:{line})"))
+                .collect();
             compile_ascii(&alternatives.join("|")).expect("a test compiles every built-in pattern")
         })
     }
@@ -61,11 +68,17 @@ struct File<Meaning> {
 
 impl<Meaning: DeserializeOwned> Catalogue<Meaning> {
     pub(super) fn load(files: &[&str]) -> Self {
-        let parse = |text| toml::from_str::<File<Meaning>>(text).expect("a test loads every built-in file").pattern;
+        let parse = |text| {
+            toml::from_str::<File<Meaning>>(text)
+                .expect("a test loads every built-in file")
+                .pattern
+        };
         let mut patterns: Vec<_> = files.iter().copied().flat_map(parse).collect();
         patterns.sort_by(|a, b| a.id.cmp(&b.id));
         let (literals, owners): (Vec<&String>, Vec<usize>) = (patterns.iter().enumerate())
-            .flat_map(|(index, pattern)| pattern.literals.iter().map(move |literal| (literal, index)))
+            .flat_map(|(index, pattern)| {
+                pattern.literals.iter().map(move |literal| (literal, index))
+            })
             .unzip();
         // A DFA takes longer to build than most logs take to read.
         let literals = AhoCorasick::builder()
@@ -73,15 +86,24 @@ impl<Meaning: DeserializeOwned> Catalogue<Meaning> {
             .kind(Some(AhoCorasickKind::ContiguousNFA))
             .build(literals)
             .expect("a few hundred short literals always build");
-        Self { patterns, literals, owners }
+        Self {
+            patterns,
+            literals,
+            owners,
+        }
     }
 }
 
 impl<Meaning> Catalogue<Meaning> {
     /// The patterns that have a literal in `line`.
-    pub fn candidates(&self, line: &str) -> impl Iterator<Item = &Pattern<Meaning>> + use<'_, Meaning> {
+    pub fn candidates(
+        &self,
+        line: &str,
+    ) -> impl Iterator<Item = &Pattern<Meaning>> + use<'_, Meaning> {
         let hits = self.literals.find_overlapping_iter(line);
-        let mut indices: Vec<usize> = hits.map(|hit| self.owners[hit.pattern().as_usize()]).collect();
+        let mut indices: Vec<usize> = hits
+            .map(|hit| self.owners[hit.pattern().as_usize()])
+            .collect();
         indices.sort_unstable();
         indices.dedup();
         indices.into_iter().map(|index| &self.patterns[index])
@@ -89,13 +111,18 @@ impl<Meaning> Catalogue<Meaning> {
 
     /// The patterns that match `line`, in the order of their ids.
     pub fn matching<'a>(&'a self, line: &str) -> impl Iterator<Item = &'a Pattern<Meaning>> {
-        self.candidates(line).filter(move |pattern| pattern.is_match(line))
+        self.candidates(line)
+            .filter(move |pattern| pattern.is_match(line))
     }
 }
 
 impl<Meaning> Pattern<Meaning> {
     pub fn is_match(&self, line: &str) -> bool {
         let line = line.trim();
-        self.regex.get().is_match(line) && !self.unless.as_ref().is_some_and(|unless| unless.get().is_match(line))
+        self.regex.get().is_match(line)
+            && !self
+                .unless
+                .as_ref()
+                .is_some_and(|unless| unless.get().is_match(line))
     }
 }

@@ -20,7 +20,9 @@ pub(crate) struct CustomSymptom {
 pub(crate) enum PatternError {
     #[error("the pattern of symptom `{id}` is not a valid regex: {mistake}")]
     Invalid { id: String, mistake: regex::Error },
-    #[error("the pattern of symptom `{id}` matches the empty string, so it would excuse any failure")]
+    #[error(
+        "the pattern of symptom `{id}` matches the empty string, so it would excuse any failure"
+    )]
     MatchesEmptyString { id: String },
 }
 
@@ -33,11 +35,24 @@ pub(super) struct CompiledSymptom {
 impl CustomSymptom {
     pub(super) fn compile(&self) -> Result<CompiledSymptom, PatternError> {
         let id = self.id.clone();
-        let regex = Regex::new(&self.pattern).map_err(|mistake| PatternError::Invalid { id: id.clone(), mistake })?;
+        let regex = Regex::new(&self.pattern).map_err(|mistake| PatternError::Invalid {
+            id: id.clone(),
+            mistake,
+        })?;
         if regex.is_match("") {
             return Err(PatternError::MatchesEmptyString { id });
         }
-        let description = self.description.clone().unwrap_or_else(|| format!("the configured symptom {id}"));
-        Ok(CompiledSymptom { regex, symptom: Symptom { id, description, of_the_machine: false } })
+        let description = self
+            .description
+            .clone()
+            .unwrap_or_else(|| format!("the configured symptom {id}"));
+        Ok(CompiledSymptom {
+            regex,
+            symptom: Symptom {
+                id,
+                description,
+                of_the_machine: false,
+            },
+        })
     }
 }

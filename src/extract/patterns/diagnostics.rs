@@ -32,7 +32,9 @@ impl<'a> Diagnostic<'a> {
     fn absorb(&mut self, groups: &Captures<'a>) {
         let group = |name| groups.name(name).map(|found| found.as_str());
         self.file = self.file.or(group("file"));
-        self.line = self.line.or(group("line").and_then(|line| line.parse().ok()));
+        self.line = self
+            .line
+            .or(group("line").and_then(|line| line.parse().ok()));
         self.subject = self.subject.or(group("subject"));
         self.message = self.message.or(group("message"));
     }
@@ -51,7 +53,8 @@ pub(in crate::extract) fn diagnostics_in<'a>(lines: &[&'a str]) -> Vec<Diagnosti
                 read(pattern, lines, at)
             })?
         });
-        let best = candidates.min_by_key(|diagnostic| (diagnostic.pattern.meaning.fallback, diagnostic.role()));
+        let best = candidates
+            .min_by_key(|diagnostic| (diagnostic.pattern.meaning.fallback, diagnostic.role()));
         if let Some(best) = best {
             tried[best.role() as usize] += 1;
             found.push(best);
@@ -60,16 +63,32 @@ pub(in crate::extract) fn diagnostics_in<'a>(lines: &[&'a str]) -> Vec<Diagnosti
     found
 }
 
-fn read<'a>(pattern: &'static Pattern<Shape>, lines: &[&'a str], at: usize) -> Option<Diagnostic<'a>> {
-    let groups_at = |regex: &LazyRegex, index: usize| regex.get().captures(without_prefix(lines.get(index)?).trim());
+fn read<'a>(
+    pattern: &'static Pattern<Shape>,
+    lines: &[&'a str],
+    at: usize,
+) -> Option<Diagnostic<'a>> {
+    let groups_at = |regex: &LazyRegex, index: usize| {
+        regex
+            .get()
+            .captures(without_prefix(lines.get(index)?).trim())
+    };
     let shape = &pattern.meaning;
-    let mut diagnostic =
-        Diagnostic { pattern, at, heading: None, file: None, line: None, subject: None, message: None };
+    let mut diagnostic = Diagnostic {
+        pattern,
+        at,
+        heading: None,
+        file: None,
+        line: None,
+        subject: None,
+        message: None,
+    };
     diagnostic.absorb(&groups_at(&pattern.regex, at)?);
     for (regex, reach) in [(&shape.above, LINES_ABOVE), (&shape.directly_above, 1)] {
         if let Some(regex) = regex {
             let mut earlier = (at.saturating_sub(reach)..at).rev();
-            let (index, groups) = earlier.find_map(|index| Some((index, groups_at(regex, index)?)))?;
+            let (index, groups) =
+                earlier.find_map(|index| Some((index, groups_at(regex, index)?)))?;
             diagnostic.heading = Some(index);
             diagnostic.absorb(&groups);
         }
@@ -77,14 +96,19 @@ fn read<'a>(pattern: &'static Pattern<Shape>, lines: &[&'a str], at: usize) -> O
     if let Some(regex) = &shape.below {
         diagnostic.absorb(&(at + 1..=at + LINES_BELOW).find_map(|index| groups_at(regex, index))?);
     }
-    let is_withdrawn = shape.unless_above.as_ref().and_then(|regex| groups_at(regex, at.checked_sub(1)?)).is_some();
+    let is_withdrawn = shape
+        .unless_above
+        .as_ref()
+        .and_then(|regex| groups_at(regex, at.checked_sub(1)?))
+        .is_some();
     (!is_withdrawn).then_some(diagnostic)
 }
 
 /// `line` without what Docker, Turborepo, pnpm or concurrently put before the output of the command that they run.
 pub(in crate::extract) fn without_prefix(line: &str) -> &str {
     let first_word = line.split(' ').next().unwrap_or_default();
-    let may_have_one = first_word.starts_with(|c: char| matches!(c, '#' | '[') || c.is_ascii_digit())
+    let may_have_one = first_word
+        .starts_with(|c: char| matches!(c, '#' | '[') || c.is_ascii_digit())
         || (first_word.ends_with(':') && first_word.matches(':').count() > 1)
         || first_word.contains('/');
     if !may_have_one {

@@ -25,24 +25,37 @@ pub(crate) struct Patterns {
 
 impl Patterns {
     pub fn with_symptoms(symptoms: &[CustomSymptom]) -> Result<Self, PatternError> {
-        Ok(Self { custom: symptoms.iter().map(CustomSymptom::compile).collect::<Result<_, _>>()? })
+        Ok(Self {
+            custom: symptoms
+                .iter()
+                .map(CustomSymptom::compile)
+                .collect::<Result<_, _>>()?,
+        })
     }
 
     /// The transient trouble that an error's own lines name, if any. No veto applies to a repository's own symptoms.
     pub fn symptom_in(&self, error: &str) -> Option<Symptom> {
-        let custom = self.custom.iter().find(|custom| error.lines().any(|line| custom.regex.is_match(line)));
-        custom.map(|custom| custom.symptom.clone()).or_else(|| symptoms::find(error, Setting::Anywhere))
+        let custom = self
+            .custom
+            .iter()
+            .find(|custom| error.lines().any(|line| custom.regex.is_match(line)));
+        custom
+            .map(|custom| custom.symptom.clone())
+            .or_else(|| symptoms::find(error, Setting::Anywhere))
     }
 
     /// The same for an error that is known to be a failed download, where more wordings are transient.
     pub(super) fn symptom_in_download(&self, error: &str) -> Option<Symptom> {
-        self.symptom_in(error).or_else(|| symptoms::find(error, Setting::Download))
+        self.symptom_in(error)
+            .or_else(|| symptoms::find(error, Setting::Download))
     }
 
     /// Whether the error of a test file that failed to load is a compiler's, a parser's or a resolver's.
     pub fn is_build_error(&self, error: &str) -> bool {
         let lines: Vec<&str> = error.lines().collect();
-        diagnostics_in(&lines).iter().any(|diagnostic| diagnostic.role() != Role::Warning)
+        diagnostics_in(&lines)
+            .iter()
+            .any(|diagnostic| diagnostic.role() != Role::Warning)
     }
 }
 

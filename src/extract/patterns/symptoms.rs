@@ -13,7 +13,11 @@ pub(super) enum Setting {
 /// The machine's trouble comes first, then the most telling wording, then the earliest line.
 pub(super) fn find(error: &str, setting: Setting) -> Option<Symptom> {
     let mut found: Vec<_> = (error.lines())
-        .flat_map(|line| SYMPTOMS.candidates(line).map(move |pattern| (line, pattern)))
+        .flat_map(|line| {
+            SYMPTOMS
+                .candidates(line)
+                .map(move |pattern| (line, pattern))
+        })
         .filter(|(_, pattern)| setting == Setting::Download || !pattern.meaning.only_in_downloads)
         .filter(|(line, pattern)| pattern.is_match(line) && !has_veto(line, Reach::Line))
         .map(|(_, pattern)| pattern)
@@ -25,7 +29,11 @@ pub(super) fn find(error: &str, setting: Setting) -> Option<Symptom> {
         found.retain(|pattern| pattern.meaning.despite_assertions);
     }
     let best = found.into_iter().min_by_key(|pattern| {
-        (!pattern.meaning.of_the_machine, pattern.meaning.only_in_downloads, !pattern.meaning.despite_assertions)
+        (
+            !pattern.meaning.of_the_machine,
+            pattern.meaning.only_in_downloads,
+            !pattern.meaning.despite_assertions,
+        )
     })?;
     Some(Symptom {
         id: best.id.clone(),
@@ -40,5 +48,7 @@ pub(in crate::extract) fn is_definite(error: &str) -> bool {
 }
 
 fn has_veto(line: &str, reach: Reach) -> bool {
-    VETOES.candidates(line).any(|veto| veto.meaning.rules_out == reach && veto.is_match(line))
+    VETOES
+        .candidates(line)
+        .any(|veto| veto.meaning.rules_out == reach && veto.is_match(line))
 }

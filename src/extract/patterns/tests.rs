@@ -7,35 +7,52 @@ use super::*;
 use crate::text::compile_ascii;
 
 /// What is wrong with a catalogue, given a way to ask whether a pattern recognises an example.
-fn faults<M>(catalogue: &Catalogue<M>, recognises: impl Fn(&Pattern<M>, &str) -> bool) -> Vec<String> {
+fn faults<M>(
+    catalogue: &Catalogue<M>,
+    recognises: impl Fn(&Pattern<M>, &str) -> bool,
+) -> Vec<String> {
     let mut faults = Vec::new();
     let mut ids = HashSet::new();
     for pattern in &catalogue.patterns {
-        let mut require =
-            |holds: bool, fault: String| faults.extend((!holds).then(|| format!("{}: {fault}", pattern.id)));
+        let mut require = |holds: bool, fault: String| {
+            faults.extend((!holds).then(|| format!("{}: {fault}", pattern.id)))
+        };
         require(ids.insert(&pattern.id), "the id is taken".into());
         require(!pattern.rejects.is_empty(), "there is no near miss".into());
         require(
-            pattern.literals.iter().all(|text| *text == text.to_ascii_lowercase()),
+            pattern
+                .literals
+                .iter()
+                .all(|text| *text == text.to_ascii_lowercase()),
             "a literal has capitals".into(),
         );
         for example in &pattern.matches {
             require(recognises(pattern, example), format!("misses {example:?}"));
         }
         for example in &pattern.rejects {
-            require(!recognises(pattern, example), format!("matches {example:?}"));
+            require(
+                !recognises(pattern, example),
+                format!("matches {example:?}"),
+            );
         }
         for alternative in pattern.regex.source.lines() {
             let regex = compile_ascii(alternative).unwrap();
             let mut lines = pattern.matches.iter().flat_map(|example| example.lines());
-            require(lines.any(|line| regex.is_match(line.trim())), format!("no example for {alternative}"));
+            require(
+                lines.any(|line| regex.is_match(line.trim())),
+                format!("no example for {alternative}"),
+            );
         }
     }
     faults
 }
 
 fn faults_by_line<M>(catalogue: &Catalogue<M>) -> Vec<String> {
-    faults(catalogue, |pattern, example| catalogue.matching(example).any(|found| found.id == pattern.id))
+    faults(catalogue, |pattern, example| {
+        catalogue
+            .matching(example)
+            .any(|found| found.id == pattern.id)
+    })
 }
 
 fn assert_none(faults: &[String]) {
@@ -45,7 +62,11 @@ fn assert_none(faults: &[String]) {
 #[test]
 fn symptoms_agree_with_their_examples() {
     assert_none(&faults(&SYMPTOMS, |pattern, example| {
-        let setting = if pattern.meaning.only_in_downloads { Setting::Download } else { Setting::Anywhere };
+        let setting = if pattern.meaning.only_in_downloads {
+            Setting::Download
+        } else {
+            Setting::Anywhere
+        };
         let found = symptoms::find(example, setting);
         // A near miss must be no symptom at all.
         let is_a_near_miss = pattern.rejects.iter().any(|reject| reject == example);
@@ -56,14 +77,20 @@ fn symptoms_agree_with_their_examples() {
 #[test]
 fn diagnostics_agree_with_their_examples() {
     assert_none(&faults(&DIAGNOSTICS, |pattern, example| {
-        diagnostics_in(&example.lines().collect::<Vec<_>>()).iter().any(|found| found.pattern.id == pattern.id)
+        diagnostics_in(&example.lines().collect::<Vec<_>>())
+            .iter()
+            .any(|found| found.pattern.id == pattern.id)
     }));
 }
 
 #[test]
 fn the_other_patterns_agree_with_their_examples() {
-    let faults =
-        [faults_by_line(&VETOES), faults_by_line(&LINES), faults_by_line(&COMMANDS), faults_by_line(&INFRASTRUCTURE)];
+    let faults = [
+        faults_by_line(&VETOES),
+        faults_by_line(&LINES),
+        faults_by_line(&COMMANDS),
+        faults_by_line(&INFRASTRUCTURE),
+    ];
     assert_none(&faults.concat());
 }
 
@@ -77,13 +104,33 @@ fn every_file_is_embedded_and_has_no_misspelt_field() {
     while let Some(path) = paths.pop() {
         if path.is_dir() {
             paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
-        } else if path.extension().is_some_and(|extension| extension == "toml") && !path.ends_with("causes.toml") {
-            let name = path.strip_prefix(&root).unwrap().with_extension("").to_string_lossy().replace('\\', "/");
-            assert!(code.contains(&format!("\"{name}\"")), "{name} is not embedded");
-            let file: toml::Table = toml::from_str(&std::fs::read_to_string(&path).unwrap()).unwrap();
-            for (field, value) in file["pattern"].as_array().unwrap().iter().flat_map(|entry| entry.as_table().unwrap())
+        } else if path
+            .extension()
+            .is_some_and(|extension| extension == "toml")
+            && !path.ends_with("causes.toml")
+        {
+            let name = path
+                .strip_prefix(&root)
+                .unwrap()
+                .with_extension("")
+                .to_string_lossy()
+                .replace('\\', "/");
+            assert!(
+                code.contains(&format!("\"{name}\"")),
+                "{name} is not embedded"
+            );
+            let file: toml::Table =
+                toml::from_str(&std::fs::read_to_string(&path).unwrap()).unwrap();
+            for (field, value) in file["pattern"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .flat_map(|entry| entry.as_table().unwrap())
             {
-                assert!(code.contains(&format!(" {field}: ")), "{name} has the unknown field {field}");
+                assert!(
+                    code.contains(&format!(" {field}: ")),
+                    "{name} has the unknown field {field}"
+                );
                 if code.contains(&format!(" {field}: Option<LazyRegex>")) {
                     compile_ascii(value.as_str().unwrap()).unwrap();
                 }
@@ -115,7 +162,10 @@ fn a_definite_error_is_not_excused_by_the_timeout_that_it_caused() {
 #[test]
 fn an_error_that_an_assertion_passes_on_keeps_its_symptom() {
     let error = "Received unexpected error:\ndial tcp 127.0.0.1:80: connect: connection refused";
-    assert_eq!(Patterns::default().symptom_in(error).unwrap().id, "connection-refused");
+    assert_eq!(
+        Patterns::default().symptom_in(error).unwrap().id,
+        "connection-refused"
+    );
 }
 
 #[test]
@@ -127,13 +177,23 @@ fn a_file_that_does_not_parse_is_a_build_error_and_one_that_throws_is_not() {
 }
 
 fn configured(pattern: &str) -> Result<Patterns, PatternError> {
-    Patterns::with_symptoms(&[CustomSymptom { id: "licence".into(), pattern: pattern.into(), description: None }])
+    Patterns::with_symptoms(&[CustomSymptom {
+        id: "licence".into(),
+        pattern: pattern.into(),
+        description: None,
+    }])
 }
 
 #[test]
 fn a_configured_symptom_is_matched_on_each_line() {
     let patterns = configured("^no seats left$").unwrap();
-    assert_eq!(patterns.symptom_in("LicenceError\nno seats left").unwrap().id, "licence");
+    assert_eq!(
+        patterns
+            .symptom_in("LicenceError\nno seats left")
+            .unwrap()
+            .id,
+        "licence"
+    );
     assert_eq!(patterns.symptom_in("3 seats left"), None);
 }
 
@@ -141,6 +201,9 @@ fn a_configured_symptom_is_matched_on_each_line() {
 fn a_configured_symptom_that_is_broken_or_matches_everything_is_refused_by_name() {
     for (pattern, mistake) in [("seats(", "unclosed group"), ("seats|", "empty string")] {
         let message = configured(pattern).unwrap_err().to_string();
-        assert!(message.contains("`licence`") && message.contains(mistake), "{message}");
+        assert!(
+            message.contains("`licence`") && message.contains(mistake),
+            "{message}"
+        );
     }
 }

@@ -13,12 +13,21 @@ pub(super) fn only_reports(step: &Step) -> bool {
     let output = &step.lines[..step.own_length()];
     if runs(step, CommandKind::Report).is_some() && step.script().len() <= 1 {
         let was_refused = output.iter().any(|line| is_definite(line));
-        return !was_refused && output.iter().any(|line| speaks_of_failed_tests(line) || finds_no_files(line));
+        return !was_refused
+            && output
+                .iter()
+                .any(|line| speaks_of_failed_tests(line) || finds_no_files(line));
     }
     let script = step.script().join("\n");
-    let commands = commands_in(&script).filter(|commands| !commands.is_empty() && !script.contains("$("));
-    let Some(commands) = commands.filter(|commands| commands.iter().all(|word| is_inert(word))) else { return false };
-    let decides_nothing = commands.iter().all(|word| matches!(word.as_str(), "echo" | "exit" | "false"));
+    let commands =
+        commands_in(&script).filter(|commands| !commands.is_empty() && !script.contains("$("));
+    let Some(commands) = commands.filter(|commands| commands.iter().all(|word| is_inert(word)))
+    else {
+        return false;
+    };
+    let decides_nothing = commands
+        .iter()
+        .all(|word| matches!(word.as_str(), "echo" | "exit" | "false"));
     let is_silent = output.len() == 1;
     (decides_nothing || holds_a_failed_result(step.header))
         && (is_silent || output.iter().any(|line| speaks_of_failed_tests(line)))

@@ -12,21 +12,41 @@ use crate::extract::{Patterns, Problem};
 const LINES_NEAR_THE_END: usize = 20;
 
 /// Build errors outside the tests' own lines, and a lost runner or a full disk that ended the step.
-pub(in crate::extract) fn beside_tests(step: &Step, test_spans: &[Range<usize>], patterns: &Patterns) -> Vec<Problem> {
+pub(in crate::extract) fn beside_tests(
+    step: &Step,
+    test_spans: &[Range<usize>],
+    patterns: &Patterns,
+) -> Vec<Problem> {
     let lines = outside_tests(step.lines, test_spans);
     let mut diagnostics = diagnostics_in(&lines);
-    diagnostics.retain(|found| found.pattern.meaning.beside_tests && starts_at_the_margin(found, &lines));
+    diagnostics
+        .retain(|found| found.pattern.meaning.beside_tests && starts_at_the_margin(found, &lines));
     diagnostics.retain(|found| !is_transient(found, step, patterns));
     drop_unconfirmed(&mut diagnostics, &lines);
-    let role =
-        if diagnostics.iter().any(|found| found.role() == Role::Error) { Role::Error } else { Role::Consequence };
-    let mut problems =
-        build::problems(step, &diagnostics.iter().filter(|found| found.role() == role).collect::<Vec<_>>());
+    let role = if diagnostics.iter().any(|found| found.role() == Role::Error) {
+        Role::Error
+    } else {
+        Role::Consequence
+    };
+    let mut problems = build::problems(
+        step,
+        &diagnostics
+            .iter()
+            .filter(|found| found.role() == role)
+            .collect::<Vec<_>>(),
+    );
 
     // Most steps end with neither, and reading an ending compiles many patterns.
     let mut last_lines = lines.iter().rev().take(LINES_NEAR_THE_END);
-    if last_lines.any(|line| patterns.symptom_in(line).is_some_and(|symptom| symptom.of_the_machine)) {
-        problems.extend(infrastructure::machine(&Ending::of(step, patterns), patterns));
+    if last_lines.any(|line| {
+        patterns
+            .symptom_in(line)
+            .is_some_and(|symptom| symptom.of_the_machine)
+    }) {
+        problems.extend(infrastructure::machine(
+            &Ending::of(step, patterns),
+            patterns,
+        ));
     }
     problems
 }
@@ -44,7 +64,10 @@ fn outside_tests<'a>(lines: &[&'a str], test_spans: &[Range<usize>]) -> Vec<&'a 
     let mut blank_until = 0;
     for span in spans {
         let end = span.end.min(outside.len());
-        outside.get_mut(span.start.max(blank_until)..end).unwrap_or_default().fill("");
+        outside
+            .get_mut(span.start.max(blank_until)..end)
+            .unwrap_or_default()
+            .fill("");
         blank_until = blank_until.max(end);
     }
     outside
@@ -52,14 +75,30 @@ fn outside_tests<'a>(lines: &[&'a str], test_spans: &[Range<usize>]) -> Vec<&'a 
 
 fn starts_captured_output(line: &str) -> bool {
     (line.starts_with("---")
-        && [" Captured ", " stdout ----", " STDOUT: ", " STDERR: "].iter().any(|text| line.contains(text)))
-        || ["=== RUN ", "stdout | ", "stderr | "].iter().any(|text| line.starts_with(text))
+        && [" Captured ", " stdout ----", " STDOUT: ", " STDERR: "]
+            .iter()
+            .any(|text| line.contains(text)))
+        || ["=== RUN ", "stdout | ", "stderr | "]
+            .iter()
+            .any(|text| line.starts_with(text))
 }
 
 fn ends_captured_output(line: &str) -> bool {
-    let starts =
-        ["=====", "failures:", "test result:", "Summary [", "--- PASS", "--- FAIL", "FAIL", "ok  \t", "Test Files "];
-    starts.iter().any(|text| line.trim_start().starts_with(text)) || line.starts_with("The runner has received")
+    let starts = [
+        "=====",
+        "failures:",
+        "test result:",
+        "Summary [",
+        "--- PASS",
+        "--- FAIL",
+        "FAIL",
+        "ok  \t",
+        "Test Files ",
+    ];
+    starts
+        .iter()
+        .any(|text| line.trim_start().starts_with(text))
+        || line.starts_with("The runner has received")
 }
 
 /// Runners indent what their tests log.
@@ -70,7 +109,11 @@ fn starts_at_the_margin(diagnostic: &Diagnostic, lines: &[&str]) -> bool {
 fn drop_unconfirmed(diagnostics: &mut Vec<Diagnostic>, lines: &[&str]) {
     let mut confirmed = HashMap::new();
     diagnostics.retain(|found| {
-        let Some(text) = found.pattern.meaning.confirmed_by.as_deref() else { return true };
-        *confirmed.entry(text).or_insert_with(|| lines.iter().any(|line| line.contains(text)))
+        let Some(text) = found.pattern.meaning.confirmed_by.as_deref() else {
+            return true;
+        };
+        *confirmed
+            .entry(text)
+            .or_insert_with(|| lines.iter().any(|line| line.contains(text)))
     });
 }

@@ -15,27 +15,55 @@ const LINES_SHOWN: usize = 20;
 
 /// The errors that tools named. Failing those, the warnings of a check that says it failed, or just that it did.
 pub(super) fn named_errors(step: &Step, diagnostics: &[Diagnostic]) -> Option<Diagnosis> {
-    let with_role = |role| diagnostics.iter().filter(|found| found.role() == role).collect::<Vec<_>>();
+    let with_role = |role| {
+        diagnostics
+            .iter()
+            .filter(|found| found.role() == role)
+            .collect::<Vec<_>>()
+    };
     let (errors, summaries) = (with_role(Role::Error), with_role(Role::Summary));
     if !errors.is_empty() {
-        let total = summaries.last().map(|summary| without_prefix(step.lines[summary.at]));
+        let total = summaries
+            .last()
+            .map(|summary| without_prefix(step.lines[summary.at]));
         let mut lines = shown(step, &errors);
         lines.extend(total.filter(|total| !lines.contains(total)));
         return Some(Diagnosis::new(problems(step, &errors), lines));
     }
     let warnings = with_role(Role::Warning);
-    (!summaries.is_empty()).then(|| diagnosis(step, if warnings.is_empty() { &summaries } else { &warnings }))
+    (!summaries.is_empty()).then(|| {
+        diagnosis(
+            step,
+            if warnings.is_empty() {
+                &summaries
+            } else {
+                &warnings
+            },
+        )
+    })
 }
 
 /// A build error that the step ended on, and that trouble with the machine or the network does not explain.
-pub(super) fn consequence(step: &Step, diagnostics: &[Diagnostic], ending: &Ending) -> Option<Diagnosis> {
-    let last =
-        diagnostics.iter().find(|found| found.role() == Role::Consequence && found.at >= ending.last_error_start())?;
-    let warnings: Vec<_> = diagnostics.iter().filter(|found| found.role() == Role::Warning).collect();
+pub(super) fn consequence(
+    step: &Step,
+    diagnostics: &[Diagnostic],
+    ending: &Ending,
+) -> Option<Diagnosis> {
+    let last = diagnostics
+        .iter()
+        .find(|found| found.role() == Role::Consequence && found.at >= ending.last_error_start())?;
+    let warnings: Vec<_> = diagnostics
+        .iter()
+        .filter(|found| found.role() == Role::Warning)
+        .collect();
     if !warnings.is_empty() {
         return Some(diagnosis(step, &warnings));
     }
-    let mut problem = problem(ProblemKind::Build, Some(&last.pattern.id), &ending.likeliest_error());
+    let mut problem = problem(
+        ProblemKind::Build,
+        Some(&last.pattern.id),
+        &ending.likeliest_error(),
+    );
     if !ending.distinguishing_text().is_empty() {
         problem.fingerprint = identity::fingerprint("", &problem.error, std::iter::empty());
     }
@@ -63,10 +91,17 @@ pub(super) fn problems(step: &Step, diagnostics: &[&Diagnostic]) -> Vec<Problem>
         }
         let mut problem = problem(ProblemKind::Build, Some(&diagnostic.pattern.id), &message);
         if diagnostic.role() != Role::Summary {
-            let repeat = repeats.entry((file.clone(), message)).and_modify(|count| *count += 1).or_insert(0);
+            let repeat = repeats
+                .entry((file.clone(), message))
+                .and_modify(|count| *count += 1)
+                .or_insert(0);
             problem.fingerprint = fingerprint(file.as_deref(), &problem.error, *repeat);
         }
-        problems.push(Problem { file, line: diagnostic.line, ..problem });
+        problems.push(Problem {
+            file,
+            line: diagnostic.line,
+            ..problem
+        });
     }
     problems
 }
@@ -74,8 +109,14 @@ pub(super) fn problems(step: &Step, diagnostics: &[&Diagnostic]) -> Vec<Problem>
 /// A second error with the same words in the same file is a new one, so `repeat` counts those before it.
 pub(super) fn fingerprint(file: Option<&str>, message: &str, repeat: usize) -> Option<Fingerprint> {
     // Codes such as TS2322 and RUSTSEC-2020-0001 would be masked as long numbers.
-    let codes = regex!(r"\b[A-Z]+-?\d[\d-]{3,}\b").find_iter(message).map(|code| code.as_str());
-    let subject = format!("{} {repeat} {}", file.unwrap_or_default(), codes.collect::<String>());
+    let codes = regex!(r"\b[A-Z]+-?\d[\d-]{3,}\b")
+        .find_iter(message)
+        .map(|code| code.as_str());
+    let subject = format!(
+        "{} {repeat} {}",
+        file.unwrap_or_default(),
+        codes.collect::<String>()
+    );
     identity::fingerprint(&subject, message, std::iter::empty())
 }
 
@@ -87,7 +128,11 @@ fn message(step: &Step, diagnostic: &Diagnostic) -> String {
     };
     // Linters align their columns to the longest entry, which changes with its neighbours.
     let words: Vec<&str> = text.split_whitespace().collect();
-    diagnostic.subject.map(|subject| format!("{subject}: ")).unwrap_or_default() + &words.join(" ")
+    diagnostic
+        .subject
+        .map(|subject| format!("{subject}: "))
+        .unwrap_or_default()
+        + &words.join(" ")
 }
 
 /// The first diagnostics, each with a fair share of the lines that follow it.
@@ -97,12 +142,24 @@ fn shown<'a>(step: &Step<'a>, diagnostics: &[&Diagnostic]) -> Vec<&'a str> {
     for diagnostic in diagnostics.iter().take(LINES_SHOWN) {
         let is_more_of_it = |at: &usize| {
             let text = without_prefix(step.lines[*at]);
-            let is_another_finding = diagnostic.pattern.meaning.above.is_some() && diagnostic.line.is_some();
-            !is_another_finding && !matches!(kind_of(text), LineKind::Exit | LineKind::Epilogue | LineKind::Progress)
+            let is_another_finding =
+                diagnostic.pattern.meaning.above.is_some() && diagnostic.line.is_some();
+            !is_another_finding
+                && !matches!(
+                    kind_of(text),
+                    LineKind::Exit | LineKind::Epilogue | LineKind::Progress
+                )
         };
         chosen.extend(diagnostic.heading);
         chosen.insert(diagnostic.at);
-        chosen.extend((diagnostic.at + 1..step.lines.len()).take(share - 1).take_while(is_more_of_it));
+        chosen.extend(
+            (diagnostic.at + 1..step.lines.len())
+                .take(share - 1)
+                .take_while(is_more_of_it),
+        );
     }
-    chosen.into_iter().map(|at| without_prefix(step.lines[at])).collect()
+    chosen
+        .into_iter()
+        .map(|at| without_prefix(step.lines[at]))
+        .collect()
 }

@@ -24,11 +24,18 @@ struct Line<'a> {
 
 impl Line<'_> {
     fn starts_an_error(&self) -> bool {
-        matches!(self.kind, LineKind::Error | LineKind::FailedTest | LineKind::Tally)
+        matches!(
+            self.kind,
+            LineKind::Error | LineKind::FailedTest | LineKind::Tally
+        )
     }
 
     fn is_wrapper(&self) -> bool {
-        self.text.trim().is_empty() || matches!(self.kind, LineKind::Success | LineKind::Exit | LineKind::Epilogue)
+        self.text.trim().is_empty()
+            || matches!(
+                self.kind,
+                LineKind::Success | LineKind::Exit | LineKind::Epilogue
+            )
     }
 
     fn has_content(&self) -> bool {
@@ -53,31 +60,60 @@ impl<'a> Ending<'a> {
         for (at, raw) in step.lines[..end].iter().enumerate().skip(offset) {
             let text = without_prefix(raw);
             let kind = match kind_of(text) {
-                LineKind::Plain | LineKind::Error if step.is_marked_as_warning(at) => LineKind::Warning,
-                LineKind::Plain if step.is_marked_as_error(at) || names_trouble(text, patterns) => LineKind::Error,
+                LineKind::Plain | LineKind::Error if step.is_marked_as_warning(at) => {
+                    LineKind::Warning
+                }
+                LineKind::Plain if step.is_marked_as_error(at) || names_trouble(text, patterns) => {
+                    LineKind::Error
+                }
                 kind => kind,
             };
             // Python quotes the source under each frame.
             let is_quoted = lines.last().is_some_and(|last| {
-                last.kind == LineKind::Frame && last.text.contains("File \"") && indent(text) > indent(last.text)
+                last.kind == LineKind::Frame
+                    && last.text.contains("File \"")
+                    && indent(text) > indent(last.text)
             });
-            lines.push(Line { text, kind: if is_quoted { LineKind::Frame } else { kind } });
+            lines.push(Line {
+                text,
+                kind: if is_quoted { LineKind::Frame } else { kind },
+            });
         }
-        Self { errors: group_errors(&lines), lines, offset, earlier: &step.lines[..offset] }
+        Self {
+            errors: group_errors(&lines),
+            lines,
+            offset,
+            earlier: &step.lines[..offset],
+        }
     }
 
     pub fn says_success(&self) -> bool {
-        self.lines.iter().rev().take(LINES_OF_A_VERDICT).any(|line| line.kind == LineKind::Success)
+        self.lines
+            .iter()
+            .rev()
+            .take(LINES_OF_A_VERDICT)
+            .any(|line| line.kind == LineKind::Success)
     }
 
     pub fn says_failure(&self) -> bool {
-        self.lines.iter().rev().take(LINES_OF_A_VERDICT).any(|line| line.kind == LineKind::Exit)
+        self.lines
+            .iter()
+            .rev()
+            .take(LINES_OF_A_VERDICT)
+            .any(|line| line.kind == LineKind::Exit)
     }
 
     /// A capture of a terminal has no exit code, but a failed test and a total at its end say as much.
     pub fn counts_failed_tests(&self) -> bool {
-        self.lines.iter().rev().take(LINES_OF_A_VERDICT).any(|line| line.kind == LineKind::Tally)
-            && self.lines.iter().any(|line| line.kind == LineKind::FailedTest)
+        self.lines
+            .iter()
+            .rev()
+            .take(LINES_OF_A_VERDICT)
+            .any(|line| line.kind == LineKind::Tally)
+            && self
+                .lines
+                .iter()
+                .any(|line| line.kind == LineKind::FailedTest)
     }
 
     pub fn has_an_error(&self) -> bool {
@@ -86,20 +122,33 @@ impl<'a> Ending<'a> {
 
     /// The own lines of each error, last first.
     pub fn errors_backwards(&self) -> impl Iterator<Item = String> {
-        self.errors.iter().rev().map(|error| self.content(error.clone()).join("\n"))
+        self.errors
+            .iter()
+            .rev()
+            .map(|error| self.content(error.clone()).join("\n"))
     }
 
     /// A line that shows a failed test which no runner's parser has read.
     pub fn unread_failure(&self) -> Option<&'a str> {
-        let recent = self.lines.iter().find(|line| matches!(line.kind, LineKind::FailedTest | LineKind::Tally));
-        recent
-            .map(|line| line.text)
-            .or_else(|| self.earlier.iter().copied().map(without_prefix).find(|text| is_failed_test(text)))
+        let recent = self
+            .lines
+            .iter()
+            .find(|line| matches!(line.kind, LineKind::FailedTest | LineKind::Tally));
+        recent.map(|line| line.text).or_else(|| {
+            self.earlier
+                .iter()
+                .copied()
+                .map(without_prefix)
+                .find(|text| is_failed_test(text))
+        })
     }
 
     /// The own lines of the error that ended the step: nothing but wrappers came after it.
     pub fn final_error(&self) -> Option<String> {
-        let last = self.errors.last().filter(|_| self.last_words().is_empty())?;
+        let last = self
+            .errors
+            .last()
+            .filter(|_| self.last_words().is_empty())?;
         Some(self.content(last.clone()).join("\n"))
     }
 
@@ -111,12 +160,18 @@ impl<'a> Ending<'a> {
     /// The last error and all that follows it, wrappers too, but no warnings or frames.
     pub fn closing_lines(&self) -> impl Iterator<Item = &'a str> {
         let lines = self.lines[self.last_error_start() - self.offset..].iter();
-        lines.filter(|line| !matches!(line.kind, LineKind::Warning | LineKind::Frame)).map(|line| line.text)
+        lines
+            .filter(|line| !matches!(line.kind, LineKind::Warning | LineKind::Frame))
+            .map(|line| line.text)
     }
 
     /// Every line that is not a wrapper, last first.
     pub fn output_backwards(&self) -> impl Iterator<Item = &'a str> {
-        self.lines.iter().rev().filter(|line| !line.is_wrapper()).map(|line| line.text)
+        self.lines
+            .iter()
+            .rev()
+            .filter(|line| !line.is_wrapper())
+            .map(|line| line.text)
     }
 
     /// The best guess at what went wrong. Never empty, if the step printed anything.
@@ -125,9 +180,14 @@ impl<'a> Ending<'a> {
         if self.was_cancelled() {
             return self.last_line().to_owned();
         }
-        let named = self.errors.iter().rfind(|error| self.lines[error.start].kind != LineKind::Tally);
+        let named = self
+            .errors
+            .iter()
+            .rfind(|error| self.lines[error.start].kind != LineKind::Tally);
         match named.or(self.errors.last()) {
-            Some(error) if last_words.len() <= LINES_AFTER_A_LIKELY_ERROR => self.content(error.clone()).join("\n"),
+            Some(error) if last_words.len() <= LINES_AFTER_A_LIKELY_ERROR => {
+                self.content(error.clone()).join("\n")
+            }
             _ if !last_words.is_empty() => last_of(&last_words, LAST_WORDS).join("\n"),
             _ => self.last_line().to_owned(),
         }
@@ -135,22 +195,32 @@ impl<'a> Ending<'a> {
 
     /// What tells this failure from others, on one line. It holds the earlier errors too, since any may be the real one.
     pub fn distinguishing_text(&self) -> String {
-        let named: Vec<_> =
-            self.errors.iter().filter(|error| self.lines[error.start].kind != LineKind::Tally).collect();
+        let named: Vec<_> = self
+            .errors
+            .iter()
+            .filter(|error| self.lines[error.start].kind != LineKind::Tally)
+            .collect();
         let only_counts = named.is_empty() && !self.errors.is_empty();
         if only_counts || self.was_cancelled() {
             return String::new();
         }
-        let errors = last_of(&named, ERRORS_IN_A_FINGERPRINT).iter().flat_map(|&error| self.content(error.clone()));
+        let errors = last_of(&named, ERRORS_IN_A_FINGERPRINT)
+            .iter()
+            .flat_map(|&error| self.content(error.clone()));
         let mut last_words = self.last_words();
         last_words.retain(|text| kind_of(text) != LineKind::Progress);
-        errors.chain(last_of(&last_words, LAST_WORDS).iter().copied()).collect::<Vec<_>>().join(" ")
+        errors
+            .chain(last_of(&last_words, LAST_WORDS).iter().copied())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// The step was stopped from outside, so what it printed last says nothing of why.
     pub fn was_cancelled(&self) -> bool {
         let last = self.lines.iter().rfind(|line| !line.text.is_empty());
-        last.is_some_and(|line| line.kind == LineKind::Exit && line.text.ends_with(" was canceled."))
+        last.is_some_and(|line| {
+            line.kind == LineKind::Exit && line.text.ends_with(" was canceled.")
+        })
     }
 
     /// The lines for an excerpt: the last error first in importance, then earlier ones, then what is around it.
@@ -160,11 +230,25 @@ impl<'a> Ending<'a> {
         let has_words = |at: &usize| self.lines[*at].text.contains(char::is_alphanumeric);
         let end = self.lines.len();
         let last = self.errors.last().cloned().unwrap_or(end..end);
-        let by_importance = (visible(last.clone()).filter(|&at| self.lines[at].has_content()).take(10))
-            .chain(visible(last.end..end).rev().take(8))
-            .chain(self.errors.iter().rev().skip(1).take(4).flat_map(|error| visible(error.clone()).take(2)))
-            .chain(visible(last.clone()).take(5))
-            .chain(visible(0..last.start).rev().filter(has_words).take(if last.is_empty() { 12 } else { 8 }));
+        let by_importance = (visible(last.clone())
+            .filter(|&at| self.lines[at].has_content())
+            .take(10))
+        .chain(visible(last.end..end).rev().take(8))
+        .chain(
+            self.errors
+                .iter()
+                .rev()
+                .skip(1)
+                .take(4)
+                .flat_map(|error| visible(error.clone()).take(2)),
+        )
+        .chain(visible(last.clone()).take(5))
+        .chain(
+            visible(0..last.start)
+                .rev()
+                .filter(has_words)
+                .take(if last.is_empty() { 12 } else { 8 }),
+        );
         let mut chosen = BTreeSet::new();
         for at in by_importance {
             if chosen.len() < LINES {
@@ -178,7 +262,11 @@ impl<'a> Ending<'a> {
     }
 
     fn last_line(&self) -> &'a str {
-        self.lines.iter().map(|line| line.text).rfind(|text| !text.is_empty()).unwrap_or_default()
+        self.lines
+            .iter()
+            .map(|line| line.text)
+            .rfind(|text| !text.is_empty())
+            .unwrap_or_default()
     }
 
     /// The ordinary output after the last error.
@@ -187,16 +275,26 @@ impl<'a> Ending<'a> {
     }
 
     fn content(&self, range: Range<usize>) -> Vec<&'a str> {
-        self.lines[range].iter().filter(|line| line.has_content()).map(|line| line.text.trim()).collect()
+        self.lines[range]
+            .iter()
+            .filter(|line| line.has_content())
+            .map(|line| line.text.trim())
+            .collect()
     }
 }
 
 pub(super) fn is_failed_test(line: &str) -> bool {
-    LINES.candidates(line).any(|pattern| pattern.meaning.is == LineKind::FailedTest && pattern.is_match(line))
+    LINES
+        .candidates(line)
+        .any(|pattern| pattern.meaning.is == LineKind::FailedTest && pattern.is_match(line))
 }
 
 pub(super) fn kind_of(line: &str) -> LineKind {
-    LINES.matching(line).map(|pattern| pattern.meaning.is).min().unwrap_or(LineKind::Plain)
+    LINES
+        .matching(line)
+        .map(|pattern| pattern.meaning.is)
+        .min()
+        .unwrap_or(LineKind::Plain)
 }
 
 fn names_trouble(line: &str, patterns: &Patterns) -> bool {
@@ -204,15 +302,30 @@ fn names_trouble(line: &str, patterns: &Patterns) -> bool {
         Cause::Download | Cause::Request => patterns.symptom_in_download(line).is_some(),
         Cause::Outage | Cause::Exhausted | Cause::Killed => true,
     };
-    patterns.symptom_in(line).is_some() || INFRASTRUCTURE.matching(line).any(|found| is_trouble(found.meaning.means))
+    patterns.symptom_in(line).is_some()
+        || INFRASTRUCTURE
+            .matching(line)
+            .any(|found| is_trouble(found.meaning.means))
 }
 
 fn group_errors(lines: &[Line]) -> Vec<Range<usize>> {
     let mut errors: Vec<Range<usize>> = Vec::new();
     let mut is_open = false;
-    for (at, line) in lines.iter().enumerate().filter(|(_, line)| !line.is_wrapper()) {
+    for (at, line) in lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| !line.is_wrapper())
+    {
         match errors.last_mut() {
-            Some(error) if is_open && continues(&lines[error.start], &lines[error.end - 1], &lines[at - 1], line) => {
+            Some(error)
+                if is_open
+                    && continues(
+                        &lines[error.start],
+                        &lines[error.end - 1],
+                        &lines[at - 1],
+                        line,
+                    ) =>
+            {
                 error.end = at + 1;
             }
             _ if line.starts_an_error() => {
@@ -229,15 +342,19 @@ fn group_errors(lines: &[Line]) -> Vec<Range<usize>> {
 fn continues(head: &Line, last: &Line, previous: &Line, line: &Line) -> bool {
     match line.kind {
         LineKind::Frame => return true,
-        LineKind::Progress | LineKind::Warning | LineKind::Tally | LineKind::FailedTest => return false,
+        LineKind::Progress | LineKind::Warning | LineKind::Tally | LineKind::FailedTest => {
+            return false;
+        }
         _ => {}
     }
     let text = line.text.trim_start();
-    let is_a_cause = regex!(r"^(?:Caused by\b|\[cause\]|Require stack:|[├╰]─▶|> Could not )").is_match(text);
+    let is_a_cause =
+        regex!(r"^(?:Caused by\b|\[cause\]|Require stack:|[├╰]─▶|> Could not )").is_match(text);
     let is_a_detail = indent(line.text) > indent(head.text) && !previous.text.is_empty();
     let is_announced = last.text.ends_with(':') && !previous.text.is_empty();
-    let shares_a_label =
-        ["npm error", "npm ERR!"].iter().any(|label| head.text.starts_with(label) && text.starts_with(label));
+    let shares_a_label = ["npm error", "npm ERR!"]
+        .iter()
+        .any(|label| head.text.starts_with(label) && text.starts_with(label));
     is_a_cause || is_a_detail || is_announced || shares_a_label
 }
 

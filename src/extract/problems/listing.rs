@@ -17,10 +17,16 @@ const MESSAGE: &str = "The check wants this file changed";
 
 pub(super) fn of_a_static_check(step: &Step, ending: &Ending) -> Option<Diagnosis> {
     let id = runs(step, CommandKind::StaticCheck).filter(|_| !ending.was_cancelled())?;
-    let is_output = |line: &&str| !line.is_empty() && !matches!(kind_of(line), LineKind::Exit | LineKind::Epilogue);
+    let is_output = |line: &&str| {
+        !line.is_empty() && !matches!(kind_of(line), LineKind::Exit | LineKind::Epilogue)
+    };
     let output: Vec<&str> = step.lines.iter().copied().filter(is_output).collect();
     if output.is_empty() && step.script().len() == 1 {
-        let problem = problem(ProblemKind::Build, Some(id), &format!("`{}` failed", step.script()[0]));
+        let problem = problem(
+            ProblemKind::Build,
+            Some(id),
+            &format!("`{}` failed", step.script()[0]),
+        );
         return Some(Diagnosis::new(vec![problem], ending.shown()));
     }
     let has_failed_tests = output.iter().any(|line| is_failed_test(line));
@@ -28,11 +34,18 @@ pub(super) fn of_a_static_check(step: &Step, ending: &Ending) -> Option<Diagnosi
         return Some(diagnosis);
     }
     let is_a_diff = output.iter().any(|line| line.starts_with("@@ "));
-    let is_in_the_diff =
-        |line: &str| is_a_diff && regex!(r"^(?:[-+ \\]|@@ |diff |index |(?:new|deleted) file)").is_match(line);
+    let is_in_the_diff = |line: &str| {
+        is_a_diff && regex!(r"^(?:[-+ \\]|@@ |diff |index |(?:new|deleted) file)").is_match(line)
+    };
     let file_in = if is_a_diff { changed_file } else { listed_file };
-    let others = output.iter().filter(|line| !is_in_the_diff(line) && listed_file(line).is_none());
-    let files = output.iter().filter_map(|line| file_in(line)).take(MAX_PROBLEMS).map(repository_path);
+    let others = output
+        .iter()
+        .filter(|line| !is_in_the_diff(line) && listed_file(line).is_none());
+    let files = output
+        .iter()
+        .filter_map(|line| file_in(line))
+        .take(MAX_PROBLEMS)
+        .map(repository_path);
     let problems: Vec<_> = files
         .map(|file| Problem {
             fingerprint: fingerprint(Some(&file), MESSAGE, 0),
@@ -41,34 +54,65 @@ pub(super) fn of_a_static_check(step: &Step, ending: &Ending) -> Option<Diagnosi
         })
         .collect();
     // A generator may say anything before the diff of what it changed.
-    let ends_in_the_diff = output.iter().rev().take(OTHER_LINES_ALLOWED + 1).any(|line| is_in_the_diff(line));
-    let is_all_there_is = (ends_in_the_diff && !has_failed_tests) || others.count() <= OTHER_LINES_ALLOWED;
-    let start = output.iter().position(|line| line.starts_with("diff ")).unwrap_or(0);
-    (!problems.is_empty() && is_all_there_is).then(|| Diagnosis::new(problems, output[start..].iter().copied()))
+    let ends_in_the_diff = output
+        .iter()
+        .rev()
+        .take(OTHER_LINES_ALLOWED + 1)
+        .any(|line| is_in_the_diff(line));
+    let is_all_there_is =
+        (ends_in_the_diff && !has_failed_tests) || others.count() <= OTHER_LINES_ALLOWED;
+    let start = output
+        .iter()
+        .position(|line| line.starts_with("diff "))
+        .unwrap_or(0);
+    (!problems.is_empty() && is_all_there_is)
+        .then(|| Diagnosis::new(problems, output[start..].iter().copied()))
 }
 
 /// Nearly every linter can print `file:line:column: message`.
 fn places(id: &str, output: &[&str]) -> Option<Diagnosis> {
     let place = regex!(r"^\s*((?:[A-Za-z]:)?[\w@./\\-]+\.[A-Za-z]\w*):(\d+)(?::\d+:?|:) +(\S.*)");
-    let found: Vec<_> = output.iter().filter_map(|line| place.captures(line)).take(MAX_PROBLEMS).collect();
+    let found: Vec<_> = output
+        .iter()
+        .filter_map(|line| place.captures(line))
+        .take(MAX_PROBLEMS)
+        .collect();
     let mut repeats = HashMap::new();
     let mut problems: Vec<Problem> = Vec::new();
     for groups in &found {
-        let (file, problem) = (repository_path(&groups[1]), problem(ProblemKind::Build, Some(id), &groups[3]));
-        let repeat = repeats.entry((file.clone(), problem.error.clone())).and_modify(|count| *count += 1).or_insert(0);
+        let (file, problem) = (
+            repository_path(&groups[1]),
+            problem(ProblemKind::Build, Some(id), &groups[3]),
+        );
+        let repeat = repeats
+            .entry((file.clone(), problem.error.clone()))
+            .and_modify(|count| *count += 1)
+            .or_insert(0);
         // The last that fits stands for the rest as well, which the base may not have.
-        let fingerprint =
-            fingerprint(Some(&file), &problem.error, *repeat).filter(|_| problems.len() + 1 < MAX_PROBLEMS);
-        problems.push(Problem { fingerprint, file: Some(file), line: groups[2].parse().ok(), ..problem });
+        let fingerprint = fingerprint(Some(&file), &problem.error, *repeat)
+            .filter(|_| problems.len() + 1 < MAX_PROBLEMS);
+        problems.push(Problem {
+            fingerprint,
+            file: Some(file),
+            line: groups[2].parse().ok(),
+            ..problem
+        });
     }
     (!problems.is_empty()).then(|| Diagnosis::new(problems, found.iter().map(|groups| &groups[0])))
 }
 
 fn listed_file(line: &str) -> Option<&str> {
     let line = line.trim();
-    regex!(r"^[\w@./\\\[\]()-]*\w\.[A-Za-z]\w{0,9}$").is_match(line).then_some(line)
+    regex!(r"^[\w@./\\\[\]()-]*\w\.[A-Za-z]\w{0,9}$")
+        .is_match(line)
+        .then_some(line)
 }
 
 fn changed_file(line: &str) -> Option<&str> {
-    Some(regex!(r"^\+\+\+ (?:b/|new/)?([^\s:]+)").captures(line)?.get(1)?.as_str())
+    Some(
+        regex!(r"^\+\+\+ (?:b/|new/)?([^\s:]+)")
+            .captures(line)?
+            .get(1)?
+            .as_str(),
+    )
 }

@@ -38,9 +38,18 @@ pub(super) struct Diagnosis {
 
 impl Diagnosis {
     fn new<'a>(problems: Vec<Problem>, shown: impl IntoIterator<Item = &'a str>) -> Self {
-        let shown = shown.into_iter().filter(|line| !line.is_empty()).take(MAX_SHOWN_LINES);
-        let shown: Vec<String> = shown.map(|line| abridged(line, MAX_SHOWN_LINE_BYTES)).collect();
-        Self { problems, excerpt: excerpt(shown.iter().map(String::as_str)), ..Self::default() }
+        let shown = shown
+            .into_iter()
+            .filter(|line| !line.is_empty())
+            .take(MAX_SHOWN_LINES);
+        let shown: Vec<String> = shown
+            .map(|line| abridged(line, MAX_SHOWN_LINE_BYTES))
+            .collect();
+        Self {
+            problems,
+            excerpt: excerpt(shown.iter().map(String::as_str)),
+            ..Self::default()
+        }
     }
 }
 
@@ -68,16 +77,19 @@ pub(super) fn diagnose(step: &Step, patterns: &Patterns) -> Diagnosis {
     }
     let has_failed = is_marked_failed || ending.says_failure();
     let mut diagnostics = diagnostics_in(step.lines);
-    diagnostics.retain(|found| (has_failed || !found.pattern.meaning.fallback) && !is_transient(found, step, patterns));
+    diagnostics.retain(|found| {
+        (has_failed || !found.pattern.meaning.fallback) && !is_transient(found, step, patterns)
+    });
     let explained = build::named_errors(step, &diagnostics)
         .or_else(|| infrastructure::trouble(step, &ending, patterns))
         .or_else(|| build::consequence(step, &diagnostics, &ending));
     match explained {
         Some(diagnosis) => diagnosis,
-        None if has_failed => {
-            listing::of_a_static_check(step, &ending).unwrap_or_else(|| unexplained(step, &ending, patterns))
+        None if has_failed => listing::of_a_static_check(step, &ending)
+            .unwrap_or_else(|| unexplained(step, &ending, patterns)),
+        None if step.header.is_empty() && ending.counts_failed_tests() => {
+            unexplained(step, &ending, patterns)
         }
-        None if step.header.is_empty() && ending.counts_failed_tests() => unexplained(step, &ending, patterns),
         None => Diagnosis::default(),
     }
 }
@@ -89,15 +101,26 @@ fn is_transient(diagnostic: &Diagnostic, step: &Step, patterns: &Patterns) -> bo
     }
     let line = step.lines[diagnostic.at];
     let symptom = patterns.symptom_in_download(line);
-    symptom.is_some_and(|symptom| symptom.of_the_machine || infrastructure::download_in(line).is_some())
+    symptom.is_some_and(|symptom| {
+        symptom.of_the_machine || infrastructure::download_in(line).is_some()
+    })
 }
 
 fn unexplained(step: &Step, ending: &Ending, patterns: &Patterns) -> Diagnosis {
     let is_the_only_cause = !ending.was_cancelled() && ending.unread_failure().is_none();
-    let symptom = ending.final_error().filter(|_| is_the_only_cause).and_then(|error| patterns.symptom_in(&error));
-    let problems = vec![Problem { symptom, ..best_guess(step, ending) }];
+    let symptom = ending
+        .final_error()
+        .filter(|_| is_the_only_cause)
+        .and_then(|error| patterns.symptom_in(&error));
+    let problems = vec![Problem {
+        symptom,
+        ..best_guess(step, ending)
+    }];
     let failed_tests = Some(unknown_runner::shown(step)).filter(|shown| !shown.is_empty());
-    let shown = failed_tests.map_or_else(|| ending.shown(), |tests| with_the_last_error(tests, ending));
+    let shown = failed_tests.map_or_else(
+        || ending.shown(),
+        |tests| with_the_last_error(tests, ending),
+    );
     Diagnosis {
         mirrors_other_jobs: gate::mirrors_other_jobs(step),
         only_reports: aftermath::only_reports(step),
@@ -106,7 +129,10 @@ fn unexplained(step: &Step, ending: &Ending, patterns: &Patterns) -> Diagnosis {
 }
 
 fn with_the_last_error<'a>(mut shown: Vec<&'a str>, ending: &Ending<'a>) -> Vec<&'a str> {
-    let last_error = ending.closing_lines().next().filter(|line| ending.has_an_error() && !shown.contains(line));
+    let last_error = ending
+        .closing_lines()
+        .next()
+        .filter(|line| ending.has_an_error() && !shown.contains(line));
     shown.extend(last_error);
     shown
 }
@@ -114,8 +140,15 @@ fn with_the_last_error<'a>(mut shown: Vec<&'a str>, ending: &Ending<'a>) -> Vec<
 /// An error that no pattern describes. The same words from another command are another failure.
 fn best_guess(step: &Step, ending: &Ending) -> Problem {
     let command = identity::mask(step.header.first().copied().unwrap_or_default());
-    let fingerprint = identity::fingerprint(&command, &redact(&ending.distinguishing_text()), std::iter::empty());
-    Problem { fingerprint, ..problem(ProblemKind::Other, None, &ending.likeliest_error()) }
+    let fingerprint = identity::fingerprint(
+        &command,
+        &redact(&ending.distinguishing_text()),
+        std::iter::empty(),
+    );
+    Problem {
+        fingerprint,
+        ..problem(ProblemKind::Other, None, &ending.likeliest_error())
+    }
 }
 
 /// A problem with no place, symptom or fingerprint yet.
@@ -135,7 +168,9 @@ fn problem(kind: ProblemKind, pattern: Option<&str>, error: &str) -> Problem {
 /// The id of the pattern by which the step's action or script is of this kind.
 fn runs(step: &Step, kind: CommandKind) -> Option<&'static str> {
     let commands = step.header.iter().take(1).chain(step.script());
-    let found = commands.flat_map(|line| COMMANDS.matching(line)).find(|pattern| pattern.meaning.runs == kind);
+    let found = commands
+        .flat_map(|line| COMMANDS.matching(line))
+        .find(|pattern| pattern.meaning.runs == kind);
     found.map(|pattern| pattern.id.as_str())
 }
 

@@ -15,7 +15,9 @@ fn scan(log: &str) -> Findings {
 
 fn step(script: &str, output: &str) -> String {
     let title = script.lines().next().unwrap_or_default();
-    format!("##[group]Run {title}\n{script}\nshell: /usr/bin/bash -e {{0}}\n##[endgroup]\n{output}\n")
+    format!(
+        "##[group]Run {title}\n{script}\nshell: /usr/bin/bash -e {{0}}\n##[endgroup]\n{output}\n"
+    )
 }
 
 fn failed(script: &str, output: &str) -> Findings {
@@ -23,15 +25,26 @@ fn failed(script: &str, output: &str) -> Findings {
 }
 
 fn kinds(findings: &Findings) -> Vec<ProblemKind> {
-    findings.problems.iter().map(|problem| problem.kind).collect()
+    findings
+        .problems
+        .iter()
+        .map(|problem| problem.kind)
+        .collect()
 }
 
 fn fingerprints(output: &str) -> Vec<Option<Fingerprint>> {
-    failed("./ci.sh", output).problems.into_iter().map(|problem| problem.fingerprint).collect()
+    failed("./ci.sh", output)
+        .problems
+        .into_iter()
+        .map(|problem| problem.fingerprint)
+        .collect()
 }
 
 fn is_excused(findings: &Findings) -> bool {
-    findings.problems.iter().all(|problem| problem.kind == Infrastructure || problem.symptom.is_some())
+    findings
+        .problems
+        .iter()
+        .all(|problem| problem.kind == Infrastructure || problem.symptom.is_some())
 }
 
 #[test]
@@ -53,13 +66,20 @@ fn a_download_that_ends_the_step_is_infrastructure() {
         "#8 3.102 npm error code ETIMEDOUT\n#8 ERROR: process \"/bin/sh -c npm ci\" did not complete successfully: exit code: 1",
         "cart.c:9:1: fatal error: error writing to /tmp/cc.s: No space left on device",
     ] {
-        assert_eq!(kinds(&failed("./ci.sh", output)), [Infrastructure], "{output}");
+        assert_eq!(
+            kinds(&failed("./ci.sh", output)),
+            [Infrastructure],
+            "{output}"
+        );
     }
 }
 
 #[test]
 fn what_the_runner_prints_after_its_verdict_is_not_the_steps() {
-    let log = step("npm ci", &format!("{NPM_RESET}\n{EXIT}\nPrepare all required actions"));
+    let log = step(
+        "npm ci",
+        &format!("{NPM_RESET}\n{EXIT}\nPrepare all required actions"),
+    );
     assert_eq!(kinds(&scan(&log)), [Infrastructure]);
 }
 
@@ -91,16 +111,28 @@ fn recovered_trouble_and_refusals_excuse_nothing() {
 #[test]
 fn only_a_remote_servers_error_is_infrastructure() {
     let output = "curl: (22) The requested URL returned error: 500";
-    assert_eq!(kinds(&failed("curl -f https://example.com/tool.tgz", output)), [Infrastructure]);
-    assert_eq!(kinds(&failed("curl -f https://localhost:8443/health", output)), [Other]);
+    assert_eq!(
+        kinds(&failed("curl -f https://example.com/tool.tgz", output)),
+        [Infrastructure]
+    );
+    assert_eq!(
+        kinds(&failed("curl -f https://localhost:8443/health", output)),
+        [Other]
+    );
 }
 
 #[test]
 fn later_trouble_never_hides_a_build_error() {
-    for trouble in
-        [NPM_RESET, "##[error]The runner has received a shutdown signal.", "##[error]The operation was canceled."]
-    {
-        assert_eq!(kinds(&scan(&step("./ci.sh", &format!("{TYPE_ERROR}\n{trouble}")))), [Build], "{trouble}");
+    for trouble in [
+        NPM_RESET,
+        "##[error]The runner has received a shutdown signal.",
+        "##[error]The operation was canceled.",
+    ] {
+        assert_eq!(
+            kinds(&scan(&step("./ci.sh", &format!("{TYPE_ERROR}\n{trouble}")))),
+            [Build],
+            "{trouble}"
+        );
     }
 }
 
@@ -114,7 +146,10 @@ fn a_build_error_that_names_network_trouble_is_still_a_build_error() {
 fn a_build_errors_fingerprint_survives_a_move_but_not_a_new_file_code_or_repeat() {
     let moved = TYPE_ERROR.replace("(3,7)", "(90,1)");
     assert_eq!(fingerprints(TYPE_ERROR), fingerprints(&moved));
-    assert_ne!(fingerprints(TYPE_ERROR), fingerprints(&TYPE_ERROR.replace("cart", "pay")));
+    assert_ne!(
+        fingerprints(TYPE_ERROR),
+        fingerprints(&TYPE_ERROR.replace("cart", "pay"))
+    );
     assert_ne!(
         fingerprints("error: 1 vulnerability found!\nVulnerability #1: GO-2024-0001"),
         fingerprints("Vulnerability #1: GO-2024-0002")
@@ -125,7 +160,9 @@ fn a_build_errors_fingerprint_survives_a_move_but_not_a_new_file_code_or_repeat(
 
 #[test]
 fn build_errors_beyond_the_cap_cannot_be_matched_with_the_base() {
-    let output: Vec<_> = (0..150).map(|file| TYPE_ERROR.replace("cart", &format!("cart{file}"))).collect();
+    let output: Vec<_> = (0..150)
+        .map(|file| TYPE_ERROR.replace("cart", &format!("cart{file}")))
+        .collect();
     let found = fingerprints(&output.join("\n"));
     assert_eq!((found.len(), &found[99]), (100, &None));
 }
@@ -134,7 +171,11 @@ fn build_errors_beyond_the_cap_cannot_be_matched_with_the_base() {
 fn an_audit_counts_vulnerabilities_and_not_allowed_warnings() {
     let output = "Crate:  tax\nID:     RUSTSEC-2020-0001\nURL:    x\nSolution: Upgrade\n\n\
                   Crate:  vat\nWarning: unmaintained\nID:     RUSTSEC-2020-0002\n\nerror: 1 vulnerability found!";
-    let errors: Vec<_> = failed("cargo audit", output).problems.into_iter().map(|problem| problem.error).collect();
+    let errors: Vec<_> = failed("cargo audit", output)
+        .problems
+        .into_iter()
+        .map(|problem| problem.error)
+        .collect();
     assert_eq!(errors, ["tax: RUSTSEC-2020-0001"]);
 }
 
@@ -147,7 +188,11 @@ fn limits_of_time_and_memory_are_not_infrastructure() {
             "error: could not compile `shop`\n\nCaused by:\n  process didn't exit successfully: `rustc` (signal: 9, SIGKILL: kill)\n{EXIT}"
         ),
     ] {
-        assert_eq!(kinds(&scan(&step("./ci.sh", output))), [Exhausted], "{output}");
+        assert_eq!(
+            kinds(&scan(&step("./ci.sh", output))),
+            [Exhausted],
+            "{output}"
+        );
     }
 }
 
@@ -156,7 +201,10 @@ fn an_unknown_tools_last_error_is_shown_with_its_symptom() {
     let output = "seeding\nTypeError: fetch failed\n    at seed (ci.js:3:1) {\n  [cause]: Error: connect ECONNREFUSED 127.0.0.1:80\n}\n\nNode.js v22.1.0";
     let findings = failed("node ci.js", output);
     assert_eq!(kinds(&findings), [Other]);
-    assert_eq!(findings.problems[0].symptom.as_ref().unwrap().id, "connection-refused");
+    assert_eq!(
+        findings.problems[0].symptom.as_ref().unwrap().id,
+        "connection-refused"
+    );
     assert!(findings.excerpt.contains("fetch failed") && !findings.excerpt.contains("exit code"));
 }
 
@@ -174,14 +222,25 @@ fn wrappers_counts_and_progress_are_no_fingerprint() {
 
 #[test]
 fn an_earlier_error_is_part_of_the_fingerprint() {
-    assert_ne!(fingerprints("Error: bad tax\nError: giving up"), fingerprints("Error: bad total\nError: giving up"));
+    assert_ne!(
+        fingerprints("Error: bad tax\nError: giving up"),
+        fingerprints("Error: bad total\nError: giving up")
+    );
 }
 
 #[test]
 fn a_cancelled_step_has_no_symptom_and_no_fingerprint() {
-    let findings = scan(&step("./ci.sh", "Error: read ECONNRESET\n##[error]The operation was canceled."));
-    let [problem] = &findings.problems[..] else { panic!("{findings:?}") };
-    assert_eq!((problem.kind, &problem.symptom, &problem.fingerprint), (Other, &None, &None));
+    let findings = scan(&step(
+        "./ci.sh",
+        "Error: read ECONNRESET\n##[error]The operation was canceled.",
+    ));
+    let [problem] = &findings.problems[..] else {
+        panic!("{findings:?}")
+    };
+    assert_eq!(
+        (problem.kind, &problem.symptom, &problem.fingerprint),
+        (Other, &None, &None)
+    );
 }
 
 #[test]
@@ -198,24 +257,44 @@ fn a_log_that_passed_has_no_problems() {
 #[test]
 fn a_log_from_elsewhere_needs_a_known_error_or_a_sign_of_failure() {
     assert_eq!(kinds(&scan(TYPE_ERROR)), [Build]);
-    assert_eq!(kinds(&scan("Error: the schema is out of date\nERROR: Job failed: exit code 1")), [Other]);
+    assert_eq!(
+        kinds(&scan(
+            "Error: the schema is out of date\nERROR: Job failed: exit code 1"
+        )),
+        [Other]
+    );
 }
 
 #[test]
 fn a_formatters_diff_names_its_files() {
     let diff = "diff --git a/go.mod b/go.mod\n--- a/go.mod\n+++ b/go.mod\n@@ -1 +1 @@\n-a\n+b";
     let findings = failed("go mod tidy\ngit diff --exit-code", diff);
-    assert_eq!((kinds(&findings), findings.problems[0].file.as_deref()), (vec![Build], Some("go.mod")));
+    assert_eq!(
+        (kinds(&findings), findings.problems[0].file.as_deref()),
+        (vec![Build], Some("go.mod"))
+    );
     assert_eq!(kinds(&failed("./compare.sh", diff)), [Other]);
 }
 
 #[test]
 fn a_step_that_only_reads_other_jobs_results_is_a_gate() {
     for (script, output) in [
-        ("echo '{\n  \"unit\": {\n    \"result\": \"failure\"\n  }\n}' | jq -e 'all(.result == \"success\")'", "false"),
-        ("if [[ \"failure\" != \"success\" || \"success\" != \"success\" ]]; then\n  exit 1\nfi", ""),
-        ("for result in success cancelled; do\n  test \"$result\" = success\ndone", ""),
-        ("echo \"One or more jobs failed\" >&2\nexit 1", "One or more jobs failed"),
+        (
+            "echo '{\n  \"unit\": {\n    \"result\": \"failure\"\n  }\n}' | jq -e 'all(.result == \"success\")'",
+            "false",
+        ),
+        (
+            "if [[ \"failure\" != \"success\" || \"success\" != \"success\" ]]; then\n  exit 1\nfi",
+            "",
+        ),
+        (
+            "for result in success cancelled; do\n  test \"$result\" = success\ndone",
+            "",
+        ),
+        (
+            "echo \"One or more jobs failed\" >&2\nexit 1",
+            "One or more jobs failed",
+        ),
     ] {
         assert!(failed(script, output).mirrors_other_jobs, "{script}");
     }
@@ -225,9 +304,15 @@ fn a_step_that_only_reads_other_jobs_results_is_a_gate() {
 fn a_policy_check_or_a_step_that_works_is_no_gate() {
     for (script, output) in [
         ("exit 1", ""),
-        ("echo \"This job failed: add a changelog entry\"\nexit 1", "This job failed: add a changelog entry"),
+        (
+            "echo \"This job failed: add a changelog entry\"\nexit 1",
+            "This job failed: add a changelog entry",
+        ),
         ("./check-queue.sh", "3 jobs failed"),
-        ("if grep -q bad out.txt; then echo \"jobs failed\"; exit 1; fi", "jobs failed"),
+        (
+            "if grep -q bad out.txt; then echo \"jobs failed\"; exit 1; fi",
+            "jobs failed",
+        ),
         ("[ \"failure\" = \"success\" ] || npm test", "Error: no"),
         ("state=$(./deploy.sh)\n[ \"$state\" != \"failure\" ]", ""),
     ] {
@@ -237,15 +322,22 @@ fn a_policy_check_or_a_step_that_works_is_no_gate() {
 
 #[test]
 fn a_build_error_or_a_lost_runner_counts_beside_failing_tests() {
-    assert_eq!(kinds(&failed("./ci.sh", &format!("{TYPE_ERROR}\n{FAILED_GO_TEST}"))), [Build]);
+    assert_eq!(
+        kinds(&failed(
+            "./ci.sh",
+            &format!("{TYPE_ERROR}\n{FAILED_GO_TEST}")
+        )),
+        [Build]
+    );
     let lost = format!("{FAILED_GO_TEST}\n##[error]The runner has received a shutdown signal.");
     assert_eq!(kinds(&scan(&step("./ci.sh", &lost))), [Infrastructure]);
 }
 
 #[test]
 fn compiler_output_that_a_test_printed_is_no_build_error() {
-    let output =
-        format!("=== RUN   TestLint\ncart.go:3:1: undefined: tax\n--- PASS: TestLint (0.00s)\n{FAILED_GO_TEST}");
+    let output = format!(
+        "=== RUN   TestLint\ncart.go:3:1: undefined: tax\n--- PASS: TestLint (0.00s)\n{FAILED_GO_TEST}"
+    );
     let findings = failed("go test -v ./...", &output);
     assert_eq!((findings.tests.len(), kinds(&findings)), (1, vec![]));
 }
@@ -277,9 +369,18 @@ fn after_a_failed_test(later: &str) -> Findings {
 #[test]
 fn a_step_that_only_reports_an_earlier_failure_adds_no_problem() {
     for later in [
-        action("dorny/test-reporter@v2", "##[error]Failed test were found and 'fail-on-error' option is set to true"),
-        action("mikepenz/action-junit-report@v5", "##[error]❌ Tests reported 1 failures"),
-        action("actions/upload-artifact@v4", "##[error]No files were found with the provided path: out."),
+        action(
+            "dorny/test-reporter@v2",
+            "##[error]Failed test were found and 'fail-on-error' option is set to true",
+        ),
+        action(
+            "mikepenz/action-junit-report@v5",
+            "##[error]❌ Tests reported 1 failures",
+        ),
+        action(
+            "actions/upload-artifact@v4",
+            "##[error]No files were found with the provided path: out.",
+        ),
         step("exit 1", EXIT),
         step(
             "if [ \"failure\" != \"success\" ]; then\n  echo 'Tests failed'\n  exit 1\nfi",
@@ -294,9 +395,15 @@ fn a_step_that_only_reports_an_earlier_failure_adds_no_problem() {
 #[test]
 fn a_later_step_with_a_failure_of_its_own_still_counts() {
     for later in [
-        action("dorny/test-reporter@v2", "1 failed test\n##[error]HttpError: Resource not accessible by integration"),
+        action(
+            "dorny/test-reporter@v2",
+            "1 failed test\n##[error]HttpError: Resource not accessible by integration",
+        ),
         action("acme/deploy@v1", "##[error]No files were found"),
-        step("echo 'Coverage is too low'\nexit 1", &format!("Coverage is too low\n{EXIT}")),
+        step(
+            "echo 'Coverage is too low'\nexit 1",
+            &format!("Coverage is too low\n{EXIT}"),
+        ),
         step("[ 71 -ge 80 ] || exit 1", EXIT),
         step("./e2e.sh", &format!("Tests failed\n{EXIT}")),
     ] {
@@ -307,12 +414,18 @@ fn a_later_step_with_a_failure_of_its_own_still_counts() {
 #[test]
 fn an_annotation_does_not_fail_a_script_but_the_runners_own_error_does() {
     let ending_with = |error: &str| {
-        let later = step("echo '::error::old API'\ntsc || true", &format!("##[error]{error}"));
+        let later = step(
+            "echo '::error::old API'\ntsc || true",
+            &format!("##[error]{error}"),
+        );
         kinds(&after_a_failed_test(&(later + "Post job cleanup.\n")))
     };
     assert_eq!(ending_with("old API"), []);
     assert_eq!(ending_with(TYPE_ERROR), []);
-    assert_eq!(ending_with("Unable to process file command 'output' successfully."), [Other]);
+    assert_eq!(
+        ending_with("Unable to process file command 'output' successfully."),
+        [Other]
+    );
 }
 
 #[test]
@@ -332,8 +445,8 @@ fn a_linter_without_a_pattern_is_read_by_its_places() {
 
 #[test]
 fn generated_code_that_is_out_of_date_is_a_build_problem() {
-    let output =
-        "writing\n".repeat(9) + "diff --git a/api.ts b/api.ts\n--- a/api.ts\n+++ b/api.ts\n@@ -1 +1 @@\n-a\n+b";
+    let output = "writing\n".repeat(9)
+        + "diff --git a/api.ts b/api.ts\n--- a/api.ts\n+++ b/api.ts\n@@ -1 +1 @@\n-a\n+b";
     let findings = failed("make generate\ngit diff --exit-code", &output);
     assert!(kinds(&findings) == [Build] && findings.excerpt.starts_with("diff --git"));
 }
@@ -341,29 +454,53 @@ fn generated_code_that_is_out_of_date_is_a_build_problem() {
 #[test]
 fn policy_and_permission_errors_are_other_and_shown() {
     for (script, error) in [
-        ("npx commitlint --from HEAD~1", "✖   subject may not be empty [subject-empty]"),
-        ("docker push shop", "denied: requested access to the resource is denied"),
-        ("gh pr comment", "HTTP 403: Resource not accessible by integration (https://api.github.com/graphql)"),
+        (
+            "npx commitlint --from HEAD~1",
+            "✖   subject may not be empty [subject-empty]",
+        ),
+        (
+            "docker push shop",
+            "denied: requested access to the resource is denied",
+        ),
+        (
+            "gh pr comment",
+            "HTTP 403: Resource not accessible by integration (https://api.github.com/graphql)",
+        ),
     ] {
         let findings = failed(script, error);
-        assert!(kinds(&findings) == [Other] && !is_excused(&findings) && findings.excerpt.contains(error), "{error}");
+        assert!(
+            kinds(&findings) == [Other]
+                && !is_excused(&findings)
+                && findings.excerpt.contains(error),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn a_job_killed_with_a_full_disk_is_infrastructure() {
     let full = "error: couldn't create a temp dir: No space left on device (os error 28)";
-    let killed =
-        |errors: &str| kinds(&scan(&step("make", &format!("{errors}\nhalf a li\n{}", EXIT.replace(" 1.", " 137.")))));
+    let killed = |errors: &str| {
+        kinds(&scan(&step(
+            "make",
+            &format!("{errors}\nhalf a li\n{}", EXIT.replace(" 1.", " 137.")),
+        )))
+    };
     assert_eq!(killed(&format!("{full}\n{full}")), [Infrastructure]);
     assert_eq!(killed(&format!("{full}\nerror: no tax")), [Exhausted]);
 }
 
 #[test]
 fn a_long_error_is_shown_with_the_cause_at_its_end() {
-    let error = format!("Error: {}the tax is missing", "could not total the cart: ".repeat(60));
+    let error = format!(
+        "Error: {}the tax is missing",
+        "could not total the cart: ".repeat(60)
+    );
     let findings = failed("./ci.sh", &error);
-    assert!(findings.excerpt.ends_with("tax is missing") && findings.problems[0].error.ends_with("tax is missing"));
+    assert!(
+        findings.excerpt.ends_with("tax is missing")
+            && findings.problems[0].error.ends_with("tax is missing")
+    );
 }
 
 /// The outputs are invented, after each runner's format.
@@ -371,19 +508,41 @@ fn a_long_error_is_shown_with_the_cause_at_its_end() {
 fn the_failure_of_a_runner_without_a_parser_is_shown_however_much_follows() {
     for (title, detail) in [
         ("  ✘ [fail]: adds", "  Difference (- actual, + expected):"),
-        ("Chrome Headless 120.0.0.0 (Linux x86_64) cart adds FAILED", "\tExpected 3 to be 4."),
-        ("adds => ./cart_test.ts:3:6", "error: AssertionError: Values are not equal."),
-        ("  1) test adds (Shop.CartTest)", "     Assertion with == failed"),
-        ("error: expect(received).toBe(expected)", "(fail) cart > adds [0.12ms]"),
+        (
+            "Chrome Headless 120.0.0.0 (Linux x86_64) cart adds FAILED",
+            "\tExpected 3 to be 4.",
+        ),
+        (
+            "adds => ./cart_test.ts:3:6",
+            "error: AssertionError: Values are not equal.",
+        ),
+        (
+            "  1) test adds (Shop.CartTest)",
+            "     Assertion with == failed",
+        ),
+        (
+            "error: expect(received).toBe(expected)",
+            "(fail) cart > adds [0.12ms]",
+        ),
         (
             "Cart.swift:9: error: CartTests.testAdds : XCTAssertEqual failed",
             "Test Case 'CartTests.testAdds' failed (0.1 seconds)",
         ),
         ("not ok 1 adds", "#   `[ \"$total\" -eq 4 ]' failed"),
     ] {
-        let findings = failed("./ci.sh", &format!("{title}\n{detail}\n{}1 test failed", "✓ pays\n".repeat(500)));
+        let findings = failed(
+            "./ci.sh",
+            &format!("{title}\n{detail}\n{}1 test failed", "✓ pays\n".repeat(500)),
+        );
         let shows = |text: &str| findings.excerpt.contains(text.trim());
-        assert!(shows(title) && shows(detail) && shows("1 test failed"), "{title}: {}", findings.excerpt);
-        assert!(!kinds(&findings).contains(&Build) && !is_excused(&findings), "{title}");
+        assert!(
+            shows(title) && shows(detail) && shows("1 test failed"),
+            "{title}: {}",
+            findings.excerpt
+        );
+        assert!(
+            !kinds(&findings).contains(&Build) && !is_excused(&findings),
+            "{title}"
+        );
     }
 }

@@ -9,7 +9,14 @@ use crate::text::regex;
 
 pub(super) const RUNNER: Runner = Runner {
     name: "bazel",
-    markers: &["/testlogs/", "\\testlogs\\", OUTPUT_HEADER, " FAILED in ", " locally", "INFO: Build completed"],
+    markers: &[
+        "/testlogs/",
+        "\\testlogs\\",
+        OUTPUT_HEADER,
+        " FAILED in ",
+        " locally",
+        "INFO: Build completed",
+    ],
     wraps: INNER_RUNNERS,
     parse,
 };
@@ -73,16 +80,27 @@ impl<'a> Run<'a> {
     fn read(&mut self, at: usize, line: &'a str) -> bool {
         if let Some(rest) = line.strip_prefix(OUTPUT_HEADER) {
             let label = rest.trim_end_matches(':').split(' ').next().unwrap_or(rest);
-            self.targets.entry(label).or_default().printed.push(Printed::default());
+            self.targets
+                .entry(label)
+                .or_default()
+                .printed
+                .push(Printed::default());
             self.printing = Some(label);
         } else if let Some((label, status)) = summary(line) {
             let target = self.targets.entry(label).or_default();
             (target.status, target.at, self.printing) = (status, at, None);
-            target.seconds = line.rsplit(' ').next().and_then(|word| word.strip_suffix('s'));
+            target.seconds = line
+                .rsplit(' ')
+                .next()
+                .and_then(|word| word.strip_suffix('s'));
         } else if let Some(label) = self.printing {
             if line.len() == OUTPUT_FOOTER_WIDTH && line.bytes().all(|byte| byte == b'=') {
                 self.printing = None;
-            } else if let Some(printed) = self.targets.get_mut(label).and_then(|target| target.printed.last_mut()) {
+            } else if let Some(printed) = self
+                .targets
+                .get_mut(label)
+                .and_then(|target| target.printed.last_mut())
+            {
                 printed.push(at, line);
             }
             return true;
@@ -90,7 +108,9 @@ impl<'a> Run<'a> {
             let target = self.targets.entry(label).or_default();
             (target.status, target.at) = (status, at);
             target.failed_tries += usize::from(line.contains("(see ") && status != Status::Passed);
-            target.printed.extend(self.streamed.as_mut().map(std::mem::take));
+            target
+                .printed
+                .extend(self.streamed.as_mut().map(std::mem::take));
         } else if line.starts_with("WARNING: Streamed test output requested") {
             self.streamed = Some(Printed::default());
         } else if let Some(streamed) = &mut self.streamed {
@@ -101,19 +121,39 @@ impl<'a> Run<'a> {
     }
 
     fn finish(self, totals: Option<Totals>) -> RunnerOutput {
-        let with = |status| self.targets.values().filter(|target| target.status == status).count();
-        let (named, not_built) = (with(Status::Failed) + with(Status::TimedOut), with(Status::NotBuilt));
-        let Totals { passed, failed, not_built: counted_not_built } = totals.unwrap_or_default();
+        let with = |status| {
+            self.targets
+                .values()
+                .filter(|target| target.status == status)
+                .count()
+        };
+        let (named, not_built) = (
+            with(Status::Failed) + with(Status::TimedOut),
+            with(Status::NotBuilt),
+        );
+        let Totals {
+            passed,
+            failed,
+            not_built: counted_not_built,
+        } = totals.unwrap_or_default();
         // Where no test failed, the build's own errors say more than the names of the targets that they stopped.
         let has_failures = named > 0 || failed > 0;
-        let reported = self.targets.iter().filter(|(_, target)| has_failures || target.status == Status::Flaky);
+        let reported = self
+            .targets
+            .iter()
+            .filter(|(_, target)| has_failures || target.status == Status::Flaky);
         let mut output = sum_of_runs(reported.map(|(label, target)| target.failures(label)));
         if has_failures {
-            let unnamed = failed.saturating_add(counted_not_built).saturating_sub(named + not_built);
+            let unnamed = failed
+                .saturating_add(counted_not_built)
+                .saturating_sub(named + not_built);
             output.counted = output.counted.saturating_add(unnamed);
             output.unfinished |= totals.is_none();
         }
-        RunnerOutput { ran: totals.map(|_| passed.saturating_add(failed)), ..output }
+        RunnerOutput {
+            ran: totals.map(|_| passed.saturating_add(failed)),
+            ..output
+        }
     }
 }
 
@@ -121,27 +161,43 @@ impl Target<'_> {
     fn failures(&self, label: &str) -> RunnerOutput {
         match self.status {
             Status::Passed => RunnerOutput::default(),
-            Status::Interrupted => RunnerOutput { unfinished: true, ..RunnerOutput::default() },
-            Status::NotBuilt => targets::failures(label, self.at, &Ending::Failed, &Printed::default()),
+            Status::Interrupted => RunnerOutput {
+                unfinished: true,
+                ..RunnerOutput::default()
+            },
+            Status::NotBuilt => {
+                targets::failures(label, self.at, &Ending::Failed, &Printed::default())
+            }
             Status::Flaky => targets::as_retried(self.tries(label, &Ending::Failed)),
             Status::Failed => self.tries(label, &Ending::Failed),
-            Status::TimedOut => {
-                self.tries(label, &self.seconds.map_or_else(|| Ending::Abnormal("TIMEOUT".to_owned()), Ending::timeout))
-            }
+            Status::TimedOut => self.tries(
+                label,
+                &self
+                    .seconds
+                    .map_or_else(|| Ending::Abnormal("TIMEOUT".to_owned()), Ending::timeout),
+            ),
         }
     }
 
     fn tries(&self, label: &str, ending: &Ending) -> RunnerOutput {
         let is_the_target = |test: &RawFailure| test.name == label;
-        let tries = self.printed.iter().map(|printed| targets::failures(label, self.at, ending, printed));
-        let (mut silent, naming): (Vec<_>, Vec<_>) = tries.partition(|run| run.failed.iter().any(is_the_target));
+        let tries = self
+            .printed
+            .iter()
+            .map(|printed| targets::failures(label, self.at, ending, printed));
+        let (mut silent, naming): (Vec<_>, Vec<_>) =
+            tries.partition(|run| run.failed.iter().any(is_the_target));
         if naming.is_empty() {
-            return silent.pop().unwrap_or_else(|| targets::failures(label, self.at, ending, &Printed::default()));
+            return silent
+                .pop()
+                .unwrap_or_else(|| targets::failures(label, self.at, ending, &Printed::default()));
         }
         // A shard that names no test may have passed, unless more of them failed than named one.
         let has_silent_failure = self.failed_tries > naming.len();
         let mut output = sum_of_runs(naming);
-        output.counted = output.counted.saturating_add(usize::from(has_silent_failure));
+        output.counted = output
+            .counted
+            .saturating_add(usize::from(has_silent_failure));
         output
     }
 }
@@ -181,7 +237,9 @@ fn progress(line: &str) -> Option<(&str, Status)> {
 }
 
 fn totals(line: &str) -> Option<Totals> {
-    let (_, [outcomes]) = regex!(r"^\d+ out of \d+ tests?: (.*)").captures(line.strip_prefix("Executed ")?)?.extract();
+    let (_, [outcomes]) = regex!(r"^\d+ out of \d+ tests?: (.*)")
+        .captures(line.strip_prefix("Executed ")?)?
+        .extract();
     let mut totals = Totals::default();
     let outcome = regex!(r"(\d+) (?:tests? )?(pass|fails? to build|fail)");
     for (_, [number, words]) in outcome.captures_iter(outcomes).map(|found| found.extract()) {
@@ -219,6 +277,9 @@ mod tests {
             "[  FAILED  ] Cart.Adds (0 ms)",
             "FAIL: //cart:test (see /testlogs/test.log)",
         ]);
-        assert_eq!((output.failed.len(), output.failed[0].scope.as_deref()), (1, Some("//cart:test")));
+        assert_eq!(
+            (output.failed.len(), output.failed[0].scope.as_deref()),
+            (1, Some("//cart:test"))
+        );
     }
 }

@@ -13,7 +13,12 @@ use crate::text::regex;
 
 pub(super) const RUNNER: Runner = Runner {
     name: "cargo test",
-    markers: &["test result: ", " ... FAILED", " --- FAILED", "test failed, to rerun pass"],
+    markers: &[
+        "test result: ",
+        " ... FAILED",
+        " --- FAILED",
+        "test failed, to rerun pass",
+    ],
     wraps: &[],
     parse,
 };
@@ -68,10 +73,18 @@ impl<'a> Outputs<'a> {
 fn parse(lines: &[&str]) -> RunnerOutput {
     let (suites, failed_targets) = suites(lines);
     let last = suites.len().saturating_sub(1);
-    let outputs: Vec<_> = suites.iter().enumerate().map(|(at, suite)| suite.output(lines, at == last)).collect();
+    let outputs: Vec<_> = suites
+        .iter()
+        .enumerate()
+        .map(|(at, suite)| suite.output(lines, at == last))
+        .collect();
     // A target with a harness of its own fails without any line that names a test.
-    let unexplained = failed_targets.saturating_sub(outputs.iter().filter(|output| output.counted > 0).count());
-    sum_of_runs(outputs.into_iter().chain([RunnerOutput { counted: unexplained, ..RunnerOutput::default() }]))
+    let unexplained =
+        failed_targets.saturating_sub(outputs.iter().filter(|output| output.counted > 0).count());
+    sum_of_runs(outputs.into_iter().chain([RunnerOutput {
+        counted: unexplained,
+        ..RunnerOutput::default()
+    }]))
 }
 
 /// The suites outside nextest's runs, and how many targets Cargo says failed.
@@ -86,7 +99,8 @@ fn suites<'a>(lines: &[&'a str]) -> (Vec<Suite<'a>>, usize) {
         if nextest_runs.peek().is_some_and(|run| run.contains(&index)) {
             continue;
         }
-        let starts_suite = line.starts_with("running ") && regex!(r"^running \d+ tests?$").is_match(line);
+        let starts_suite =
+            line.starts_with("running ") && regex!(r"^running \d+ tests?$").is_match(line);
         if starts_suite && suite.part == Part::Captured && suite.captured.open.is_some() {
             // A test ran other tests, and this is its captured output.
             depth += 1;
@@ -94,14 +108,25 @@ fn suites<'a>(lines: &[&'a str]) -> (Vec<Suite<'a>>, usize) {
             depth -= usize::from(total(line).is_some());
         } else if starts_suite {
             let binary = next_binary.take().unwrap_or_default();
-            suites.push(std::mem::replace(&mut suite, Suite { binary, has_started: true, ..Suite::default() }));
+            suites.push(std::mem::replace(
+                &mut suite,
+                Suite {
+                    binary,
+                    has_started: true,
+                    ..Suite::default()
+                },
+            ));
         } else if let Some(total) = total(line) {
-            (suite.total, suite.ran) = (Some(total), passes(line).and_then(|passes| passes.checked_add(total)));
+            (suite.total, suite.ran) = (
+                Some(total),
+                passes(line).and_then(|passes| passes.checked_add(total)),
+            );
             suites.push(std::mem::take(&mut suite));
         } else if let Some(binary) = announced_binary(line) {
             next_binary = Some(binary);
         } else {
-            let is_cargos = suite.part == Part::Progress && line.contains("test failed, to rerun pass");
+            let is_cargos =
+                suite.part == Part::Progress && line.contains("test failed, to rerun pass");
             failed_targets += usize::from(is_cargos);
             suite.read(index, line);
         }
@@ -119,12 +144,18 @@ impl<'a> Suite<'a> {
             }
         } else if self.part == Part::Progress {
             self.read_progress(index, line);
-        } else if let Some(test) = line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----")) {
+        } else if let Some(test) = line
+            .strip_prefix("---- ")
+            .and_then(|rest| rest.strip_suffix(" stdout ----"))
+        {
             self.part = Part::Captured;
             self.captured.start(test, index);
         } else if self.part == Part::Captured {
             self.captured.extend_to(index);
-        } else if let Some(test) = line.strip_prefix("    ").filter(|test| !test.starts_with(' ')) {
+        } else if let Some(test) = line
+            .strip_prefix("    ")
+            .filter(|test| !test.starts_with(' '))
+        {
             self.listed.push((test, index));
         }
     }
@@ -140,15 +171,23 @@ impl<'a> Suite<'a> {
                 self.live.start(test, index);
             }
         } else if line == "FAILED" || line == "ok" {
-            self.shown.extend(self.running.take().filter(|_| line == "FAILED"));
+            self.shown
+                .extend(self.running.take().filter(|_| line == "FAILED"));
             self.live.open = None;
-        } else if let Some((thread, _)) = rust::panic_header(line).filter(|_| self.running.is_none()) {
+        } else if let Some((thread, _)) =
+            rust::panic_header(line).filter(|_| self.running.is_none())
+        {
             self.live.start(thread, index);
         } else if let Some(thread) = overflowed_thread(line).filter(|_| self.running.is_none()) {
             self.running = Some((thread, index));
             self.live.start(thread, index);
-        } else if let Some(command) = line.trim_start().strip_prefix("process didn't exit successfully: ") {
-            self.crash = command.rsplit_once("` (").map(|(_, why)| why.strip_suffix(')').unwrap_or(why));
+        } else if let Some(command) = line
+            .trim_start()
+            .strip_prefix("process didn't exit successfully: ")
+        {
+            self.crash = command
+                .rsplit_once("` (")
+                .map(|(_, why)| why.strip_suffix(')').unwrap_or(why));
             self.live.open = None;
         } else {
             self.live.extend_to(index);
@@ -157,33 +196,63 @@ impl<'a> Suite<'a> {
 
     fn output(&self, lines: &[&str], is_last: bool) -> RunnerOutput {
         // The list is the harness's own word. Other lines can be torn by a test's output, or come from a child process.
-        let tests = if self.total == Some(self.listed.len()) { &self.listed } else { &self.shown };
+        let tests = if self.total == Some(self.listed.len()) {
+            &self.listed
+        } else {
+            &self.shown
+        };
         let mut seen = HashSet::new();
-        let tests = tests.iter().filter(|(test, _)| self.total != Some(0) && seen.insert(*test));
-        let mut failed: Vec<_> = tests.map(|(test, index)| self.failure(test, *index, lines)).collect();
+        let tests = tests
+            .iter()
+            .filter(|(test, _)| self.total != Some(0) && seen.insert(*test));
+        let mut failed: Vec<_> = tests
+            .map(|(test, index)| self.failure(test, *index, lines))
+            .collect();
         let mut counted = self.total.unwrap_or(failed.len());
-        let crash = self.crash.filter(|_| self.has_started && self.total.is_none());
+        let crash = self
+            .crash
+            .filter(|_| self.has_started && self.total.is_none());
         if let Some(why) = crash {
             counted += 1;
             failed.extend(self.running.map(|(test, index)| {
                 let failure = self.failure(test, index, lines);
-                RawFailure { message: format!("{}\n{}", failure.message, rust::crash_message(why)), ..failure }
+                RawFailure {
+                    message: format!("{}\n{}", failure.message, rust::crash_message(why)),
+                    ..failure
+                }
             }));
         }
         let unfinished = self.total.is_none() && (counted > 0 || self.has_started && is_last);
-        RunnerOutput { failed, counted, ran: self.ran, unfinished, ..RunnerOutput::default() }
+        RunnerOutput {
+            failed,
+            counted,
+            ran: self.ran,
+            unfinished,
+            ..RunnerOutput::default()
+        }
     }
 
     fn failure(&self, test: &str, index: usize, lines: &[&str]) -> RawFailure {
-        let [live, captured] = [&self.live, &self.captured].map(|outputs| outputs.by_test.get(test).cloned());
-        let span = captured.clone().or(live.clone()).unwrap_or(index..index + 1);
-        let live = live.into_iter().flatten().map(|at| (at, status(lines[at]).map_or(lines[at], |(_, rest)| rest)));
-        let output: Vec<_> = live.chain(captured.into_iter().flatten().map(|at| (at, lines[at]))).collect();
+        let [live, captured] =
+            [&self.live, &self.captured].map(|outputs| outputs.by_test.get(test).cloned());
+        let span = captured
+            .clone()
+            .or(live.clone())
+            .unwrap_or(index..index + 1);
+        let live = live
+            .into_iter()
+            .flatten()
+            .map(|at| (at, status(lines[at]).map_or(lines[at], |(_, rest)| rest)));
+        let output: Vec<_> = live
+            .chain(captured.into_iter().flatten().map(|at| (at, lines[at])))
+            .collect();
         let mut failure = rust::failure(test, &self.binary, &output, span);
         // A doctest's panic gives a line of generated code. Its name gives the real one, which `mask` ignores.
         if let Some(found) = regex!(r"^(.+?) - .*\(line (\d+)\)$").captures(test) {
             (failure.file, failure.line) = (Some(found[1].to_owned()), found[2].parse().ok());
-            failure.frames.retain(|frame| !frame.file.contains("rustdoctest"));
+            failure
+                .frames
+                .retain(|frame| !frame.file.contains("rustdoctest"));
         }
         failure
     }
@@ -196,34 +265,65 @@ fn status(line: &str) -> Option<(&str, &str)> {
         None => line.strip_prefix("test ")?.split_once(" ...")?,
     };
     let modes = [" - should panic", " - compile fail", " - compile"];
-    Some((modes.iter().find_map(|mode| test.strip_suffix(mode)).unwrap_or(test).trim_end(), result.trim_start()))
+    Some((
+        modes
+            .iter()
+            .find_map(|mode| test.strip_suffix(mode))
+            .unwrap_or(test)
+            .trim_end(),
+        result.trim_start(),
+    ))
 }
 
 fn overflowed_thread(line: &str) -> Option<&str> {
-    let (thread, _) = line.strip_suffix(" has overflowed its stack")?.strip_prefix("thread '")?.rsplit_once('\'')?;
-    Some(thread).filter(|thread| thread.contains("::") || !thread.contains(['<', '-']) && *thread != "main")
+    let (thread, _) = line
+        .strip_suffix(" has overflowed its stack")?
+        .strip_prefix("thread '")?
+        .rsplit_once('\'')?;
+    Some(thread)
+        .filter(|thread| thread.contains("::") || !thread.contains(['<', '-']) && *thread != "main")
 }
 
 /// The failures in `test result: FAILED. 1 passed; 5 failed; …`.
 fn total(line: &str) -> Option<usize> {
-    let (_, counts) = line.strip_prefix("test result: ")?.split_once(" passed; ")?;
+    let (_, counts) = line
+        .strip_prefix("test result: ")?
+        .split_once(" passed; ")?;
     counts.split_once(" failed")?.0.parse().ok()
 }
 
 fn passes(totals: &str) -> Option<usize> {
-    totals.split_once(" passed; ")?.0.rsplit(' ').next()?.parse().ok()
+    totals
+        .split_once(" passed; ")?
+        .0
+        .rsplit(' ')
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// `Running tests/cart.rs (target/debug/deps/cart-c3501987bfd67119)`, or `Doc-tests shop`.
 fn announced_binary(line: &str) -> Option<Binary> {
     let line = line.trim_start();
     if let Some(name) = line.strip_prefix("Doc-tests ") {
-        return Some(Binary { name: Some(name.replace('-', "_")), is_integration_test: false });
+        return Some(Binary {
+            name: Some(name.replace('-', "_")),
+            is_integration_test: false,
+        });
     }
-    let by_tarpaulin = || Some(line.split_once("cargo_tarpaulin::process_handling: running ")?.1);
+    let by_tarpaulin = || {
+        Some(
+            line.split_once("cargo_tarpaulin::process_handling: running ")?
+                .1,
+        )
+    };
     let command = line.strip_prefix("Running ").or_else(by_tarpaulin)?;
-    let found = regex!(r"^(?:[^(]*\()?\S*[/\\]([\w-]+)-[0-9a-f]{16}(?:\.\w+)?(?:[)` ]|$)").captures(command)?;
-    Some(Binary { name: Some(found[1].replace('-', "_")), is_integration_test: command.starts_with("tests") })
+    let found = regex!(r"^(?:[^(]*\()?\S*[/\\]([\w-]+)-[0-9a-f]{16}(?:\.\w+)?(?:[)` ]|$)")
+        .captures(command)?;
+    Some(Binary {
+        name: Some(found[1].replace('-', "_")),
+        is_integration_test: command.starts_with("tests"),
+    })
 }
 
 #[cfg(test)]
@@ -232,7 +332,11 @@ mod tests {
 
     fn read(log: &str) -> (Vec<String>, usize, bool) {
         let output = parse(&log.lines().collect::<Vec<_>>());
-        (output.failed.into_iter().map(|test| test.name).collect(), output.counted, output.unfinished)
+        (
+            output.failed.into_iter().map(|test| test.name).collect(),
+            output.counted,
+            output.unfinished,
+        )
     }
 
     #[test]
@@ -251,7 +355,10 @@ mod tests {
 
     #[test]
     fn a_target_with_its_own_harness_is_counted() {
-        assert_eq!(read("error: test failed, to rerun pass `--test ui`"), (vec![], 1, false));
+        assert_eq!(
+            read("error: test failed, to rerun pass `--test ui`"),
+            (vec![], 1, false)
+        );
     }
 
     #[test]
@@ -277,12 +384,20 @@ mod tests {
             r"     Running `D:\a\shop\shop\target\debug\deps\shop-507999230d6984fa.exe`",
             "INFO cargo_tarpaulin::process_handling: running /shop/target/debug/deps/shop-507999230d6984fa",
         ] {
-            assert_eq!(announced_binary(line).and_then(|binary| binary.name).as_deref(), Some("shop"));
+            assert_eq!(
+                announced_binary(line)
+                    .and_then(|binary| binary.name)
+                    .as_deref(),
+                Some("shop")
+            );
         }
     }
 
     #[test]
     fn a_passing_suite_reports_nothing() {
-        assert_eq!(read("running 1 test\ntest a ... ok\ntest result: ok. 1 passed; 0 failed"), (vec![], 0, false));
+        assert_eq!(
+            read("running 1 test\ntest a ... ok\ntest result: ok. 1 passed; 0 failed"),
+            (vec![], 0, false)
+        );
     }
 }

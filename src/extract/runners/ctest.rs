@@ -7,8 +7,12 @@ use super::targets::{self, Ending, INNER_RUNNERS, Printed};
 use super::{Runner, RunnerOutput};
 use crate::text::regex;
 
-pub(super) const RUNNER: Runner =
-    Runner { name: "ctest", markers: &["Test project ", "% tests passed", "..***"], wraps: INNER_RUNNERS, parse };
+pub(super) const RUNNER: Runner = Runner {
+    name: "ctest",
+    markers: &["Test project ", "% tests passed", "..***"],
+    wraps: INNER_RUNNERS,
+    parse,
+};
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let mut outside = lines.to_vec();
@@ -60,11 +64,17 @@ impl<'a> Run<'a> {
             (self.totals, self.printing) = (Some(totals), None);
         } else if self.totals.is_some() {
             self.read_closing_list(at, line);
-        } else if let Some(test) = self.printing.and_then(|number| self.failed.get_mut(&number)) {
+        } else if let Some(test) = self
+            .printing
+            .and_then(|number| self.failed.get_mut(&number))
+        {
             test.printed.push(at, line);
             return true;
         } else if let Some((number, text)) = line.split_once(':')
-            && let Some(printed) = number.parse().ok().and_then(|number| self.running.get_mut(&number))
+            && let Some(printed) = number
+                .parse()
+                .ok()
+                .and_then(|number| self.running.get_mut(&number))
         {
             printed.push(at, text.strip_prefix(' ').unwrap_or(text));
             return true;
@@ -76,21 +86,43 @@ impl<'a> Run<'a> {
         let printed = self.running.remove(&number).unwrap_or_default();
         self.printing = None;
         if status.starts_with("Passed") {
-            self.failed.entry(number).and_modify(|test| test.passed_later = true);
+            self.failed
+                .entry(number)
+                .and_modify(|test| test.passed_later = true);
         } else if status.contains("*Skipped") {
             self.skipped += 1;
         } else if !status.contains("(Disabled)") {
             self.printing = printed.is_empty().then_some(number);
-            self.failed.insert(number, Test { name, at, ending: ending(status), printed, passed_later: false });
+            self.failed.insert(
+                number,
+                Test {
+                    name,
+                    at,
+                    ending: ending(status),
+                    printed,
+                    passed_later: false,
+                },
+            );
         }
     }
 
     fn read_closing_list(&mut self, at: usize, line: &'a str) {
         let entry = || regex!(r"^\s*(\d+) - (.+) \(([^()]+)\)(?:\s+[^()]*)?$").captures(line);
-        match self.is_listing.then(entry).flatten().map(|found| found.extract()) {
+        match self
+            .is_listing
+            .then(entry)
+            .flatten()
+            .map(|found| found.extract())
+        {
             Some((_, [number, name, status])) => {
                 let Ok(number) = number.parse() else { return };
-                let test = Test { name, at, ending: ending(status), printed: Printed::default(), passed_later: false };
+                let test = Test {
+                    name,
+                    at,
+                    ending: ending(status),
+                    printed: Printed::default(),
+                    passed_later: false,
+                };
                 self.failed.entry(number).or_insert(test).passed_later = false;
             }
             None => self.is_listing = line == "The following tests FAILED:",
@@ -98,12 +130,22 @@ impl<'a> Run<'a> {
     }
 
     fn finish(self) -> RunnerOutput {
-        let named = self.failed.values().filter(|test| !test.passed_later).count();
+        let named = self
+            .failed
+            .values()
+            .filter(|test| !test.passed_later)
+            .count();
         let mut output = sum_of_runs(self.failed.values().map(|test| {
             let output = targets::failures(test.name, test.at, &test.ending, &test.printed);
-            if test.passed_later { targets::as_retried(output) } else { output }
+            if test.passed_later {
+                targets::as_retried(output)
+            } else {
+                output
+            }
         }));
-        let unnamed = self.totals.map_or(0, |(failed, _)| failed.saturating_sub(named));
+        let unnamed = self
+            .totals
+            .map_or(0, |(failed, _)| failed.saturating_sub(named));
         output.counted = output.counted.saturating_add(unnamed);
         output.ran = self.totals.map(|(_, all)| all.saturating_sub(self.skipped));
         output.unfinished |= self.totals.is_none() && (named > 0 || !self.running.is_empty());
@@ -112,7 +154,14 @@ impl<'a> Run<'a> {
 }
 
 fn started(line: &str) -> Option<u32> {
-    line.strip_prefix(' ')?.trim_start().strip_prefix("Start ")?.split_once(": ")?.0.trim_start().parse().ok()
+    line.strip_prefix(' ')?
+        .trim_start()
+        .strip_prefix("Start ")?
+        .split_once(": ")?
+        .0
+        .trim_start()
+        .parse()
+        .ok()
 }
 
 fn result(line: &str) -> Option<(u32, &str, &str)> {
@@ -127,11 +176,18 @@ fn result(line: &str) -> Option<(u32, &str, &str)> {
 fn totals(line: &str) -> Option<(usize, usize)> {
     let (_, rest) = line.split_once("% tests passed")?;
     let found = regex!(r"^(?:, (\d+) tests? failed)? out of (\d+)$").captures(rest)?;
-    Some((found.get(1).map_or(Some(0), |failed| failed.as_str().parse().ok())?, found[2].parse().ok()?))
+    Some((
+        found
+            .get(1)
+            .map_or(Some(0), |failed| failed.as_str().parse().ok())?,
+        found[2].parse().ok()?,
+    ))
 }
 
 fn ending(status: &str) -> Ending {
-    let timed = regex!(r"^(.*?) *([\d.]+) sec$").captures(status).map(|found| found.extract());
+    let timed = regex!(r"^(.*?) *([\d.]+) sec$")
+        .captures(status)
+        .map(|found| found.extract());
     let [status, seconds] = timed.map_or([status, ""], |(_, parts)| parts);
     match status.replace("***", " ").replace("Exception:", "").trim() {
         "Failed" => Ending::Failed,
@@ -149,8 +205,20 @@ mod tests {
     #[test]
     fn a_runner_that_ran_after_ctest_keeps_its_failures() {
         let totals = "50% tests passed, 1 tests failed out of 2";
-        let output = parse(&[FAILED, totals, "[ RUN      ] Tax.Rounds", "[  FAILED  ] Tax.Rounds (0 ms)"]);
-        assert_eq!(output.failed.iter().map(|test| test.name.as_str()).collect::<Vec<_>>(), ["cart", "Tax.Rounds"]);
+        let output = parse(&[
+            FAILED,
+            totals,
+            "[ RUN      ] Tax.Rounds",
+            "[  FAILED  ] Tax.Rounds (0 ms)",
+        ]);
+        assert_eq!(
+            output
+                .failed
+                .iter()
+                .map(|test| test.name.as_str())
+                .collect::<Vec<_>>(),
+            ["cart", "Tax.Rounds"]
+        );
     }
 
     #[test]
@@ -161,6 +229,9 @@ mod tests {
 
     #[test]
     fn failures_that_only_the_totals_know_are_counted() {
-        assert_eq!(parse(&[FAILED, "0% tests passed, 2 tests failed out of 2"]).counted, 2);
+        assert_eq!(
+            parse(&[FAILED, "0% tests passed, 2 tests failed out of 2"]).counted,
+            2
+        );
     }
 }

@@ -8,8 +8,12 @@ use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::Frame;
 use crate::text::regex;
 
-pub(super) const RUNNER: Runner =
-    Runner { name: "googletest", markers: &[STARTED, "[  FAILED  ]"], wraps: &[], parse: |lines| read(lines, None) };
+pub(super) const RUNNER: Runner = Runner {
+    name: "googletest",
+    markers: &[STARTED, "[  FAILED  ]"],
+    wraps: &[],
+    parse: |lines| read(lines, None),
+};
 
 pub(super) const STARTED: &str = "[ RUN      ]";
 const MAX_MESSAGE_LINES: usize = 30;
@@ -22,19 +26,31 @@ pub(super) fn read(lines: &[&str], death: Option<&str>) -> RunnerOutput {
     let mut runs = Vec::new();
     let mut run = Run::default();
     for (at, line) in lines.iter().enumerate() {
-        let Some((tag, text)) = tagged(line) else { continue };
+        let Some((tag, text)) = tagged(line) else {
+            continue;
+        };
         let is_banner = tag == "==========" && text.starts_with("Running ");
         // A brief run has no banner, so a second one shows only by what follows the first's totals.
-        let outlives_totals = run.total.is_some() && (matches!(tag, "==========" | "RUN") || is_timed(text));
+        let outlives_totals =
+            run.total.is_some() && (matches!(tag, "==========" | "RUN") || is_timed(text));
         if is_banner || outlives_totals {
-            let next = Run { since: if is_banner { at } else { run.since }, ..Run::default() };
+            let next = Run {
+                since: if is_banner { at } else { run.since },
+                ..Run::default()
+            };
             runs.push(std::mem::replace(&mut run, next).finish(&lines[..at], death));
         }
         run.read(lines, at, tag, text);
     }
     runs.push(run.finish(lines, death));
-    let ran = runs.iter().filter_map(|run| run.ran).reduce(usize::saturating_add);
-    RunnerOutput { ran, ..sum_of_runs(runs) }
+    let ran = runs
+        .iter()
+        .filter_map(|run| run.ran)
+        .reduce(usize::saturating_add);
+    RunnerOutput {
+        ran,
+        ..sum_of_runs(runs)
+    }
 }
 
 #[derive(Default)]
@@ -55,9 +71,14 @@ struct Run<'a> {
 impl<'a> Run<'a> {
     fn read(&mut self, lines: &[&str], at: usize, tag: &str, text: &'a str) {
         let since = std::mem::replace(&mut self.since, at + 1);
-        let number = text.trim_start_matches("Running ").split(' ').next().and_then(|word| word.parse().ok());
+        let number = text
+            .trim_start_matches("Running ")
+            .split(' ')
+            .next()
+            .and_then(|word| word.parse().ok());
         if self.running.is_none() && tag != "FAILED" && self.outside_tests.is_none() {
-            self.outside_tests = Some(failure("", lines, since..at)).filter(|found| !found.message.is_empty());
+            self.outside_tests =
+                Some(failure("", lines, since..at)).filter(|found| !found.message.is_empty());
         }
         match tag {
             "==========" if text.starts_with("Running ") => self.planned = number,
@@ -65,7 +86,9 @@ impl<'a> Run<'a> {
             "RUN" => (self.running, self.started) = (Some(text), self.started + 1),
             "OK" | "SKIPPED" => self.running = None,
             "PASSED" => self.passed = number.unwrap_or(0),
-            "FAILED" if text.ends_with("listed below:") => self.output.counted = number.unwrap_or(0),
+            "FAILED" if text.ends_with("listed below:") => {
+                self.output.counted = number.unwrap_or(0)
+            }
             "FAILED" => self.failed(lines, since..at + 1, text),
             _ => {}
         }
@@ -74,14 +97,24 @@ impl<'a> Run<'a> {
     fn failed(&mut self, lines: &[&str], span: Range<usize>, text: &'a str) {
         self.running = None;
         if let Some(suite) = text.split_once(": SetUpTest").map(|(suite, _)| suite) {
-            let found = self.outside_tests.take().unwrap_or_else(|| RawFailure { span, ..RawFailure::default() });
+            let found = self.outside_tests.take().unwrap_or_else(|| RawFailure {
+                span,
+                ..RawFailure::default()
+            });
             self.output.counted = self.output.counted.saturating_add(1);
-            self.output.failed.push(RawFailure { name: suite.to_owned(), ..found });
+            self.output.failed.push(RawFailure {
+                name: suite.to_owned(),
+                ..found
+            });
             return;
         }
-        let name = regex!(r"^(.+?)(?:, where .*| \(\d+ ms\))?$").captures(text).and_then(|found| found.get(1));
+        let name = regex!(r"^(.+?)(?:, where .*| \(\d+ ms\))?$")
+            .captures(text)
+            .and_then(|found| found.get(1));
         // cmocka shares the tags, and its names have no suite.
-        if let Some(name) = name.map(|name| name.as_str()).filter(|name| name.contains('.'))
+        if let Some(name) = name
+            .map(|name| name.as_str())
+            .filter(|name| name.contains('.'))
             && self.named.insert(name)
         {
             self.output.failed.push(failure(name, lines, span));
@@ -89,14 +122,19 @@ impl<'a> Run<'a> {
     }
 
     fn finish(mut self, lines: &[&str], death: Option<&str>) -> RunnerOutput {
-        let crashed = self.running.and_then(|name| crash(name, lines, self.since, death));
+        let crashed = self
+            .running
+            .and_then(|name| crash(name, lines, self.since, death));
         let was_the_last = crashed.is_some() && self.planned == Some(self.started);
         self.output.failed.extend(crashed);
         let failures = self.output.counted.max(self.output.failed.len());
         let has_begun = self.started > 0 || failures > 0;
         RunnerOutput {
-            counted: failures.saturating_add(usize::from(has_begun && self.outside_tests.is_some())),
-            ran: self.total.map(|_| self.passed.saturating_add(self.named.len())),
+            counted: failures
+                .saturating_add(usize::from(has_begun && self.outside_tests.is_some())),
+            ran: self
+                .total
+                .map(|_| self.passed.saturating_add(self.named.len())),
             unfinished: has_begun && self.total.is_none() && !was_the_last,
             ..self.output
         }
@@ -122,21 +160,31 @@ fn assertion(line: &str) -> Option<(Option<Frame>, &str)> {
     if !line.ends_with(": Failure") && !line.contains(": error: ") {
         return None;
     }
-    let found = regex!(r"^(?:unknown file|(.+?)[:(](\d+)\)?): (?:Failure$|error: (.*))").captures(line)?;
+    let found =
+        regex!(r"^(?:unknown file|(.+?)[:(](\d+)\)?): (?:Failure$|error: (.*))").captures(line)?;
     let line = found.get(2).and_then(|number| number.as_str().parse().ok());
-    let place = found.get(1).map(|file| Frame { function: None, file: file.as_str().to_owned(), line });
+    let place = found.get(1).map(|file| Frame {
+        function: None,
+        file: file.as_str().to_owned(),
+        line,
+    });
     Some((place, found.get(3).map_or("", |words| words.as_str())))
 }
 
 /// Before 1.14 no blank line closes an assertion, so the test's logging can follow it directly.
 fn ends_assertion(line: &str) -> bool {
-    let logging = regex!(r"^(?:[IWEF]\d{4,8} |\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d:\d\d|\[?(?i:debug|info|warn(?:ing)?)\b)");
+    let logging = regex!(
+        r"^(?:[IWEF]\d{4,8} |\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d:\d\d|\[?(?i:debug|info|warn(?:ing)?)\b)"
+    );
     line.is_empty() || line == "Stack trace:" || logging.is_match(line) || tagged(line).is_some()
 }
 
 fn failure(name: &str, lines: &[&str], span: Range<usize>) -> RawFailure {
     let (mut message, mut frames, mut first, mut is_inside) = (Vec::new(), Vec::new(), None, false);
-    for (at, line) in span.clone().zip(lines.get(span.clone()).unwrap_or_default()) {
+    for (at, line) in span
+        .clone()
+        .zip(lines.get(span.clone()).unwrap_or_default())
+    {
         if message.len() >= MAX_MESSAGE_LINES || frames.len() >= MAX_MESSAGE_LINES {
             break;
         }
@@ -174,9 +222,18 @@ pub(super) fn last_words(line: &str) -> Option<&str> {
 
 fn crash(name: &str, lines: &[&str], since: usize, death: Option<&str>) -> Option<RawFailure> {
     let mut found = failure(name, lines, since..lines.len());
-    let tail = lines.get(since.max(lines.len().saturating_sub(CRASH_LINES))..).unwrap_or_default();
-    let words = tail.iter().filter_map(|line| last_words(line)).filter(|words| !found.message.contains(words));
-    let parts: Vec<_> = [found.message.as_str()].into_iter().chain(words.take(5)).chain(death).collect();
+    let tail = lines
+        .get(since.max(lines.len().saturating_sub(CRASH_LINES))..)
+        .unwrap_or_default();
+    let words = tail
+        .iter()
+        .filter_map(|line| last_words(line))
+        .filter(|words| !found.message.contains(words));
+    let parts: Vec<_> = [found.message.as_str()]
+        .into_iter()
+        .chain(words.take(5))
+        .chain(death)
+        .collect();
     found.message = parts.join("\n").trim().to_owned();
     found.span.start = since.saturating_sub(1);
     (death.is_some() || !found.message.is_empty()).then_some(found)
@@ -192,7 +249,9 @@ mod tests {
 
     #[test]
     fn a_test_that_was_only_interrupted_is_not_blamed() {
-        let output = parse("[==========] Running 2 tests from 1 test suite.\n[ RUN      ] Cart.Adds\nCanceled.");
+        let output = parse(
+            "[==========] Running 2 tests from 1 test suite.\n[ RUN      ] Cart.Adds\nCanceled.",
+        );
         assert!(output.failed.is_empty() && output.unfinished);
     }
 

@@ -37,7 +37,11 @@ pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure 
     let mut is_past_message = false;
     let mut suppressed_at = None;
     let mut length = 0;
-    for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+    for (index, line) in lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| !line.trim().is_empty())
+    {
         let (text, indent) = (line.trim(), line.len() - line.trim_start().len());
         let is_cause = text.starts_with("Caused by:");
         if suppressed_at.is_some_and(|depth| indent >= depth) {
@@ -62,9 +66,13 @@ pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure 
         }
         length = index + 1;
     }
-    let own = calls.iter().find(|call| outer_class(call.class) == outer_class(class));
+    let own = calls
+        .iter()
+        .find(|call| outer_class(call.class) == outer_class(class));
     RawFailure {
-        file: own.and_then(Call::path).or_else(|| usual_path(class, &calls)),
+        file: own
+            .and_then(Call::path)
+            .or_else(|| usual_path(class, &calls)),
         line: own.and_then(|call| call.line),
         // Gradle puts a cause's text on the line after its heading.
         message: message.join("\n").replace("Caused by:\n", "Caused by: "),
@@ -81,8 +89,9 @@ pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure 
 
 /// Whether `line` is a frame of a JVM's stack trace.
 pub(in crate::extract) fn is_frame(line: &str) -> bool {
-    Call::parse(line.trim())
-        .is_some_and(|call| call.file.is_some() || line.ends_with(" Method)") || line.ends_with(" Source)"))
+    Call::parse(line.trim()).is_some_and(|call| {
+        call.file.is_some() || line.ends_with(" Method)") || line.ends_with(" Source)")
+    })
 }
 
 /// `package.Class.method(Types)[param]`. Either part may be empty.
@@ -90,13 +99,22 @@ pub(in crate::extract) fn test_name(class: &str, method: &str) -> String {
     // Some versions of Surefire put a method's types in braces.
     let method = regex!(r"^([\w$]+)\{([^}]*)\}").replace(method, "$1($2)");
     let method = method.strip_suffix("()").unwrap_or(&method);
-    if class.is_empty() || method.is_empty() { format!("{class}{method}") } else { format!("{class}.{method}") }
+    if class.is_empty() || method.is_empty() {
+        format!("{class}{method}")
+    } else {
+        format!("{class}.{method}")
+    }
 }
 
 /// `class` with its package, if a frame of `trace` shows it.
 pub(super) fn qualified<'a>(class: &'a str, trace: &[&'a str]) -> &'a str {
-    let mut classes = trace.iter().filter_map(|line| Call::parse(line.trim())).map(|call| outer_class(call.class));
-    classes.find(|found| found.rsplit('.').next() == Some(class)).unwrap_or(class)
+    let mut classes = trace
+        .iter()
+        .filter_map(|line| Call::parse(line.trim()))
+        .map(|call| outer_class(call.class));
+    classes
+        .find(|found| found.rsplit('.').next() == Some(class))
+        .unwrap_or(class)
 }
 
 /// Folds the tries of each test into its first. It keeps their errors too, so that a timeout cannot hide an assertion.
@@ -117,7 +135,8 @@ pub(super) fn one_for_each_name(tries: Vec<RawFailure>) -> Vec<RawFailure> {
 }
 
 fn is_elision(text: &str) -> bool {
-    text.starts_with("... ") && (text.ends_with(" more") || text.ends_with(" omitted") || text.contains("Removed "))
+    text.starts_with("... ")
+        && (text.ends_with(" more") || text.ends_with(" omitted") || text.contains("Removed "))
 }
 
 fn outer_class(class: &str) -> &str {
@@ -127,11 +146,20 @@ fn outer_class(class: &str) -> &str {
 /// Where a class that is in no frame most likely is: its package's folder, in the language of its neighbours.
 fn usual_path(class: &str, calls: &[Call]) -> Option<String> {
     let class = outer_class(class);
-    let is_class =
-        class.split('.').all(|part| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || c == '_'));
-    let neighbour =
-        calls.iter().filter(|call| call.is_in_project_of(class)).find_map(|call| call.file?.rsplit_once('.'));
-    is_class.then(|| format!("{}.{}", class.replace('.', "/"), neighbour.map_or("java", |(_, extension)| extension)))
+    let is_class = class
+        .split('.')
+        .all(|part| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || c == '_'));
+    let neighbour = calls
+        .iter()
+        .filter(|call| call.is_in_project_of(class))
+        .find_map(|call| call.file?.rsplit_once('.'));
+    is_class.then(|| {
+        format!(
+            "{}.{}",
+            class.replace('.', "/"),
+            neighbour.map_or("java", |(_, extension)| extension)
+        )
+    })
 }
 
 struct Call<'a> {
@@ -146,31 +174,50 @@ impl<'a> Call<'a> {
     fn parse(text: &'a str) -> Option<Self> {
         let (target, place) = text.strip_prefix("at ")?.rsplit_once('(')?;
         let (place, _) = place.split_once(')')?;
-        let (class, method) = target.rsplit_once('.').filter(|(class, _)| !class.contains(' '))?;
+        let (class, method) = target
+            .rsplit_once('.')
+            .filter(|(class, _)| !class.contains(' '))?;
         let class = class.split("/0x").next()?.rsplit('/').next()?;
-        let (file, line) = place.split_once(':').map_or((place, None), |(file, line)| (file, line.parse().ok()));
-        let is_source = [".java", ".kt", ".scala", ".groovy", ".clj"].iter().any(|extension| file.ends_with(extension));
-        Some(Self { class, method, file: is_source.then_some(file), line })
+        let (file, line) = place
+            .split_once(':')
+            .map_or((place, None), |(file, line)| (file, line.parse().ok()));
+        let is_source = [".java", ".kt", ".scala", ".groovy", ".clj"]
+            .iter()
+            .any(|extension| file.ends_with(extension));
+        Some(Self {
+            class,
+            method,
+            file: is_source.then_some(file),
+            line,
+        })
     }
 
     fn is_in_project_of(&self, test_class: &str) -> bool {
-        let is_generated = ["$MockitoMock$", "CGLIB$$", "$$Lambda"].iter().any(|mark| self.class.contains(mark));
-        let library = LIBRARIES.iter().find(|prefix| self.class.starts_with(**prefix));
-        !is_generated && library.is_none_or(|prefix| test_class.starts_with(prefix.trim_end_matches('.')))
+        let is_generated = ["$MockitoMock$", "CGLIB$$", "$$Lambda"]
+            .iter()
+            .any(|mark| self.class.contains(mark));
+        let library = LIBRARIES
+            .iter()
+            .find(|prefix| self.class.starts_with(**prefix));
+        !is_generated
+            && library.is_none_or(|prefix| test_class.starts_with(prefix.trim_end_matches('.')))
     }
 
     /// A frame names no folders, but by convention they end with the package.
     fn path(&self) -> Option<String> {
         let file = self.file?;
-        Some(
-            self.class
-                .rsplit_once('.')
-                .map_or_else(|| file.to_owned(), |(package, _)| format!("{}/{file}", package.replace('.', "/"))),
-        )
+        Some(self.class.rsplit_once('.').map_or_else(
+            || file.to_owned(),
+            |(package, _)| format!("{}/{file}", package.replace('.', "/")),
+        ))
     }
 
     fn frame(&self) -> Option<Frame> {
-        Some(Frame { function: Some(format!("{}.{}", self.class, self.method)), file: self.path()?, line: self.line })
+        Some(Frame {
+            function: Some(format!("{}.{}", self.class, self.method)),
+            file: self.path()?,
+            line: self.line,
+        })
     }
 }
 
@@ -202,7 +249,11 @@ INFO Connection refused",
             failure.message,
             "java.lang.IllegalStateException: no total\nCaused by: java.lang.ArithmeticException: / by zero"
         );
-        let files: Vec<_> = failure.frames.iter().map(|frame| frame.file.as_str()).collect();
+        let files: Vec<_> = failure
+            .frames
+            .iter()
+            .map(|frame| frame.file.as_str())
+            .collect();
         assert_eq!(files, ["org/shop/Cart.java", "org/shop/CartTest.kt"]);
         assert_eq!(
             (failure.file.as_deref(), failure.line, failure.span),

@@ -66,19 +66,27 @@ impl Totals {
 }
 
 fn sum_of(counts: &str, is_wanted: fn(&str) -> bool) -> usize {
-    let wanted = regex!(r"(\d+) ([a-z]+)").captures_iter(counts).filter(|found| is_wanted(&found[2]));
-    wanted.filter_map(|found| found[1].parse().ok()).fold(0, usize::saturating_add)
+    let wanted = regex!(r"(\d+) ([a-z]+)")
+        .captures_iter(counts)
+        .filter(|found| is_wanted(&found[2]));
+    wanted
+        .filter_map(|found| found[1].parse().ok())
+        .fold(0, usize::saturating_add)
 }
 
 /// Whether the outcomes are fewer than was planned, as in `1 failed, 1 of 5 total` and `1 failed (5)` after a bail.
 fn falls_short(counts: &str) -> bool {
-    let planned = regex!(r"(\d+)(?: total|\))$").captures(counts).and_then(|found| found[1].parse().ok());
+    let planned = regex!(r"(\d+)(?: total|\))$")
+        .captures(counts)
+        .and_then(|found| found[1].parse().ok());
     sum_of(counts, |outcome| !matches!(outcome, "of" | "total")) < planned.unwrap_or(0)
 }
 
 /// Adds the number in a line of totals such as `2 failed, 9 passed`.
 pub(super) fn add_failed(total: &mut usize, counts: &str) {
-    let failed = regex!(r"^\s*(\d+) (?:failed|errors?)\b").captures(counts).and_then(|found| found[1].parse().ok());
+    let failed = regex!(r"^\s*(\d+) (?:failed|errors?)\b")
+        .captures(counts)
+        .and_then(|found| found[1].parse().ok());
     *total = total.saturating_add(failed.unwrap_or(0));
 }
 
@@ -87,23 +95,41 @@ pub(super) fn output(entries: &[Entry], totals: &Totals) -> RunnerOutput {
     let files: HashSet<_> = entries.iter().map(|entry| entry.file).collect();
     let unnamed_files = totals.files.saturating_sub(files.len());
     let mut groups = group_by_subject(entries);
-    let is_test = |group: &&Vec<&Entry>| group.iter().any(|entry| matches!(entry.subject, Subject::Test(_)));
-    let mut unnamed_tests = totals.tests.saturating_sub(groups.iter().filter(is_test).count());
+    let is_test = |group: &&Vec<&Entry>| {
+        group
+            .iter()
+            .any(|entry| matches!(entry.subject, Subject::Test(_)))
+    };
+    let mut unnamed_tests = totals
+        .tests
+        .saturating_sub(groups.iter().filter(is_test).count());
     // A file that was not read explains the missing tests better than shared names do.
     if unnamed_files == 0 {
-        groups = groups.into_iter().flat_map(|group| split_namesakes(group, &mut unnamed_tests)).collect();
+        groups = groups
+            .into_iter()
+            .flat_map(|group| split_namesakes(group, &mut unnamed_tests))
+            .collect();
     }
     let failed = once_across_runs(&groups);
-    let unnamed = unnamed_tests.max(unnamed_files).saturating_add(totals.outside_tests);
+    let unnamed = unnamed_tests
+        .max(unnamed_files)
+        .saturating_add(totals.outside_tests);
     let ran = totals.ran.filter(|_| !totals.has_stopped_early);
-    RunnerOutput { counted: failed.len().saturating_add(unnamed), failed, ran, ..RunnerOutput::default() }
+    RunnerOutput {
+        counted: failed.len().saturating_add(unnamed),
+        failed,
+        ran,
+        ..RunnerOutput::default()
+    }
 }
 
 fn group_by_subject<'e, 'a>(entries: &'e [Entry<'a>]) -> Vec<Vec<&'e Entry<'a>>> {
     let mut groups: Vec<Vec<&Entry>> = Vec::new();
     let mut positions = HashMap::new();
     for entry in entries {
-        let position = *positions.entry((entry.file, &entry.subject)).or_insert(groups.len());
+        let position = *positions
+            .entry((entry.file, &entry.subject))
+            .or_insert(groups.len());
         match groups.get_mut(position) {
             Some(group) => group.push(entry),
             None => groups.push(vec![entry]),
@@ -113,39 +139,71 @@ fn group_by_subject<'e, 'a>(entries: &'e [Entry<'a>]) -> Vec<Vec<&'e Entry<'a>>>
 }
 
 /// Takes a name's later errors for tests of their own, while the totals have tests to spare.
-fn split_namesakes<'e, 'a>(mut group: Vec<&'e Entry<'a>>, spare: &mut usize) -> Vec<Vec<&'e Entry<'a>>> {
-    let repeats = group.iter().skip(1).filter(|entry| matches!(entry.subject, Subject::Test(_))).count().min(*spare);
+fn split_namesakes<'e, 'a>(
+    mut group: Vec<&'e Entry<'a>>,
+    spare: &mut usize,
+) -> Vec<Vec<&'e Entry<'a>>> {
+    let repeats = group
+        .iter()
+        .skip(1)
+        .filter(|entry| matches!(entry.subject, Subject::Test(_)))
+        .count()
+        .min(*spare);
     *spare -= repeats;
     let namesakes = group.split_off(group.len() - repeats);
-    std::iter::once(group).chain(namesakes.into_iter().map(|entry| vec![entry])).collect()
+    std::iter::once(group)
+        .chain(namesakes.into_iter().map(|entry| vec![entry]))
+        .collect()
 }
 
 /// A script that runs the tests again repeats their failures. Another error under the same name is kept, since it may
 /// come from another package.
 fn once_across_runs(groups: &[Vec<&Entry>]) -> Vec<RawFailure> {
-    let runs: HashSet<_> = groups.iter().flatten().map(|entry| entry.file.run).collect();
+    let runs: HashSet<_> = groups
+        .iter()
+        .flatten()
+        .map(|entry| entry.file.run)
+        .collect();
     let mut first_runs = HashMap::new();
     let mut is_new = |run: usize, failure: &RawFailure| {
-        let key = (failure.file.clone(), failure.name.clone(), mask(&failure.message));
+        let key = (
+            failure.file.clone(),
+            failure.name.clone(),
+            mask(&failure.message),
+        );
         *first_runs.entry(key).or_insert(run) == run
     };
-    let failures = groups.iter().filter_map(|group| Some((group.first()?.file.run, failure(group)?)));
-    failures.filter(|(run, failure)| runs.len() == 1 || is_new(*run, failure)).map(|(_, failure)| failure).collect()
+    let failures = groups
+        .iter()
+        .filter_map(|group| Some((group.first()?.file.run, failure(group)?)));
+    failures
+        .filter(|(run, failure)| runs.len() == 1 || is_new(*run, failure))
+        .map(|(_, failure)| failure)
+        .collect()
 }
 
 /// The failure that one test's errors make up.
 pub(in crate::extract) fn failure(entries: &[&Entry]) -> Option<RawFailure> {
     // A failed assertion is definite: a timeout in a hook or in another try must not excuse it.
     let is_assertion = |entry: &Entry| {
-        ["expect(", "Error: expect(", "AssertionError"].iter().any(|start| entry.error.message.starts_with(start))
+        ["expect(", "Error: expect(", "AssertionError"]
+            .iter()
+            .any(|start| entry.error.message.starts_with(start))
     };
     let any_assertion = entries.iter().any(|entry| is_assertion(entry));
     let mut seen = HashSet::new();
-    let telling = entries.iter().filter(|entry| !any_assertion || is_assertion(entry));
-    let distinct: Vec<_> =
-        telling.filter(|entry| seen.insert(&entry.error.message)).take(MAX_ERRORS_OF_A_TEST).collect();
+    let telling = entries
+        .iter()
+        .filter(|entry| !any_assertion || is_assertion(entry));
+    let distinct: Vec<_> = telling
+        .filter(|entry| seen.insert(&entry.error.message))
+        .take(MAX_ERRORS_OF_A_TEST)
+        .collect();
     let first = distinct.first()?;
-    let messages: Vec<_> = distinct.iter().map(|entry| entry.error.message.as_str()).collect();
+    let messages: Vec<_> = distinct
+        .iter()
+        .map(|entry| entry.error.message.as_str())
+        .collect();
     let path = first.file.path;
     Some(RawFailure {
         name: match &first.subject {
@@ -156,7 +214,10 @@ pub(in crate::extract) fn failure(entries: &[&Entry]) -> Option<RawFailure> {
         line: distinct.iter().find_map(|entry| entry.error.line_in(path)),
         scope: None,
         message: messages.join("\n"),
-        frames: distinct.iter().flat_map(|entry| entry.error.frames.iter().cloned()).collect(),
+        frames: distinct
+            .iter()
+            .flat_map(|entry| entry.error.frames.iter().cloned())
+            .collect(),
         span: first.span.clone(),
         failed_to_load: first.subject == Subject::File,
     })

@@ -9,13 +9,20 @@ use super::javascript_report::{self, Entry, FileRun, Subject, Totals};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::regex;
 
-pub(in crate::extract) const RUNNER: Runner =
-    Runner { name: "jest", markers: &["Test Suites: ", "  ● ", RETRY_TITLE], wraps: &[], parse };
+pub(in crate::extract) const RUNNER: Runner = Runner {
+    name: "jest",
+    markers: &["Test Suites: ", "  ● ", RETRY_TITLE],
+    wraps: &[],
+    parse,
+};
 
 const RETRY_TITLE: &str = "LOGGING RETRY ERRORS ";
 
 fn parse(lines: &[&str]) -> RunnerOutput {
-    let mut reader = Reader { lines, ..Reader::default() };
+    let mut reader = Reader {
+        lines,
+        ..Reader::default()
+    };
     let mut at = 0;
     while at < lines.len() {
         at = reader.read(at);
@@ -54,8 +61,18 @@ impl<'a> Reader<'a> {
             return self.read_retry(at, name.trim());
         } else if let Some(header) = Header::on(text) {
             self.start_file(&header, at);
-        } else if let Some(path) = text.trim_start_matches("::group::").strip_prefix("Errors thrown in ") {
-            (self.file, self.in_summary) = (Some(FileRun { run: self.run, project: "", path }), true);
+        } else if let Some(path) = text
+            .trim_start_matches("::group::")
+            .strip_prefix("Errors thrown in ")
+        {
+            (self.file, self.in_summary) = (
+                Some(FileRun {
+                    run: self.run,
+                    project: "",
+                    path,
+                }),
+                true,
+            );
         } else if text == "Summary of all failing tests" {
             self.in_summary = true;
         } else if let Some(counts) = text.strip_prefix("Test Suites: ") {
@@ -69,20 +86,36 @@ impl<'a> Reader<'a> {
     }
 
     fn start_file(&mut self, header: &Header<'a>, at: usize) {
-        let file = FileRun { run: self.run, project: header.project, path: header.path };
+        let file = FileRun {
+            run: self.run,
+            project: header.project,
+            path: header.path,
+        };
         self.file = header.has_failed.then_some(file);
         self.bare_title_at = Some(at + 1);
         self.is_running = true;
         for (name, span) in std::mem::take(&mut self.retries_without_file) {
-            let error = Rc::new(read_error(self.lines.get(span.start + 2..span.end).unwrap_or_default()));
-            self.retries.push(Entry { file, subject: Subject::Test(name.to_owned()), error, span });
+            let error = Rc::new(read_error(
+                self.lines.get(span.start + 2..span.end).unwrap_or_default(),
+            ));
+            self.retries.push(Entry {
+                file,
+                subject: Subject::Test(name.to_owned()),
+                error,
+                span,
+            });
         }
     }
 
     fn end_run(&mut self, file_counts: &str, at: usize) {
         self.totals.add_files(file_counts);
-        let test_counts = self.lines[at..].iter().take(4).find_map(|line| line.trim_start().strip_prefix("Tests: "));
-        test_counts.into_iter().for_each(|counts| self.totals.add_tests(counts));
+        let test_counts = self.lines[at..]
+            .iter()
+            .take(4)
+            .find_map(|line| line.trim_start().strip_prefix("Tests: "));
+        test_counts
+            .into_iter()
+            .for_each(|counts| self.totals.add_tests(counts));
         (self.file, self.is_running, self.in_summary) = (None, test_counts.is_none(), false);
         self.run += 1;
     }
@@ -94,8 +127,11 @@ impl<'a> Reader<'a> {
             return at + 1;
         }
         let span = at..self.end_of_block(at + 1, depth);
-        let first_text = self.lines[at + 1..span.end].iter().find(|line| !line.is_empty());
-        let is_console = title == "Console" && first_text.is_none_or(|line| line.trim_start().starts_with("console."));
+        let first_text = self.lines[at + 1..span.end]
+            .iter()
+            .find(|line| !line.is_empty());
+        let is_console = title == "Console"
+            && first_text.is_none_or(|line| line.trim_start().starts_with("console."));
         if !is_console {
             let subject = match title {
                 "Test suite failed to run" => Subject::File,
@@ -108,11 +144,14 @@ impl<'a> Reader<'a> {
 
     fn read_bare(&mut self, at: usize) -> Option<usize> {
         let title = self.lines[at];
-        if title.is_empty() || indentation(title) != 0 || indentation(self.lines.get(at + 1)?) != 4 {
+        if title.is_empty() || indentation(title) != 0 || indentation(self.lines.get(at + 1)?) != 4
+        {
             return None;
         }
         let end = self.end_of_block(at + 1, 3);
-        self.lines[at + 1..end].iter().find_map(|line| frame(line))?;
+        self.lines[at + 1..end]
+            .iter()
+            .find_map(|line| frame(line))?;
         self.add(Subject::Test(title.to_owned()), at..end);
         self.bare_title_at = Some(end);
         Some(end)
@@ -120,7 +159,11 @@ impl<'a> Reader<'a> {
 
     /// Keeps the first try's error, which follows the title and a line that says `RETRY 1`.
     fn read_retry(&mut self, at: usize, name: &'a str) -> usize {
-        if self.lines.get(at + 1).is_none_or(|line| !line.trim_start().starts_with("RETRY ")) {
+        if self
+            .lines
+            .get(at + 1)
+            .is_none_or(|line| !line.trim_start().starts_with("RETRY "))
+        {
             return at + 1;
         }
         let end = self.end_of_block(at + 2, indentation(self.lines[at]) + 1);
@@ -129,21 +172,39 @@ impl<'a> Reader<'a> {
     }
 
     fn end_of_block(&self, from: usize, depth: usize) -> usize {
-        from + self.lines.iter().skip(from).take_while(|line| line.is_empty() || indentation(line) > depth).count()
+        from + self
+            .lines
+            .iter()
+            .skip(from)
+            .take_while(|line| line.is_empty() || indentation(line) > depth)
+            .count()
     }
 
     fn add(&mut self, subject: Subject, span: Range<usize>) {
         let Some(file) = self.file else { return };
         let error = Rc::new(read_error(&self.lines[span.start + 1..span.end]));
-        let list = if self.in_summary { &mut self.repeats } else { &mut self.entries };
-        list.push(Entry { file, subject, error, span });
+        let list = if self.in_summary {
+            &mut self.repeats
+        } else {
+            &mut self.entries
+        };
+        list.push(Entry {
+            file,
+            subject,
+            error,
+            span,
+        });
     }
 
     fn finish(mut self) -> RunnerOutput {
         // A summary may leave out the project's name.
         let key = |entry: &Entry<'a>| (entry.file.run, entry.file.path, entry.subject.clone());
         let known: HashSet<_> = self.entries.iter().map(key).collect();
-        self.entries.extend(self.repeats.into_iter().filter(|entry| !known.contains(&key(entry))));
+        self.entries.extend(
+            self.repeats
+                .into_iter()
+                .filter(|entry| !known.contains(&key(entry))),
+        );
         self.totals.outside_tests = usize::from(self.missed_coverage && !self.entries.is_empty());
         let output = javascript_report::output(&self.entries, &self.totals);
         RunnerOutput {
@@ -163,21 +224,37 @@ struct Header<'a> {
 
 impl<'a> Header<'a> {
     fn on(text: &'a str) -> Option<Self> {
-        let rest = text.strip_prefix("FAIL ").or_else(|| text.strip_prefix("PASS "))?.trim_start();
-        let rest = regex!(r" \(\d[^()]*\)$").find(rest).map_or(rest, |timing| &rest[..timing.start()]);
+        let rest = text
+            .strip_prefix("FAIL ")
+            .or_else(|| text.strip_prefix("PASS "))?
+            .trim_start();
+        let rest = regex!(r" \(\d[^()]*\)$")
+            .find(rest)
+            .map_or(rest, |timing| &rest[..timing.start()]);
         // Vitest's lines start the same way, and go on to name a test.
         if !is_script(rest) || rest.contains(" > ") {
             return None;
         }
         // With colour, a project's name is padded. Without, the path starts with the first word that has a folder.
         let is_path = |word: &&str| word.contains(['/', '\\']) && !word.starts_with('@');
-        let start: usize = rest.split_inclusive(' ').take_while(|word| !is_path(word)).map(str::len).sum();
+        let start: usize = rest
+            .split_inclusive(' ')
+            .take_while(|word| !is_path(word))
+            .map(str::len)
+            .sum();
         let (project, path) = rest
             .split_once("  ")
-            .or_else(|| rest.split_at_checked(start).filter(|(_, path)| !path.is_empty()))
+            .or_else(|| {
+                rest.split_at_checked(start)
+                    .filter(|(_, path)| !path.is_empty())
+            })
             .or_else(|| rest.rsplit_once(' '))
             .unwrap_or(("", rest));
-        Some(Self { has_failed: text.starts_with("FAIL"), project: project.trim(), path: path.trim() })
+        Some(Self {
+            has_failed: text.starts_with("FAIL"),
+            project: project.trim(),
+            path: path.trim(),
+        })
     }
 }
 
@@ -187,17 +264,29 @@ fn indentation(line: &str) -> usize {
 
 pub(in crate::extract) fn read_error(body: &[&str]) -> PrintedError {
     // A page of general advice stands between this headline and the syntax error itself.
-    let has_advice = body.iter().take(2).any(|line| line.trim_start() == "Jest encountered an unexpected token");
-    let details = body.iter().position(|line| has_advice && line.trim_start() == "Details:");
-    PrintedError::read(body.iter().copied().skip(details.map_or(0, |at| at + 1)), frame)
+    let has_advice = body
+        .iter()
+        .take(2)
+        .any(|line| line.trim_start() == "Jest encountered an unexpected token");
+    let details = body
+        .iter()
+        .position(|line| has_advice && line.trim_start() == "Details:");
+    PrintedError::read(
+        body.iter().copied().skip(details.map_or(0, |at| at + 1)),
+        frame,
+    )
 }
 
 /// The retry log joins a test's suites with spaces alone.
 fn passed_in_the_end(retries: &[Entry], failed: &[RawFailure]) -> Vec<RawFailure> {
     let key = |failure: &RawFailure| (failure.file.clone(), failure.name.replace(" > ", " "));
     let mut known: HashSet<_> = failed.iter().map(key).collect();
-    let retried = retries.iter().filter_map(|entry| javascript_report::failure(&[entry]));
-    retried.filter(|failure| known.insert(key(failure))).collect()
+    let retried = retries
+        .iter()
+        .filter_map(|entry| javascript_report::failure(&[entry]));
+    retried
+        .filter(|failure| known.insert(key(failure)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -214,8 +303,14 @@ mod tests {
     #[test]
     fn a_project_name_is_no_part_of_the_path() {
         for (line, path) in [
-            ("FAIL   web app  my tests/a.test.ts (5.1 s, 80 MB heap size)", "my tests/a.test.ts"),
-            ("FAIL @shop/web src/my tests/a.test.ts", "src/my tests/a.test.ts"),
+            (
+                "FAIL   web app  my tests/a.test.ts (5.1 s, 80 MB heap size)",
+                "my tests/a.test.ts",
+            ),
+            (
+                "FAIL @shop/web src/my tests/a.test.ts",
+                "src/my tests/a.test.ts",
+            ),
             ("FAIL web a.test.ts (7.2s)", "a.test.ts"),
         ] {
             assert_eq!(Header::on(line).map(|header| header.path), Some(path));
@@ -234,32 +329,54 @@ mod tests {
         let run = format!("{FAILURE}{TOTALS}");
         let repeated = read(&run.repeat(2));
         assert_eq!((repeated.failed.len(), repeated.counted), (1, 1));
-        assert_eq!(read(&format!("{run}{}", run.replace("boom", "bang"))).failed.len(), 2);
+        assert_eq!(
+            read(&format!("{run}{}", run.replace("boom", "bang")))
+                .failed
+                .len(),
+            2
+        );
     }
 
     #[test]
     fn an_unread_file_and_missed_coverage_are_counted() {
-        assert_eq!(read(&format!("{FAILURE}{}", TOTALS.replace("Suites: 1", "Suites: 2"))).counted, 2);
+        assert_eq!(
+            read(&format!(
+                "{FAILURE}{}",
+                TOTALS.replace("Suites: 1", "Suites: 2")
+            ))
+            .counted,
+            2
+        );
         let coverage = "Jest: \"global\" coverage threshold for lines (90%) not met: 50%\n";
         assert_eq!(read(&format!("{FAILURE}{coverage}{TOTALS}")).counted, 2);
     }
 
     #[test]
     fn a_timeout_in_a_hook_does_not_join_a_failed_assertion() {
-        let log = format!("FAIL a.test.js\n  ● a\n    expect(received).toBe(1)\n  ● a\n    Exceeded timeout\n{TOTALS}");
+        let log = format!(
+            "FAIL a.test.js\n  ● a\n    expect(received).toBe(1)\n  ● a\n    Exceeded timeout\n{TOTALS}"
+        );
         assert_eq!(read(&log).failed[0].message, "expect(received).toBe(1)");
     }
 
     #[test]
     fn titles_without_bullets_are_read_under_a_failing_file() {
-        let log = format!("FAIL a.test.js\ncart > adds\n    Error: boom\n        at file:///a.test.js:3:1\n\n{TOTALS}");
+        let log = format!(
+            "FAIL a.test.js\ncart > adds\n    Error: boom\n        at file:///a.test.js:3:1\n\n{TOTALS}"
+        );
         let output = read(&log);
-        assert_eq!((output.failed[0].name.as_str(), output.failed[0].line), ("cart > adds", Some(3)));
+        assert_eq!(
+            (output.failed[0].name.as_str(), output.failed[0].line),
+            ("cart > adds", Some(3))
+        );
     }
 
     #[test]
     fn other_bullets_are_no_failures() {
-        assert!(read("  ● nginx.service\n    failed\nPASS a.test.js\n  ● Console\n\n    console.log\n").is_empty());
+        assert!(
+            read("  ● nginx.service\n    failed\nPASS a.test.js\n  ● Console\n\n    console.log\n")
+                .is_empty()
+        );
         let notice = "  ●  Cannot log after tests are done.\n";
         assert_eq!(read(&format!("{FAILURE}{notice}{TOTALS}")).failed.len(), 1);
     }

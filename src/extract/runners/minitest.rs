@@ -10,7 +10,12 @@ use crate::text::regex;
 
 pub(super) const RUNNER: Runner = Runner {
     name: "minitest",
-    markers: &[" assertions, ", "# Running:", "# Running tests", "Started with run options"],
+    markers: &[
+        " assertions, ",
+        "# Running:",
+        "# Running tests",
+        "Started with run options",
+    ],
     wraps: &[],
     parse,
 };
@@ -49,16 +54,26 @@ fn parse(lines: &[&str]) -> RunnerOutput {
             at += 1;
         }
     }
-    let owed = reader.started.max(if reader.started > 0 { ruby::parallel_processes(lines) } else { 0 });
+    let owed = reader.started.max(if reader.started > 0 {
+        ruby::parallel_processes(lines)
+    } else {
+        0
+    });
     let died = !reader.current.failed.is_empty() || reader.runs.len() < owed;
-    let last = RunnerOutput { failed: reader.current.failed, unfinished: died, ..RunnerOutput::default() };
+    let last = RunnerOutput {
+        failed: reader.current.failed,
+        unfinished: died,
+        ..RunnerOutput::default()
+    };
     sum_of_runs(reader.runs.into_iter().chain([last]))
 }
 
 impl<'a> Reader<'a> {
     /// A test's teardown can fail after its body did, and two reporters can print one failure.
     fn add(&mut self, failure: RawFailure) {
-        let continues = |last: &&mut RawFailure| last.name == failure.name && last.span.end == failure.span.start;
+        let continues = |last: &&mut RawFailure| {
+            last.name == failure.name && last.span.end == failure.span.start
+        };
         if self.names.insert(failure.name.clone()) {
             self.current.failed.push(failure);
         } else if let Some(last) = self.current.failed.last_mut().filter(continues) {
@@ -79,7 +94,9 @@ impl<'a> Reader<'a> {
             self.current.retried.extend(retry(line, at));
         } else if let Some(totals) = totals(line) {
             self.end_run(line, totals);
-        } else if line.starts_with(char::is_alphabetic) && lines.get(at + 1).is_some_and(|next| is_spec_result(next)) {
+        } else if line.starts_with(char::is_alphabetic)
+            && lines.get(at + 1).is_some_and(|next| is_spec_result(next))
+        {
             // What a test prints also comes just before a result, but a class comes after a blank line.
             if lines[..at].last().is_none_or(|above| above.is_empty()) {
                 self.suite = line;
@@ -98,10 +115,23 @@ impl<'a> Reader<'a> {
         let mut run = std::mem::take(&mut self.current);
         let names = std::mem::take(&mut self.names);
         // Older versions of minitest-retry leave the class out.
-        let methods: HashSet<_> = names.iter().filter_map(|name| Some(name.split_once('#')?.1)).collect();
+        let methods: HashSet<_> = names
+            .iter()
+            .filter_map(|name| Some(name.split_once('#')?.1))
+            .collect();
         let all_are_named = names.len() >= counted;
-        run.retried.retain(|test| all_are_named && !names.contains(&test.name) && !methods.contains(&*test.name));
-        self.runs.push(if is_echo { run } else { RunnerOutput { counted, ran: Some(ran), ..run } });
+        run.retried.retain(|test| {
+            all_are_named && !names.contains(&test.name) && !methods.contains(&*test.name)
+        });
+        self.runs.push(if is_echo {
+            run
+        } else {
+            RunnerOutput {
+                counted,
+                ran: Some(ran),
+                ..run
+            }
+        });
     }
 }
 
@@ -112,26 +142,45 @@ fn is_start(line: &str) -> bool {
 }
 
 fn is_finish(line: &str) -> bool {
-    ["Finished in ", "Finished tests in ", "Fabulous run in "].iter().any(|start| line.starts_with(start))
+    ["Finished in ", "Finished tests in ", "Fabulous run in "]
+        .iter()
+        .any(|start| line.starts_with(start))
 }
 
 fn is_spec_result(line: &str) -> bool {
-    line.starts_with("  ") && line.ends_with("s)") && regex!(r"(?:PASS|FAIL|ERROR|SKIP) \([\d.]+s\)$").is_match(line)
+    line.starts_with("  ")
+        && line.ends_with("s)")
+        && regex!(r"(?:PASS|FAIL|ERROR|SKIP) \([\d.]+s\)$").is_match(line)
 }
 
 /// The failures, and the tests that ran.
 fn totals(line: &str) -> Option<(usize, usize)> {
     let line = Some(line).filter(|line| line.contains(" assertions, "))?;
-    let totals = regex!(r"^(\d+) (?:runs|tests), \d+ assertions, (\d+) failures, (\d+) errors(?:, (\d+) skips)?");
+    let totals = regex!(
+        r"^(\d+) (?:runs|tests), \d+ assertions, (\d+) failures, (\d+) errors(?:, (\d+) skips)?"
+    );
     let parts = totals.captures(line)?;
-    let number = |group| parts.get(group).map_or(0, |digits| digits.as_str().parse().unwrap_or(usize::MAX));
-    Some((number(2).saturating_add(number(3)), number(1).saturating_sub(number(4))))
+    let number = |group| {
+        parts
+            .get(group)
+            .map_or(0, |digits| digits.as_str().parse().unwrap_or(usize::MAX))
+    };
+    Some((
+        number(2).saturating_add(number(3)),
+        number(1).saturating_sub(number(4)),
+    ))
 }
 
 fn retry(line: &str, at: usize) -> Option<RawFailure> {
-    let parts = regex!(r"\[MinitestRetry\] retry '(.+?)' count: \d+, +msg: ?(.*)").captures(line)?;
+    let parts =
+        regex!(r"\[MinitestRetry\] retry '(.+?)' count: \d+, +msg: ?(.*)").captures(line)?;
     let message = parts[2].split(r"\n").next()?.to_owned();
-    Some(RawFailure { name: parts[1].to_owned(), message, span: at..at + 1, ..RawFailure::default() })
+    Some(RawFailure {
+        name: parts[1].to_owned(),
+        message,
+        span: at..at + 1,
+        ..RawFailure::default()
+    })
 }
 
 fn heading(lines: &[&str], suite: &str) -> Option<Heading> {
@@ -142,20 +191,30 @@ fn heading(lines: &[&str], suite: &str) -> Option<Heading> {
     if !line.contains("FAIL") && !line.contains("ERROR") {
         return None;
     }
-    let (name, length) = if let Some(parts) = regex!(r"^  (\S.*?) *(?:FAIL|ERROR) \([\d.]+s\)$").captures(line) {
-        (format!("{suite}#{}", &parts[1]), 1)
-    } else if regex!(r#"(?:FAIL|ERROR)\[""#).is_match(line) {
-        let parts = regex!(r"^ (.+)#([^#]+) \([\d.]+s\)$").captures(next)?;
-        (format!("{}#{}", &parts[2], &parts[1]), 2)
-    } else {
-        (regex!(r"(?:FAIL|ERROR) (\S.*#test_.+) \([\d.]+s\)$").captures(line)?[1].to_owned(), 1)
-    };
-    Some(Heading { name, assertion: None, length, is_indented: true })
+    let (name, length) =
+        if let Some(parts) = regex!(r"^  (\S.*?) *(?:FAIL|ERROR) \([\d.]+s\)$").captures(line) {
+            (format!("{suite}#{}", &parts[1]), 1)
+        } else if regex!(r#"(?:FAIL|ERROR)\[""#).is_match(line) {
+            let parts = regex!(r"^ (.+)#([^#]+) \([\d.]+s\)$").captures(next)?;
+            (format!("{}#{}", &parts[2], &parts[1]), 2)
+        } else {
+            (
+                regex!(r"(?:FAIL|ERROR) (\S.*#test_.+) \([\d.]+s\)$").captures(line)?[1].to_owned(),
+                1,
+            )
+        };
+    Some(Heading {
+        name,
+        assertion: None,
+        length,
+        is_indented: true,
+    })
 }
 
 fn plain_heading(line: &str, next: &str) -> Option<Heading> {
     regex!(r"^\s*(?:\d+\) )?(?:Failure|Error):$").find(line)?;
-    let title = regex!(r"^(?:(\S.*#test.*?)|(test.*?)\((.+?)\))(?: \[([^\[\]]+):(\d+)\]:?|:)$").captures(next)?;
+    let title = regex!(r"^(?:(\S.*#test.*?)|(test.*?)\((.+?)\))(?: \[([^\[\]]+):(\d+)\]:?|:)$")
+        .captures(next)?;
     let name = match title.get(1) {
         Some(name) => name.as_str().to_owned(),
         None => format!("{}#{}", title.get(3)?.as_str(), title.get(2)?.as_str()),
@@ -165,7 +224,12 @@ fn plain_heading(line: &str, next: &str) -> Option<Heading> {
         file: file.as_str().to_owned(),
         line: line.as_str().parse().ok(),
     });
-    Some(Heading { name, assertion, length: 2, is_indented: false })
+    Some(Heading {
+        name,
+        assertion,
+        length: 2,
+        is_indented: false,
+    })
 }
 
 fn failure(heading: Heading, lines: &[&str], at: usize) -> RawFailure {
@@ -180,17 +244,23 @@ fn failure(heading: Heading, lines: &[&str], at: usize) -> RawFailure {
         } else if let Some(frame) = ruby::frame(text).filter(|_| line.starts_with(' ')) {
             frames.push(frame);
         } else if !text.is_empty() {
-            if !frames.is_empty() || (heading.is_indented && end > start && !line.starts_with(' ')) {
+            if !frames.is_empty() || (heading.is_indented && end > start && !line.starts_with(' '))
+            {
                 break;
             }
             let wrappers = ["Minitest::Assertion:", "Minitest::UnexpectedError:"];
-            let text = wrappers.iter().find_map(|wrapper| text.strip_prefix(wrapper)).unwrap_or(text);
+            let text = wrappers
+                .iter()
+                .find_map(|wrapper| text.strip_prefix(wrapper))
+                .unwrap_or(text);
             message.extend((message.len() < MAX_MESSAGE_LINES).then_some(text.trim_start()));
         }
         end += 1;
     }
     frames.splice(0..0, heading.assertion);
-    let outermost = frames.iter().rfind(|frame| frame.is_in_project() && ruby::is_test_file(&frame.file));
+    let outermost = frames
+        .iter()
+        .rfind(|frame| frame.is_in_project() && ruby::is_test_file(&frame.file));
     let own = declared.as_ref().or(outermost);
     RawFailure {
         name: heading.name,
@@ -204,7 +274,9 @@ fn failure(heading: Heading, lines: &[&str], at: usize) -> RawFailure {
 }
 
 fn ends_body(lines: &[&str]) -> bool {
-    let Some(line) = lines.first() else { return true };
+    let Some(line) = lines.first() else {
+        return true;
+    };
     is_start(line)
         || is_finish(line)
         || is_spec_result(line)
@@ -217,7 +289,11 @@ fn ends_body(lines: &[&str]) -> bool {
 /// Rails ends each failure with the command that runs it again.
 fn rerun_location(line: &str) -> Option<Frame> {
     let parts = regex!(r"^(?:\S*rails test|bin/test) (\S+):(\d+)$").captures(line)?;
-    Some(Frame { function: None, file: parts[1].to_owned(), line: parts[2].parse().ok() })
+    Some(Frame {
+        function: None,
+        file: parts[1].to_owned(),
+        line: parts[2].parse().ok(),
+    })
 }
 
 #[cfg(test)]
@@ -239,7 +315,11 @@ mod tests {
             "CartTest\n  test_add     PASS (0.00s)\nnoise\n  test_pay     FAIL (0.00s)\n        no",
         ] {
             let failed = read(log).failed;
-            assert_eq!((&*failed[0].name, &*failed[0].message), ("CartTest#test_pay", "no"), "{log}");
+            assert_eq!(
+                (&*failed[0].name, &*failed[0].message),
+                ("CartTest#test_pay", "no"),
+                "{log}"
+            );
         }
     }
 
@@ -251,7 +331,9 @@ mod tests {
 
     #[test]
     fn a_second_reporters_totals_are_not_counted_again() {
-        let output = read(&format!("{RUN}Finished in 1s\n2 runs, 2 assertions, 1 failures, 0 errors, 0 skips"));
+        let output = read(&format!(
+            "{RUN}Finished in 1s\n2 runs, 2 assertions, 1 failures, 0 errors, 0 skips"
+        ));
         assert_eq!((output.counted, output.ran), (1, Some(2)));
     }
 }

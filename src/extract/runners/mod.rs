@@ -121,22 +121,38 @@ static MARKERS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
         .enumerate()
         .flat_map(|(index, runner)| runner.markers.iter().map(move |marker| (*marker, index)));
     let (markers, owners): (Vec<&str>, Vec<usize>) = owned.unzip();
-    (AhoCorasick::new(markers).expect("a few hundred short literals always build"), owners)
+    (
+        AhoCorasick::new(markers).expect("a few hundred short literals always build"),
+        owners,
+    )
 });
 
 /// What each runner that wrote into `lines` has to report. For a run that passed, that is its total alone.
 pub(super) fn parse(lines: &[&str]) -> Vec<(&'static str, RunnerOutput)> {
     let (finder, owners) = &*MARKERS;
     let mut present = [false; RUNNERS.len()];
-    for found in lines.iter().flat_map(|line| finder.find_overlapping_iter(*line)) {
+    for found in lines
+        .iter()
+        .flat_map(|line| finder.find_overlapping_iter(*line))
+    {
         present[owners[found.pattern().as_usize()]] = true;
     }
-    let candidates = RUNNERS.iter().zip(present).filter_map(|(runner, is_present)| is_present.then_some(runner));
+    let candidates = RUNNERS
+        .iter()
+        .zip(present)
+        .filter_map(|(runner, is_present)| is_present.then_some(runner));
     let outputs = candidates.map(|runner| (runner, (runner.parse)(lines)));
-    let outputs: Vec<_> = outputs.filter(|(_, output)| !output.is_empty() || output.ran.is_some()).collect();
-    let wrappers: Vec<_> = outputs.iter().map(|(runner, output)| (runner.wraps, output.is_empty())).collect();
+    let outputs: Vec<_> = outputs
+        .filter(|(_, output)| !output.is_empty() || output.ran.is_some())
+        .collect();
+    let wrappers: Vec<_> = outputs
+        .iter()
+        .map(|(runner, output)| (runner.wraps, output.is_empty()))
+        .collect();
     let is_wrapped = |runner: &Runner, output: &RunnerOutput| {
-        wrappers.iter().any(|(wraps, has_passed)| wraps.contains(&runner.name) && (!has_passed || output.is_empty()))
+        wrappers.iter().any(|(wraps, has_passed)| {
+            wraps.contains(&runner.name) && (!has_passed || output.is_empty())
+        })
     };
     outputs
         .into_iter()

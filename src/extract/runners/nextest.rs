@@ -11,15 +11,23 @@ use crate::text::regex;
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "nextest",
-    markers: &["Nextest run ID", " tests across ", " test across ", " Summary [", " FAIL [ "],
+    markers: &[
+        "Nextest run ID",
+        " tests across ",
+        " test across ",
+        " Summary [",
+        " FAIL [ ",
+    ],
     wraps: &[],
     parse,
 };
 
 /// Status words are aligned to the right of this many columns. Further right, they are in a test's own output.
 const STATUS_WIDTH: usize = 12;
-const SIGNALS: &[&str] =
-    &["HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "SEGV", "PIPE", "ALRM", "TERM"];
+const SIGNALS: &[&str] = &[
+    "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "SEGV", "PIPE", "ALRM",
+    "TERM",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Status<'a> {
@@ -82,8 +90,16 @@ fn runs<'a>(lines: &[&'a str]) -> Vec<Run<'a>> {
         if is_start || event.is_none() && open.as_ref().is_some_and(|run| run.is_over_at(line)) {
             runs.extend(open.take());
         }
-        if is_start || total.is_some() || event.as_ref().is_some_and(|event| event.status != Status::Other) {
-            open.get_or_insert_with(|| Run { lines: index..index, ..Run::default() });
+        if is_start
+            || total.is_some()
+            || event
+                .as_ref()
+                .is_some_and(|event| event.status != Status::Other)
+        {
+            open.get_or_insert_with(|| Run {
+                lines: index..index,
+                ..Run::default()
+            });
         }
         let Some(run) = &mut open else { continue };
         run.lines.end = index + 1;
@@ -102,7 +118,8 @@ fn runs<'a>(lines: &[&'a str]) -> Vec<Run<'a>> {
 
 impl<'a> Run<'a> {
     fn is_over_at(&self, line: &str) -> bool {
-        let is_cargos = line.starts_with("   Doc-tests ") || line.starts_with("     Running ") && line.contains("deps");
+        let is_cargos = line.starts_with("   Doc-tests ")
+            || line.starts_with("     Running ") && line.contains("deps");
         line == "error: test run failed" || self.total.is_some_and(|total| total == 0 || is_cargos)
     }
 
@@ -122,10 +139,20 @@ impl<'a> Run<'a> {
     fn tests(&self, lines: &[&str]) -> Vec<Test<'a>> {
         let mut tests = Vec::new();
         let mut places = HashMap::new();
-        for event in self.events.iter().filter(|event| event.status != Status::Other) {
+        for event in self
+            .events
+            .iter()
+            .filter(|event| event.status != Status::Other)
+        {
             let (binary, name) = (event.binary, event.test);
             let place = *places.entry((binary, name)).or_insert_with(|| {
-                tests.push(Test { binary, name, failure: None, live_output: None, has_passed: false });
+                tests.push(Test {
+                    binary,
+                    name,
+                    failure: None,
+                    live_output: None,
+                    has_passed: false,
+                });
                 tests.len() - 1
             });
             tests[place].update(event, lines);
@@ -134,12 +161,23 @@ impl<'a> Run<'a> {
     }
 
     fn output(&self, lines: &[&str]) -> RunnerOutput {
-        let mut output = RunnerOutput { ran: self.ran, ..RunnerOutput::default() };
+        let mut output = RunnerOutput {
+            ran: self.ran,
+            ..RunnerOutput::default()
+        };
         for test in self.tests(lines) {
-            let list = if test.has_passed { &mut output.retried } else { &mut output.failed };
+            let list = if test.has_passed {
+                &mut output.retried
+            } else {
+                &mut output.failed
+            };
             list.extend(test.describe(lines));
         }
-        output.counted = self.total.unwrap_or(0).max(output.failed.len()).saturating_add(self.failed_scripts);
+        output.counted = self
+            .total
+            .unwrap_or(0)
+            .max(output.failed.len())
+            .saturating_add(self.failed_scripts);
         output.unfinished = self.total.is_none() || self.was_interrupted;
         output
     }
@@ -153,27 +191,47 @@ impl<'a> Test<'a> {
             Status::Other => {}
             status => {
                 self.has_passed = false;
-                let has_output = lines[event.lines.clone()].iter().take(4).any(|line| is_output_header(line));
-                let output = Some(event.lines.clone()).filter(|_| has_output).or(self.live_output.take());
+                let has_output = lines[event.lines.clone()]
+                    .iter()
+                    .take(4)
+                    .any(|line| is_output_header(line));
+                let output = Some(event.lines.clone())
+                    .filter(|_| has_output)
+                    .or(self.live_output.take());
                 // The summary repeats the status, usually without the output.
-                let earlier = self.failure.take().filter(|(it, _)| *it == status || status == Status::FailedAsFlaky);
+                let earlier = self
+                    .failure
+                    .take()
+                    .filter(|(it, _)| *it == status || status == Status::FailedAsFlaky);
                 let bare = event.lines.start..event.lines.start + 1;
-                self.failure = output.map(|it| (status, it)).or(earlier).or(Some((status, bare)));
+                self.failure = output
+                    .map(|it| (status, it))
+                    .or(earlier)
+                    .or(Some((status, bare)));
             }
         }
     }
 
     fn describe(&self, lines: &[&str]) -> Option<RawFailure> {
         let (status, span) = self.failure.clone()?;
-        let is_indented =
-            lines[span.clone()].iter().take(4).any(|line| line.starts_with("  ") && is_output_header(line));
+        let is_indented = lines[span.clone()]
+            .iter()
+            .take(4)
+            .any(|line| line.starts_with("  ") && is_output_header(line));
         let margin = if is_indented { "    " } else { "" };
-        let output: Vec<_> = span.clone().map(|at| (at, lines[at].strip_prefix(margin).unwrap_or(lines[at]))).collect();
+        let output: Vec<_> = span
+            .clone()
+            .map(|at| (at, lines[at].strip_prefix(margin).unwrap_or(lines[at])))
+            .collect();
         let mut failure = rust::failure(self.name, &binary(self.binary), &output, span.clone());
         match status {
-            Status::TimedOut => (failure.message, failure.span) = ("test timed out".to_owned(), span),
+            Status::TimedOut => {
+                (failure.message, failure.span) = ("test timed out".to_owned(), span)
+            }
             Status::Leaked => failure.message = "test leaked handles".to_owned(),
-            Status::Killed { signal } => failure.message += &format!("\n{}", rust::crash_message(signal)),
+            Status::Killed { signal } => {
+                failure.message += &format!("\n{}", rust::crash_message(signal))
+            }
             _ => {}
         }
         Some(failure)
@@ -184,7 +242,10 @@ impl<'a> Test<'a> {
 pub(in crate::extract) fn binary(id: &str) -> Binary {
     let target = id.split_once("::").map(|(_, target)| target);
     let name = target.map_or(id, |target| target.rsplit('/').next().unwrap_or(target));
-    Binary { name: Some(name.replace('-', "_")), is_integration_test: target.is_some_and(|it| !it.contains('/')) }
+    Binary {
+        name: Some(name.replace('-', "_")),
+        is_integration_test: target.is_some_and(|it| !it.contains('/')),
+    }
 }
 
 fn is_output_header(line: &str) -> bool {
@@ -196,15 +257,25 @@ fn is_output_header(line: &str) -> bool {
 }
 
 fn is_start(line: &str) -> bool {
-    line.starts_with("    Starting ") && regex!(r"^    Starting \d+ tests? across \d+ binar").is_match(line)
+    line.starts_with("    Starting ")
+        && regex!(r"^    Starting \d+ tests? across \d+ binar").is_match(line)
 }
 
 /// The word or words before ` [   0.012s] `, and what follows it.
 fn split_status(line: &str) -> Option<(&str, &str)> {
-    let at = line.bytes().take(2 * STATUS_WIDTH).position(|byte| byte == b'[')?;
-    let label = line[..at].strip_suffix(' ').filter(|label| label.len() <= STATUS_WIDTH || !label.starts_with(' '))?;
+    let at = line
+        .bytes()
+        .take(2 * STATUS_WIDTH)
+        .position(|byte| byte == b'[')?;
+    let label = line[..at]
+        .strip_suffix(' ')
+        .filter(|label| label.len() <= STATUS_WIDTH || !label.starts_with(' '))?;
     let (time, rest) = line[at + 1..].split_once("] ")?;
-    let is_time = time.len() >= 7 && time.trim_start_matches(|c| matches!(c, ' ' | '>' | '.' | '0'..='9')).len() <= 1;
+    let is_time = time.len() >= 7
+        && time
+            .trim_start_matches(|c| matches!(c, ' ' | '>' | '.' | '0'..='9'))
+            .len()
+            <= 1;
     (is_time && time.ends_with(['s', ' '])).then_some((label.trim_start(), rest.trim_start()))
 }
 
@@ -213,15 +284,26 @@ fn event(index: usize, line: &str) -> Option<Event<'_>> {
     let (label, mut rest) = split_status(line).filter(|(label, _)| *label != "Summary")?;
     // The iteration of a stress run, and the progress counter.
     for (open, close) in [('[', "] "), ('(', ") ")] {
-        rest = rest.strip_prefix(open).and_then(|it| it.split_once(close)).map_or(rest, |(_, it)| it.trim_start());
+        rest = rest
+            .strip_prefix(open)
+            .and_then(|it| it.split_once(close))
+            .map_or(rest, |(_, it)| it.trim_start());
     }
     let (binary, test) = rest.split_once(' ')?;
-    Some(Event { status: status(label), binary, test: test.trim_start(), lines: index..index + 1 })
-        .filter(|_| !label.starts_with("SETUP"))
+    Some(Event {
+        status: status(label),
+        binary,
+        test: test.trim_start(),
+        lines: index..index + 1,
+    })
+    .filter(|_| !label.starts_with("SETUP"))
 }
 
 fn status(label: &str) -> Status<'_> {
-    let word = label.strip_prefix("TRY ").and_then(|rest| rest.split_once(' ')).map_or(label, |(_, word)| word);
+    let word = label
+        .strip_prefix("TRY ")
+        .and_then(|rest| rest.split_once(' '))
+        .map_or(label, |(_, word)| word);
     match word.split(' ').next().unwrap_or(word) {
         "START" | "RETRY" => Status::Started,
         "PASS" | "LEAK" | "FLAKY" | "TMPASS" | "TIMEOUT-PASS" => Status::Passed,
@@ -243,7 +325,11 @@ fn total(line: &str) -> Option<usize> {
     let (_, rest) = split_status(line).filter(|(label, _)| *label == "Summary")?;
     let counts = regex!(r"\([^)]*\)").replace_all(rest.split_once(" run: ")?.1, "");
     let failures = regex!(r"(\d+) (?:failed|exec failed|timed out)").captures_iter(&counts);
-    Some(failures.filter_map(|found| found[1].parse().ok()).fold(0, usize::saturating_add))
+    Some(
+        failures
+            .filter_map(|found| found[1].parse().ok())
+            .fold(0, usize::saturating_add),
+    )
 }
 
 /// The number in `5 tests run`. There is none in the `2/5 tests run` of a run that stopped early.
@@ -261,11 +347,20 @@ mod tests {
 
     #[test]
     fn a_test_is_the_same_failure_as_under_cargo_test() {
-        let describe = |test: RawFailure| (test.scope, test.name, test.file, test.line, test.message);
-        let log: Vec<_> = include_str!("../../../fixtures/logs/cargo-test/several-binaries.log").lines().collect();
-        let by_cargo: Vec<_> =
-            (super::super::cargo_test::RUNNER.parse)(&log).failed.into_iter().map(describe).collect();
-        let by_nextest = read(include_str!("../../../fixtures/logs/nextest/several-binaries.log")).failed;
+        let describe =
+            |test: RawFailure| (test.scope, test.name, test.file, test.line, test.message);
+        let log: Vec<_> = include_str!("../../../fixtures/logs/cargo-test/several-binaries.log")
+            .lines()
+            .collect();
+        let by_cargo: Vec<_> = (super::super::cargo_test::RUNNER.parse)(&log)
+            .failed
+            .into_iter()
+            .map(describe)
+            .collect();
+        let by_nextest = read(include_str!(
+            "../../../fixtures/logs/nextest/several-binaries.log"
+        ))
+        .failed;
         assert_eq!(by_nextest.len(), 6);
         for test in by_nextest.into_iter().map(describe) {
             assert!(by_cargo.contains(&test), "{test:?}");
@@ -279,7 +374,13 @@ mod tests {
              thread 'adds' panicked at 'no price', src/main.rs:9:5\n\n   Canceling due to test failure: 0 running\n\
              ------------\n     Summary [   0.005s] 1/4 tests run: 0 passed, 1 failed, 0 skipped",
         );
-        assert_eq!((output.failed[0].scope.as_deref(), output.failed[0].message.as_str()), (Some("till"), "no price"));
+        assert_eq!(
+            (
+                output.failed[0].scope.as_deref(),
+                output.failed[0].message.as_str()
+            ),
+            (Some("till"), "no price")
+        );
         assert_eq!((output.counted, output.unfinished), (1, false));
     }
 

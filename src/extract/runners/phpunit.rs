@@ -7,8 +7,12 @@ use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::{Frame, repository_path};
 use crate::text::regex;
 
-pub(super) const RUNNER: Runner =
-    Runner { name: "phpunit", markers: &[BANNER, ", Assertions: ", " assertions)"], wraps: &[], parse };
+pub(super) const RUNNER: Runner = Runner {
+    name: "phpunit",
+    markers: &[BANNER, ", Assertions: ", " assertions)"],
+    wraps: &[],
+    parse,
+};
 
 const BANNER: &str = " by Sebastian Bergmann";
 const MAX_MESSAGE_LINES: usize = 60;
@@ -18,17 +22,34 @@ fn parse(lines: &[&str]) -> RunnerOutput {
     let mut runs = Vec::new();
     let mut start = 0;
     let mut is_running = false;
-    let died = |span| RunnerOutput { failed: failures(lines, span), unfinished: true, ..RunnerOutput::default() };
+    let died = |span| RunnerOutput {
+        failed: failures(lines, span),
+        unfinished: true,
+        ..RunnerOutput::default()
+    };
     for (at, line) in lines.iter().enumerate() {
         if line.contains(BANNER) {
             // `phpunit --version` prints the banner and nothing else.
-            if is_running && lines[start..at].iter().any(|line| !line.is_empty() && !line.contains(BANNER)) {
+            if is_running
+                && lines[start..at]
+                    .iter()
+                    .any(|line| !line.is_empty() && !line.contains(BANNER))
+            {
                 runs.push(died(start..at));
             }
             (start, is_running) = (at, true);
         } else if let Some((counted, ran)) = totals(line) {
-            let failed = if counted > 0 { failures(lines, start..at) } else { Vec::new() };
-            runs.push(RunnerOutput { failed, counted, ran: Some(ran), ..RunnerOutput::default() });
+            let failed = if counted > 0 {
+                failures(lines, start..at)
+            } else {
+                Vec::new()
+            };
+            runs.push(RunnerOutput {
+                failed,
+                counted,
+                ran: Some(ran),
+                ..RunnerOutput::default()
+            });
             (start, is_running) = (at + 1, false);
         } else if line.contains("Fatal error: ") {
             is_running = true;
@@ -44,14 +65,24 @@ fn totals(line: &str) -> Option<(usize, usize)> {
         return Some((0, 0));
     }
     if let Some(rest) = line.strip_prefix("OK (") {
-        return Some((0, regex!(r"^(\d+) tests?, \d+ assertions?\)").captures(rest)?[1].parse().ok()?));
+        return Some((
+            0,
+            regex!(r"^(\d+) tests?, \d+ assertions?\)").captures(rest)?[1]
+                .parse()
+                .ok()?,
+        ));
     }
-    let line = Some(line).filter(|line| line.starts_with("Tests: ") && line.contains(", Assertions: "))?;
+    let line =
+        Some(line).filter(|line| line.starts_with("Tests: ") && line.contains(", Assertions: "))?;
     let number = |label: &str| -> usize {
         let mut parts = line.trim_end_matches('.').split(", ");
-        parts.find_map(|part| part.strip_prefix(label)).map_or(0, |digits| digits.parse().unwrap_or(usize::MAX))
+        parts
+            .find_map(|part| part.strip_prefix(label))
+            .map_or(0, |digits| digits.parse().unwrap_or(usize::MAX))
     };
-    let ran = number("Tests: ").saturating_sub(number("Skipped: ")).saturating_sub(number("Incomplete: "));
+    let ran = number("Tests: ")
+        .saturating_sub(number("Skipped: "))
+        .saturating_sub(number("Incomplete: "));
     Some((number("Errors: ").saturating_add(number("Failures: ")), ran))
 }
 
@@ -60,7 +91,10 @@ fn failures(lines: &[&str], run: Range<usize>) -> Vec<RawFailure> {
     if entries.is_empty() {
         return testdox_failures(lines, run);
     }
-    entries.into_iter().filter_map(|span| listed_failure(lines, span)).collect()
+    entries
+        .into_iter()
+        .filter_map(|span| listed_failure(lines, span))
+        .collect()
 }
 
 /// Risky, skipped and incomplete tests, warnings and deprecations have lists of the same shape.
@@ -77,7 +111,10 @@ fn listed_entries(lines: &[&str], run: Range<usize>) -> Vec<Range<usize>> {
         } else if matches!(line, "FAILURES!" | "ERRORS!") {
             next = None;
         } else if let Some(number) = next {
-            if line.split_once(") ").is_some_and(|(digits, _)| digits.parse() == Ok(number)) {
+            if line
+                .split_once(") ")
+                .is_some_and(|(digits, _)| digits.parse() == Ok(number))
+            {
                 entries.push(at..at + 1);
                 next = Some(number + 1);
             } else if let Some(entry) = entries.last_mut().filter(|entry| entry.end == at) {
@@ -100,9 +137,19 @@ fn listed_failure(lines: &[&str], span: Range<usize>) -> Option<RawFailure> {
     let failure = error_in(body.iter().copied(), class);
     if name.ends_with(".phpt") {
         let file = repository_path(&name);
-        return Some(RawFailure { name: file.clone(), file: Some(file), line: None, span, ..failure });
+        return Some(RawFailure {
+            name: file.clone(),
+            file: Some(file),
+            line: None,
+            span,
+            ..failure
+        });
     }
-    Some(RawFailure { name, span, ..failure })
+    Some(RawFailure {
+        name,
+        span,
+        ..failure
+    })
 }
 
 /// The name as JUnit reports give it, whichever way this version spells a data set.
@@ -112,8 +159,14 @@ fn without_arguments(title: &str) -> (String, bool) {
     }
     match regex!(r"^(\S+?::\w+)(?:(#\d+)|@(.*?))( with data \(.*)?$").captures(title) {
         Some(parts) => {
-            let set = parts.get(2).map_or_else(|| format!("\"{}\"", &parts[3]), |number| number.as_str().to_owned());
-            (format!("{} with data set {set}", &parts[1]), parts.get(4).is_some())
+            let set = parts.get(2).map_or_else(
+                || format!("\"{}\"", &parts[3]),
+                |number| number.as_str().to_owned(),
+            );
+            (
+                format!("{} with data set {set}", &parts[1]),
+                parts.get(4).is_some(),
+            )
         }
         None => (title.to_owned(), false),
     }
@@ -128,13 +181,25 @@ fn testdox_failures(lines: &[&str], run: Range<usize>) -> Vec<RawFailure> {
         if line == "Summary of non-successful tests:" {
             failures.clear();
         } else if let Some(sentence) = line.strip_prefix(" ✘ ") {
-            let details =
-                lines[at + 1..run.end].iter().map_while(|line| line.trim_start().strip_prefix(TESTDOX_MARGIN));
-            let sentence = regex!(r" +\[?[\d.]+ ms\]?$").replace(sentence, "").replace('·', " ");
+            let details = lines[at + 1..run.end]
+                .iter()
+                .map_while(|line| line.trim_start().strip_prefix(TESTDOX_MARGIN));
+            let sentence = regex!(r" +\[?[\d.]+ ms\]?$")
+                .replace(sentence, "")
+                .replace('·', " ");
             let span = at..at + 1 + details.clone().count();
-            let error = error_in(details.map(|line| line.strip_prefix(' ').unwrap_or(line)), "");
-            failures.push(RawFailure { name: format!("{class} > {sentence}"), span, ..error });
-        } else if line.starts_with(char::is_alphabetic) && lines[..at].last().is_none_or(|above| above.is_empty()) {
+            let error = error_in(
+                details.map(|line| line.strip_prefix(' ').unwrap_or(line)),
+                "",
+            );
+            failures.push(RawFailure {
+                name: format!("{class} > {sentence}"),
+                span,
+                ..error
+            });
+        } else if line.starts_with(char::is_alphabetic)
+            && lines[..at].last().is_none_or(|above| above.is_empty())
+        {
             class = line;
         }
     }
@@ -142,7 +207,10 @@ fn testdox_failures(lines: &[&str], run: Range<usize>) -> Vec<RawFailure> {
 }
 
 /// The message, frames and place of an error in a test of `class`.
-pub(in crate::extract) fn error_in<'a>(body: impl Iterator<Item = &'a str>, class: &str) -> RawFailure {
+pub(in crate::extract) fn error_in<'a>(
+    body: impl Iterator<Item = &'a str>,
+    class: &str,
+) -> RawFailure {
     let (mut message, mut frames) = (Vec::new(), Vec::new());
     let mut in_message = true;
     // Frameworks put a logged exception's trace into the message.
@@ -158,21 +226,42 @@ pub(in crate::extract) fn error_in<'a>(body: impl Iterator<Item = &'a str>, clas
             message.push(line);
         }
     }
-    let stem = |frame: &&Frame| frame.file.rsplit(['/', '\\', '.']).nth(1).unwrap_or_default().to_ascii_lowercase();
+    let stem = |frame: &&Frame| {
+        frame
+            .file
+            .rsplit(['/', '\\', '.'])
+            .nth(1)
+            .unwrap_or_default()
+            .to_ascii_lowercase()
+    };
     let in_project = || frames.iter().filter(|frame| frame.is_in_project());
     let own = in_project()
         .find(|frame| stem(frame).eq_ignore_ascii_case(class))
         .or_else(|| in_project().find(|frame| stem(frame).ends_with("test")));
-    let (file, line) = (own.map(|frame| frame.file.clone()), own.and_then(|frame| frame.line));
-    RawFailure { message: message.join("\n"), file, line, frames, ..RawFailure::default() }
+    let (file, line) = (
+        own.map(|frame| frame.file.clone()),
+        own.and_then(|frame| frame.line),
+    );
+    RawFailure {
+        message: message.join("\n"),
+        file,
+        line,
+        frames,
+        ..RawFailure::default()
+    }
 }
 
 fn frame(line: &str) -> Option<Frame> {
     let (file, number) = line.rsplit_once(':')?;
     let line = Some(number.parse().ok()?);
-    let is_path =
-        regex!(r"^(?:(?:/|[A-Za-z]:\\|phar://)[^:]+\.(?:phpt?|inc)|[^\s:]+\.phpt?|phpvfscomposer://.+|/\S+/phpunit)$");
-    is_path.is_match(file).then(|| Frame { function: None, file: file.to_owned(), line })
+    let is_path = regex!(
+        r"^(?:(?:/|[A-Za-z]:\\|phar://)[^:]+\.(?:phpt?|inc)|[^\s:]+\.phpt?|phpvfscomposer://.+|/\S+/phpunit)$"
+    );
+    is_path.is_match(file).then(|| Frame {
+        function: None,
+        file: file.to_owned(),
+        line,
+    })
 }
 
 #[cfg(test)]
@@ -188,10 +277,17 @@ mod tests {
 
     #[test]
     fn a_data_set_has_one_name_in_every_version() {
-        for title in [r#"A::b with data set "x (y)" (1, 'z')"#, "A::b@x (y) with data (1, 'z')", "A::b@x (y)"] {
+        for title in [
+            r#"A::b with data set "x (y)" (1, 'z')"#,
+            "A::b@x (y) with data (1, 'z')",
+            "A::b@x (y)",
+        ] {
             assert_eq!(without_arguments(title).0, r#"A::b with data set "x (y)""#);
         }
-        assert_eq!(without_arguments("A::b#2 with data (1)").0, "A::b with data set #2");
+        assert_eq!(
+            without_arguments("A::b#2 with data (1)").0,
+            "A::b with data set #2"
+        );
     }
 
     #[test]
@@ -202,7 +298,12 @@ mod tests {
     #[test]
     fn a_run_that_died_beside_one_that_failed_is_unfinished() {
         assert!(read(&format!("{START}..Killed\n{START}{END}")).unfinished);
-        assert!(read(&format!("{START}{END}PHP Fatal error:  Class 'Tax' not found")).unfinished);
+        assert!(
+            read(&format!(
+                "{START}{END}PHP Fatal error:  Class 'Tax' not found"
+            ))
+            .unfinished
+        );
         assert!(!read(&format!("{START}{START}{END}")).unfinished);
     }
 

@@ -35,18 +35,39 @@ impl<'a> Chain<'a> {
 
     /// The last exception's message, then its causes, nearest first.
     pub fn message(&self) -> String {
-        let mut exceptions = self.0.iter().rev().filter(|exception| !exception.message.is_empty());
+        let mut exceptions = self
+            .0
+            .iter()
+            .rev()
+            .filter(|exception| !exception.message.is_empty());
         let text = |exception: &Exception, limit: usize| {
-            exception.message.iter().take(limit).copied().collect::<Vec<_>>().join("\n")
+            exception
+                .message
+                .iter()
+                .take(limit)
+                .copied()
+                .collect::<Vec<_>>()
+                .join("\n")
         };
-        let last = exceptions.next().map(|exception| text(exception, MAX_MESSAGE_LINES));
-        let causes = exceptions.take(MAX_CAUSES).map(|cause| format!("Caused by: {}", text(cause, MAX_CAUSE_LINES)));
-        last.into_iter().chain(causes).collect::<Vec<_>>().join("\n")
+        let last = exceptions
+            .next()
+            .map(|exception| text(exception, MAX_MESSAGE_LINES));
+        let causes = exceptions
+            .take(MAX_CAUSES)
+            .map(|cause| format!("Caused by: {}", text(cause, MAX_CAUSE_LINES)));
+        last.into_iter()
+            .chain(causes)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// The last exception's frames, innermost first, then those of its causes.
     pub fn frames(&self) -> Vec<Frame> {
-        self.0.iter().rev().flat_map(|exception| exception.frames.iter().rev().cloned()).collect()
+        self.0
+            .iter()
+            .rev()
+            .flat_map(|exception| exception.frames.iter().rev().cloned())
+            .collect()
     }
 
     /// Where the last exception's message starts.
@@ -69,16 +90,28 @@ pub(super) fn frame(line: &str) -> Option<Frame> {
     let rest = line.trim_start().strip_prefix("File \"")?;
     let found = regex!(r#"^([^"]+)", line (\d+)(?:,? in (.+))?$"#).captures(rest)?;
     let function = found.get(3).map(|name| name.as_str().to_owned());
-    Some(Frame { function, file: found[1].to_owned(), line: found[2].parse().ok() })
+    Some(Frame {
+        function,
+        file: found[1].to_owned(),
+        line: found[2].parse().ok(),
+    })
 }
 
 /// Sorts the lines of one traceback into frames and message, and drops the source code that it quotes.
 pub(in crate::extract) fn exception<'a>(lines: &[&'a str]) -> Exception<'a> {
-    let is_group = lines.iter().any(|line| line.starts_with("  + Exception Group Traceback"));
+    let is_group = lines
+        .iter()
+        .any(|line| line.starts_with("  + Exception Group Traceback"));
     let mut exception = Exception::default();
     let mut frame_indent = None;
     for (index, line) in lines.iter().enumerate() {
-        let Some(line) = (if is_group { without_group_margin(line) } else { Some(*line) }) else { continue };
+        let Some(line) = (if is_group {
+            without_group_margin(line)
+        } else {
+            Some(*line)
+        }) else {
+            continue;
+        };
         let indent = line.len() - line.trim_start().len();
         if let Some(frame) = frame(line) {
             exception.frames.push(frame);

@@ -9,22 +9,43 @@ use crate::text::first_line;
 /// A test that fails the same way in a later run is one failure. With another error it is a second, so that a known
 /// flake in one run cannot hide a real failure in the next.
 pub(super) fn sum_of_runs(runs: impl IntoIterator<Item = RunnerOutput>) -> RunnerOutput {
-    let key =
-        |test: &RawFailure| (test.scope.clone(), test.file.clone(), test.name.clone(), mask(first_line(&test.message)));
+    let key = |test: &RawFailure| {
+        (
+            test.scope.clone(),
+            test.file.clone(),
+            test.name.clone(),
+            mask(first_line(&test.message)),
+        )
+    };
     let mut sum = RunnerOutput::default();
     let mut known = HashSet::new();
     for run in runs {
         sum.ran = ran_in_both(&sum, &run);
         let unnamed = run.counted.saturating_sub(run.failed.len());
-        let new: Vec<_> = run.failed.into_iter().filter(|test| !known.contains(&key(test))).collect();
+        let new: Vec<_> = run
+            .failed
+            .into_iter()
+            .filter(|test| !known.contains(&key(test)))
+            .collect();
         known.extend(new.iter().map(key));
-        sum.counted = sum.counted.saturating_add(unnamed).saturating_add(new.len());
+        sum.counted = sum
+            .counted
+            .saturating_add(unnamed)
+            .saturating_add(new.len());
         sum.failed.extend(new);
         sum.retried.extend(run.retried);
         sum.unfinished |= run.unfinished;
     }
-    let mut named: HashSet<_> = known.into_iter().map(|(scope, file, name, _)| (scope.or(file), name)).collect();
-    sum.retried.retain(|test| named.insert((test.scope.clone().or_else(|| test.file.clone()), test.name.clone())));
+    let mut named: HashSet<_> = known
+        .into_iter()
+        .map(|(scope, file, name, _)| (scope.or(file), name))
+        .collect();
+    sum.retried.retain(|test| {
+        named.insert((
+            test.scope.clone().or_else(|| test.file.clone()),
+            test.name.clone(),
+        ))
+    });
     sum
 }
 

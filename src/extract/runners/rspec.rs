@@ -9,7 +9,12 @@ use crate::text::regex;
 
 pub(super) const RUNNER: Runner = Runner {
     name: "rspec",
-    markers: &["Failure/Error:", " examples, ", "1 example, ", "Failed examples:"],
+    markers: &[
+        "Failure/Error:",
+        " examples, ",
+        "1 example, ",
+        "Failed examples:",
+    ],
     wraps: &[],
     parse,
 };
@@ -34,10 +39,13 @@ fn parse(lines: &[&str]) -> RunnerOutput {
     let mut reader = Reader::default();
     let mut at = 0;
     while at < lines.len() {
-        at = reader.read_error(lines, at).or_else(|| reader.read_try(lines, at)).unwrap_or_else(|| {
-            reader.read_line(lines[at], at);
-            at + 1
-        });
+        at = reader
+            .read_error(lines, at)
+            .or_else(|| reader.read_try(lines, at))
+            .unwrap_or_else(|| {
+                reader.read_line(lines[at], at);
+                at + 1
+            });
     }
     reader.finish(ruby::parallel_processes(lines))
 }
@@ -54,7 +62,10 @@ impl<'a> Reader<'a> {
         let end = failure.span.end;
         if !self.in_pending && self.headings.insert(lines[at]) {
             let position = (self.runs.len(), self.current.failed.len());
-            self.unlocated.entry(failure.name.clone()).or_default().push_back(position);
+            self.unlocated
+                .entry(failure.name.clone())
+                .or_default()
+                .push_back(position);
             self.current.failed.push(failure);
         }
         Some(end)
@@ -62,11 +73,19 @@ impl<'a> Reader<'a> {
 
     /// rspec-retry names an example by its location alone, and prints its error only if asked to.
     fn read_try(&mut self, lines: &[&'a str], at: usize) -> Option<usize> {
-        let line = Some(lines[at]).filter(|line| line.starts_with("1st Try") || line.contains("RSpec::Retry"))?;
-        let parts = regex!(r"(?:^1st Try error in|RSpec::Retry: 2nd try) ((\S+):(\d+))").captures(line)?;
-        let rest = lines[at + 1..].iter().take(if line.starts_with("1st") { MAX_MESSAGE_LINES } else { 0 });
-        let error: Vec<_> =
-            rest.take_while(|line| !line.contains("RSpec::Retry")).map(|line| line.trim_start()).collect();
+        let line = Some(lines[at])
+            .filter(|line| line.starts_with("1st Try") || line.contains("RSpec::Retry"))?;
+        let parts =
+            regex!(r"(?:^1st Try error in|RSpec::Retry: 2nd try) ((\S+):(\d+))").captures(line)?;
+        let rest = lines[at + 1..].iter().take(if line.starts_with("1st") {
+            MAX_MESSAGE_LINES
+        } else {
+            0
+        });
+        let error: Vec<_> = rest
+            .take_while(|line| !line.contains("RSpec::Retry"))
+            .map(|line| line.trim_start())
+            .collect();
         let failure = RawFailure {
             name: format!("example at line {}", &parts[3]),
             file: Some(parts[2].to_owned()),
@@ -97,29 +116,56 @@ impl<'a> Reader<'a> {
     }
 
     fn read_totals(&mut self, line: &str) {
-        let totals = regex!(r"^(\d+) examples?, (\d+) failures?(?:, (\d+) pendings?)?(?:, (\d+) errors? occurred.*)?$");
-        let Some(parts) = totals.captures(line) else { return };
-        let number = |group| parts.get(group).map_or(0, |digits| digits.as_str().parse().unwrap_or(usize::MAX));
+        let totals = regex!(
+            r"^(\d+) examples?, (\d+) failures?(?:, (\d+) pendings?)?(?:, (\d+) errors? occurred.*)?$"
+        );
+        let Some(parts) = totals.captures(line) else {
+            return;
+        };
+        let number = |group| {
+            parts
+                .get(group)
+                .map_or(0, |digits| digits.as_str().parse().unwrap_or(usize::MAX))
+        };
         let counted = number(2).saturating_add(number(4));
         if self.summaries.accept(counted) {
             let ran = Some(number(1).saturating_sub(number(3)));
-            self.runs.push(RunnerOutput { counted, ran, ..std::mem::take(&mut self.current) });
+            self.runs.push(RunnerOutput {
+                counted,
+                ran,
+                ..std::mem::take(&mut self.current)
+            });
             self.headings.clear();
         }
     }
 
     fn locate(&mut self, line: &'a str, at: usize) -> Option<()> {
-        let parts = regex!(r#"^rspec ['"]?((.+?\.\w+)(?::(\d+)|\[[\d:]+\]))['"]? # ?(.*)"#).captures(line)?;
+        let parts = regex!(r#"^rspec ['"]?((.+?\.\w+)(?::(\d+)|\[[\d:]+\]))['"]? # ?(.*)"#)
+            .captures(line)?;
         let (file, name) = (&parts[2], parts[4].trim());
         self.failed_locations.insert(parts.get(1)?.as_str());
-        let failure = if let Some((run, index)) = self.unlocated.get_mut(name).and_then(VecDeque::pop_front) {
-            self.runs.get_mut(run).unwrap_or(&mut self.current).failed.get_mut(index)?
+        let failure = if let Some((run, index)) =
+            self.unlocated.get_mut(name).and_then(VecDeque::pop_front)
+        {
+            self.runs
+                .get_mut(run)
+                .unwrap_or(&mut self.current)
+                .failed
+                .get_mut(index)?
         } else {
-            let run = self.runs.last_mut().filter(|run| run.failed.len() < run.counted)?;
-            run.failed.push(RawFailure { name: name.to_owned(), span: at..at + 1, ..RawFailure::default() });
+            let run = self
+                .runs
+                .last_mut()
+                .filter(|run| run.failed.len() < run.counted)?;
+            run.failed.push(RawFailure {
+                name: name.to_owned(),
+                span: at..at + 1,
+                ..RawFailure::default()
+            });
             run.failed.last_mut()?
         };
-        failure.line = ruby::line_in(file, &failure.frames).or_else(|| parts.get(3)?.as_str().parse().ok());
+        failure.line =
+            ruby::line_in(file, &failure.frames).or_else(|| parts.get(3)?.as_str().parse().ok());
         failure.file = Some(file.to_owned());
         Some(())
     }
@@ -131,9 +177,15 @@ impl<'a> Reader<'a> {
         let all_are_located = output.ran.is_some()
             && !output.unfinished
             && self.failed_locations.len() >= output.counted
-            && !self.failed_locations.iter().any(|location| location.ends_with(']'));
+            && !self
+                .failed_locations
+                .iter()
+                .any(|location| location.ends_with(']'));
         if all_are_located {
-            let passed = self.tries.into_iter().filter(|(location, _)| self.failed_locations.insert(location));
+            let passed = self
+                .tries
+                .into_iter()
+                .filter(|(location, _)| self.failed_locations.insert(location));
             output.retried = passed.map(|(_, failure)| failure).collect();
         }
         output
@@ -142,29 +194,57 @@ impl<'a> Reader<'a> {
 
 fn entry(lines: &[&str], at: usize) -> Option<RawFailure> {
     let line = Some(lines[at]).filter(|line| line.starts_with("  ") && line.contains(')'))?;
-    let name = regex!(r"^  \d+\) (.*?)(?: FIXED)?$").captures(line)?.get(1)?.as_str().trim();
-    let length = lines[at + 1..].iter().take_while(|line| line.is_empty() || line.starts_with("   ")).count();
+    let name = regex!(r"^  \d+\) (.*?)(?: FIXED)?$")
+        .captures(line)?
+        .get(1)?
+        .as_str()
+        .trim();
+    let length = lines[at + 1..]
+        .iter()
+        .take_while(|line| line.is_empty() || line.starts_with("   "))
+        .count();
     let body = &lines[at + 1..at + 1 + length];
-    let mut failure = RawFailure { name: name.to_owned(), span: at..at + 1 + length, ..error_in(body) };
-    let own = failure.frames.iter().rfind(|frame| ruby::is_test_file(&frame.file));
+    let mut failure = RawFailure {
+        name: name.to_owned(),
+        span: at..at + 1 + length,
+        ..error_in(body)
+    };
+    let own = failure
+        .frames
+        .iter()
+        .rfind(|frame| ruby::is_test_file(&frame.file));
     failure.file = own.map(|frame| frame.file.clone());
-    failure.line = failure.file.as_deref().and_then(|file| ruby::line_in(file, &failure.frames));
+    failure.line = failure
+        .file
+        .as_deref()
+        .and_then(|file| ruby::line_in(file, &failure.frames));
     // Mocha numbers its failures alike.
-    (!failure.frames.is_empty() || body.iter().any(|line| line.contains("Failure/Error:"))).then_some(failure)
+    (!failure.frames.is_empty() || body.iter().any(|line| line.contains("Failure/Error:")))
+        .then_some(failure)
 }
 
 fn load_error(lines: &[&str], at: usize) -> Option<RawFailure> {
-    let heading = regex!(r"^(?:An error occurred while loading (\S+)\.(?:$| - Did)|While loading (\S+) an? `)");
+    let heading = regex!(
+        r"^(?:An error occurred while loading (\S+)\.(?:$| - Did)|While loading (\S+) an? `)"
+    );
     let line = Some(lines[at]).filter(|line| line.contains("hile loading "))?;
     let parts = heading.captures(line)?;
-    let file = parts.get(1).or_else(|| parts.get(2))?.as_str().trim_start_matches("./");
+    let file = parts
+        .get(1)
+        .or_else(|| parts.get(2))?
+        .as_str()
+        .trim_start_matches("./");
     let is_inside = |line: &&&str| {
         line.is_empty()
             || line.starts_with([' ', '#'])
-            || regex!(r"^(?:Failure/Error:|[A-Z]\w*(?:::\w+)*:$)").is_match(line) && **line != "Failures:"
+            || regex!(r"^(?:Failure/Error:|[A-Z]\w*(?:::\w+)*:$)").is_match(line)
+                && **line != "Failures:"
     };
     let end = at + 1 + lines[at + 1..].iter().take_while(is_inside).count();
-    let suggestions = lines[at + 1..end].iter().take_while(|line| line.trim_start().starts_with("rspec ")).count();
+    let suggestions = lines[at + 1..end]
+        .iter()
+        .take_while(|line| line.trim_start().starts_with("rspec "))
+        .count();
     let error = error_in(&lines[at + 1 + suggestions..end]);
     Some(RawFailure {
         name: file.to_owned(),
@@ -197,8 +277,14 @@ pub(in crate::extract) fn error_in(body: &[&str]) -> RawFailure {
         }
     }
     // An exception's class stands on a line of its own, where Ruby and the patterns have it before the message.
-    let message = regex!(r"(?m)^([A-Z]\w*(?:::\w+)*:)\n").replace_all(&message.join("\n"), "$1 ").into_owned();
-    RawFailure { message, frames, ..RawFailure::default() }
+    let message = regex!(r"(?m)^([A-Z]\w*(?:::\w+)*:)\n")
+        .replace_all(&message.join("\n"), "$1 ")
+        .into_owned();
+    RawFailure {
+        message,
+        frames,
+        ..RawFailure::default()
+    }
 }
 
 #[cfg(test)]
@@ -213,27 +299,42 @@ mod tests {
 
     #[test]
     fn the_sum_of_parallel_processes_is_not_counted_again() {
-        let output = read(&format!("{RUN}Finished in 1 second\n3 examples, 0 failures\n\n5 examples, 1 failure"));
-        assert_eq!((output.failed.len(), output.counted, output.ran), (1, 1, Some(5)));
+        let output = read(&format!(
+            "{RUN}Finished in 1 second\n3 examples, 0 failures\n\n5 examples, 1 failure"
+        ));
+        assert_eq!(
+            (output.failed.len(), output.counted, output.ran),
+            (1, 1, Some(5))
+        );
     }
 
     #[test]
     fn a_parallel_process_that_died_leaves_the_run_unfinished() {
         assert!(
-            read(&format!("2 processes for 4 specs, ~ 2 specs per process\n{RUN}2 examples, 1 failure")).unfinished
+            read(&format!(
+                "2 processes for 4 specs, ~ 2 specs per process\n{RUN}2 examples, 1 failure"
+            ))
+            .unfinished
         );
     }
 
     #[test]
     fn a_shared_example_that_failed_every_try_did_not_pass_on_a_retry() {
-        let log =
-            format!("RSpec::Retry: 2nd try ./spec/shared.rb:3\n{RUN}rspec './spec/cart_spec.rb[1:2]' # Cart pays");
+        let log = format!(
+            "RSpec::Retry: 2nd try ./spec/shared.rb:3\n{RUN}rspec './spec/cart_spec.rb[1:2]' # Cart pays"
+        );
         let output = read(&log);
-        assert_eq!((output.failed[0].file.as_deref(), output.retried.len()), (Some("./spec/cart_spec.rb"), 0));
+        assert_eq!(
+            (output.failed[0].file.as_deref(), output.retried.len()),
+            (Some("./spec/cart_spec.rb"), 0)
+        );
     }
 
     #[test]
     fn another_runners_numbered_failures_are_left_alone() {
-        assert!(read("  1) Cart\n       pays:\n     Error: declined\n      at pay (cart.js:1:2)").is_empty());
+        assert!(
+            read("  1) Cart\n       pays:\n     Error: declined\n      at pay (cart.js:1:2)")
+                .is_empty()
+        );
     }
 }

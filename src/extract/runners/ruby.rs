@@ -5,14 +5,20 @@ use crate::text::regex;
 
 /// One line of a backtrace, without its indentation. Ruby 3.4 changed the opening quote.
 pub(super) fn frame(line: &str) -> Option<Frame> {
-    let parts = regex!(r"^((?:[A-Za-z]:)?[^\s:]+|<internal:[^>]+>):(\d+)(?::in [`'](.*)')?$").captures(line)?;
+    let parts = regex!(r"^((?:[A-Za-z]:)?[^\s:]+|<internal:[^>]+>):(\d+)(?::in [`'](.*)')?$")
+        .captures(line)?;
     let function = parts.get(3).map(|name| name.as_str().to_owned());
     let is_code = function.is_some() || parts[1].ends_with(".rb");
-    is_code.then(|| Frame { function, file: parts[1].to_owned(), line: parts[2].parse().ok() })
+    is_code.then(|| Frame {
+        function,
+        file: parts[1].to_owned(),
+        line: parts[2].parse().ok(),
+    })
 }
 
 pub(super) fn is_test_file(path: &str) -> bool {
-    regex!(r"(?:_test|_spec|(?:^|/)test_[^/]+)\.rb$").is_match(path) && !path.ends_with("test_helper.rb")
+    regex!(r"(?:_test|_spec|(?:^|/)test_[^/]+)\.rb$").is_match(path)
+        && !path.ends_with("test_helper.rb")
 }
 
 pub(super) fn line_in(file: &str, frames: &[Frame]) -> Option<u32> {
@@ -24,7 +30,9 @@ pub(super) fn line_in(file: &str, frames: &[Frame]) -> Option<u32> {
 pub(super) fn parallel_processes(lines: &[&str]) -> usize {
     let announcement = regex!(r"^(\d+) process(?:es)? for \d+ (?:spec|test)s?, ~");
     let announced = lines.iter().filter(|line| line.contains(" per process"));
-    announced.filter_map(|line| announcement.captures(line)?[1].parse().ok()).fold(0, usize::saturating_add)
+    announced
+        .filter_map(|line| announcement.captures(line)?[1].parse().ok())
+        .fold(0, usize::saturating_add)
 }
 
 /// Tells a run's own totals from the sum that parallel_tests prints last, which no "Finished in" announces.

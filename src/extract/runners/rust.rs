@@ -9,7 +9,13 @@ use crate::text::regex;
 const MAX_MESSAGE_LINES: usize = 30;
 
 /// Panics that only pass on another thread's.
-const RELAYED: &[&str] = &["Any { .. }", "value: Any", "JoinError::Panic", "a scoped thread panicked", "PoisonError"];
+const RELAYED: &[&str] = &[
+    "Any { .. }",
+    "value: Any",
+    "JoinError::Panic",
+    "a scoped thread panicked",
+    "PoisonError",
+];
 
 /// What the standard library and the runners print after a message.
 #[rustfmt::skip]
@@ -21,7 +27,9 @@ const AFTER_A_MESSAGE: &[&str] = &[
 
 /// The last line of a crashed test's message, from `SEGV`, `SIGSEGV` or `signal: 11, SIGSEGV: invalid memory reference`.
 pub(super) fn crash_message(ending: &str) -> String {
-    let signal = regex!(r"(?:^(?:SIG)?|, SIG)([A-Z]+)(?::|$)").captures(ending).filter(|found| &found[1] != "ABORT");
+    let signal = regex!(r"(?:^(?:SIG)?|, SIG)([A-Z]+)(?::|$)")
+        .captures(ending)
+        .filter(|found| &found[1] != "ABORT");
     signal.map_or_else(
         || format!("test process ended: {ending}"),
         |found| format!("test process ended: SIG{}", &found[1]),
@@ -50,29 +58,58 @@ struct Error<'a> {
 }
 
 /// Describes the failure of test `name` from its output. `span` is used if that output holds no error.
-pub(in crate::extract) fn failure(name: &str, binary: &Binary, output: &[Line], span: Range<usize>) -> RawFailure {
-    let mut failure = RawFailure { name: name.to_owned(), scope: binary.name.clone(), span, ..RawFailure::default() };
+pub(in crate::extract) fn failure(
+    name: &str,
+    binary: &Binary,
+    output: &[Line],
+    span: Range<usize>,
+) -> RawFailure {
+    let mut failure = RawFailure {
+        name: name.to_owned(),
+        scope: binary.name.clone(),
+        span,
+        ..RawFailure::default()
+    };
     let note = should_panic_note(output);
-    let errors = if note.is_some_and(|it| it.starts_with("test did not")) { Vec::new() } else { errors(output) };
+    let errors = if note.is_some_and(|it| it.starts_with("test did not")) {
+        Vec::new()
+    } else {
+        errors(output)
+    };
     let mut message: Vec<&str> = Vec::new();
     if let Some((error, cause)) = decisive(name, &errors) {
         failure.span = error.span.clone();
-        failure.frames = cause.into_iter().chain([error]).flat_map(Error::frames).collect();
+        failure.frames = cause
+            .into_iter()
+            .chain([error])
+            .flat_map(Error::frames)
+            .collect();
         message.extend(&error.message);
-        message.extend(cause.iter().flat_map(|cause| ["Caused by:"].into_iter().chain(cause.message.iter().copied())));
+        message.extend(cause.iter().flat_map(|cause| {
+            ["Caused by:"]
+                .into_iter()
+                .chain(cause.message.iter().copied())
+        }));
         if let Some(place) = error.place_in_test(name, binary) {
             (failure.file, failure.line) = (Some(place.file), place.line);
         }
     }
     if let Some(note) = note {
-        let (text, place) = note.split_once(" at ").map_or((note, None), |(text, at)| (text, place(at)));
+        let (text, place) = note
+            .split_once(" at ")
+            .map_or((note, None), |(text, at)| (text, place(at)));
         message.push(text);
         if let Some(place) = place {
             (failure.file, failure.line) = (Some(place.file), place.line);
         }
     }
     if message.is_empty() {
-        message.extend(output.iter().map(|(_, line)| *line).find(|line| is_diagnostic(line)));
+        message.extend(
+            output
+                .iter()
+                .map(|(_, line)| *line)
+                .find(|line| is_diagnostic(line)),
+        );
     }
     failure.message = message.join("\n");
     failure
@@ -86,8 +123,12 @@ pub(super) fn panic_header(line: &str) -> Option<(&str, &str)> {
 }
 
 fn should_panic_note<'a>(output: &[Line<'a>]) -> Option<&'a str> {
-    let mut notes = output.iter().filter_map(|(_, line)| line.strip_prefix("note: "));
-    notes.find(|note| note.starts_with("test did not panic as expected") || note.starts_with("panic did not "))
+    let mut notes = output
+        .iter()
+        .filter_map(|(_, line)| line.strip_prefix("note: "));
+    notes.find(|note| {
+        note.starts_with("test did not panic as expected") || note.starts_with("panic did not ")
+    })
 }
 
 /// A compiler's error in a doctest, or that of a custom harness or the runtime.
@@ -110,20 +151,40 @@ fn errors<'a>(output: &[Line<'a>]) -> Vec<Error<'a>> {
         in_panic_message = is_panic || in_panic_message && !ends_message(line);
     }
     let ends = starts.iter().skip(1).copied().chain([output.len()]);
-    starts.iter().zip(ends).filter_map(|(start, end)| Error::read(&output[*start..end])).collect()
+    starts
+        .iter()
+        .zip(ends)
+        .filter_map(|(start, end)| Error::read(&output[*start..end]))
+        .collect()
 }
 
 /// The error that failed the test, and its cause if it only relays one. Others were caught, or are another thread's.
-fn decisive<'e, 'a>(name: &str, errors: &'e [Error<'a>]) -> Option<(&'e Error<'a>, Option<&'e Error<'a>>)> {
+fn decisive<'e, 'a>(
+    name: &str,
+    errors: &'e [Error<'a>],
+) -> Option<(&'e Error<'a>, Option<&'e Error<'a>>)> {
     // An older harness answers a returned error with a panic of its own, and so does the runtime before it aborts.
     let is_echo = |error: &Error| {
-        let echoes = ["the test returned a termination value", "panic in a destructor", "function that cannot unwind"];
+        let echoes = [
+            "the test returned a termination value",
+            "panic in a destructor",
+            "function that cannot unwind",
+        ];
         error.says(&echoes)
     };
-    let is_own = |error: &Error| error.thread.is_none_or(|thread| thread == name || thread == "main");
-    let own = errors.iter().rposition(|error| is_own(error) && !is_echo(error));
+    let is_own = |error: &Error| {
+        error
+            .thread
+            .is_none_or(|thread| thread == name || thread == "main")
+    };
+    let own = errors
+        .iter()
+        .rposition(|error| is_own(error) && !is_echo(error));
     let at = own.or(errors.len().checked_sub(1))?;
-    let cause = errors[..at].iter().rfind(|earlier| earlier.thread.is_some()).filter(|_| errors[at].says(RELAYED));
+    let cause = errors[..at]
+        .iter()
+        .rfind(|earlier| earlier.thread.is_some())
+        .filter(|_| errors[at].says(RELAYED));
     Some((&errors[at], cause))
 }
 
@@ -137,15 +198,26 @@ fn ends_message(line: &str) -> bool {
 /// `src/lib.rs:9:35`
 fn place(text: &str) -> Option<Frame> {
     let found = regex!(r"^(.+?):(\d+)(?::\d+)?:?$").captures(text)?;
-    Some(Frame { function: None, file: found[1].replace('\\', "/"), line: found[2].parse().ok() })
+    Some(Frame {
+        function: None,
+        file: found[1].replace('\\', "/"),
+        line: found[2].parse().ok(),
+    })
 }
 
 impl<'a> Error<'a> {
     fn read(lines: &[Line<'a>]) -> Option<Self> {
         let (&(start, first), rest) = lines.split_first()?;
-        let body = &rest[..rest.iter().position(|(_, line)| ends_message(line)).unwrap_or(rest.len())];
+        let body = &rest[..rest
+            .iter()
+            .position(|(_, line)| ends_message(line))
+            .unwrap_or(rest.len())];
         let end = body.last().map_or(start, |(index, _)| *index) + 1;
-        let mut error = Self { span: start..end, backtrace: backtrace(&rest[body.len()..]), ..Self::default() };
+        let mut error = Self {
+            span: start..end,
+            backtrace: backtrace(&rest[body.len()..]),
+            ..Self::default()
+        };
         let body = body.iter().map(|(_, line)| *line);
         match panic_header(first) {
             None => error.message = [first].into_iter().chain(body).collect(),
@@ -165,7 +237,9 @@ impl<'a> Error<'a> {
     /// Before Rust 1.73, the message came first: `panicked at 'no price', src/lib.rs:9:35`.
     fn read_quoted(&mut self, lines: impl Iterator<Item = &'a str>) {
         for line in lines {
-            let last = line.rsplit_once("', ").and_then(|(text, at)| Some((text, place(at)?)));
+            let last = line
+                .rsplit_once("', ")
+                .and_then(|(text, at)| Some((text, place(at)?)));
             if let Some((text, place)) = last {
                 self.message.push(text);
                 self.place = Some(place);
@@ -176,12 +250,17 @@ impl<'a> Error<'a> {
     }
 
     fn says(&self, phrases: &[&str]) -> bool {
-        self.message.iter().any(|line| phrases.iter().any(|phrase| line.contains(phrase)))
+        self.message
+            .iter()
+            .any(|line| phrases.iter().any(|phrase| line.contains(phrase)))
     }
 
     fn frames(&self) -> Vec<Frame> {
         // Its file stands for the unknown function, so that `unwrap`s in different files are different failures.
-        let place = self.place.iter().map(|it| Frame { function: Some(repository_path(&it.file)), ..it.clone() });
+        let place = self.place.iter().map(|it| Frame {
+            function: Some(repository_path(&it.file)),
+            ..it.clone()
+        });
         place.chain(self.backtrace_from_the_workspace()).collect()
     }
 
@@ -189,31 +268,57 @@ impl<'a> Error<'a> {
     fn backtrace_from_the_workspace(&self) -> impl Iterator<Item = Frame> {
         let place = self.place.as_ref().filter(|place| place.is_in_project());
         let package = place.and_then(|place| {
-            let frame = self.backtrace.iter().find(|frame| frame.line == place.line && frame.file.starts_with("./"))?;
+            let frame = self
+                .backtrace
+                .iter()
+                .find(|frame| frame.line == place.line && frame.file.starts_with("./"))?;
             place.file.strip_suffix(&frame.file[2..])
         });
-        self.backtrace.iter().map(move |frame| match (package, frame.file.strip_prefix("./")) {
-            (Some(package), Some(file)) => Frame { file: format!("{package}{file}"), ..frame.clone() },
-            _ => frame.clone(),
-        })
+        self.backtrace.iter().map(
+            move |frame| match (package, frame.file.strip_prefix("./")) {
+                (Some(package), Some(file)) => Frame {
+                    file: format!("{package}{file}"),
+                    ..frame.clone()
+                },
+                _ => frame.clone(),
+            },
+        )
     }
 
     /// The test's own frame. Without a backtrace, the panic's place, unless that is plainly in other code.
     fn place_in_test(&self, name: &str, binary: &Binary) -> Option<Frame> {
         let suffix = format!("::{name}");
-        let is_the_test = |function: &str| function.trim_end_matches("::{{closure}}").ends_with(&suffix);
-        let mut frames = self.backtrace_from_the_workspace().filter(Frame::is_in_project);
+        let is_the_test = |function: &str| {
+            function
+                .trim_end_matches("::{{closure}}")
+                .ends_with(&suffix)
+        };
+        let mut frames = self
+            .backtrace_from_the_workspace()
+            .filter(Frame::is_in_project);
         let own = frames.find(|frame| frame.function.as_deref().is_some_and(is_the_test));
-        own.or_else(|| self.place.clone().filter(|place| place.is_in_project() && may_hold(&place.file, name, binary)))
-            .or_else(|| integration_test_beside(self.place.as_ref()?, binary))
+        own.or_else(|| {
+            self.place
+                .clone()
+                .filter(|place| place.is_in_project() && may_hold(&place.file, name, binary))
+        })
+        .or_else(|| integration_test_beside(self.place.as_ref()?, binary))
     }
 }
 
 /// Where Cargo looks for an integration test, in the package whose source panicked.
 fn integration_test_beside(place: &Frame, binary: &Binary) -> Option<Frame> {
-    let name = binary.name.as_ref().filter(|_| binary.is_integration_test && place.is_in_project())?;
-    let package = place.file.get(..format!("/{}", place.file).rfind("/src/")?)?;
-    Some(Frame { file: format!("{package}tests/{name}.rs"), ..Frame::default() })
+    let name = binary
+        .name
+        .as_ref()
+        .filter(|_| binary.is_integration_test && place.is_in_project())?;
+    let package = place
+        .file
+        .get(..format!("/{}", place.file).rfind("/src/")?)?;
+    Some(Frame {
+        file: format!("{package}tests/{name}.rs"),
+        ..Frame::default()
+    })
 }
 
 fn may_hold(file: &str, test: &str, binary: &Binary) -> bool {
@@ -222,17 +327,29 @@ fn may_hold(file: &str, test: &str, binary: &Binary) -> bool {
         return has_part("tests") || !has_part("src");
     }
     let module = test.split_once("::").map(|(module, _)| module);
-    module.is_none_or(|module| module.starts_with("test") || has_part(module)) || has_part("lib") || has_part("main")
+    module.is_none_or(|module| module.starts_with("test") || has_part(module))
+        || has_part("lib")
+        || has_part("main")
 }
 
 fn backtrace(lines: &[Line]) -> Vec<Frame> {
     let frame = |pair: &[Line]| {
         let at = place(pair[1].1.trim_start().strip_prefix("at ")?)?;
-        let found = regex!(r"^\s*(?:\d+:\s+)?(?:0x[0-9a-f]+ - )?(.+?)(?:::h[0-9a-f]{16})?$").captures(pair[0].1)?;
-        Some(Frame { function: Some(found[1].to_owned()), ..at })
+        let found = regex!(r"^\s*(?:\d+:\s+)?(?:0x[0-9a-f]+ - )?(.+?)(?:::h[0-9a-f]{16})?$")
+            .captures(pair[0].1)?;
+        Some(Frame {
+            function: Some(found[1].to_owned()),
+            ..at
+        })
     };
-    let has_backtrace = lines.first().is_some_and(|(_, line)| line.ends_with("tack backtrace:"));
-    lines.windows(2).take_while(|_| has_backtrace).filter_map(frame).collect()
+    let has_backtrace = lines
+        .first()
+        .is_some_and(|(_, line)| line.ends_with("tack backtrace:"));
+    lines
+        .windows(2)
+        .take_while(|_| has_backtrace)
+        .filter_map(frame)
+        .collect()
 }
 
 #[cfg(test)]
@@ -240,7 +357,12 @@ mod tests {
     use super::*;
 
     fn read(output: &str) -> RawFailure {
-        failure("cart::adds", &Binary::default(), &output.lines().enumerate().collect::<Vec<_>>(), 0..1)
+        failure(
+            "cart::adds",
+            &Binary::default(),
+            &output.lines().enumerate().collect::<Vec<_>>(),
+            0..1,
+        )
     }
 
     #[test]
@@ -252,7 +374,10 @@ mod tests {
         ] {
             let test = read(output);
             assert_eq!(test.message, "no 'jam'\nin stock");
-            assert_eq!((test.file.as_deref(), test.line), (Some("src/cart.rs"), Some(9)));
+            assert_eq!(
+                (test.file.as_deref(), test.line),
+                (Some("src/cart.rs"), Some(9))
+            );
         }
     }
 
@@ -267,7 +392,10 @@ mod tests {
 
     #[test]
     fn both_runners_words_for_a_signal_give_one_message() {
-        assert_eq!(crash_message("signal: 11, SIGSEGV: invalid memory reference"), crash_message("SEGV"));
+        assert_eq!(
+            crash_message("signal: 11, SIGSEGV: invalid memory reference"),
+            crash_message("SEGV")
+        );
         assert_eq!(crash_message("SIGSEGV"), crash_message("SEGV"));
     }
 
@@ -286,6 +414,9 @@ mod tests {
             "thread 'cart::adds' panicked at core/src/price.rs:9:5:\nno price\nstack backtrace:\n   0: shop::price\n   \
              at ./src/price.rs:9:5\n   1: shop::cart::adds\n   at ./src/cart.rs:3:1",
         );
-        assert_eq!((test.file.as_deref(), test.line), (Some("core/src/cart.rs"), Some(3)));
+        assert_eq!(
+            (test.file.as_deref(), test.line),
+            (Some("core/src/cart.rs"), Some(3))
+        );
     }
 }

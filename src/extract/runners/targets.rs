@@ -9,8 +9,18 @@ use super::{RUNNERS, RawFailure, RunnerOutput, googletest};
 use crate::text::regex;
 
 /// The runners that are read inside a target.
-pub(super) const INNER_RUNNERS: &[&str] =
-    &["cargo test", "go-test", "googletest", "jest", "minitest", "mocha", "pytest", "rspec", "unittest", "vitest"];
+pub(super) const INNER_RUNNERS: &[&str] = &[
+    "cargo test",
+    "go-test",
+    "googletest",
+    "jest",
+    "minitest",
+    "mocha",
+    "pytest",
+    "rspec",
+    "unittest",
+    "vitest",
+];
 const MAX_MESSAGE_LINES: usize = 12;
 
 #[derive(Clone, PartialEq)]
@@ -52,27 +62,50 @@ impl<'a> Printed<'a> {
     }
 
     fn in_step(&self, span: &Range<usize>) -> Option<Range<usize>> {
-        let places = self.places.get(span.start..span.end.min(self.places.len()))?;
+        let places = self
+            .places
+            .get(span.start..span.end.min(self.places.len()))?;
         Some(*places.first()?..places.last()? + 1)
     }
 }
 
 /// One failed run of the target `name`, whose result is on the line `at`.
 pub(super) fn failures(name: &str, at: usize, ending: &Ending, printed: &Printed) -> RunnerOutput {
-    let mut output = if printed.lines.iter().any(|line| line.contains(googletest::STARTED)) {
+    let mut output = if printed
+        .lines
+        .iter()
+        .any(|line| line.contains(googletest::STARTED))
+    {
         googletest::read(&printed.lines, Some(ending.message()))
     } else {
         inner_tests(&printed.lines)
     };
     if output.failed.is_empty() {
-        let whole = printed.in_step(&(0..printed.lines.len())).unwrap_or(at..at + 1);
-        let span = if whole.start == at + 1 { at..whole.end } else { whole };
-        let failure =
-            RawFailure { name: name.to_owned(), message: message(ending, printed), span, ..Default::default() };
-        return RunnerOutput { failed: vec![failure], counted: 1, ..RunnerOutput::default() };
+        let whole = printed
+            .in_step(&(0..printed.lines.len()))
+            .unwrap_or(at..at + 1);
+        let span = if whole.start == at + 1 {
+            at..whole.end
+        } else {
+            whole
+        };
+        let failure = RawFailure {
+            name: name.to_owned(),
+            message: message(ending, printed),
+            span,
+            ..Default::default()
+        };
+        return RunnerOutput {
+            failed: vec![failure],
+            counted: 1,
+            ..RunnerOutput::default()
+        };
     }
     // The named tests must not stand for a crash or a hang that came after them.
-    output.unfinished |= !output.failed.iter().any(|test| test.message.ends_with(ending.message()));
+    output.unfinished |= !output
+        .failed
+        .iter()
+        .any(|test| test.message.ends_with(ending.message()));
     output.counted = output.counted.max(output.failed.len());
     for test in output.failed.iter_mut().chain(&mut output.retried) {
         test.span = printed.in_step(&test.span).unwrap_or(at..at + 1);
@@ -83,26 +116,47 @@ pub(super) fn failures(name: &str, at: usize, ending: &Ending, printed: &Printed
 
 /// The failures of a run that a later one made good.
 pub(super) fn as_retried(output: RunnerOutput) -> RunnerOutput {
-    RunnerOutput { retried: output.failed, ..RunnerOutput::default() }
+    RunnerOutput {
+        retried: output.failed,
+        ..RunnerOutput::default()
+    }
 }
 
 /// A parent's `runs`, and the failures of inner runners that the step ran by themselves, which `wraps` would hide.
 /// `outside` is the step with the targets' output blanked.
 pub(super) fn with_the_rest_of_the_step(runs: Vec<RunnerOutput>, outside: &[&str]) -> RunnerOutput {
-    let ran = runs.iter().filter_map(|run| run.ran).reduce(usize::saturating_add);
+    let ran = runs
+        .iter()
+        .filter_map(|run| run.ran)
+        .reduce(usize::saturating_add);
     let own = sum_of_runs(runs);
     let rest = (!own.is_empty()).then(|| inner_tests(outside));
-    RunnerOutput { ran, ..sum_of_runs([own].into_iter().chain(rest)) }
+    RunnerOutput {
+        ran,
+        ..sum_of_runs([own].into_iter().chain(rest))
+    }
 }
 
 fn inner_tests(lines: &[&str]) -> RunnerOutput {
     let is_present = |marker: &&str| lines.iter().any(|line| line.contains(marker));
-    let runners = RUNNERS.iter().filter(|runner| INNER_RUNNERS.contains(&runner.name));
+    let runners = RUNNERS
+        .iter()
+        .filter(|runner| INNER_RUNNERS.contains(&runner.name));
     let present = runners.filter(|runner| runner.markers.iter().any(is_present));
-    let outputs: Vec<_> =
-        present.map(|runner| (runner, (runner.parse)(lines))).filter(|(_, output)| !output.is_empty()).collect();
-    let wrapped: Vec<_> = outputs.iter().flat_map(|(runner, _)| runner.wraps).collect();
-    sum_of_runs(outputs.into_iter().filter(|(runner, _)| !wrapped.contains(&&runner.name)).map(|(_, output)| output))
+    let outputs: Vec<_> = present
+        .map(|runner| (runner, (runner.parse)(lines)))
+        .filter(|(_, output)| !output.is_empty())
+        .collect();
+    let wrapped: Vec<_> = outputs
+        .iter()
+        .flat_map(|(runner, _)| runner.wraps)
+        .collect();
+    sum_of_runs(
+        outputs
+            .into_iter()
+            .filter(|(runner, _)| !wrapped.contains(&&runner.name))
+            .map(|(_, output)| output),
+    )
 }
 
 /// The errors that name a place in the source, as Catch2's, doctest's and Boost's do, else the program's last words.
@@ -112,16 +166,25 @@ fn message(ending: &Ending, printed: &Printed) -> String {
     let mut parts = Vec::new();
     let mut continues = false;
     for line in &printed.lines {
-        continues = placed.is_match(line) || (continues && (line.starts_with(' ') || line.starts_with("with ")));
-        parts.extend(if continues { Some(*line) } else { googletest::last_words(line) });
+        continues = placed.is_match(line)
+            || (continues && (line.starts_with(' ') || line.starts_with("with ")));
+        parts.extend(if continues {
+            Some(*line)
+        } else {
+            googletest::last_words(line)
+        });
         if parts.len() >= MAX_MESSAGE_LINES {
             break;
         }
     }
     if parts.is_empty() && *ending == Ending::Failed {
-        let last = printed.lines.iter().rfind(|line| line.contains(char::is_alphanumeric));
+        let last = printed
+            .lines
+            .iter()
+            .rfind(|line| line.contains(char::is_alphanumeric));
         // An unknown runner's totals read the same whichever test failed.
-        let totals = regex!(r"(?i)\b\d+ (?:tests? )?(?:fail|pass)|\bfail\w*[:=] ?\d|^\W*fail\w*\W*$");
+        let totals =
+            regex!(r"(?i)\b\d+ (?:tests? )?(?:fail|pass)|\bfail\w*[:=] ?\d|^\W*fail\w*\W*$");
         parts.extend(last.filter(|line| !totals.is_match(line)));
     }
     parts.push(ending.message());

@@ -9,7 +9,12 @@ use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::{Frame, repository_path};
 use crate::text::{regex, shorten};
 
-pub(super) const RUNNER: Runner = Runner { name: "unittest", markers: &[THICK_RULE, "FAILED ("], wraps: &[], parse };
+pub(super) const RUNNER: Runner = Runner {
+    name: "unittest",
+    markers: &[THICK_RULE, "FAILED ("],
+    wraps: &[],
+    parse,
+};
 
 const THICK_RULE: &str = "======================================================================";
 const THIN_RULE: &str = "----------------------------------------------------------------------";
@@ -26,7 +31,11 @@ fn parse(lines: &[&str]) -> RunnerOutput {
     let mut in_pytest = false;
     for (index, line) in lines.iter().enumerate() {
         // What pytest's tests print is no report of the step's own.
-        in_pytest = if in_pytest { !ends_pytest(line) } else { starts_pytest(line) };
+        in_pytest = if in_pytest {
+            !ends_pytest(line)
+        } else {
+            starts_pytest(line)
+        };
         if in_pytest {
             continue;
         }
@@ -45,15 +54,19 @@ fn parse(lines: &[&str]) -> RunnerOutput {
 }
 
 fn starts_pytest(line: &str) -> bool {
-    line.starts_with(['=', '-']) && regex!(r"^(?:=+ test session starts =|-+ Captured \w+ \w+ -)").is_match(line)
+    line.starts_with(['=', '-'])
+        && regex!(r"^(?:=+ test session starts =|-+ Captured \w+ \w+ -)").is_match(line)
 }
 
 fn ends_pytest(line: &str) -> bool {
-    line.contains(" in ") && regex!(r"^(?:=+ )?(?:\d+ [a-z ]+(?:, )?|no tests ran)+ in [\d.]+ ?s").is_match(line)
+    line.contains(" in ")
+        && regex!(r"^(?:=+ )?(?:\d+ [a-z ]+(?:, )?|no tests ran)+ in [\d.]+ ?s").is_match(line)
 }
 
 fn tests_run(line: &str) -> Option<usize> {
-    regex!(r"^(\d+) tests? in -?[\d.]+s$").captures(line.strip_prefix("Ran ")?)?[1].parse().ok()
+    regex!(r"^(\d+) tests? in -?[\d.]+s$").captures(line.strip_prefix("Ran ")?)?[1]
+        .parse()
+        .ok()
 }
 
 #[derive(Default)]
@@ -65,11 +78,20 @@ struct Totals {
 impl Totals {
     /// `FAILED (failures=1, errors=2, skipped=3)` or `OK`
     fn on(line: &str) -> Option<Self> {
-        let counts = line.strip_prefix("FAILED (").or(line.strip_prefix("OK (")).or((line == "OK").then_some(""))?;
+        let counts = line
+            .strip_prefix("FAILED (")
+            .or(line.strip_prefix("OK ("))
+            .or((line == "OK").then_some(""))?;
         let mut totals = Self::default();
-        for (kind, count) in counts.trim_end_matches(')').split(", ").filter_map(|count| count.split_once('=')) {
+        for (kind, count) in counts
+            .trim_end_matches(')')
+            .split(", ")
+            .filter_map(|count| count.split_once('='))
+        {
             match (kind, count.parse().ok()?) {
-                ("failures" | "errors" | "unexpected successes", count) if line.starts_with("FAILED") => {
+                ("failures" | "errors" | "unexpected successes", count)
+                    if line.starts_with("FAILED") =>
+                {
                     totals.failed = totals.failed.saturating_add(count);
                 }
                 ("skipped" | "SKIP", count) => totals.skipped = count,
@@ -102,23 +124,42 @@ impl<'a> Run<'a> {
         if let Some(title) = lines[index].strip_prefix(UNEXPECTED_SUCCESS) {
             self.close_report(lines, index);
             // xmlrunner prints an object here, and the title below.
-            let title = if title.starts_with('<') { lines.get(index + 1).unwrap_or(&title) } else { title };
+            let title = if title.starts_with('<') {
+                lines.get(index + 1).unwrap_or(&title)
+            } else {
+                title
+            };
             if let Some((name, _)) = test_name(title) {
                 let message = "Unexpected success".to_owned();
-                self.add(RawFailure { name, message, span: index..index + 1, ..RawFailure::default() });
+                self.add(RawFailure {
+                    name,
+                    message,
+                    span: index..index + 1,
+                    ..RawFailure::default()
+                });
             }
         } else if previous.ends_with(THICK_RULE)
             && let Some(heading) = regex!(r"^(?:ERROR|FAIL)(?: \[[\d.]+s\])?: ").find(lines[index])
-            && let Some(rule) = lines[index..].iter().take(MAX_DESCRIPTION_LINES).position(|line| *line == THIN_RULE)
+            && let Some(rule) = lines[index..]
+                .iter()
+                .take(MAX_DESCRIPTION_LINES)
+                .position(|line| *line == THIN_RULE)
         {
             self.close_report(lines, index);
-            self.open = Some(Report { title: &lines[index][heading.end()..], heading: index, body: index + rule + 1 });
+            self.open = Some(Report {
+                title: &lines[index][heading.end()..],
+                heading: index,
+                body: index + rule + 1,
+            });
         }
     }
 
     fn close_report(&mut self, lines: &[&str], end: usize) {
         if let Some(report) = self.open.take() {
-            self.add(failure(&report, traceback(lines.get(report.body..end).unwrap_or_default())));
+            self.add(failure(
+                &report,
+                traceback(lines.get(report.body..end).unwrap_or_default()),
+            ));
         }
     }
 
@@ -128,7 +169,9 @@ impl<'a> Run<'a> {
         match self.positions.entry(failure.name.clone()) {
             Entry::Occupied(position) => {
                 let first = &mut self.failed[*position.get()];
-                if first.message.len() < MAX_MESSAGE_BYTES && !first.message.contains(&failure.message) {
+                if first.message.len() < MAX_MESSAGE_BYTES
+                    && !first.message.contains(&failure.message)
+                {
                     first.message = format!("{}\n{}", first.message, failure.message);
                 }
             }
@@ -141,16 +184,27 @@ impl<'a> Run<'a> {
 
     fn finish(self, totals: Option<Totals>) -> RunnerOutput {
         let unfinished = totals.is_none() && self.reports > 0;
-        let ran = self.tests.zip(totals.as_ref()).map(|(tests, totals)| tests.saturating_sub(totals.skipped));
+        let ran = self
+            .tests
+            .zip(totals.as_ref())
+            .map(|(tests, totals)| tests.saturating_sub(totals.skipped));
         let unnamed = totals.map_or(0, |totals| totals.failed.saturating_sub(self.reports));
         let counted = unnamed.saturating_add(self.failed.len());
-        RunnerOutput { failed: self.failed, retried: Vec::new(), counted, ran, unfinished }
+        RunnerOutput {
+            failed: self.failed,
+            retried: Vec::new(),
+            counted,
+            ran,
+            unfinished,
+        }
     }
 }
 
 /// A report's lines, less the captured output or SQL that follows its traceback.
 fn traceback<'a, 'b>(body: &'b [&'a str]) -> &'b [&'a str] {
-    let is_doctest = body.iter().any(|line| line.starts_with("AssertionError: Failed doctest test for "));
+    let is_doctest = body
+        .iter()
+        .any(|line| line.starts_with("AssertionError: Failed doctest test for "));
     let is_end = |line: &&str| {
         matches!(*line, "Stdout:" | "Stderr:" | THICK_RULE)
             || line.contains(">> begin captured ")
@@ -161,8 +215,14 @@ fn traceback<'a, 'b>(body: &'b [&'a str]) -> &'b [&'a str] {
 
 fn failure(report: &Report, body: &[&str]) -> RawFailure {
     let is_rule = |line: &str| line.len() >= SHORTEST_RULE && THIN_RULE.starts_with(line);
-    let is_framing = |line: &&str| is_rule(line) || line.starts_with("ImportError: Failed to import test module");
-    let error: Vec<&str> = body.iter().copied().filter(|line| !is_framing(line)).collect();
+    let is_framing = |line: &&str| {
+        is_rule(line) || line.starts_with("ImportError: Failed to import test module")
+    };
+    let error: Vec<&str> = body
+        .iter()
+        .copied()
+        .filter(|line| !is_framing(line))
+        .collect();
     let chain = Chain::read(&error, python::exception);
     let frames = chain.frames();
     let unloaded = unloaded_module(report.title);
@@ -179,16 +239,23 @@ fn failure(report: &Report, body: &[&str]) -> RawFailure {
         scope: None,
     };
     if let Some(module) = unloaded {
-        failure.file =
-            failure.file.or_else(|| (!module.is_empty()).then(|| format!("{}.py", module.replace('.', "/"))));
-        failure.name = failure.file.as_deref().map_or(failure.name, repository_path);
+        failure.file = failure
+            .file
+            .or_else(|| (!module.is_empty()).then(|| format!("{}.py", module.replace('.', "/"))));
+        failure.name = failure
+            .file
+            .as_deref()
+            .map_or(failure.name, repository_path);
     }
     failure
 }
 
 /// The module that could not be imported. nose does not name it.
 fn unloaded_module(title: &str) -> Option<&str> {
-    title.split_once(" (unittest.loader.").map(|(module, _)| module).or(title.starts_with("Failure: ").then_some(""))
+    title
+        .split_once(" (unittest.loader.")
+        .map(|(module, _)| module)
+        .or(title.starts_with("Failure: ").then_some(""))
 }
 
 /// `module.Class.method`, with any subtest's parameters, and the dotted path of what holds the test.
@@ -199,21 +266,40 @@ fn test_name(title: &str) -> Option<(String, &str)> {
     let (method, rest) = title.split_once(" (")?;
     let (path, subtest) = match rest.strip_suffix(')').filter(|path| !path.contains(") ")) {
         Some(path) => (path, String::new()),
-        None => rest.split_once(") ").map(|(path, subtest)| (path, format!(" {subtest}")))?,
+        None => rest
+            .split_once(") ")
+            .map(|(path, subtest)| (path, format!(" {subtest}")))?,
     };
     // Since Python 3.11, the path ends with the method.
-    let owner = path.strip_suffix(method).and_then(|owner| owner.strip_suffix('.')).unwrap_or(path);
+    let owner = path
+        .strip_suffix(method)
+        .and_then(|owner| owner.strip_suffix('.'))
+        .unwrap_or(path);
     let is_path = owner.contains(['.', '_']) || !method.contains(' ');
-    (is_path && !owner.contains(' '))
-        .then(|| (format!("{}.{method}{subtest}", owner.trim_start_matches("__main__.")), owner))
+    (is_path && !owner.contains(' ')).then(|| {
+        (
+            format!(
+                "{}.{method}{subtest}",
+                owner.trim_start_matches("__main__.")
+            ),
+            owner,
+        )
+    })
 }
 
 /// The innermost frame in the test's module. An inherited test has none, and takes the file in which it starts.
 fn own_frame<'a>(frames: &'a [Frame], owner: &str) -> Option<&'a Frame> {
-    let module = owner.rsplit_once('.').filter(|(_, last)| last.starts_with(char::is_uppercase));
-    let path = format!("/{}.py", module.map_or(owner, |(module, _)| module).replace('.', "/"));
+    let module = owner
+        .rsplit_once('.')
+        .filter(|(_, last)| last.starts_with(char::is_uppercase));
+    let path = format!(
+        "/{}.py",
+        module.map_or(owner, |(module, _)| module).replace('.', "/")
+    );
     let mut own = frames.iter().filter(|frame| frame.is_in_project());
-    let in_module = own.clone().find(|frame| format!("/{}", frame.file.replace('\\', "/")).ends_with(&path));
+    let in_module = own
+        .clone()
+        .find(|frame| format!("/{}", frame.file.replace('\\', "/")).ends_with(&path));
     let file = &in_module.or(own.clone().next_back())?.file;
     own.find(|frame| frame.file == *file)
 }
@@ -223,7 +309,14 @@ mod tests {
     use super::*;
 
     fn report<'a>(heading: &'a str, error: &'a str) -> Vec<&'a str> {
-        vec![THICK_RULE, heading, THIN_RULE, "Traceback (most recent call last):", error, ""]
+        vec![
+            THICK_RULE,
+            heading,
+            THIN_RULE,
+            "Traceback (most recent call last):",
+            error,
+            "",
+        ]
     }
 
     fn summary(totals: &str) -> Vec<&str> {
@@ -232,15 +325,30 @@ mod tests {
 
     #[test]
     fn a_name_is_the_same_in_each_layout() {
-        for title in ["test_a (shop.Cart) [big] (n=f(1))", "test_a (shop.Cart.test_a) [big] (n=f(1))"] {
-            assert_eq!(test_name(title), Some(("shop.Cart.test_a [big] (n=f(1))".to_owned(), "shop.Cart")));
+        for title in [
+            "test_a (shop.Cart) [big] (n=f(1))",
+            "test_a (shop.Cart.test_a) [big] (n=f(1))",
+        ] {
+            assert_eq!(
+                test_name(title),
+                Some(("shop.Cart.test_a [big] (n=f(1))".to_owned(), "shop.Cart"))
+            );
         }
     }
 
     #[test]
     fn a_report_in_the_output_that_pytest_captured_is_no_failure() {
-        let inner = [report("FAIL: test_a (shop.Cart)", "AssertionError"), summary("FAILED (failures=1)")].concat();
-        let captured = [&["---- Captured stderr call ----"], &inner[..], &["1 failed, 2 passed in 0.12s"]].concat();
+        let inner = [
+            report("FAIL: test_a (shop.Cart)", "AssertionError"),
+            summary("FAILED (failures=1)"),
+        ]
+        .concat();
+        let captured = [
+            &["---- Captured stderr call ----"],
+            &inner[..],
+            &["1 failed, 2 passed in 0.12s"],
+        ]
+        .concat();
         assert!(parse(&captured).is_empty());
         assert_eq!(parse(&[captured, inner].concat()).failed.len(), 1);
     }
@@ -254,7 +362,10 @@ mod tests {
         ];
         let output = parse(&lines.concat());
         assert_eq!((output.counted, output.ran), (1, Some(2)));
-        assert_eq!(output.failed[0].message, "OSError: busy\nAssertionError: 1 != 2");
+        assert_eq!(
+            output.failed[0].message,
+            "OSError: busy\nAssertionError: 1 != 2"
+        );
     }
 
     #[test]

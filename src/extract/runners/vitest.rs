@@ -12,7 +12,12 @@ use crate::text::regex;
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "vitest",
-    markers: &["⎯ Failed Tests ", "⎯ Failed Suites ", "Test Files  ", "RUN  v"],
+    markers: &[
+        "⎯ Failed Tests ",
+        "⎯ Failed Suites ",
+        "Test Files  ",
+        "RUN  v",
+    ],
     wraps: &[],
     parse,
 };
@@ -22,16 +27,35 @@ const RULE: char = '⎯';
 fn parse(lines: &[&str]) -> RunnerOutput {
     let (entries, totals) = (Sections::read(lines), totals(lines));
     let progress = Progress::read(lines);
-    let started = lines.iter().filter(|line| is_start(line.trim_start())).count();
-    let ended = lines.iter().filter(|line| is_end(line.trim_start())).count();
+    let started = lines
+        .iter()
+        .filter(|line| is_start(line.trim_start()))
+        .count();
+    let ended = lines
+        .iter()
+        .filter(|line| is_end(line.trim_start()))
+        .count();
     // The count of tests comes a line after that of files.
-    let was_cut = lines.last().is_some_and(|line| line.trim_start().starts_with("Test Files  "));
+    let was_cut = lines
+        .last()
+        .is_some_and(|line| line.trim_start().starts_with("Test Files  "));
     let has_died = was_cut || ended < started.max(1);
     // Tests may print crosses of their own, so those count only where the run did not end well.
     let needs_progress = entries.is_empty() && (has_died || totals.tests > 0);
-    let output = javascript_report::output(if needs_progress { &progress.failed } else { &entries }, &totals);
+    let output = javascript_report::output(
+        if needs_progress {
+            &progress.failed
+        } else {
+            &entries
+        },
+        &totals,
+    );
     RunnerOutput {
-        retried: progress.retried.iter().filter_map(|entry| javascript_report::failure(&[entry])).collect(),
+        retried: progress
+            .retried
+            .iter()
+            .filter_map(|entry| javascript_report::failure(&[entry]))
+            .collect(),
         unfinished: has_died && !output.failed.is_empty(),
         ..output
     }
@@ -60,7 +84,9 @@ fn totals(lines: &[&str]) -> Totals {
             _ => missed_coverage |= text.starts_with("ERROR: Coverage for "),
         }
     }
-    totals.outside_tests = totals.outside_tests.saturating_add(usize::from(missed_coverage && totals.files > 0));
+    totals.outside_tests = totals
+        .outside_tests
+        .saturating_add(usize::from(missed_coverage && totals.files > 0));
     totals
 }
 
@@ -134,7 +160,10 @@ impl<'a> Sections<'a> {
 
     fn end_error(&mut self, end: usize) {
         let is_readable = |line: &&str| !line.starts_with("❯ ") || frame(line).is_some();
-        let error = Rc::new(PrintedError::read(self.body.drain(..).filter(is_readable), frame));
+        let error = Rc::new(PrintedError::read(
+            self.body.drain(..).filter(is_readable),
+            frame,
+        ));
         for (index, title) in self.titles.drain(..).enumerate() {
             let subject = match (title.name, self.section) {
                 (None, _) => Subject::File,
@@ -142,22 +171,40 @@ impl<'a> Sections<'a> {
                 (Some(name), _) => Subject::Test(name.to_owned()),
             };
             // The excerpt needs a shared error only once.
-            let span = if index == 0 { self.last_title_at..end } else { end..end };
-            self.entries.push(Entry { file: title.file(self.run), subject, error: Rc::clone(&error), span });
+            let span = if index == 0 {
+                self.last_title_at..end
+            } else {
+                end..end
+            };
+            self.entries.push(Entry {
+                file: title.file(self.run),
+                subject,
+                error: Rc::clone(&error),
+                span,
+            });
         }
     }
 }
 
 fn is_from_stdout(text: &str) -> bool {
-    regex!(r"^(?:✓ |(?:Test Files|Tests|Errors|Type Errors|Snapshots|Start at|Duration)  (?:\d|no ))").is_match(text)
+    regex!(
+        r"^(?:✓ |(?:Test Files|Tests|Errors|Type Errors|Snapshots|Start at|Duration)  (?:\d|no ))"
+    )
+    .is_match(text)
 }
 
 /// A frame such as `❯ Cart.total src/cart.ts:12:3`.
 pub(in crate::extract) fn frame(line: &str) -> Option<Frame> {
-    let Some(rest) = line.strip_prefix("❯ ") else { return javascript::frame(line) };
+    let Some(rest) = line.strip_prefix("❯ ") else {
+        return javascript::frame(line);
+    };
     let found = regex!(r"^(?:(.+) )?(\S+?):(\d+):\d+$").captures(rest)?;
     let function = found.get(1).map(|name| name.as_str().to_owned());
-    Some(Frame { function, file: found[2].to_owned(), line: found[3].parse().ok() })
+    Some(Frame {
+        function,
+        file: found[2].to_owned(),
+        line: found[3].parse().ok(),
+    })
 }
 
 /// `|project| path > suite > test`, or `path [ path ]` for a whole file.
@@ -170,16 +217,35 @@ struct Title<'a> {
 
 impl<'a> Title<'a> {
     fn of(text: &'a str) -> Option<Self> {
-        let (place, name) = text.split_once(" > ").map_or((text, None), |(place, name)| (place, Some(name)));
-        let place = place.split_once(" [ ").map_or(place, |(place, _)| place).trim();
+        let (place, name) = text
+            .split_once(" > ")
+            .map_or((text, None), |(place, name)| (place, Some(name)));
+        let place = place
+            .split_once(" [ ")
+            .map_or(place, |(place, _)| place)
+            .trim();
         // With colour, a project's name is padded instead of set between bars.
-        let (project, path) = place.rsplit_once("| ").or_else(|| place.rsplit_once("  ")).unwrap_or(("", place));
-        let path = regex!(r"(?::\d+){1,2}$").find(path).map_or(path, |position| &path[..position.start()]).trim();
-        is_script(path).then_some(Self { project, path, name })
+        let (project, path) = place
+            .rsplit_once("| ")
+            .or_else(|| place.rsplit_once("  "))
+            .unwrap_or(("", place));
+        let path = regex!(r"(?::\d+){1,2}$")
+            .find(path)
+            .map_or(path, |position| &path[..position.start()])
+            .trim();
+        is_script(path).then_some(Self {
+            project,
+            path,
+            name,
+        })
     }
 
     fn file(&self, run: usize) -> FileRun<'a> {
-        FileRun { run, project: self.project, path: self.path }
+        FileRun {
+            run,
+            project: self.project,
+            path: self.path,
+        }
     }
 }
 
@@ -196,27 +262,49 @@ impl<'a> Progress<'a> {
         let (mut run, mut current_file) = (0, None);
         for (at, text) in lines.iter().map(|line| line.trim_start()).enumerate() {
             run += usize::from(is_start(text));
-            let Some((mark @ ("✓" | "×" | "❯"), rest)) = text.split_once(' ').filter(|_| run > 0) else {
+            let Some((mark @ ("✓" | "×" | "❯"), rest)) = text.split_once(' ').filter(|_| run > 0)
+            else {
                 continue;
             };
             if let Some(counts) = regex!(r" +\(\d+ tests?(?: \|[^()]*)?\)").find(rest) {
                 current_file = Title::of(&rest[..counts.start()]);
             } else if mark != "✓" || rest.contains("(retry x") {
-                let Some(entry) = Self::entry(lines, at, rest, current_file.filter(|_| mark != "❯"), run) else {
+                let Some(entry) =
+                    Self::entry(lines, at, rest, current_file.filter(|_| mark != "❯"), run)
+                else {
                     continue;
                 };
-                if mark == "✓" { &mut progress.retried } else { &mut progress.failed }.push(entry);
+                if mark == "✓" {
+                    &mut progress.retried
+                } else {
+                    &mut progress.failed
+                }
+                .push(entry);
             }
         }
         progress
     }
 
-    fn entry(lines: &[&str], at: usize, text: &'a str, file: Option<Title<'a>>, run: usize) -> Option<Entry<'a>> {
+    fn entry(
+        lines: &[&str],
+        at: usize,
+        text: &'a str,
+        file: Option<Title<'a>>,
+        run: usize,
+    ) -> Option<Entry<'a>> {
         let notes = regex!(r"(?: +(?:\d+m?s|\((?:retry|repeat) x\d+\)|\d+ MB heap used))+$");
-        let text = notes.find(text).map_or(text, |notes| &text[..notes.start()]);
+        let text = notes
+            .find(text)
+            .map_or(text, |notes| &text[..notes.start()]);
         let in_full = Title::of(text).filter(|title| title.name.is_some());
-        let title = in_full.or(file.map(|file| Title { name: Some(text), ..file }))?;
-        let errors: Vec<_> = lines[at + 1..].iter().map_while(|line| line.trim_start().strip_prefix("→ ")).collect();
+        let title = in_full.or(file.map(|file| Title {
+            name: Some(text),
+            ..file
+        }))?;
+        let errors: Vec<_> = lines[at + 1..]
+            .iter()
+            .map_while(|line| line.trim_start().strip_prefix("→ "))
+            .collect();
         Some(Entry {
             file: title.file(run),
             subject: Subject::Test(title.name?.to_owned()),
@@ -231,7 +319,8 @@ mod tests {
     use super::*;
 
     const START: &str = " RUN  v3.2.4 /shop\n";
-    const SECTION: &str = "⎯⎯ Failed Tests 1 ⎯⎯\n FAIL   web  a.test.ts:3:1 > cart > adds\nError: boom\n";
+    const SECTION: &str =
+        "⎯⎯ Failed Tests 1 ⎯⎯\n FAIL   web  a.test.ts:3:1 > cart > adds\nError: boom\n";
     const TOTALS: &str = " Test Files  1 failed (1)\n      Tests  1 failed (1)\n   Duration  1s\n";
 
     fn read(log: &str) -> RunnerOutput {
@@ -240,17 +329,33 @@ mod tests {
 
     #[test]
     fn totals_in_the_middle_of_an_error_stay_out_of_its_message() {
-        let output = read(&format!("{START}{SECTION}{TOTALS} ❯ a.test.ts:4:2\n⎯⎯[1/1]⎯\n"));
+        let output = read(&format!(
+            "{START}{SECTION}{TOTALS} ❯ a.test.ts:4:2\n⎯⎯[1/1]⎯\n"
+        ));
         let failure = &output.failed[0];
-        assert_eq!((failure.name.as_str(), failure.message.as_str()), ("cart > adds", "Error: boom"));
-        assert_eq!((failure.file.as_deref(), failure.line), (Some("a.test.ts"), Some(4)));
+        assert_eq!(
+            (failure.name.as_str(), failure.message.as_str()),
+            ("cart > adds", "Error: boom")
+        );
+        assert_eq!(
+            (failure.file.as_deref(), failure.line),
+            (Some("a.test.ts"), Some(4))
+        );
         assert_eq!((output.counted, output.unfinished), (1, false));
     }
 
     #[test]
     fn a_run_that_died_is_read_from_its_progress() {
-        let output = read(&format!("{START} ❯ a.test.ts (2 tests | 1 failed) 9ms\n   × cart > adds 3ms\n     → boom"));
-        assert_eq!((output.failed[0].name.as_str(), output.failed[0].message.as_str()), ("cart > adds", "boom"));
+        let output = read(&format!(
+            "{START} ❯ a.test.ts (2 tests | 1 failed) 9ms\n   × cart > adds 3ms\n     → boom"
+        ));
+        assert_eq!(
+            (
+                output.failed[0].name.as_str(),
+                output.failed[0].message.as_str()
+            ),
+            ("cart > adds", "boom")
+        );
         assert!(output.unfinished);
     }
 
@@ -261,18 +366,30 @@ mod tests {
 
     #[test]
     fn a_package_without_tests_did_not_die() {
-        let log = format!("{START}{SECTION}⎯⎯[1/1]⎯\n{TOTALS}{START}No test files found, exiting with code 0");
+        let log = format!(
+            "{START}{SECTION}⎯⎯[1/1]⎯\n{TOTALS}{START}No test files found, exiting with code 0"
+        );
         assert!(!read(&log).unfinished);
     }
 
     #[test]
     fn a_pass_on_a_retry_is_no_failure() {
-        let output = read(&format!("{START} ✓ a.test.ts > cart > adds 9ms (retry x1)\n Test Files  1 passed (1)"));
-        assert_eq!((output.failed.len(), output.retried[0].name.as_str()), (0, "cart > adds"));
+        let output = read(&format!(
+            "{START} ✓ a.test.ts > cart > adds 9ms (retry x1)\n Test Files  1 passed (1)"
+        ));
+        assert_eq!(
+            (output.failed.len(), output.retried[0].name.as_str()),
+            (0, "cart > adds")
+        );
     }
 
     #[test]
     fn a_passing_run_reports_nothing() {
-        assert!(read(&format!("{START} ✓ a.test.ts (2 tests) 9ms\n Test Files  1 passed (1)")).is_empty());
+        assert!(
+            read(&format!(
+                "{START} ✓ a.test.ts (2 tests) 9ms\n Test Files  1 passed (1)"
+            ))
+            .is_empty()
+        );
     }
 }

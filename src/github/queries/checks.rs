@@ -7,7 +7,8 @@ use super::pulls::{CommitOf, Named};
 use super::{Oid, PAGE_INFO, Page, after, in_commit, in_nodes, in_pull, literal};
 use crate::github::{Repo, Section};
 
-const RED: &str = "conclusions: [FAILURE, TIMED_OUT, CANCELLED, STARTUP_FAILURE, ACTION_REQUIRED, STALE]";
+const RED: &str =
+    "conclusions: [FAILURE, TIMED_OUT, CANCELLED, STARTUP_FAILURE, ACTION_REQUIRED, STALE]";
 const CHECK_RUN: &str = "id databaseId name status conclusion startedAt completedAt detailsUrl";
 const SUITE: &str = "id status conclusion createdAt updatedAt app { name } commit { oid } \
                      workflowRun { databaseId event runAttempt url workflow { databaseId name } }";
@@ -102,21 +103,52 @@ fn judged_suite() -> String {
 }
 
 fn judged_suites(cursor: Option<&str>) -> String {
-    format!("checkSuites(first: 50{}) {{ {PAGE_INFO} nodes {{ {} }} }}", after(cursor), judged_suite())
+    format!(
+        "checkSuites(first: 50{}) {{ {PAGE_INFO} nodes {{ {} }} }}",
+        after(cursor),
+        judged_suite()
+    )
 }
 
 /// The suites of a pull request's head, before its SHA is known. GitHub lists only 250 commits, so check the SHA.
 pub(crate) fn suites_of_head(repo: &Repo, number: u64) -> Section<Option<Page<JudgedSuite>>> {
-    let selection = format!("commits(last: 1) {{ nodes {{ commit {{ {} }} }} }}", judged_suites(None));
-    Section::new(in_pull(repo, number, &selection), "/pullRequest/commits/nodes/0/commit/checkSuites", 50)
+    let selection = format!(
+        "commits(last: 1) {{ nodes {{ commit {{ {} }} }} }}",
+        judged_suites(None)
+    );
+    Section::new(
+        in_pull(repo, number, &selection),
+        "/pullRequest/commits/nodes/0/commit/checkSuites",
+        50,
+    )
 }
 
-pub(crate) fn suites_of_commit(repo: &Repo, sha: &str, cursor: Option<&str>) -> Section<Page<JudgedSuite>> {
-    Section::new(in_commit(repo, sha, &judged_suites(cursor)), "/object/checkSuites", 50)
+pub(crate) fn suites_of_commit(
+    repo: &Repo,
+    sha: &str,
+    cursor: Option<&str>,
+) -> Section<Page<JudgedSuite>> {
+    Section::new(
+        in_commit(repo, sha, &judged_suites(cursor)),
+        "/object/checkSuites",
+        50,
+    )
 }
 
-pub(crate) fn more_red_runs(suite: &str, attempts: Attempts, cursor: &str) -> Section<Page<CheckRun>> {
-    Section::new(in_nodes(&[suite.to_owned()], "CheckSuite", &red_runs(attempts, Some(cursor))), "/0/checkRuns", 10)
+pub(crate) fn more_red_runs(
+    suite: &str,
+    attempts: Attempts,
+    cursor: &str,
+) -> Section<Page<CheckRun>> {
+    Section::new(
+        in_nodes(
+            &[suite.to_owned()],
+            "CheckSuite",
+            &red_runs(attempts, Some(cursor)),
+        ),
+        "/0/checkRuns",
+        10,
+    )
 }
 
 #[derive(Debug, Deserialize)]
@@ -132,14 +164,30 @@ fn commit_suites() -> String {
 
 /// The suites of the head and of the four commits before it, without their jobs.
 pub(crate) fn suites_of_pushes(repo: &Repo, number: u64) -> Section<Page<CommitOf<CommitSuites>>> {
-    let selection = format!("commits(last: 5) {{ nodes {{ commit {{ {} }} }} }}", commit_suites());
-    Section::new(in_pull(repo, number, &selection), "/pullRequest/commits", 20)
+    let selection = format!(
+        "commits(last: 5) {{ nodes {{ commit {{ {} }} }} }}",
+        commit_suites()
+    );
+    Section::new(
+        in_pull(repo, number, &selection),
+        "/pullRequest/commits",
+        20,
+    )
 }
 
 /// A revision and its nearest ancestors, as of `until`, with their suites.
-pub(crate) fn lineage(repo: &Repo, revision: &str, until: Option<Timestamp>) -> Section<Option<Page<CommitSuites>>> {
-    let until = until.map(|time| format!(", until: {}", literal(time))).unwrap_or_default();
-    let selection = format!("history(first: 6{until}) {{ nodes {{ {} }} }}", commit_suites());
+pub(crate) fn lineage(
+    repo: &Repo,
+    revision: &str,
+    until: Option<Timestamp>,
+) -> Section<Option<Page<CommitSuites>>> {
+    let until = until
+        .map(|time| format!(", until: {}", literal(time)))
+        .unwrap_or_default();
+    let selection = format!(
+        "history(first: 6{until}) {{ nodes {{ {} }} }}",
+        commit_suites()
+    );
     Section::new(in_commit(repo, revision, &selection), "/object/history", 20)
 }
 
@@ -155,7 +203,11 @@ pub(crate) fn failures(suites: &[String], limit: usize) -> Section<Vec<Option<Su
     let selection = format!(
         "checkRuns(first: {limit}, filterBy: {{checkType: ALL, conclusions: [FAILURE]}}) {{ totalCount nodes {{ {CHECK_RUN} }} }}"
     );
-    Section::new(in_nodes(suites, "CheckSuite", &selection), "", suites.len() * limit.div_ceil(50))
+    Section::new(
+        in_nodes(suites, "CheckSuite", &selection),
+        "",
+        suites.len() * limit.div_ceil(50),
+    )
 }
 
 /// Every listing of one job's name, whatever its result.
@@ -164,7 +216,11 @@ pub(crate) fn tries(suites: &[String], name: &str) -> Section<Vec<Option<SuiteRu
         "checkRuns(first: 100, filterBy: {{checkType: ALL, checkName: {}}}) {{ totalCount nodes {{ {CHECK_RUN} }} }}",
         literal(name)
     );
-    Section::new(in_nodes(suites, "CheckSuite", &selection), "", suites.len().div_ceil(4))
+    Section::new(
+        in_nodes(suites, "CheckSuite", &selection),
+        "",
+        suites.len().div_ceil(4),
+    )
 }
 
 #[derive(Debug, Deserialize)]
@@ -188,7 +244,11 @@ pub(crate) struct MergedHead {
 
 pub(crate) fn merged_heads(suites: &[String]) -> Section<Vec<Option<SuitePulls>>> {
     let selection = "commit { associatedPullRequests(first: 3) { nodes { merged headRefOid } } }";
-    Section::new(in_nodes(suites, "CheckSuite", selection), "", suites.len().div_ceil(2))
+    Section::new(
+        in_nodes(suites, "CheckSuite", selection),
+        "",
+        suites.len().div_ceil(2),
+    )
 }
 
 #[derive(Debug, Deserialize)]
@@ -219,7 +279,11 @@ pub(crate) struct Position {
 
 pub(crate) fn outputs(check_runs: &[String]) -> Section<Vec<Option<CheckOutput>>> {
     let selection = "title summary text annotations(first: 50) { nodes { message path location { start { line } } } }";
-    Section::new(in_nodes(check_runs, "CheckRun", selection), "", check_runs.len())
+    Section::new(
+        in_nodes(check_runs, "CheckRun", selection),
+        "",
+        check_runs.len(),
+    )
 }
 
 #[derive(Debug, Deserialize)]
@@ -231,7 +295,11 @@ pub(crate) struct Requirement {
 
 pub(crate) fn requirements(check_runs: &[String], pull: u64) -> Section<Vec<Option<Requirement>>> {
     let selection = format!("isRequired(pullRequestNumber: {pull})");
-    Section::new(in_nodes(check_runs, "CheckRun", &selection), "", check_runs.len().div_ceil(4))
+    Section::new(
+        in_nodes(check_runs, "CheckRun", &selection),
+        "",
+        check_runs.len().div_ceil(4),
+    )
 }
 
 #[derive(Debug, Deserialize)]
@@ -264,17 +332,32 @@ fn statuses(pull: u64) -> String {
 
 /// The latest status of each context on a pull request's last listed commit.
 pub(crate) fn statuses_of_head(repo: &Repo, number: u64) -> Section<Option<CommitStatuses>> {
-    let selection = format!("commits(last: 1) {{ nodes {{ commit {{ {} }} }} }}", statuses(number));
-    Section::new(in_pull(repo, number, &selection), "/pullRequest/commits/nodes/0/commit", 5)
+    let selection = format!(
+        "commits(last: 1) {{ nodes {{ commit {{ {} }} }} }}",
+        statuses(number)
+    );
+    Section::new(
+        in_pull(repo, number, &selection),
+        "/pullRequest/commits/nodes/0/commit",
+        5,
+    )
 }
 
-pub(crate) fn statuses_of_commit(repo: &Repo, number: u64, sha: &str) -> Section<Option<CommitStatuses>> {
+pub(crate) fn statuses_of_commit(
+    repo: &Repo,
+    number: u64,
+    sha: &str,
+) -> Section<Option<CommitStatuses>> {
     Section::new(in_commit(repo, sha, &statuses(number)), "/object", 5)
 }
 
 /// Only to learn whether statuses can be read.
 pub(crate) fn statuses_of_default_branch(repo: &Repo) -> Section<serde_json::Value> {
-    Section::new(in_commit(repo, "HEAD", "status { contexts { context } }"), "/object", 1)
+    Section::new(
+        in_commit(repo, "HEAD", "status { contexts { context } }"),
+        "/object",
+        1,
+    )
 }
 
 #[derive(Debug, Deserialize)]
@@ -295,5 +378,9 @@ pub(crate) struct Attempt {
 /// All that can change about runs.
 pub(crate) fn states(suites: &[String]) -> Section<Vec<Option<SuiteState>>> {
     let selection = "status conclusion updatedAt workflowRun { runAttempt }";
-    Section::new(in_nodes(suites, "CheckSuite", selection), "", suites.len().div_ceil(2))
+    Section::new(
+        in_nodes(suites, "CheckSuite", selection),
+        "",
+        suites.len().div_ceil(2),
+    )
 }

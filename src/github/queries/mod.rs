@@ -30,7 +30,10 @@ struct PageInfo {
 impl<T> Page<T> {
     /// The cursor of the next page, if there is one.
     pub fn next(&self) -> Option<String> {
-        self.page_info.end_cursor.clone().filter(|_| self.page_info.has_next_page)
+        self.page_info
+            .end_cursor
+            .clone()
+            .filter(|_| self.page_info.has_next_page)
     }
 
     pub fn is_whole(&self) -> bool {
@@ -46,21 +49,39 @@ pub(crate) struct Oid {
 const PAGE_INFO: &str = "totalCount pageInfo { hasNextPage endCursor }";
 
 fn in_repository(repo: &Repo, selection: &str) -> String {
-    format!("repository(owner: {}, name: {}) {{ {selection} }}", literal(&repo.owner), literal(&repo.name))
+    format!(
+        "repository(owner: {}, name: {}) {{ {selection} }}",
+        literal(&repo.owner),
+        literal(&repo.name)
+    )
 }
 
 fn in_pull(repo: &Repo, number: u64, selection: &str) -> String {
-    in_repository(repo, &format!("pullRequest(number: {number}) {{ {selection} }}"))
+    in_repository(
+        repo,
+        &format!("pullRequest(number: {number}) {{ {selection} }}"),
+    )
 }
 
 fn in_commit(repo: &Repo, revision: &str, selection: &str) -> String {
-    in_repository(repo, &format!("object(expression: {}) {{ ... on Commit {{ {selection} }} }}", literal(revision)))
+    in_repository(
+        repo,
+        &format!(
+            "object(expression: {}) {{ ... on Commit {{ {selection} }} }}",
+            literal(revision)
+        ),
+    )
 }
 
 fn in_nodes(ids: &[String], kind: &str, selection: &str) -> String {
-    format!("nodes(ids: {}) {{ ... on {kind} {{ id {selection} }} }}", literal(ids))
+    format!(
+        "nodes(ids: {}) {{ ... on {kind} {{ id {selection} }} }}",
+        literal(ids)
+    )
 }
 
 fn after(cursor: Option<&str>) -> String {
-    cursor.map(|cursor| format!(", after: {}", literal(cursor))).unwrap_or_default()
+    cursor
+        .map(|cursor| format!(", after: {}", literal(cursor)))
+        .unwrap_or_default()
 }

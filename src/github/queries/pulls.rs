@@ -20,7 +20,14 @@ pub(crate) struct Named {
 }
 
 pub(crate) fn repository(repo: &Repo) -> Section<Repository> {
-    Section::new(in_repository(repo, "nameWithOwner viewerPermission defaultBranchRef { name }"), "", 1)
+    Section::new(
+        in_repository(
+            repo,
+            "nameWithOwner viewerPermission defaultBranchRef { name }",
+        ),
+        "",
+        1,
+    )
 }
 
 #[derive(Debug, Deserialize)]
@@ -31,7 +38,10 @@ pub(crate) struct Blob {
 
 /// A file on the default branch, if it exists.
 pub(crate) fn file(repo: &Repo, path: &str) -> Section<Option<Blob>> {
-    let selection = format!("object(expression: {}) {{ ... on Blob {{ text }} }}", literal(format!("HEAD:{path}")));
+    let selection = format!(
+        "object(expression: {}) {{ ... on Blob {{ text }} }}",
+        literal(format!("HEAD:{path}"))
+    );
     Section::new(in_repository(repo, &selection), "/object", 1)
 }
 
@@ -93,7 +103,11 @@ pub(crate) struct Parents {
 pub(crate) fn pull(repo: &Repo, number: u64) -> Section<OwnPull> {
     let commits = "commits(last: 100) { nodes { commit { oid } } } \
                    first: commits(first: 1) { nodes { commit { parents(first: 1) { nodes { oid } } } } }";
-    Section::new(in_pull(repo, number, &format!("{HEAD} {commits}")), "/pullRequest", 5)
+    Section::new(
+        in_pull(repo, number, &format!("{HEAD} {commits}")),
+        "/pullRequest",
+        5,
+    )
 }
 
 #[derive(Debug, Deserialize)]
@@ -110,7 +124,10 @@ pub(crate) struct ChangedFiles {
 }
 
 pub(crate) fn files(repo: &Repo, number: u64, cursor: Option<&str>) -> Section<ChangedFiles> {
-    let selection = format!("changedFiles files(first: 100{}) {{ {PAGE_INFO} nodes {{ path }} }}", after(cursor));
+    let selection = format!(
+        "changedFiles files(first: 100{}) {{ {PAGE_INFO} nodes {{ path }} }}",
+        after(cursor)
+    );
     Section::new(in_pull(repo, number, &selection), "/pullRequest", 5)
 }
 
@@ -141,17 +158,31 @@ fn of_branch(branch: &str, count: usize) -> String {
 
 /// The newest pull requests from a branch of this name, in any fork. A force-push hides a commit's own.
 pub(crate) fn with_changes_from_branch(repo: &Repo, branch: &str) -> Section<Page<OtherPull>> {
-    Section::new(in_repository(repo, &format!("{} {{ {} }}", of_branch(branch, 3), other_pull())), "/pullRequests", 4)
+    Section::new(
+        in_repository(
+            repo,
+            &format!("{} {{ {} }}", of_branch(branch, 3), other_pull()),
+        ),
+        "/pullRequests",
+        4,
+    )
 }
 
 pub(crate) fn with_changes_of_commit(repo: &Repo, sha: &str) -> Section<Page<OtherPull>> {
     let selection = format!("associatedPullRequests(first: 3) {{ {} }}", other_pull());
-    Section::new(in_commit(repo, sha, &selection), "/object/associatedPullRequests", 4)
+    Section::new(
+        in_commit(repo, sha, &selection),
+        "/object/associatedPullRequests",
+        4,
+    )
 }
 
 pub(crate) fn from_branch(repo: &Repo, branch: &str) -> Section<Page<PullHead>> {
     Section::new(
-        in_repository(repo, &format!("{} {{ nodes {{ {HEAD} }} }}", of_branch(branch, 100))),
+        in_repository(
+            repo,
+            &format!("{} {{ nodes {{ {HEAD} }} }}", of_branch(branch, 100)),
+        ),
         "/pullRequests",
         5,
     )

@@ -22,7 +22,10 @@ impl Transport {
             let mut sink = new_sink();
             let reply = self.send(&Request::get(url.to_owned())).await?;
             match reply.redirect {
-                Some(signed) => self.stream(signed, max_megabytes, |bytes| sink.feed(bytes)).await?,
+                Some(signed) => {
+                    self.stream(signed, max_megabytes, |bytes| sink.feed(bytes))
+                        .await?
+                }
                 None => sink.feed(&reply.body),
             }
             sink.check_whole().map(|()| sink)
@@ -39,7 +42,9 @@ impl Transport {
         let _slot = self.slots.acquire().await;
         let start = Instant::now();
         for _ in 0..MAX_REDIRECTS {
-            let mut response = self.in_time(&url, self.anonymous.get(url.clone()).send()).await?;
+            let mut response = self
+                .in_time(&url, self.anonymous.get(url.clone()).send())
+                .await?;
             if let Some(target) = redirect_target(&url, response.status(), response.headers()) {
                 url = target;
                 continue;

@@ -77,7 +77,8 @@ impl Limits {
 
     /// How long a request may be silent.
     pub fn silence(&self) -> Duration {
-        self.patience_left().clamp(Duration::from_secs(1), MAX_SILENCE)
+        self.patience_left()
+            .clamp(Duration::from_secs(1), MAX_SILENCE)
     }
 
     /// Counts the time from `start` until now as lost.
@@ -92,9 +93,14 @@ impl Limits {
     pub async fn wait_for_turn(&self, api: Api) -> Result<(), GitHubError> {
         loop {
             let now = Instant::now();
-            let Some(until) = self.state().paused_until[api as usize].filter(|until| *until > now) else { break };
+            let Some(until) = self.state().paused_until[api as usize].filter(|until| *until > now)
+            else {
+                break;
+            };
             if until - now > self.patience_left() {
-                return Err(GitHubError::RateLimited { wait: Some(until - now) });
+                return Err(GitHubError::RateLimited {
+                    wait: Some(until - now),
+                });
             }
             tokio::time::sleep_until(until).await;
             self.lose_time_since(now);
@@ -111,16 +117,26 @@ impl Limits {
     pub fn pause(&self, api: Api, headers: &HeaderMap) -> GitHubError {
         const DAY: u64 = 24 * 60 * 60;
         let retry_after = number_in(headers, "retry-after");
-        let is_budget_spent = retry_after.is_none() && number_in(headers, "x-ratelimit-remaining") == Some(0);
+        let is_budget_spent =
+            retry_after.is_none() && number_in(headers, "x-ratelimit-remaining") == Some(0);
         let now = u64::try_from(jiff::Timestamp::now().as_second()).unwrap_or(0);
-        let reset =
-            number_in(headers, "x-ratelimit-reset").filter(|_| is_budget_spent).map(|reset| reset.saturating_sub(now));
-        let stated = retry_after.or(reset).map(|seconds| Duration::from_secs(seconds.clamp(1, DAY)));
+        let reset = number_in(headers, "x-ratelimit-reset")
+            .filter(|_| is_budget_spent)
+            .map(|reset| reset.saturating_sub(now));
+        let stated = retry_after
+            .or(reset)
+            .map(|seconds| Duration::from_secs(seconds.clamp(1, DAY)));
         // Without a stated time GitHub asks for a minute, which is about all the patience there is.
-        let wait = stated
-            .unwrap_or_else(|| self.patience_left().saturating_sub(Duration::from_secs(1)).max(Duration::from_secs(2)));
+        let wait = stated.unwrap_or_else(|| {
+            self.patience_left()
+                .saturating_sub(Duration::from_secs(1))
+                .max(Duration::from_secs(2))
+        });
         let until = Some(Instant::now() + wait);
-        for paused in [Api::Rest, Api::GraphQl].into_iter().filter(|each| *each == api || !is_budget_spent) {
+        for paused in [Api::Rest, Api::GraphQl]
+            .into_iter()
+            .filter(|each| *each == api || !is_budget_spent)
+        {
             let slot = &mut self.state().paused_until[paused as usize];
             *slot = until.max(*slot);
         }
@@ -128,16 +144,24 @@ impl Limits {
     }
 
     pub fn note_budget(&self, api: Api, headers: &HeaderMap) {
-        let budget = number_in(headers, "x-ratelimit-remaining").zip(number_in(headers, "x-ratelimit-limit"));
+        let budget = number_in(headers, "x-ratelimit-remaining")
+            .zip(number_in(headers, "x-ratelimit-limit"));
         if let (Api::Rest, Some((remaining, limit))) = (api, budget) {
             let spare = Reverse(remaining.saturating_sub(RESERVE.min(limit / 10)));
             // Replies overtake each other, so the last to arrive need not be the newest.
             let known = &mut self.state().budget;
-            *known = Some(Budget { reset: number_in(headers, "x-ratelimit-reset"), spare }).max(*known);
+            *known = Some(Budget {
+                reset: number_in(headers, "x-ratelimit-reset"),
+                spare,
+            })
+            .max(*known);
         }
     }
 
     pub fn spare_requests(&self) -> usize {
-        self.state().budget.and_then(|budget| usize::try_from(budget.spare.0).ok()).unwrap_or(usize::MAX)
+        self.state()
+            .budget
+            .and_then(|budget| usize::try_from(budget.spare.0).ok())
+            .unwrap_or(usize::MAX)
     }
 }

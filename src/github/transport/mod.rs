@@ -22,8 +22,11 @@ const MAX_CONCURRENT: usize = 20;
 const MAX_REDIRECTS: usize = 5;
 const MAX_REPLY_MB: u64 = 64;
 /// The pause before each further try of a read.
-pub(super) const BACKOFF: [Duration; 3] =
-    [Duration::from_millis(150), Duration::from_millis(600), Duration::from_millis(1500)];
+pub(super) const BACKOFF: [Duration; 3] = [
+    Duration::from_millis(150),
+    Duration::from_millis(600),
+    Duration::from_millis(1500),
+];
 const USER_AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
 
 pub(super) struct Transport {
@@ -46,7 +49,13 @@ pub(super) struct Request<'a> {
 
 impl Request<'_> {
     pub fn get(url: String) -> Self {
-        Self { api: Api::Rest, method: Method::GET, url, body: None, etag: None }
+        Self {
+            api: Api::Rest,
+            method: Method::GET,
+            url,
+            body: None,
+            etag: None,
+        }
     }
 }
 
@@ -62,13 +71,27 @@ impl Transport {
     pub fn new(host: Host, token: &Token) -> Result<Self, GitHubError> {
         let origin = host.api.origin().ascii_serialization();
         let failed = |error: &dyn std::error::Error| unreachable(&host.api, error);
-        let builder = reqwest::Client::builder().user_agent(USER_AGENT).redirect(reqwest::redirect::Policy::none());
+        let builder = reqwest::Client::builder()
+            .user_agent(USER_AGENT)
+            .redirect(reqwest::redirect::Policy::none());
         let anonymous = builder.build().map_err(|error| failed(&error))?;
         // octocrab prefixes every address with its base's path, so it gets the origin alone.
-        let builder = Octocrab::builder().personal_token(token.secret.clone()).base_uri(&origin);
-        let api = builder.and_then(|builder| builder.upload_uri(&origin)?.build_with_reqwest(anonymous.clone()));
+        let builder = Octocrab::builder()
+            .personal_token(token.secret.clone())
+            .base_uri(&origin);
+        let api = builder.and_then(|builder| {
+            builder
+                .upload_uri(&origin)?
+                .build_with_reqwest(anonymous.clone())
+        });
         let api = api.map_err(|error| failed(&error))?;
-        Ok(Self { host, limits: Limits::new(), api, anonymous, slots: Semaphore::new(MAX_CONCURRENT) })
+        Ok(Self {
+            host,
+            limits: Limits::new(),
+            api,
+            anonymous,
+            slots: Semaphore::new(MAX_CONCURRENT),
+        })
     }
 
     /// Repeats a read while its failure is transient and there is patience left. Never for a write.
@@ -90,7 +113,9 @@ impl Transport {
 
     /// Pauses before another try, or says that there should be none.
     pub async fn back_off(&self, pause: Option<Duration>) -> bool {
-        let Some(pause) = pause.filter(|pause| *pause < self.limits.patience_left()) else { return false };
+        let Some(pause) = pause.filter(|pause| *pause < self.limits.patience_left()) else {
+            return false;
+        };
         let start = Instant::now();
         sleep(pause).await;
         self.limits.lose_time_since(start);
@@ -99,17 +124,23 @@ impl Transport {
 
     /// Sends a request once, but for rate limits: GitHub has not acted on a request that it refused for those.
     pub async fn send(&self, request: &Request<'_>) -> Result<Reply, GitHubError> {
-        let mut url = Url::parse(&request.url).map_err(|error| GitHubError::Rejected(error.to_string()))?;
+        let mut url =
+            Url::parse(&request.url).map_err(|error| GitHubError::Rejected(error.to_string()))?;
         let mut redirects = 0;
         loop {
             let mut reply = self.exchange(request, &url).await?;
             if is_rate_limit(request.api, &reply) {
                 let error = self.limits.pause(request.api, &reply.headers);
-                self.limits.wait_for_turn(request.api).await.map_err(|_| error)?;
+                self.limits
+                    .wait_for_turn(request.api)
+                    .await
+                    .map_err(|_| error)?;
                 continue;
             }
             self.limits.note_budget(request.api, &reply.headers);
-            let Some(target) = redirect_target(&url, reply.status, &reply.headers) else { return accept(reply) };
+            let Some(target) = redirect_target(&url, reply.status, &reply.headers) else {
+                return accept(reply);
+            };
             // A renamed repository answers 301 or 307. A 302 leads to a signed address, which takes no token.
             if target.origin() != self.host.api.origin() || reply.status == StatusCode::FOUND {
                 reply.redirect = Some(target);
@@ -126,25 +157,43 @@ impl Transport {
     async fn exchange(&self, request: &Request<'_>, url: &Url) -> Result<Reply, GitHubError> {
         let _slot = self.slots.acquire().await;
         self.limits.wait_for_turn(request.api).await?;
-        let mut builder = http::Request::builder().method(request.method.clone()).uri(url.as_str());
-        builder = builder.header(header::ACCEPT, "application/vnd.github+json").header(header::USER_AGENT, USER_AGENT);
+        let mut builder = http::Request::builder()
+            .method(request.method.clone())
+            .uri(url.as_str());
+        builder = builder
+            .header(header::ACCEPT, "application/vnd.github+json")
+            .header(header::USER_AGENT, USER_AGENT);
         if let Some(etag) = request.etag {
             builder = builder.header(header::IF_NONE_MATCH, etag);
         }
-        let built = self.api.build_request(builder, request.body).map_err(|error| unreachable(url, &error))?;
+        let built = self
+            .api
+            .build_request(builder, request.body)
+            .map_err(|error| unreachable(url, &error))?;
         let start = Instant::now();
-        let (head, mut stream) = self.in_time(url, self.api.execute(built)).await?.into_parts();
+        let (head, mut stream) = self
+            .in_time(url, self.api.execute(built))
+            .await?
+            .into_parts();
         if head.status.is_server_error() {
             self.limits.lose_time_since(start);
         }
         let mut body = Vec::new();
-        while let Some(frame) = self.in_time(url, async { stream.frame().await.transpose() }).await? {
+        while let Some(frame) = self
+            .in_time(url, async { stream.frame().await.transpose() })
+            .await?
+        {
             body.extend_from_slice(frame.data_ref().map_or(&[][..], |data| data));
             if body.len() as u64 > MAX_REPLY_MB << 20 {
                 return Err(GitHubError::TooLarge(MAX_REPLY_MB));
             }
         }
-        Ok(Reply { status: head.status, headers: head.headers, body, redirect: None })
+        Ok(Reply {
+            status: head.status,
+            headers: head.headers,
+            body,
+            redirect: None,
+        })
     }
 
     /// Awaits the next sign of life from `url`. Time spent on a failure counts against patience.
@@ -157,8 +206,11 @@ impl Transport {
             return Err(GitHubError::Silent);
         }
         let start = Instant::now();
-        let outcome = timeout(self.limits.silence(), step).await.map_err(|_| GitHubError::Silent);
-        let outcome = outcome.and_then(|finished| finished.map_err(|error| unreachable(url, &error)));
+        let outcome = timeout(self.limits.silence(), step)
+            .await
+            .map_err(|_| GitHubError::Silent);
+        let outcome =
+            outcome.and_then(|finished| finished.map_err(|error| unreachable(url, &error)));
         outcome.inspect_err(|_| self.limits.lose_time_since(start))
     }
 }
@@ -178,18 +230,37 @@ fn unreachable(url: &Url, error: &dyn std::error::Error) -> GitHubError {
 }
 
 fn redirect_target(url: &Url, status: StatusCode, headers: &HeaderMap) -> Option<Url> {
-    url.join(headers.get(header::LOCATION).filter(|_| status.is_redirection())?.to_str().ok()?).ok()
+    url.join(
+        headers
+            .get(header::LOCATION)
+            .filter(|_| status.is_redirection())?
+            .to_str()
+            .ok()?,
+    )
+    .ok()
 }
 
 fn message_in(body: &[u8]) -> String {
     let json: Value = serde_json::from_slice(body).unwrap_or_default();
-    let details = json["errors"].as_array().into_iter().flatten().filter_map(|error| error["message"].as_str());
-    let parts: Vec<&str> = json["message"].as_str().into_iter().chain(details).collect();
+    let details = json["errors"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|error| error["message"].as_str());
+    let parts: Vec<&str> = json["message"]
+        .as_str()
+        .into_iter()
+        .chain(details)
+        .collect();
     crate::text::shorten(&crate::text::redact(&parts.join(": ")), 300)
 }
 
 fn is_rate_limit(api: Api, reply: &Reply) -> bool {
-    let says_so = || message_in(&reply.body).to_lowercase().contains("rate limit");
+    let says_so = || {
+        message_in(&reply.body)
+            .to_lowercase()
+            .contains("rate limit")
+    };
     match reply.status {
         StatusCode::TOO_MANY_REQUESTS => true,
         StatusCode::FORBIDDEN => reply.headers.contains_key(header::RETRY_AFTER) || says_so(),
@@ -207,6 +278,9 @@ fn accept(reply: Reply) -> Result<Reply, GitHubError> {
         404 => Err(GitHubError::NotFound),
         410 => Err(GitHubError::Expired),
         status @ (408 | 500 | 502..) => Err(GitHubError::Server(status)),
-        status => Err(GitHubError::Rejected(format!("{status} {}", message_in(&reply.body)))),
+        status => Err(GitHubError::Rejected(format!(
+            "{status} {}",
+            message_in(&reply.body)
+        ))),
     }
 }

@@ -24,13 +24,16 @@ struct Cause {
 }
 
 static CAUSES: LazyLock<Vec<(Regex, Cause)>> = LazyLock::new(|| {
-    let Causes { cause } =
-        toml::from_str(include_str!("../../../patterns/causes.toml")).expect("a test reads the file");
+    let Causes { cause } = toml::from_str(include_str!("../../../patterns/causes.toml"))
+        .expect("a test reads the file");
     let compile = |cause: &Cause| {
         crate::text::compile_ascii(&format!("(?i){}", cause.regex.trim().replace('\n', "|")))
             .expect("a test compiles each")
     };
-    cause.into_iter().map(|cause| (compile(&cause), cause)).collect()
+    cause
+        .into_iter()
+        .map(|cause| (compile(&cause), cause))
+        .collect()
 });
 
 /// The likely cause and the suggested fix.
@@ -58,8 +61,14 @@ mod tests {
     #[test]
     fn each_cause_explains_its_examples_and_not_its_near_misses() {
         for (_, cause) in CAUSES.iter() {
-            cause.matches.iter().for_each(|error| assert_eq!(guess(error).0, cause.description, "{error}"));
-            cause.rejects.iter().for_each(|error| assert_ne!(guess(error).0, cause.description, "{error}"));
+            cause
+                .matches
+                .iter()
+                .for_each(|error| assert_eq!(guess(error).0, cause.description, "{error}"));
+            cause
+                .rejects
+                .iter()
+                .for_each(|error| assert_ne!(guess(error).0, cause.description, "{error}"));
         }
         assert!(guess("assert 1 == 2").0.starts_with("Unknown"));
     }

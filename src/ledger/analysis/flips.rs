@@ -58,29 +58,57 @@ impl<'a> Walk<'a> {
         for build in &series.builds {
             let tries = &series.tries[build.tries.clone()];
             let first_failure = walk.failures.len();
-            let Some(step) = walk.take_in(tries, build.tries.start, position, test) else { continue };
+            let Some(step) = walk.take_in(tries, build.tries.start, position, test) else {
+                continue;
+            };
             if build.is_on_default {
-                commits.push(Commit { sha: &tries[0].execution.sha, step: walk.steps.len(), first_failure });
+                commits.push(Commit {
+                    sha: &tries[0].execution.sha,
+                    step: walk.steps.len(),
+                    first_failure,
+                });
             }
             walk.steps.push(step);
         }
         walk.judge_streaks(&commits, test, changes);
-        let before_the_first_failure = walk.steps.iter().take_while(|step| step.failures == 0).count();
+        let before_the_first_failure = walk
+            .steps
+            .iter()
+            .take_while(|step| step.failures == 0)
+            .count();
         walk.steps.drain(..before_the_first_failure);
         walk
     }
 
     /// The attempts of one build. Each pass on the same code makes one failure a flip.
-    fn take_in(&mut self, tries: &'a [Try], offset: usize, position: usize, test: &Test) -> Option<Step> {
+    fn take_in(
+        &mut self,
+        tries: &'a [Try],
+        offset: usize,
+        position: usize,
+        test: &Test,
+    ) -> Option<Step> {
         let first = self.failures.len();
         for (at, tried) in tries.iter().enumerate() {
             if let Seen::Failed(failure) = tried.seen(position, test, None) {
                 let flip = failure.passed_on_retry.then_some(Flip::SameCode);
-                self.failures.push(Failed { tried, position: offset + at, failure, flip, is_explained: false });
+                self.failures.push(Failed {
+                    tried,
+                    position: offset + at,
+                    failure,
+                    flip,
+                    is_explained: false,
+                });
             }
         }
-        let tests_run = self.failures.last().and_then(|failed| failed.tried.results()?.tests_run);
-        let passes = tries.iter().filter(|tried| matches!(tried.seen(position, test, tests_run), Seen::Passed)).count();
+        let tests_run = self
+            .failures
+            .last()
+            .and_then(|failed| failed.tried.results()?.tests_run);
+        let passes = tries
+            .iter()
+            .filter(|tried| matches!(tried.seen(position, test, tests_run), Seen::Passed))
+            .count();
         let failed = &mut self.failures[first..];
         let retries = failed.iter().filter(|failed| failed.flip.is_some()).count();
         failed
@@ -107,13 +135,17 @@ impl<'a> Walk<'a> {
 
     /// Each unbroken run of failing commits is a lone failure, which may be a flip, or a bug.
     fn judge_streaks(&mut self, commits: &[Commit], test: &Test, changes: &Changes) {
-        let has_failed: Vec<bool> =
-            commits.iter().map(|commit| self.steps[commit.step].result == RunResult::Fail).collect();
+        let has_failed: Vec<bool> = commits
+            .iter()
+            .map(|commit| self.steps[commit.step].result == RunResult::Fail)
+            .collect();
         let mut start = 0;
         for streak in has_failed.chunk_by(|a, b| a == b) {
             let (before, end) = (commits[..start].last(), start + streak.len());
             let failing = &commits[std::mem::replace(&mut start, end)..end];
-            let Some(first) = failing.first().filter(|_| streak.starts_with(&[true])) else { continue };
+            let Some(first) = failing.first().filter(|_| streak.starts_with(&[true])) else {
+                continue;
+            };
             let failures: Vec<usize> = failing
                 .iter()
                 .flat_map(|commit| (commit.first_failure..).take(self.steps[commit.step].failures))
@@ -123,8 +155,12 @@ impl<'a> Walk<'a> {
                     self.judge_lone_failure(lone, [before, first, after], test, changes)
                 }
                 (&[_, .., last], _, after) => {
-                    failures.iter().for_each(|&at| self.failures[at].is_explained = true);
-                    self.breakage = after.is_none().then(|| (self.steps[first.step].time, self.failures[last].tried));
+                    failures
+                        .iter()
+                        .for_each(|&at| self.failures[at].is_explained = true);
+                    self.breakage = after
+                        .is_none()
+                        .then(|| (self.steps[first.step].time, self.failures[last].tried));
                 }
                 _ => {}
             }
@@ -140,17 +176,26 @@ impl<'a> Walk<'a> {
         changes: &Changes,
     ) {
         let failed = &mut self.failures[at];
-        let files: Vec<&String> = test.file.iter().chain(&failed.failure.trace_files).collect();
+        let files: Vec<&String> = test
+            .file
+            .iter()
+            .chain(&failed.failure.trace_files)
+            .collect();
         let mut all_known = !files.is_empty();
-        for pair in [(before, failing), (failing, after)].map(|(from, to)| (from.sha.to_owned(), to.sha.to_owned())) {
+        for pair in [(before, failing), (failing, after)]
+            .map(|(from, to)| (from.sha.to_owned(), to.sha.to_owned()))
+        {
             match changes.get(&pair) {
                 Some(Some(changed)) => {
-                    failed.is_explained |= changed.iter().any(|path| files.iter().any(|file| is_same_file(path, file)))
+                    failed.is_explained |= changed
+                        .iter()
+                        .any(|path| files.iter().any(|file| is_same_file(path, file)))
                 }
                 Some(None) => all_known = false,
                 None => {
                     all_known = false;
-                    self.unknown_changes.extend((failed.tried.execution.run_id != 0).then_some(pair));
+                    self.unknown_changes
+                        .extend((failed.tried.execution.run_id != 0).then_some(pair));
                 }
             }
         }

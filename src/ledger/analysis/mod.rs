@@ -38,7 +38,11 @@ pub(crate) struct View {
 
 impl View {
     pub fn all() -> Self {
-        Self { now: Timestamp::now(), since: None, branch: None }
+        Self {
+            now: Timestamp::now(),
+            since: None,
+            branch: None,
+        }
     }
 
     fn covers(&self, time: Timestamp) -> bool {
@@ -67,24 +71,46 @@ impl Analysis {
         let is_asked = |branch: &str| view.branch.as_deref().is_none_or(|asked| asked == branch);
         let mut executions = ledger.executions(repo)?;
         executions.retain(|execution| is_asked(&execution.branch));
-        let runs = ledger.runs(repo)?.into_iter().map(|run| (run.branch, run.time)).chain(ledger.added_commits(repo)?);
-        let run_times =
-            runs.filter(|(branch, time)| is_asked(branch) && view.covers(*time)).map(|(_, time)| time).collect();
-        let changes =
-            ledger.changes(repo)?.into_iter().map(|change| ((change.from, change.to), change.files)).collect();
+        let runs = ledger
+            .runs(repo)?
+            .into_iter()
+            .map(|run| (run.branch, run.time))
+            .chain(ledger.added_commits(repo)?);
+        let run_times = runs
+            .filter(|(branch, time)| is_asked(branch) && view.covers(*time))
+            .map(|(_, time)| time)
+            .collect();
+        let changes = ledger
+            .changes(repo)?
+            .into_iter()
+            .map(|change| ((change.from, change.to), change.files))
+            .collect();
         let mut tests = Tests::default();
         let series = Series::all(executions, repository.default_branch.as_deref(), &mut tests);
         let list = FlakyList::parse(&repository.flaky_list);
-        let mut analysis = Self { repository, view, list, series, tests, changes, incidents: Vec::new(), run_times };
+        let mut analysis = Self {
+            repository,
+            view,
+            list,
+            series,
+            tests,
+            changes,
+            incidents: Vec::new(),
+            run_times,
+        };
         analysis.set_incidents_aside();
         Ok(analysis)
     }
 
     fn set_incidents_aside(&mut self) {
         for series in &mut self.series {
-            let suspects = series.tries.iter().filter(|tried| tried.failures.len() >= FEWEST_TESTS_OF_AN_INCIDENT);
-            let tests: BTreeSet<usize> =
-                suspects.flat_map(|tried| tried.failures.iter().map(|(test, _)| *test)).collect();
+            let suspects = series
+                .tries
+                .iter()
+                .filter(|tried| tried.failures.len() >= FEWEST_TESTS_OF_AN_INCIDENT);
+            let tests: BTreeSet<usize> = suspects
+                .flat_map(|tried| tried.failures.iter().map(|(test, _)| *test))
+                .collect();
             let mut flipped: BTreeMap<usize, usize> = BTreeMap::new();
             for test in tests {
                 let walk = Walk::of(series, test, &self.tests.all[test], &self.changes);
@@ -95,8 +121,12 @@ impl Analysis {
             }
             for (position, tests) in flipped {
                 let tried = &mut series.tries[position];
-                let is_most = tried.results().and_then(|results| results.tests_run).is_some_and(|run| tests * 2 > run);
-                tried.is_incident = tests > TESTS_OF_AN_INCIDENT || (tests >= FEWEST_TESTS_OF_AN_INCIDENT && is_most);
+                let is_most = tried
+                    .results()
+                    .and_then(|results| results.tests_run)
+                    .is_some_and(|run| tests * 2 > run);
+                tried.is_incident = tests > TESTS_OF_AN_INCIDENT
+                    || (tests >= FEWEST_TESTS_OF_AN_INCIDENT && is_most);
                 if tried.is_incident && self.view.covers(tried.execution.time) {
                     self.incidents.push(Incident {
                         url: tried.url(),
@@ -107,19 +137,26 @@ impl Analysis {
                 }
             }
         }
-        self.incidents.sort_by_key(|incident| std::cmp::Reverse(incident.at));
+        self.incidents
+            .sort_by_key(|incident| std::cmp::Reverse(incident.at));
     }
 
     fn histories(&self) -> impl Iterator<Item = History<'_>> {
         self.tests.all.iter().enumerate().map(|(index, test)| {
-            let walks = test.series.iter().map(|&series| Walk::of(&self.series[series], index, test, &self.changes));
+            let walks = test
+                .series
+                .iter()
+                .map(|&series| Walk::of(&self.series[series], index, test, &self.changes));
             History::new(test, walks.collect(), &self.view)
         })
     }
 
     /// The pairs of commits whose changed files would decide a lone failure.
     pub(super) fn unknown_changes(&self) -> BTreeSet<(String, String)> {
-        self.histories().flat_map(|history| history.walks).flat_map(|walk| walk.unknown_changes).collect()
+        self.histories()
+            .flat_map(|history| history.walks)
+            .flat_map(|walk| walk.unknown_changes)
+            .collect()
     }
 
     /// With `everything`, also the tests whose every failure has an explanation, such as a bug since fixed.
@@ -127,20 +164,32 @@ impl Analysis {
         let mut days: BTreeMap<Date, Day> = BTreeMap::new();
         let (mut tests, mut broken) = (Vec::new(), Vec::new());
         let mut count_on = |time, runs, flips| {
-            let day = days.entry(date_of(time)).or_insert(Day { date: date_of(time), runs: 0, flips: 0 });
+            let day = days.entry(date_of(time)).or_insert(Day {
+                date: date_of(time),
+                runs: 0,
+                flips: 0,
+            });
             (day.runs, day.flips) = (day.runs + runs, day.flips + flips);
         };
         self.run_times.iter().for_each(|time| count_on(*time, 1, 0));
         for history in self.histories() {
-            history.flips().filter(|time| self.view.covers(*time)).for_each(|time| count_on(time, 0, 1));
+            history
+                .flips()
+                .filter(|time| self.view.covers(*time))
+                .for_each(|time| count_on(time, 0, 1));
             broken.extend(history.breakage());
-            let entry = self.list.entry_of(&history.test.name, history.test.file.as_deref());
+            let entry = self
+                .list
+                .entry_of(&history.test.name, history.test.file.as_deref());
             if everything || entry.is_some() || history.is_worth_listing() {
                 tests.push(history.summary(entry));
             }
         }
-        let is_seen =
-            |entry: &&Entry| tests.iter().any(|test| names_test(&entry.test, &test.name, test.file.as_deref()));
+        let is_seen = |entry: &&Entry| {
+            tests
+                .iter()
+                .any(|test| names_test(&entry.test, &test.name, test.file.as_deref()))
+        };
         let unseen: Vec<FlakyTest> = self
             .list
             .0
@@ -151,18 +200,27 @@ impl Analysis {
         tests.extend(unseen);
         let is_past = |test: &FlakyTest| test.status == TestStatus::Fixed;
         tests.sort_by(|a, b| {
-            let worse_first =
-                is_past(a).cmp(&is_past(b)).then(b.score.total_cmp(&a.score)).then(b.failures.cmp(&a.failures));
+            let worse_first = is_past(a)
+                .cmp(&is_past(b))
+                .then(b.score.total_cmp(&a.score))
+                .then(b.failures.cmp(&a.failures));
             worse_first.then_with(|| (&a.name, &a.file).cmp(&(&b.name, &b.file)))
         });
         broken.sort_by(|a, b| (a.since, &a.name).cmp(&(b.since, &b.name)));
         FlakeReport {
             schema_version: FLAKE_SCHEMA_VERSION,
             repo: self.repository.repo.clone(),
-            branch: self.view.branch.clone().or_else(|| self.repository.default_branch.clone()),
+            branch: self
+                .view
+                .branch
+                .clone()
+                .or_else(|| self.repository.default_branch.clone()),
             runs_reviewed: self.run_times.len(),
             from: whole_seconds(
-                self.view.since.or_else(|| self.run_times.iter().min().copied()).unwrap_or(self.view.now),
+                self.view
+                    .since
+                    .or_else(|| self.run_times.iter().min().copied())
+                    .unwrap_or(self.view.now),
             ),
             to: whole_seconds(self.view.now),
             tests,

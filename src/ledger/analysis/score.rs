@@ -14,10 +14,17 @@ fn lowest_rate(flips: usize, runs: usize) -> f64 {
 /// `flipped` says of each run, oldest first, whether the test flipped in it. The worse of the recent and the whole
 /// record counts, the failure rate only scales that, and the root spreads the low rates that matter over the scale.
 pub(super) fn score(flipped: &[bool], failure_rate: f64) -> f64 {
-    let rate_in = |runs: &[bool]| lowest_rate(runs.iter().filter(|flipped| **flipped).count(), runs.len());
-    let rate = rate_in(flipped).max(rate_in(&flipped[flipped.len().saturating_sub(RECENT_RUNS)..]));
+    let rate_in =
+        |runs: &[bool]| lowest_rate(runs.iter().filter(|flipped| **flipped).count(), runs.len());
+    let rate = rate_in(flipped).max(rate_in(
+        &flipped[flipped.len().saturating_sub(RECENT_RUNS)..],
+    ));
     let score = (rate * (1.0 - WEIGHT_OF_THE_FAILURE_RATE * (1.0 - failure_rate))).sqrt();
-    if flipped.contains(&true) { rounded(score).max(0.001) } else { 0.0 }
+    if flipped.contains(&true) {
+        rounded(score).max(0.001)
+    } else {
+        0.0
+    }
 }
 
 #[cfg(test)]

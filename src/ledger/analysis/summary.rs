@@ -37,7 +37,12 @@ impl<'a> History<'a> {
     pub fn new(test: &'a Test, walks: Vec<Walk<'a>>, view: &'a View) -> Self {
         let mut steps: Vec<Step> = walks.iter().flat_map(|walk| &walk.steps).copied().collect();
         steps.sort_by_key(|step| step.time);
-        Self { test, walks, steps, view }
+        Self {
+            test,
+            walks,
+            steps,
+            view,
+        }
     }
 
     fn failures(&self) -> impl Iterator<Item = &Failed<'a>> {
@@ -45,7 +50,9 @@ impl<'a> History<'a> {
     }
 
     pub fn flips(&self) -> impl Iterator<Item = Timestamp> {
-        self.failures().filter(|failed| failed.flip.is_some()).map(time_of)
+        self.failures()
+            .filter(|failed| failed.flip.is_some())
+            .map(time_of)
     }
 
     pub fn breakage(&self) -> Option<BrokenTest> {
@@ -56,22 +63,31 @@ impl<'a> History<'a> {
             .filter_map(|walk| walk.breakage)
             .filter(|(_, last)| self.view.now.duration_since(last.execution.time) < QUIET);
         let (since, last) = current.min_by_key(|(since, _)| *since)?;
-        Some(BrokenTest { name: self.test.name.clone(), file: self.test.file.clone(), since, url: last.url() })
+        Some(BrokenTest {
+            name: self.test.name.clone(),
+            file: self.test.file.clone(),
+            since,
+            url: last.url(),
+        })
     }
 
     /// It has flipped, or has a failure that no bug, edit or mass failure explains.
     pub fn is_worth_listing(&self) -> bool {
         let is_broken = self.breakage().is_some();
         // A pull request inherits the default branch's bug, with its fingerprint.
-        let bugs: BTreeSet<_> =
-            self.failures().filter(|failed| failed.is_explained).map(|failed| &failed.failure.fingerprint).collect();
+        let bugs: BTreeSet<_> = self
+            .failures()
+            .filter(|failed| failed.is_explained)
+            .map(|failed| &failed.failure.fingerprint)
+            .collect();
         let is_a_puzzle = |failed: &Failed| {
             !is_broken
                 && !bugs.contains(&failed.failure.fingerprint)
                 && failed.tried.failures.len() <= TESTS_OF_AN_INCIDENT
         };
-        self.failures()
-            .any(|failed| self.view.covers(time_of(failed)) && (failed.flip.is_some() || is_a_puzzle(failed)))
+        self.failures().any(|failed| {
+            self.view.covers(time_of(failed)) && (failed.flip.is_some() || is_a_puzzle(failed))
+        })
     }
 
     /// The last flip that a month without one has followed. Silence is not enough: it must have passed in that month.
@@ -79,22 +95,34 @@ impl<'a> History<'a> {
         let mut flips: Vec<Timestamp> = self.flips().chain([self.view.now]).collect();
         flips.sort();
         let is_a_fix = |pair: &&[Timestamp]| {
-            let in_the_month = |step: &Step| step.time < pair[1] && pair[1].duration_since(step.time) <= QUIET;
+            let in_the_month =
+                |step: &Step| step.time < pair[1] && pair[1].duration_since(step.time) <= QUIET;
             pair[1].duration_since(pair[0]) >= QUIET
-                && self.steps.iter().any(|step| step.result == RunResult::Pass && in_the_month(step))
+                && self
+                    .steps
+                    .iter()
+                    .any(|step| step.result == RunResult::Pass && in_the_month(step))
         };
         flips.windows(2).rfind(is_a_fix).map(|pair| pair[0])
     }
 
     pub fn recorded(&self) -> Vec<(Fingerprint, Recorded)> {
         let fixed_after = self.last_flip_before_a_fix();
-        let current = self.failures().filter(|failed| Some(time_of(failed)) > fixed_after && !failed.is_explained);
+        let current = self
+            .failures()
+            .filter(|failed| Some(time_of(failed)) > fixed_after && !failed.is_explained);
         let record = |failed: &Failed| {
             let execution = &failed.tried.execution;
             let (sha, branch) = (execution.sha.clone(), execution.branch.clone());
             Some((
                 failed.failure.fingerprint.clone()?,
-                Recorded { job_id: execution.job_id, sha, branch, url: failed.tried.url(), flip: failed.flip },
+                Recorded {
+                    job_id: execution.job_id,
+                    sha,
+                    branch,
+                    url: failed.tried.url(),
+                    flip: failed.flip,
+                },
             ))
         };
         current.filter_map(record).collect()
@@ -103,15 +131,23 @@ impl<'a> History<'a> {
     pub fn summary(&self, entry: Option<&Entry>) -> FlakyTest {
         let view = self.view;
         let steps = &self.steps[self.steps.partition_point(|step| !view.covers(step.time))..];
-        let mut failures: Vec<&Failed> = self.failures().filter(|failed| view.covers(time_of(failed))).collect();
+        let mut failures: Vec<&Failed> = self
+            .failures()
+            .filter(|failed| view.covers(time_of(failed)))
+            .collect();
         failures.sort_by_key(|failed| (failed.flip.is_none(), Reverse(time_of(failed))));
         let flips = &failures[..failures.partition_point(|failed| failed.flip.is_some())];
         let failure_rate = failure_rate(steps);
         let error = usual_error(if flips.is_empty() { &failures } else { flips });
         let (likely_cause, suggested_fix) = causes::guess(&error);
         let quarantine = entry.map(|entry| quarantine(entry, view));
-        let clean_passes: usize =
-            self.steps.iter().rev().take_while(|step| step.result == RunResult::Pass).map(|step| step.passes).sum();
+        let clean_passes: usize = self
+            .steps
+            .iter()
+            .rev()
+            .take_while(|step| step.result == RunResult::Pass)
+            .map(|step| step.passes)
+            .sum();
         let last_flip = self.flips().max();
         FlakyTest {
             name: self.test.name.clone(),
@@ -131,16 +167,31 @@ impl<'a> History<'a> {
                 last if last == self.last_flip_before_a_fix() => TestStatus::Fixed,
                 Some(_) => TestStatus::Active,
             },
-            is_new: self.flips().min().is_some_and(|first| view.now.duration_since(first) < NEW_FOR),
+            is_new: self
+                .flips()
+                .min()
+                .is_some_and(|first| view.now.duration_since(first) < NEW_FOR),
             score: score::score(&flipped_by_run(steps), failure_rate),
             flips: flips.len(),
             failures: failures.len(),
-            observations: steps.iter().map(|step| step.passes + step.failures).sum::<usize>().max(failures.len()),
+            observations: steps
+                .iter()
+                .map(|step| step.passes + step.failures)
+                .sum::<usize>()
+                .max(failures.len()),
             failure_rate: crate::statistics::rounded(failure_rate),
             first_seen: self.failures().map(time_of).min(),
             last_seen: self.failures().map(time_of).max(),
-            minutes_lost: flips.iter().map(|failed| seconds_lost(failed)).sum::<u64>().div_ceil(60),
-            urls: failures.iter().filter_map(|failed| failed.tried.url()).take(MAX_URLS).collect(),
+            minutes_lost: flips
+                .iter()
+                .map(|failed| seconds_lost(failed))
+                .sum::<u64>()
+                .div_ceil(60),
+            urls: failures
+                .iter()
+                .filter_map(|failed| failed.tried.url())
+                .take(MAX_URLS)
+                .collect(),
             error,
             likely_cause,
             suggested_fix,
@@ -148,7 +199,10 @@ impl<'a> History<'a> {
             release_candidate: quarantine.as_ref().is_some_and(|listed| !listed.skipped)
                 && clean_passes >= PASSES_FOR_RELEASE,
             quarantine,
-            recent: steps[steps.len().saturating_sub(RUNS_IN_A_STRIP)..].iter().map(|step| step.result).collect(),
+            recent: steps[steps.len().saturating_sub(RUNS_IN_A_STRIP)..]
+                .iter()
+                .map(|step| step.result)
+                .collect(),
         }
     }
 }
@@ -157,20 +211,31 @@ impl<'a> History<'a> {
 pub(super) fn of_unseen(entry: &Entry, view: &View) -> FlakyTest {
     let (likely_cause, suggested_fix) = causes::guess("");
     let (name, quarantine) = (entry.test.clone(), Some(quarantine(entry, view)));
-    FlakyTest { name, status: TestStatus::Quarantined, likely_cause, suggested_fix, quarantine, ..FlakyTest::default() }
+    FlakyTest {
+        name,
+        status: TestStatus::Quarantined,
+        likely_cause,
+        suggested_fix,
+        quarantine,
+        ..FlakyTest::default()
+    }
 }
 
 fn quarantine(entry: &Entry, view: &View) -> Quarantine {
     let (since, skipped) = (entry.date(), entry.is_skipped());
     let is_old = since.is_none_or(|since| date_of(view.now).duration_since(since) >= QUIET);
-    Quarantine { reason: entry.reason.clone(), since, skipped, due_for_review: skipped && is_old }
+    Quarantine {
+        reason: entry.reason.clone(),
+        since,
+        skipped,
+        due_for_review: skipped && is_old,
+    }
 }
 
 fn failure_rate(steps: &[Step]) -> f64 {
-    let newest_first = steps
-        .iter()
-        .rev()
-        .flat_map(|step| std::iter::repeat_n(false, step.passes).chain(std::iter::repeat_n(true, step.failures)));
+    let newest_first = steps.iter().rev().flat_map(|step| {
+        std::iter::repeat_n(false, step.passes).chain(std::iter::repeat_n(true, step.failures))
+    });
     let recent: Vec<bool> = newest_first.take(RECENT_OBSERVATIONS).collect();
     recent.iter().filter(|failed| **failed).count() as f64 / recent.len().max(1) as f64
 }
@@ -181,7 +246,12 @@ fn flipped_by_run(steps: &[Step]) -> Vec<bool> {
     let mut runs: Vec<(u64, bool)> = Vec::with_capacity(steps.len());
     for step in steps {
         let flipped = step.result == RunResult::Flip;
-        match runs.iter_mut().rev().take(STEPS_APART).find(|(run, _)| *run == step.run_id && *run != 0) {
+        match runs
+            .iter_mut()
+            .rev()
+            .take(STEPS_APART)
+            .find(|(run, _)| *run == step.run_id && *run != 0)
+        {
             Some((_, any)) => *any |= flipped,
             None => runs.push((step.run_id, flipped)),
         }
@@ -191,18 +261,38 @@ fn flipped_by_run(steps: &[Step]) -> Vec<bool> {
 
 /// A runner's own retry fails no job.
 fn seconds_lost(failed: &Failed) -> u64 {
-    let Some(results) = failed.tried.results().filter(|_| !failed.failure.passed_on_retry) else { return 0 };
+    let Some(results) = failed
+        .tried
+        .results()
+        .filter(|_| !failed.failure.passed_on_retry)
+    else {
+        return 0;
+    };
     u64::from(results.seconds)
-        / results.failures.iter().filter(|failure| !failure.passed_on_retry).count().max(1) as u64
+        / results
+            .failures
+            .iter()
+            .filter(|failure| !failure.passed_on_retry)
+            .count()
+            .max(1) as u64
 }
 
 /// The first, which is the newest, of the most frequent kind.
 fn usual_error(failures: &[&Failed]) -> String {
     let mut counts: BTreeMap<&Option<Fingerprint>, usize> = BTreeMap::new();
-    failures.iter().for_each(|failed| *counts.entry(&failed.failure.fingerprint).or_default() += 1);
+    failures
+        .iter()
+        .for_each(|failed| *counts.entry(&failed.failure.fingerprint).or_default() += 1);
     let usual = failures
         .iter()
         .map(|failed| failed.failure)
-        .min_by_key(|failure| (failure.error.is_empty(), Reverse(counts.get(&failure.fingerprint))));
-    usual.map(|failure| failure.error.clone()).unwrap_or_default()
+        .min_by_key(|failure| {
+            (
+                failure.error.is_empty(),
+                Reverse(counts.get(&failure.fingerprint)),
+            )
+        });
+    usual
+        .map(|failure| failure.error.clone())
+        .unwrap_or_default()
 }

@@ -6,8 +6,11 @@ use super::{Language, Target};
 use crate::quarantine::Refusal;
 use crate::quarantine::source::{Insertion, Source, ancestors, only, parts};
 
-pub(super) const LANGUAGE: Language =
-    Language { extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"], grammar, skip };
+pub(super) const LANGUAGE: Language = Language {
+    extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"],
+    grammar,
+    skip,
+};
 
 const TESTS: [&str; 5] = ["it", "test", "specify", "xit", "xtest"];
 const SUITES: [&str; 3] = ["describe", "context", "suite"];
@@ -24,7 +27,8 @@ fn grammar(path: &str) -> tree_sitter::Language {
 
 fn skip(source: &Source, target: &Target) -> Result<Vec<Insertion>, Refusal> {
     let is_it = |call: &Node| {
-        is_test(&words(source, *call)) && full_name(source, *call).is_some_and(|name| target.is_named(&name))
+        is_test(&words(source, *call))
+            && full_name(source, *call).is_some_and(|name| target.is_named(&name))
     };
     let call = only(source.all("call_expression").into_iter().filter(is_it))?;
     let (words, note) = (words(source, call), target.note);
@@ -34,10 +38,15 @@ fn skip(source: &Source, target: &Target) -> Result<Vec<Insertion>, Refusal> {
     if words.contains(&"only") {
         return Err(Refusal::Other("it is marked `.only`"));
     }
-    if ancestors(call).into_iter().any(|node| is_loop(source, node)) {
+    if ancestors(call)
+        .into_iter()
+        .any(|node| is_loop(source, node))
+    {
         return Err(Refusal::OneCase);
     }
-    let callee = call.child_by_field_name("function").ok_or(Refusal::NotFound)?;
+    let callee = call
+        .child_by_field_name("function")
+        .ok_or(Refusal::NotFound)?;
     Ok(vec![
         source.above(call, &format!("// {note}"), &format!("/* {note} */")),
         Insertion::new(callee.end_byte(), ".skip"),
@@ -46,12 +55,19 @@ fn skip(source: &Source, target: &Target) -> Result<Vec<Insertion>, Refusal> {
 
 /// The words of a call's function, such as `test`, `describe` and `serial`.
 fn words<'s>(source: &'s Source, call: Node) -> Vec<&'s str> {
-    source.field(call, "function").split(['.', '(', '`']).map(str::trim).collect()
+    source
+        .field(call, "function")
+        .split(['.', '(', '`'])
+        .map(str::trim)
+        .collect()
 }
 
 fn is_test(words: &[&str]) -> bool {
     words.split_first().is_some_and(|(first, rest)| {
-        TESTS.contains(first) && rest.iter().all(|word| SKIPS.contains(word) || MODIFIERS.contains(word))
+        TESTS.contains(first)
+            && rest
+                .iter()
+                .all(|word| SKIPS.contains(word) || MODIFIERS.contains(word))
     })
 }
 
@@ -65,10 +81,18 @@ fn is_loop(source: &Source, node: Node) -> bool {
 /// `None` if its title, or a suite's, is computed.
 fn full_name(source: &Source, call: Node) -> Option<String> {
     let is_suite = |node: &Node| {
-        node.kind() == "call_expression" && words(source, *node).iter().take(2).any(|word| SUITES.contains(word))
+        node.kind() == "call_expression"
+            && words(source, *node)
+                .iter()
+                .take(2)
+                .any(|word| SUITES.contains(word))
     };
-    let titles: Option<Vec<String>> =
-        ancestors(call).into_iter().filter(is_suite).chain([call]).map(|call| title(source, call)).collect();
+    let titles: Option<Vec<String>> = ancestors(call)
+        .into_iter()
+        .filter(is_suite)
+        .chain([call])
+        .map(|call| title(source, call))
+        .collect();
     Some(titles?.join(" > "))
 }
 
@@ -78,9 +102,10 @@ fn title(source: &Source, call: Node) -> Option<String> {
         .filter(|first| matches!(first.kind(), "string" | "template_string"))?;
     let piece = |part: Node| match part.kind() {
         "string_fragment" => Some(source.text(part)),
-        "escape_sequence" => {
-            source.text(part).strip_prefix('\\').filter(|escaped| !escaped.starts_with(char::is_alphanumeric))
-        }
+        "escape_sequence" => source
+            .text(part)
+            .strip_prefix('\\')
+            .filter(|escaped| !escaped.starts_with(char::is_alphanumeric)),
         _ => None,
     };
     parts(literal).into_iter().map(piece).collect()

@@ -9,7 +9,13 @@ mod rust;
 use super::Refusal;
 use super::source::{Insertion, Source};
 
-const LANGUAGES: &[Language] = &[go::LANGUAGE, java::LANGUAGE, javascript::LANGUAGE, python::LANGUAGE, rust::LANGUAGE];
+const LANGUAGES: &[Language] = &[
+    go::LANGUAGE,
+    java::LANGUAGE,
+    javascript::LANGUAGE,
+    python::LANGUAGE,
+    rust::LANGUAGE,
+];
 
 pub(super) struct Language {
     extensions: &'static [&'static str],
@@ -34,5 +40,7 @@ impl Target<'_> {
 
 pub(super) fn of(path: &str) -> Option<&'static Language> {
     let (_, extension) = path.rsplit_once('.')?;
-    LANGUAGES.iter().find(|language| language.extensions.contains(&extension))
+    LANGUAGES
+        .iter()
+        .find(|language| language.extensions.contains(&extension))
 }

@@ -27,9 +27,14 @@ pub(in crate::render) fn fence(language: &'static str, lines: &[String]) -> Stri
 /// A sentence on one line. Ordinary words stay as they are; any other, and whatever is in backticks, becomes code.
 pub(in crate::render) fn prose(text: &str) -> String {
     let text = plain(text);
-    let words: Vec<_> = regex!(r#"[("']*`[^`]+`\S*|\S+"#).find_iter(&text).map(|found| word(found.as_str())).collect();
+    let words: Vec<_> = regex!(r#"[("']*`[^`]+`\S*|\S+"#)
+        .find_iter(&text)
+        .map(|found| word(found.as_str()))
+        .collect();
     // "1." would open a list at the start of a line.
-    regex!(r"^(\d+)([.)])( |$)").replace(&words.join(" "), r"$1\$2$3").into_owned()
+    regex!(r"^(\d+)([.)])( |$)")
+        .replace(&words.join(" "), r"$1\$2$3")
+        .into_owned()
 }
 
 /// `label`, which is Markdown already, as a link if there is somewhere to go.
@@ -45,7 +50,9 @@ pub(in crate::render) fn cell(markdown: &str) -> String {
         // Parsers disagree on a pipe after an even number of backslashes.
         format!("{}|", "\\".repeat((found[1].len() + 1) | 1))
     };
-    regex!(r"(\\*)\|").replace_all(markdown, escape).into_owned()
+    regex!(r"(\\*)\|")
+        .replace_all(markdown, escape)
+        .into_owned()
 }
 
 fn word(word: &str) -> String {
@@ -59,20 +66,27 @@ fn word(word: &str) -> String {
         return word.to_owned();
     }
     let (opening, closing) = (&word[..word.len() - rest.len()], &rest[core.len()..]);
-    let quoted = core.strip_prefix('`').and_then(|inner| inner.strip_suffix('`')).filter(|inner| !inner.is_empty());
+    let quoted = core
+        .strip_prefix('`')
+        .and_then(|inner| inner.strip_suffix('`'))
+        .filter(|inner| !inner.is_empty());
     format!("{opening}{}{closing}", code(quoted.unwrap_or(core)))
 }
 
 /// `GH-1` and a repository's own prefixes, such as `TICKET-1`, are references, and so may be what looks like a path.
 fn is_ordinary(word: &str) -> bool {
-    word.chars().all(|c| !c.is_ascii() || c.is_ascii_alphanumeric() || "-.,'/%()".contains(c))
+    word.chars()
+        .all(|c| !c.is_ascii() || c.is_ascii_alphanumeric() || "-.,'/%()".contains(c))
         && !regex!(r"[A-Za-z]-\d|[A-Za-z]/|[Ww]{3}\.|^-").is_match(word)
 }
 
 fn escape_punctuation(symbols: &str) -> String {
     // A pipe matters only in a table, where `cell` escapes it.
     let backslash = |c: char| (c.is_ascii_punctuation() && c != '|').then_some('\\');
-    symbols.chars().flat_map(|c| backslash(c).into_iter().chain([c])).collect()
+    symbols
+        .chars()
+        .flat_map(|c| backslash(c).into_iter().chain([c]))
+        .collect()
 }
 
 /// GitHub does not recognise a delimiter of more than 80 backticks, so no text may call for one.

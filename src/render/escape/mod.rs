@@ -16,10 +16,22 @@ pub(crate) fn plain(text: &str) -> String {
 pub(super) fn lines(text: &str) -> Vec<String> {
     let text = printable(&text.replace("\r\n", "\n").replace('\t', "    "));
     let text = redact(text.trim_end());
-    let lines: Vec<_> = text.lines().map(str::trim_end).skip_while(|line| line.is_empty()).collect();
+    let lines: Vec<_> = text
+        .lines()
+        .map(str::trim_end)
+        .skip_while(|line| line.is_empty())
+        .collect();
     let indentation = |line: &&str| line.bytes().take_while(|&byte| byte == b' ').count();
-    let margin = lines.iter().filter(|line| !line.is_empty()).map(indentation).min().unwrap_or(0);
-    lines.iter().map(|line| without_commands(line.get(margin..).unwrap_or_default())).collect()
+    let margin = lines
+        .iter()
+        .filter(|line| !line.is_empty())
+        .map(indentation)
+        .min()
+        .unwrap_or(0);
+    lines
+        .iter()
+        .map(|line| without_commands(line.get(margin..).unwrap_or_default()))
+        .collect()
 }
 
 /// Breaks up `::` at the start of `line` and `##[` anywhere in it, which GitHub's runner would obey.
@@ -27,7 +39,11 @@ pub(super) fn lines(text: &str) -> Vec<String> {
 /// Wrapping makes new starts of lines, so it has to call this again.
 pub(super) fn without_commands(line: &str) -> String {
     let line = line.replace("##[", "## [");
-    if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line }
+    if line.trim_start().starts_with("::") {
+        line.replacen("::", ": :", 1)
+    } else {
+        line
+    }
 }
 
 /// Drops colour codes, and marks every other character that a terminal would act on or that would hide text.
@@ -38,13 +54,18 @@ fn printable(text: &str) -> String {
         _ if c.is_control() || reorders_or_hides(c) => char::REPLACEMENT_CHARACTER,
         _ => c,
     };
-    regex!(r"\x1b\[[0-9;:]*[mK]").replace_all(text, "").chars().map(visible).collect()
+    regex!(r"\x1b\[[0-9;:]*[mK]")
+        .replace_all(text, "")
+        .chars()
+        .map(visible)
+        .collect()
 }
 
 /// The zero-width joiners are left out, since emoji and several scripts are spelled with them.
 fn reorders_or_hides(c: char) -> bool {
     let is_bidi = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    is_bidi || matches!(c, '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+    is_bidi
+        || matches!(c, '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
 }
 
 /// An http(s) address with no character that could end a Markdown link, a table's cell or a terminal's hyperlink.
@@ -55,7 +76,10 @@ impl WebUrl {
     /// `None` for any other scheme, and for a user name or password, which would leak or disguise the host.
     pub(super) fn parse(text: &str) -> Option<Self> {
         let url = Url::parse(text).ok()?;
-        if !matches!(url.scheme(), "http" | "https") || !url.username().is_empty() || url.password().is_some() {
+        if !matches!(url.scheme(), "http" | "https")
+            || !url.username().is_empty()
+            || url.password().is_some()
+        {
             return None;
         }
         let mut encoded = String::new();

@@ -17,36 +17,71 @@ const URL_BYTES: usize = 500;
 /// A webhook's payload. `None` when there is nothing to say.
 pub(crate) fn slack(report: &FlakeReport) -> Option<Value> {
     let group = |title, belongs: fn(&FlakyTest) -> bool| {
-        (title, report.tests.iter().filter(|test| belongs(test)).collect::<Vec<_>>())
+        (
+            title,
+            report
+                .tests
+                .iter()
+                .filter(|test| belongs(test))
+                .collect::<Vec<_>>(),
+        )
     };
     let mut groups = vec![
-        group("New", |test| test.is_new && test.status != TestStatus::Quarantined),
-        group("Still quarantined", |test| test.status == TestStatus::Quarantined && !test.release_candidate),
+        group("New", |test| {
+            test.is_new && test.status != TestStatus::Quarantined
+        }),
+        group("Still quarantined", |test| {
+            test.status == TestStatus::Quarantined && !test.release_candidate
+        }),
         group("Could be released", |test| test.release_candidate),
     ];
     groups.retain(|(_, tests)| !tests.is_empty());
     if groups.is_empty() {
         return None;
     }
-    let counts: Vec<String> =
-        groups.iter().map(|(title, tests)| format!("{} {}", tests.len(), title.to_lowercase())).collect();
-    let headline = format!("Flaky tests in {}: {}", code(&report.repo), counts.join(", "));
+    let counts: Vec<String> = groups
+        .iter()
+        .map(|(title, tests)| format!("{} {}", tests.len(), title.to_lowercase()))
+        .collect();
+    let headline = format!(
+        "Flaky tests in {}: {}",
+        code(&report.repo),
+        counts.join(", ")
+    );
     let mut texts = vec![headline.clone()];
-    texts.extend(groups.iter().flat_map(|(title, tests)| sections(title, tests)));
+    texts.extend(
+        groups
+            .iter()
+            .flat_map(|(title, tests)| sections(title, tests)),
+    );
     if report.omitted_tests > 0 {
-        texts.push(format!("_The report leaves out {}._", count(report.omitted_tests, "test")));
+        texts.push(format!(
+            "_The report leaves out {}._",
+            count(report.omitted_tests, "test")
+        ));
     }
     // `verbatim` stops Slack from making mentions and links out of plain words.
     let block = |text| json!({ "type": "section", "text": { "type": "mrkdwn", "text": text, "verbatim": true } });
     let blocks: Vec<Value> = texts.into_iter().map(block).collect();
-    Some(json!({ "text": headline, "blocks": blocks, "unfurl_links": false, "unfurl_media": false }))
+    Some(
+        json!({ "text": headline, "blocks": blocks, "unfurl_links": false, "unfurl_media": false }),
+    )
 }
 
 fn sections(title: &str, tests: &[&FlakyTest]) -> Vec<String> {
-    let more = (tests.len() > TESTS_IN_A_GROUP).then(|| format!("and {} more", tests.len() - TESTS_IN_A_GROUP));
+    let more = (tests.len() > TESTS_IN_A_GROUP)
+        .then(|| format!("and {} more", tests.len() - TESTS_IN_A_GROUP));
     let mut sections = vec![format!("*{title}*")];
-    for line in tests.iter().take(TESTS_IN_A_GROUP).map(|test| line(test)).chain(more) {
-        match sections.last_mut().filter(|section| section.len() + line.len() < SECTION_BYTES) {
+    for line in tests
+        .iter()
+        .take(TESTS_IN_A_GROUP)
+        .map(|test| line(test))
+        .chain(more)
+    {
+        match sections
+            .last_mut()
+            .filter(|section| section.len() + line.len() < SECTION_BYTES)
+        {
             Some(section) => section.extend(["\n", &line]),
             None => sections.push(line),
         }
@@ -55,18 +90,38 @@ fn sections(title: &str, tests: &[&FlakyTest]) -> Vec<String> {
 }
 
 fn line(test: &FlakyTest) -> String {
-    let file = test.file.as_deref().map(|file| format!(" in {}", code(file))).unwrap_or_default();
+    let file = test
+        .file
+        .as_deref()
+        .map(|file| format!(" in {}", code(file)))
+        .unwrap_or_default();
     let urls = test.urls.iter().filter_map(|url| WebUrl::parse(url));
-    let url = urls.map(|url| escape(&url.to_string().replace('@', "%40"))).find(|url| url.len() <= URL_BYTES);
-    let link = url.map(|url| format!(", <{url}|a failed job>")).unwrap_or_default();
-    format!("• {}{file}: score {:.2}, {}{link}", code(&test.name), test.score, count(test.flips, "flip"))
+    let url = urls
+        .map(|url| escape(&url.to_string().replace('@', "%40")))
+        .find(|url| url.len() <= URL_BYTES);
+    let link = url
+        .map(|url| format!(", <{url}|a failed job>"))
+        .unwrap_or_default();
+    format!(
+        "• {}{file}: score {:.2}, {}{link}",
+        code(&test.name),
+        test.score,
+        count(test.flips, "flip")
+    )
 }
 
 /// Slack has no escape for a backtick or for `@here`, so the one is replaced and the other broken up.
 fn code(text: &str) -> String {
-    format!("`{}`", escape(&shorten(&plain(text), FIELD_BYTES)).replace('`', "'").replace('@', "@\u{200b}"))
+    format!(
+        "`{}`",
+        escape(&shorten(&plain(text), FIELD_BYTES))
+            .replace('`', "'")
+            .replace('@', "@\u{200b}")
+    )
 }
 
 fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
 }

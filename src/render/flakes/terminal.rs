@@ -35,7 +35,10 @@ pub(crate) fn terminal(report: &FlakeReport, options: TerminalOptions) -> String
     broken_tests(&mut page, report);
     incidents(&mut page, report);
     if !tests.is_empty() {
-        aside(&mut page, &[wording::STRIP_LEGEND, wording::FLIP, wording::GUESSES].join(" "));
+        aside(
+            &mut page,
+            &[wording::STRIP_LEGEND, wording::FLIP, wording::GUESSES].join(" "),
+        );
     }
     page.finish()
 }
@@ -45,16 +48,31 @@ pub(crate) fn one_test(report: &FlakeReport, given: &str, options: TerminalOptio
     let mut page = Page::new(options);
     if report.tests.is_empty() {
         let runs = count(report.runs_reviewed, "run");
-        answer(&mut page, Tone::Open, &format!("No failure of \"{given}\" is recorded in {runs}"));
+        answer(
+            &mut page,
+            Tone::Open,
+            &format!("No failure of \"{given}\" is recorded in {runs}"),
+        );
         let caveat = "Only tests that have failed are recorded, so this does not show that it exists or that it ran.";
         page.wrapped((2, 2), &[Span::normal(caveat)]);
     }
-    let broken: HashMap<_, _> = report.broken.iter().map(|test| ((&test.name, &test.file), test.since)).collect();
+    let broken: HashMap<_, _> = report
+        .broken
+        .iter()
+        .map(|test| ((&test.name, &test.file), test.since))
+        .collect();
     for test in &report.tests {
         let since = broken.get(&(&test.name, &test.file));
-        let failing = |&since| format!("Broken, not flaky: failing on the default branch since {}", date(since));
-        let (tone, text) =
-            since.map_or_else(|| (tone_of(test), standing(test).to_owned()), |since| (Tone::Bad, failing(since)));
+        let failing = |&since| {
+            format!(
+                "Broken, not flaky: failing on the default branch since {}",
+                date(since)
+            )
+        };
+        let (tone, text) = since.map_or_else(
+            || (tone_of(test), standing(test).to_owned()),
+            |since| (Tone::Bad, failing(since)),
+        );
         answer(&mut page, tone, &text);
         page.wrapped((2, 2), &name(test));
         record(&mut page, test);
@@ -68,14 +86,22 @@ pub(crate) fn one_test(report: &FlakeReport, given: &str, options: TerminalOptio
     }
     aside(&mut page, &wording::window(report));
     if !report.tests.is_empty() {
-        page.wrapped((0, 0), &[Span::new(DIM, &[wording::STRIP_LEGEND, wording::FLIP, wording::GUESSES].join(" "))]);
+        page.wrapped(
+            (0, 0),
+            &[Span::new(
+                DIM,
+                &[wording::STRIP_LEGEND, wording::FLIP, wording::GUESSES].join(" "),
+            )],
+        );
     }
     page.finish()
 }
 
 fn standing(test: &FlakyTest) -> &'static str {
     match test.status {
-        TestStatus::Active if test.is_new => "Flaky, and new: it first flipped in the last 24 hours",
+        TestStatus::Active if test.is_new => {
+            "Flaky, and new: it first flipped in the last 24 hours"
+        }
         TestStatus::Active => "Flaky: it has failed and passed on the same code",
         TestStatus::Quarantined if test.flips == 0 => "Quarantined, though no flip is recorded",
         TestStatus::Quarantined => "Flaky, and quarantined",
@@ -85,7 +111,11 @@ fn standing(test: &FlakyTest) -> &'static str {
 }
 
 fn tone_of(test: &FlakyTest) -> Tone {
-    if test.status == TestStatus::Fixed { Tone::Good } else { Tone::Open }
+    if test.status == TestStatus::Fixed {
+        Tone::Good
+    } else {
+        Tone::Open
+    }
 }
 
 fn answer(page: &mut Page, tone: Tone, text: &str) {
@@ -98,30 +128,57 @@ fn aside(page: &mut Page, text: &str) {
 }
 
 fn name(test: &FlakyTest) -> [Span; 2] {
-    let place = Some(wording::place(test)).filter(|place| !test.name.contains(place)).unwrap_or_default();
-    [Span::new(BOLD, &test.name).linked(wording::links(test).next()), Span::new(DIM, place)]
+    let place = Some(wording::place(test))
+        .filter(|place| !test.name.contains(place))
+        .unwrap_or_default();
+    [
+        Span::new(BOLD, &test.name).linked(wording::links(test).next()),
+        Span::new(DIM, place),
+    ]
 }
 
 fn record(page: &mut Page, test: &FlakyTest) {
     let strip: String = test.recent.iter().copied().map(wording::symbol).collect();
-    page.wrapped((2, 2), &[Span::new(colour(tone_of(test)), &strip), Span::normal(&wording::figures(test))]);
+    page.wrapped(
+        (2, 2),
+        &[
+            Span::new(colour(tone_of(test)), &strip),
+            Span::normal(&wording::figures(test)),
+        ],
+    );
 }
 
 fn notes(page: &mut Page, test: &FlakyTest) {
     for (label, text) in wording::notes(test) {
-        page.wrapped((2, 4), &[Span::new(DIM, &format!("{label}:")), Span::normal(&text)]);
+        page.wrapped(
+            (2, 4),
+            &[Span::new(DIM, &format!("{label}:")), Span::normal(&text)],
+        );
     }
 }
 
 fn broken_tests(page: &mut Page, report: &FlakeReport) {
     if !report.broken.is_empty() {
         page.gap();
-        page.wrapped((0, 2), &[Span::new(colour(Tone::Bad).bold(), "Broken:"), Span::normal(wording::BROKEN)]);
+        page.wrapped(
+            (0, 2),
+            &[
+                Span::new(colour(Tone::Bad).bold(), "Broken:"),
+                Span::normal(wording::BROKEN),
+            ],
+        );
     }
     for test in &report.broken {
         let name = Span::new(BOLD, &test.name).linked(WebUrl::of(&test.url));
         let file = Span::new(DIM, test.file.as_deref().unwrap_or_default());
-        page.wrapped((2, 4), &[name, file, Span::normal(&format!("since {}", date(test.since)))]);
+        page.wrapped(
+            (2, 4),
+            &[
+                name,
+                file,
+                Span::normal(&format!("since {}", date(test.since))),
+            ],
+        );
         page.address(4, WebUrl::of(&test.url));
     }
 }
@@ -129,11 +186,24 @@ fn broken_tests(page: &mut Page, report: &FlakeReport) {
 fn incidents(page: &mut Page, report: &FlakeReport) {
     if !report.incidents.is_empty() {
         page.gap();
-        page.wrapped((0, 2), &[Span::new(BOLD, "Incidents:"), Span::normal(wording::INCIDENTS)]);
+        page.wrapped(
+            (0, 2),
+            &[
+                Span::new(BOLD, "Incidents:"),
+                Span::normal(wording::INCIDENTS),
+            ],
+        );
     }
     for incident in &report.incidents {
-        let job = Span::new(BOLD, wording::incident_job(incident)).linked(WebUrl::of(&incident.url));
-        page.wrapped((2, 4), &[Span::normal(&format!("{} in", wording::incident_size(incident))), job]);
+        let job =
+            Span::new(BOLD, wording::incident_job(incident)).linked(WebUrl::of(&incident.url));
+        page.wrapped(
+            (2, 4),
+            &[
+                Span::normal(&format!("{} in", wording::incident_size(incident))),
+                job,
+            ],
+        );
         page.address(4, WebUrl::of(&incident.url));
     }
 }

@@ -12,7 +12,8 @@ use crate::text::{count, shorten};
 const ROOM_FOR_TABLE: usize = 44_000;
 const ROOM_FOR_EACH_LIST: usize = 9_000;
 const FIELD_BYTES: usize = 300;
-const HEADER: &str = "| Test | File | Score | Since | Pull request |\n| --- | --- | --- | --- | --- |";
+const HEADER: &str =
+    "| Test | File | Score | Since | Pull request |\n| --- | --- | --- | --- | --- |";
 
 /// A quarantined test, and how it came to be one.
 pub(crate) struct TrackedTest<'a> {
@@ -28,14 +29,25 @@ pub(crate) fn tracker(tests: &[TrackedTest]) -> String {
     let mut blocks = vec![if tests.is_empty() {
         "No test is quarantined.".to_owned()
     } else {
-        let rows = within(ROOM_FOR_TABLE, tests.iter().map(|tracked| row(tracked)).collect());
+        let rows = within(
+            ROOM_FOR_TABLE,
+            tests.iter().map(|tracked| row(tracked)).collect(),
+        );
         format!("## Quarantined ({})\n\n{HEADER}\n{rows}", tests.len())
     }];
     let list = |title: &str, advice: &str, belongs: fn(&FlakyTest) -> bool| {
-        let items: Vec<String> =
-            tests.iter().filter(|tracked| belongs(tracked.test)).map(|tracked| item(tracked.test)).collect();
+        let items: Vec<String> = tests
+            .iter()
+            .filter(|tracked| belongs(tracked.test))
+            .map(|tracked| item(tracked.test))
+            .collect();
         let number = items.len();
-        (number > 0).then(|| format!("## {title} ({number})\n\n{advice}\n\n{}", within(ROOM_FOR_EACH_LIST, items)))
+        (number > 0).then(|| {
+            format!(
+                "## {title} ({number})\n\n{advice}\n\n{}",
+                within(ROOM_FOR_EACH_LIST, items)
+            )
+        })
     };
     blocks.extend(list(
         "Candidates for release",
@@ -47,7 +59,10 @@ pub(crate) fn tracker(tests: &[TrackedTest]) -> String {
         "These have been skipped for 30 days, so a recovery cannot be seen. Try each, and release it or fix it.",
         |test| test.quarantine.as_ref().is_some_and(|entry| entry.due_for_review),
     ));
-    blocks.push("<sub>ci-flake-classifier rewrites this issue in place, so edits to it are lost.</sub>".to_owned());
+    blocks.push(
+        "<sub>ci-flake-classifier rewrites this issue in place, so edits to it are lost.</sub>"
+            .to_owned(),
+    );
     blocks.join("\n\n") + "\n"
 }
 
@@ -64,19 +79,43 @@ fn row(TrackedTest { test, since, pull }: &TrackedTest) -> String {
         since.map(|date| date.to_string()),
         pull.map(|number| format!("#{number}")),
     ];
-    format!("| {} |", cells.map(|text| cell(text.as_deref().unwrap_or("—"))).join(" | "))
+    format!(
+        "| {} |",
+        cells
+            .map(|text| cell(text.as_deref().unwrap_or("—")))
+            .join(" | ")
+    )
 }
 
 fn item(test: &FlakyTest) -> String {
-    let file = test.file.as_deref().map(|file| format!(" in {}", short_code(file)));
-    let is_due = test.quarantine.as_ref().is_some_and(|entry| entry.due_for_review);
-    let (name, runner) = (test.name.as_str(), test.runner.as_deref().unwrap_or_default());
-    let command =
-        reproduce::command(reproduce::Test { runner, name, file: test.file.as_deref(), scope: test.scope.as_deref() });
-    let line =
-        command.map(|command| reproduce::repeat_line(&command)).filter(|line| is_due && line.len() <= 2 * FIELD_BYTES);
+    let file = test
+        .file
+        .as_deref()
+        .map(|file| format!(" in {}", short_code(file)));
+    let is_due = test
+        .quarantine
+        .as_ref()
+        .is_some_and(|entry| entry.due_for_review);
+    let (name, runner) = (
+        test.name.as_str(),
+        test.runner.as_deref().unwrap_or_default(),
+    );
+    let command = reproduce::command(reproduce::Test {
+        runner,
+        name,
+        file: test.file.as_deref(),
+        scope: test.scope.as_deref(),
+    });
+    let line = command
+        .map(|command| reproduce::repeat_line(&command))
+        .filter(|line| is_due && line.len() <= 2 * FIELD_BYTES);
     let trial = line.map(|line| format!(": remove its skip marker, then try {}", code(&line)));
-    format!("- {}{}{}", short_code(name), file.unwrap_or_default(), trial.unwrap_or_default())
+    format!(
+        "- {}{}{}",
+        short_code(name),
+        file.unwrap_or_default(),
+        trial.unwrap_or_default()
+    )
 }
 
 /// The first of `lines` that fit, and a count of the rest.
@@ -87,7 +126,10 @@ pub(super) fn within(room: usize, mut lines: Vec<String>) -> String {
         size <= room
     });
     if lines.len() < total {
-        lines.push(format!("\n_{} not shown. See `ledger report`._", count(total - lines.len(), "more test")));
+        lines.push(format!(
+            "\n_{} not shown. See `ledger report`._",
+            count(total - lines.len(), "more test")
+        ));
     }
     lines.join("\n")
 }

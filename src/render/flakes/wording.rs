@@ -11,16 +11,22 @@ use crate::text::count;
 
 pub(super) const FLIP: &str = "A flip is a failure and a pass of one test on the same code.";
 pub(super) const BROKEN: &str = "Failing on the default branch now. These are not flakes.";
-pub(super) const INCIDENTS: &str = "Many tests flipped in one job. That is an outage, and counts against no test.";
+pub(super) const INCIDENTS: &str =
+    "Many tests flipped in one job. That is an outage, and counts against no test.";
 pub(super) const GUESSES: &str =
     "Causes and fixes are guesses from an error's wording, given only where it has a hint.";
 pub(super) const STRIP_LEGEND: &str = "Runs, oldest first: · passed, x failed, ! flipped.";
 
 /// The tests to list, worst first. A broken test is listed as broken alone, unless it is in quarantine too.
 pub(super) fn listed(report: &FlakeReport) -> Vec<&FlakyTest> {
-    let broken: HashSet<_> = report.broken.iter().map(|test| (&test.name, &test.file)).collect();
-    let is_listed =
-        |test: &&FlakyTest| test.status == TestStatus::Quarantined || !broken.contains(&(&test.name, &test.file));
+    let broken: HashSet<_> = report
+        .broken
+        .iter()
+        .map(|test| (&test.name, &test.file))
+        .collect();
+    let is_listed = |test: &&FlakyTest| {
+        test.status == TestStatus::Quarantined || !broken.contains(&(&test.name, &test.file))
+    };
     report.tests.iter().filter(is_listed).collect()
 }
 
@@ -31,9 +37,20 @@ pub(super) fn headline(report: &FlakeReport) -> (Tone, String) {
     }
     let tests = listed(report);
     let with = |status| tests.iter().filter(|test| test.status == status).count();
-    let (active, quarantined, broken) = (with(TestStatus::Active), with(TestStatus::Quarantined), report.broken.len());
-    let new = tests.iter().filter(|test| test.status == TestStatus::Active && test.is_new).count();
-    let mut text = if active == 0 { "No active flaky tests".to_owned() } else { count(active, "flaky test") };
+    let (active, quarantined, broken) = (
+        with(TestStatus::Active),
+        with(TestStatus::Quarantined),
+        report.broken.len(),
+    );
+    let new = tests
+        .iter()
+        .filter(|test| test.status == TestStatus::Active && test.is_new)
+        .count();
+    let mut text = if active == 0 {
+        "No active flaky tests".to_owned()
+    } else {
+        count(active, "flaky test")
+    };
     text.extend((new > 0).then(|| format!(" ({new} new)")));
     text.extend((report.omitted_tests > 0).then_some(" among those shown"));
     text.extend((broken > 0).then(|| format!(", {broken} broken")));
@@ -46,7 +63,12 @@ pub(super) fn headline(report: &FlakeReport) -> (Tone, String) {
 /// "acme/shop · main · 412 runs · 2026-03-01 to 2026-03-30".
 pub(super) fn window(report: &FlakeReport) -> String {
     let dates = format!("{} to {}", date(report.from), date(report.to));
-    joined([Some(report.repo.clone()), report.branch.clone(), Some(count(report.runs_reviewed, "run")), Some(dates)])
+    joined([
+        Some(report.repo.clone()),
+        report.branch.clone(),
+        Some(count(report.runs_reviewed, "run")),
+        Some(dates),
+    ])
 }
 
 pub(super) fn date(time: Timestamp) -> String {
@@ -76,22 +98,37 @@ pub(super) fn figures(test: &FlakyTest) -> String {
     if test.failures == 0 && test.flips == 0 {
         return "no failure recorded".to_owned();
     }
-    let events = if test.flips == 0 { count(test.failures, "failure") } else { count(test.flips, "flip") };
+    let events = if test.flips == 0 {
+        count(test.failures, "failure")
+    } else {
+        count(test.flips, "flip")
+    };
     let lost = (test.minutes_lost > 0).then(|| format!("{} min lost", test.minutes_lost));
-    joined([Some(format!("{events} in {}", count(test.observations, "observation"))), lost])
+    joined([
+        Some(format!(
+            "{events} in {}",
+            count(test.observations, "observation")
+        )),
+        lost,
+    ])
 }
 
 /// What tells equal names apart.
 pub(super) fn place(test: &FlakyTest) -> &str {
-    test.file.as_deref().or(test.scope.as_deref()).unwrap_or_default()
+    test.file
+        .as_deref()
+        .or(test.scope.as_deref())
+        .unwrap_or_default()
 }
 
 /// "score 0.31 · last failed 2026-03-30 · in unit, e2e".
 pub(super) fn history(test: &FlakyTest) -> String {
     joined([
         (test.flips > 0).then(|| format!("score {:.2}", test.score)),
-        test.first_seen.map(|time| format!("first failed {}", date(time))),
-        test.last_seen.map(|time| format!("last failed {}", date(time))),
+        test.first_seen
+            .map(|time| format!("first failed {}", date(time))),
+        test.last_seen
+            .map(|time| format!("last failed {}", date(time))),
         (!test.jobs.is_empty()).then(|| format!("in {}", test.jobs.join(", "))),
     ])
 }
@@ -101,14 +138,29 @@ pub(super) fn notes(test: &FlakyTest) -> Vec<(&'static str, String)> {
     let is_flaky = matches!(test.status, TestStatus::Active | TestStatus::Quarantined);
     let mut notes = Vec::new();
     if is_flaky && !test.likely_cause.starts_with("Unknown") {
-        notes.extend([("Cause", test.likely_cause.clone()), ("Fix", test.suggested_fix.clone())]);
+        notes.extend([
+            ("Cause", test.likely_cause.clone()),
+            ("Fix", test.suggested_fix.clone()),
+        ]);
     }
     if let Some(entry) = &test.quarantine {
-        let skipped = entry.skipped.then(|| "skipped, so a recovery cannot be seen".to_owned());
+        let skipped = entry
+            .skipped
+            .then(|| "skipped, so a recovery cannot be seen".to_owned());
         notes.push(("Quarantine", joined([Some(entry.reason.clone()), skipped])));
-        notes.extend(entry.due_for_review.then(|| ("Next", "Review it: it has been skipped for 30 days.".to_owned())));
+        notes.extend(entry.due_for_review.then(|| {
+            (
+                "Next",
+                "Review it: it has been skipped for 30 days.".to_owned(),
+            )
+        }));
     }
-    notes.extend(test.release_candidate.then(|| ("Next", "Release it: it has passed 20 times running.".to_owned())));
+    notes.extend(test.release_candidate.then(|| {
+        (
+            "Next",
+            "Release it: it has passed 20 times running.".to_owned(),
+        )
+    }));
     notes.retain(|(_, text)| !text.is_empty());
     notes
 }
@@ -118,19 +170,32 @@ pub(super) fn links(test: &FlakyTest) -> impl Iterator<Item = WebUrl> {
 }
 
 pub(super) fn incident_job(incident: &Incident) -> &str {
-    if incident.job.is_empty() { "a job" } else { &incident.job }
+    if incident.job.is_empty() {
+        "a job"
+    } else {
+        &incident.job
+    }
 }
 
 /// "140 tests flipped on 2026-03-12".
 pub(super) fn incident_size(incident: &Incident) -> String {
-    let day = incident.at.map(|time| format!(" on {}", date(time))).unwrap_or_default();
+    let day = incident
+        .at
+        .map(|time| format!(" on {}", date(time)))
+        .unwrap_or_default();
     format!("{} flipped{day}", count(incident.tests, "test"))
 }
 
 pub(super) fn omitted(report: &FlakeReport) -> Option<String> {
-    (report.omitted_tests > 0).then(|| format!("{} not shown.", count(report.omitted_tests, "more test")))
+    (report.omitted_tests > 0)
+        .then(|| format!("{} not shown.", count(report.omitted_tests, "more test")))
 }
 
 fn joined(parts: impl IntoIterator<Item = Option<String>>) -> String {
-    parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+    parts
+        .into_iter()
+        .flatten()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(" · ")
 }

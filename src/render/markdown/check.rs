@@ -4,7 +4,8 @@ use super::list;
 use crate::render::escape::WebUrl;
 use crate::render::escape::markdown::{code, fence, link, prose};
 use crate::render::wording::{
-    EXCERPT_LINES, Evidence, check_facts, check_name, class_name, evidence, location, needed_excerpt, not_shown, quoted,
+    EXCERPT_LINES, Evidence, check_facts, check_name, class_name, evidence, location,
+    needed_excerpt, not_shown, quoted,
 };
 use crate::report::{CheckVerdict, Classification, FailingTest};
 
@@ -14,16 +15,27 @@ const LINKS_PER_CLAIM: usize = 5;
 /// The check's emoji, linked name and facts, on one line.
 pub(super) fn title(check: &CheckVerdict) -> String {
     let name = format!("{} {}", emoji(check.classification), linked_name(check));
-    std::iter::once(name).chain(check_facts(check)).collect::<Vec<_>>().join(" · ")
+    std::iter::once(name)
+        .chain(check_facts(check))
+        .collect::<Vec<_>>()
+        .join(" · ")
 }
 
 /// The reason, the evidence, and what the log shows.
 pub(super) fn body(check: &CheckVerdict) -> String {
-    let (in_reason, further): (Vec<_>, Vec<_>) = evidence(check).into_iter().partition(|item| item.is_in_reason);
-    let mut blocks = vec![prose(&check.reason) + &sources(in_reason.iter().flat_map(|item| item.urls))];
+    let (in_reason, further): (Vec<_>, Vec<_>) = evidence(check)
+        .into_iter()
+        .partition(|item| item.is_in_reason);
+    let mut blocks =
+        vec![prose(&check.reason) + &sources(in_reason.iter().flat_map(|item| item.urls))];
     blocks.extend(list(further.iter().map(|item| claim(item, check))));
     blocks.extend(log_text(needed_excerpt(check), EXCERPT_LINES));
-    blocks.extend(check.failing_tests.iter().flat_map(|test| failing_test(test, check.classification)));
+    blocks.extend(
+        check
+            .failing_tests
+            .iter()
+            .flat_map(|test| failing_test(test, check.classification)),
+    );
     blocks.extend(not_shown(check.omitted_tests, "test").map(|text| format!("_{text}._")));
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n\n")
@@ -31,7 +43,9 @@ pub(super) fn body(check: &CheckVerdict) -> String {
 
 /// The linked name and the reason.
 pub(super) fn one_line(check: &CheckVerdict) -> String {
-    format!("**{}** {}", linked_name(check), prose(&check.reason)).trim_end().to_owned()
+    format!("**{}** {}", linked_name(check), prose(&check.reason))
+        .trim_end()
+        .to_owned()
 }
 
 pub(super) fn linked_name(check: &CheckVerdict) -> String {
@@ -45,7 +59,9 @@ pub(super) fn class_label(class: Classification) -> String {
 
 fn emoji(class: Classification) -> &'static str {
     match class {
-        Classification::Flaky | Classification::SuspectedFlaky | Classification::ExternalUnknown => "⚠️",
+        Classification::Flaky
+        | Classification::SuspectedFlaky
+        | Classification::ExternalUnknown => "⚠️",
         Classification::Genuine => "❌",
         Classification::Deterministic => "🔧",
         Classification::Unknown => "❓",
@@ -54,17 +70,43 @@ fn emoji(class: Classification) -> &'static str {
 
 /// Evidence that names no other job was seen in the check's own.
 fn claim(item: &Evidence, check: &CheckVerdict) -> String {
-    let urls = if item.urls.is_empty() { check.url.as_slice() } else { item.urls };
-    format!("_{}:_ {}{}", item.bearing.label(), prose(item.detail), sources(urls.iter()))
+    let urls = if item.urls.is_empty() {
+        check.url.as_slice()
+    } else {
+        item.urls
+    };
+    format!(
+        "_{}:_ {}{}",
+        item.bearing.label(),
+        prose(item.detail),
+        sources(urls.iter())
+    )
 }
 
 /// " (job 1, job 2)", each a link.
 fn sources<'a>(urls: impl Iterator<Item = &'a String>) -> String {
-    let urls: Vec<_> = urls.filter_map(|url| WebUrl::parse(url)).take(LINKS_PER_CLAIM).collect();
+    let urls: Vec<_> = urls
+        .filter_map(|url| WebUrl::parse(url))
+        .take(LINKS_PER_CLAIM)
+        .collect();
     let is_alone = urls.len() == 1;
-    let label = |number: usize| if is_alone { "job".to_owned() } else { format!("job {number}") };
-    let links: Vec<_> = urls.into_iter().zip(1..).map(|(url, number)| link(&label(number), Some(url))).collect();
-    if links.is_empty() { String::new() } else { format!(" ({})", links.join(", ")) }
+    let label = |number: usize| {
+        if is_alone {
+            "job".to_owned()
+        } else {
+            format!("job {number}")
+        }
+    };
+    let links: Vec<_> = urls
+        .into_iter()
+        .zip(1..)
+        .map(|(url, number)| link(&label(number), Some(url)))
+        .collect();
+    if links.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", links.join(", "))
+    }
 }
 
 fn failing_test(test: &FailingTest, class_of_check: Classification) -> Vec<String> {
@@ -75,7 +117,9 @@ fn failing_test(test: &FailingTest, class_of_check: Classification) -> Vec<Strin
     if test.classification != class_of_check {
         title += &format!(" · {}", class_label(test.classification));
     }
-    std::iter::once(title).chain(log_text(&test.error, ERROR_LINES)).collect()
+    std::iter::once(title)
+        .chain(log_text(&test.error, ERROR_LINES))
+        .collect()
 }
 
 fn log_text(text: &str, limit: usize) -> Option<String> {

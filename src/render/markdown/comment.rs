@@ -30,24 +30,39 @@ pub(crate) fn comment(report: &Report) -> String {
     if report.status != Status::Passing {
         let mut step = report.next_step.clone();
         step.summary = shorten(&step.summary, SENTENCE_BYTES);
-        step.commands.retain(|command| command.len() <= SENTENCE_BYTES);
+        step.commands
+            .retain(|command| command.len() <= SENTENCE_BYTES);
         step.commands.truncate(MAX_COMMANDS);
         blocks.extend(next_step(&step));
     }
-    let (in_view, folded): (Vec<_>, Vec<_>) = report.classifications.iter().partition(|check| is_in_view(check));
+    let (in_view, folded): (Vec<_>, Vec<_>) = report
+        .classifications
+        .iter()
+        .partition(|check| is_in_view(check));
     let title = fold_title(&folded);
     blocks.extend(fit(in_view, ROOM_IN_VIEW));
     blocks.extend(omission(report.omitted_checks));
-    let gaps = report.gaps.iter().map(|gap| prose(&format!("{}: {}", gap.what, gap.why)));
+    let gaps = report
+        .gaps
+        .iter()
+        .map(|gap| prose(&format!("{}: {}", gap.what, gap.why)));
     blocks.extend(short_list(gaps).map(|gaps| format!("**Not seen**\n\n{gaps}")));
     blocks.extend(fold(&title, Some(fit(folded, ROOM_IN_FOLD).join("\n\n"))));
-    blocks.extend(fold("Failed, then passed on this commit", short_list(report.recovered.iter().map(check_link))));
-    blocks.extend(fold(pending_title(report), short_list(report.pending.iter().map(check_link))));
+    blocks.extend(fold(
+        "Failed, then passed on this commit",
+        short_list(report.recovered.iter().map(check_link)),
+    ));
+    blocks.extend(fold(
+        pending_title(report),
+        short_list(report.pending.iter().map(check_link)),
+    ));
     let notes = short_list(report.notes.iter().map(|note| prose(note)));
     blocks.extend(notes.map(|notes| format!("**Notes**\n\n{notes}")));
     // Counts of what was scanned change with every run elsewhere, and would cause needless edits.
     let commit = code(&report.head_sha.chars().take(7).collect::<String>());
-    blocks.push(format!("<sub>ci-flake-classifier, for commit {commit}. This comment is edited in place.</sub>"));
+    blocks.push(format!(
+        "<sub>ci-flake-classifier, for commit {commit}. This comment is edited in place.</sub>"
+    ));
     blocks.join("\n\n") + "\n"
 }
 
@@ -56,15 +71,25 @@ fn is_follower(check: &CheckVerdict) -> bool {
 }
 
 fn is_in_view(check: &CheckVerdict) -> bool {
-    !is_follower(check) && (blocks(check) || check.classification == Classification::ExternalUnknown)
+    !is_follower(check)
+        && (blocks(check) || check.classification == Classification::ExternalUnknown)
 }
 
 /// "2 flaky checks, and 1 that only follows another job".
 fn fold_title(folded: &[&CheckVerdict]) -> String {
     let followers = folded.iter().filter(|check| is_follower(check)).count();
-    let is_suspected = |check: &&CheckVerdict| check.classification == Classification::SuspectedFlaky;
-    let noun = if folded.iter().any(is_suspected) { "probably flaky check" } else { "flaky check" };
-    let follow = if followers == 1 { "only follows another job" } else { "only follow another job" };
+    let is_suspected =
+        |check: &&CheckVerdict| check.classification == Classification::SuspectedFlaky;
+    let noun = if folded.iter().any(is_suspected) {
+        "probably flaky check"
+    } else {
+        "flaky check"
+    };
+    let follow = if followers == 1 {
+        "only follows another job"
+    } else {
+        "only follow another job"
+    };
     match (folded.len() - followers, followers) {
         (flaky, 0) => count(flaky, noun),
         (0, _) => format!("{} that {follow}", count(followers, "check")),
@@ -77,8 +102,13 @@ fn fit(mut checks: Vec<&CheckVerdict>, mut room: usize) -> Vec<String> {
     checks.sort_by_key(|check| (is_follower(check), !blocks(check)));
     let (mut accounts, mut lines) = (Vec::new(), Vec::new());
     for (position, check) in checks.iter().enumerate() {
-        let least = if position < LEADING_CHECKS { LEADING_SHARE } else { 0 };
-        let (text, kept) = match richest_within(check, least.max(room / (checks.len() - position))) {
+        let least = if position < LEADING_CHECKS {
+            LEADING_SHARE
+        } else {
+            0
+        };
+        let (text, kept) = match richest_within(check, least.max(room / (checks.len() - position)))
+        {
             Some(account) => (account, &mut accounts),
             None => (one_line(check), &mut lines),
         };
@@ -89,38 +119,67 @@ fn fit(mut checks: Vec<&CheckVerdict>, mut room: usize) -> Vec<String> {
     }
     let left_out = checks.len() - accounts.len() - lines.len();
     // Without a heading the lines would read as the last account's evidence.
-    let heading = (!accounts.is_empty() && !lines.is_empty()).then(|| "#### Also failing".to_owned());
-    accounts.into_iter().chain(heading).chain(list(lines.into_iter())).chain(omission(left_out)).collect()
+    let heading =
+        (!accounts.is_empty() && !lines.is_empty()).then(|| "#### Also failing".to_owned());
+    accounts
+        .into_iter()
+        .chain(heading)
+        .chain(list(lines.into_iter()))
+        .chain(omission(left_out))
+        .collect()
 }
 
 /// The fullest account of a check that fits in `share`. A follower has nothing of its own to show.
 fn richest_within(check: &CheckVerdict, share: usize) -> Option<String> {
-    let name = format!("{}: {}", check::class_label(check.classification), check::linked_name(check));
-    let title = std::iter::once(name).chain(check_facts(check)).collect::<Vec<_>>().join(" · ");
+    let name = format!(
+        "{}: {}",
+        check::class_label(check.classification),
+        check::linked_name(check)
+    );
+    let title = std::iter::once(name)
+        .chain(check_facts(check))
+        .collect::<Vec<_>>()
+        .join(" · ");
     if is_follower(check) || title.len() > share {
         return None;
     }
     let with_tests = |tests: usize| {
         let shown = CheckVerdict {
             failing_tests: check.failing_tests.iter().take(tests).cloned().collect(),
-            omitted_tests: check.omitted_tests.saturating_add(check.failing_tests.len().saturating_sub(tests)),
-            excerpt: if tests == 0 { String::new() } else { check.excerpt.clone() },
+            omitted_tests: check
+                .omitted_tests
+                .saturating_add(check.failing_tests.len().saturating_sub(tests)),
+            excerpt: if tests == 0 {
+                String::new()
+            } else {
+                check.excerpt.clone()
+            },
             ..check.clone()
         };
         format!("#### {title}\n\n{}", check::body(&shown))
     };
-    TESTS_SHOWN.into_iter().map(with_tests).find(|text| text.len() <= share)
+    TESTS_SHOWN
+        .into_iter()
+        .map(with_tests)
+        .find(|text| text.len() <= share)
 }
 
 fn one_line(check: &CheckVerdict) -> String {
     let short = CheckVerdict {
         check_name: shorten(&check.check_name, SENTENCE_BYTES),
-        workflow: check.workflow.as_deref().map(|name| shorten(name, SENTENCE_BYTES)),
+        workflow: check
+            .workflow
+            .as_deref()
+            .map(|name| shorten(name, SENTENCE_BYTES)),
         url: check.url.clone().filter(|url| url.len() <= SENTENCE_BYTES),
         reason: shorten(&check.reason, SENTENCE_BYTES),
         ..check.clone()
     };
-    format!("{}: {}", check::class_label(check.classification), check::one_line(&short))
+    format!(
+        "{}: {}",
+        check::class_label(check.classification),
+        check::one_line(&short)
+    )
 }
 
 fn omission(checks: usize) -> Option<String> {

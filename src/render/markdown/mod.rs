@@ -14,8 +14,14 @@ use crate::report::{Action, Cause, CheckLink, CheckVerdict, Classification, Next
 use crate::text::count;
 
 const DETAIL_SECTIONS: [(&str, &[Classification]); 4] = [
-    ("Flaky Details", &[Classification::Flaky, Classification::SuspectedFlaky]),
-    ("Genuine Failures", &[Classification::Genuine, Classification::Deterministic]),
+    (
+        "Flaky Details",
+        &[Classification::Flaky, Classification::SuspectedFlaky],
+    ),
+    (
+        "Genuine Failures",
+        &[Classification::Genuine, Classification::Deterministic],
+    ),
     ("Unknown Failures", &[Classification::Unknown]),
     ("External Checks", &[Classification::ExternalUnknown]),
 ];
@@ -23,7 +29,10 @@ const DETAIL_SECTIONS: [(&str, &[Classification]); 4] = [
 const ADVICE: [(Action, &str); 9] = [
     (Action::Fix, "Fix in this pull request"),
     (Action::Investigate, "Read the job's page"),
-    (Action::UpdateBranch, "Update the branch, since a rerun would test the old base"),
+    (
+        Action::UpdateBranch,
+        "Update the branch, since a rerun would test the old base",
+    ),
     (Action::WaitForBase, "Wait for a fix on the base branch"),
     (Action::FixSeparately, "Fix in a separate pull request"),
     (Action::AskMaintainer, "Ask a maintainer"),
@@ -34,21 +43,43 @@ const ADVICE: [(Action, &str); 9] = [
 
 /// The whole report in GitHub's Markdown.
 pub(crate) fn markdown(report: &Report) -> String {
-    let mut blocks = vec![format!("## CI Failure Classification — PR #{}", report.pr_number)];
+    let mut blocks = vec![format!(
+        "## CI Failure Classification — PR #{}",
+        report.pr_number
+    )];
     blocks.extend(next_step(&report.next_step));
-    blocks.push(format!("**{}** · {}", count(report.summary.total_failures, "failure"), scanned(&report.scan)));
+    blocks.push(format!(
+        "**{}** · {}",
+        count(report.summary.total_failures, "failure"),
+        scanned(&report.scan)
+    ));
     blocks.extend(table::table(&report.classifications));
     blocks.extend(not_shown(report.omitted_checks, "check").map(|text| format!("_{text}._")));
     for (title, classes) in DETAIL_SECTIONS {
-        let checks = report.classifications.iter().filter(|check| classes.contains(&check.classification));
+        let checks = report
+            .classifications
+            .iter()
+            .filter(|check| classes.contains(&check.classification));
         blocks.extend(section(title, details(checks)));
     }
-    let recovered = report.recovered.iter().map(|check| check_link(check) + " failed, then passed on this commit.");
+    let recovered = report
+        .recovered
+        .iter()
+        .map(|check| check_link(check) + " failed, then passed on this commit.");
     blocks.extend(section("Recovered", list(recovered)));
-    blocks.extend(section(pending_title(report), list(report.pending.iter().map(check_link))));
-    let gaps = report.gaps.iter().map(|gap| prose(&format!("{}: {}", gap.what, gap.why)));
+    blocks.extend(section(
+        pending_title(report),
+        list(report.pending.iter().map(check_link)),
+    ));
+    let gaps = report
+        .gaps
+        .iter()
+        .map(|gap| prose(&format!("{}: {}", gap.what, gap.why)));
     blocks.extend(section("Not seen", list(gaps)));
-    blocks.extend(section("Notes", list(report.notes.iter().map(|note| prose(note)))));
+    blocks.extend(section(
+        "Notes",
+        list(report.notes.iter().map(|note| prose(note))),
+    ));
     blocks.extend(section("Recommendation", recommendation(report)));
     blocks.join("\n\n") + "\n"
 }
@@ -62,7 +93,8 @@ fn next_step(step: &NextStep) -> Vec<String> {
 
 /// A block for each check that failed by itself, then a line for each that only follows another.
 fn details<'a>(checks: impl Iterator<Item = &'a CheckVerdict>) -> Vec<String> {
-    let (followers, roots): (Vec<_>, Vec<_>) = checks.partition(|check| check.cause == Cause::AnotherJob);
+    let (followers, roots): (Vec<_>, Vec<_>) =
+        checks.partition(|check| check.cause == Cause::AnotherJob);
     let block = |check| format!("#### {}\n\n{}", check::title(check), check::body(check));
     let mut blocks: Vec<_> = roots.into_iter().map(block).collect();
     if !followers.is_empty() {
@@ -74,16 +106,24 @@ fn details<'a>(checks: impl Iterator<Item = &'a CheckVerdict>) -> Vec<String> {
 
 fn recommendation(report: &Report) -> Vec<String> {
     let advice = ADVICE.iter().filter_map(|(action, advice)| {
-        let checks = report.classifications.iter().filter(|check| check.action == *action);
+        let checks = report
+            .classifications
+            .iter()
+            .filter(|check| check.action == *action);
         let names: Vec<_> = checks.map(check::linked_name).collect();
         (!names.is_empty()).then(|| format!("{advice}: {}", names.join(", ")))
     });
     let (_, answer) = headline(report);
-    std::iter::once(format!("**{answer}.**")).chain(list(advice)).collect()
+    std::iter::once(format!("**{answer}.**"))
+        .chain(list(advice))
+        .collect()
 }
 
 fn check_link(check: &CheckLink) -> String {
-    format!("**{}**", link(&code(&link_name(check)), WebUrl::of(&check.url)))
+    format!(
+        "**{}**",
+        link(&code(&link_name(check)), WebUrl::of(&check.url))
+    )
 }
 
 /// Nothing if there are no `blocks`.
@@ -96,6 +136,9 @@ fn section(title: &str, blocks: impl IntoIterator<Item = String>) -> Vec<String>
 }
 
 fn list(items: impl Iterator<Item = String>) -> Option<String> {
-    let lines: Vec<_> = items.filter(|item| !item.is_empty()).map(|item| format!("- {item}")).collect();
+    let lines: Vec<_> = items
+        .filter(|item| !item.is_empty())
+        .map(|item| format!("- {item}"))
+        .collect();
     (!lines.is_empty()).then(|| lines.join("\n"))
 }

@@ -16,23 +16,39 @@ pub(super) fn table(checks: &[CheckVerdict]) -> Option<String> {
 
 fn row(check: &CheckVerdict) -> String {
     let (name, class) = (cell(&linked_name(check)), class_label(check.classification));
-    format!("| {name} | {class} | {} | {} |", confidence_name(check.confidence), signals(check))
+    format!(
+        "| {name} | {class} | {} | {} |",
+        confidence_name(check.confidence),
+        signals(check)
+    )
 }
 
 /// Each kind of signal once: those for a flake, those against, and then context.
 fn signals(check: &CheckVerdict) -> String {
     let with = |bearing| {
-        let signals = check.signals.iter().filter(|signal| Bearing::of(signal.strength) == bearing);
+        let signals = check
+            .signals
+            .iter()
+            .filter(|signal| Bearing::of(signal.strength) == bearing);
         linked(signals.map(|signal| (signal_name(signal.kind, bearing), &signal.urls)))
     };
-    let against = linked(check.counter_signals.iter().map(|signal| (counter_signal_name(signal.kind), &signal.urls)));
+    let against = linked(
+        check
+            .counter_signals
+            .iter()
+            .map(|signal| (counter_signal_name(signal.kind), &signal.urls)),
+    );
     let groups = [
         with(Bearing::Flaky),
         against.map(|names| format!("against a flake: {names}")),
         with(Bearing::Context).map(|names| format!("_context: {names}_")),
     ];
     let groups: Vec<_> = groups.into_iter().flatten().collect();
-    if groups.is_empty() { "—".to_owned() } else { groups.join("; ") }
+    if groups.is_empty() {
+        "—".to_owned()
+    } else {
+        groups.join("; ")
+    }
 }
 
 fn linked<'a>(signals: impl Iterator<Item = (&'static str, &'a Vec<String>)>) -> Option<String> {

@@ -7,8 +7,8 @@ use super::{BOLD, colour, mark, names};
 use crate::render::escape::WebUrl;
 use crate::render::headline::Tone;
 use crate::render::wording::{
-    EXCERPT_LINES, blocks, check_facts, check_name, class_name, confidence_name, evidence, location, needed_excerpt,
-    not_shown, quoted,
+    EXCERPT_LINES, blocks, check_facts, check_name, class_name, confidence_name, evidence,
+    location, needed_excerpt, not_shown, quoted,
 };
 use crate::report::{Cause, CheckVerdict, Classification, Confidence, FailingTest};
 
@@ -30,8 +30,18 @@ struct Output<'a> {
 
 impl<'a> Output<'a> {
     fn of(check: &'a CheckVerdict) -> Option<Self> {
-        let key = |test: &'a FailingTest| (&*test.name, location(test), &*test.error, class_name(test.classification));
-        let (excerpt, tests) = (needed_excerpt(check).trim(), check.failing_tests.iter().map(key).collect::<Vec<_>>());
+        let key = |test: &'a FailingTest| {
+            (
+                &*test.name,
+                location(test),
+                &*test.error,
+                class_name(test.classification),
+            )
+        };
+        let (excerpt, tests) = (
+            needed_excerpt(check).trim(),
+            check.failing_tests.iter().map(key).collect::<Vec<_>>(),
+        );
         (!excerpt.is_empty() || !tests.is_empty()).then_some(Self { excerpt, tests })
     }
 }
@@ -41,7 +51,8 @@ pub(super) fn all(page: &mut Page, checks: &[CheckVerdict]) {
     let mut printed = Printed::new();
     for blocking in [true, false] {
         let side = checks.iter().filter(|check| blocks(check) == blocking);
-        let (following, roots): (Vec<_>, Vec<_>) = side.partition(|check| check.cause == Cause::AnotherJob);
+        let (following, roots): (Vec<_>, Vec<_>) =
+            side.partition(|check| check.cause == Cause::AnotherJob);
         for check in roots {
             page.gap();
             entry(page, check, &mut printed);
@@ -60,13 +71,23 @@ fn entry<'a>(page: &mut Page, check: &'a CheckVerdict, printed: &mut Printed<'a>
     page.wrapped((2, 2), &[Span::normal(&check.reason)]);
     if let Some(output) = Output::of(check) {
         if let Some(earlier) = printed.get(&output) {
-            page.wrapped((4, 4), &[Span::new(DIM, &format!("The same output as {}, above.", check_name(earlier)))]);
+            page.wrapped(
+                (4, 4),
+                &[Span::new(
+                    DIM,
+                    &format!("The same output as {}, above.", check_name(earlier)),
+                )],
+            );
         } else {
             failures(page, check);
             printed.insert(output, check);
         }
     }
-    let hidden_tests = check.failing_tests.len().saturating_sub(TESTS_SHOWN).saturating_add(check.omitted_tests);
+    let hidden_tests = check
+        .failing_tests
+        .len()
+        .saturating_sub(TESTS_SHOWN)
+        .saturating_add(check.omitted_tests);
     if let Some(text) = not_shown(hidden_tests, "test") {
         page.wrapped((4, 4), &[Span::new(DIM, &text)]);
     }
@@ -85,9 +106,20 @@ fn title(page: &mut Page, check: &CheckVerdict) {
         other => format!("{} confidence", confidence_name(other).to_lowercase()),
     };
     let facts = [vec![confidence], check_facts(check)].concat().join(", ");
-    let class = Span::new(colour(tone).bold(), &format!("{}:", class_name(check.classification)));
+    let class = Span::new(
+        colour(tone).bold(),
+        &format!("{}:", class_name(check.classification)),
+    );
     let name = Span::new(BOLD, &check_name(check)).linked(WebUrl::of(&check.url));
-    page.wrapped((0, 2), &[mark(tone), class, name, Span::new(DIM, &format!("· {facts}"))]);
+    page.wrapped(
+        (0, 2),
+        &[
+            mark(tone),
+            class,
+            name,
+            Span::new(DIM, &format!("· {facts}")),
+        ],
+    );
 }
 
 /// What the log shows. A test that was cleared needs less of its error.
@@ -102,7 +134,11 @@ fn failures(page: &mut Page, check: &CheckVerdict) {
                 4,
                 &quoted(
                     &test.error,
-                    if test.classification.blocks_merge() { ERROR_LINES } else { CLEARED_ERROR_LINES },
+                    if test.classification.blocks_merge() {
+                        ERROR_LINES
+                    } else {
+                        CLEARED_ERROR_LINES
+                    },
                 ),
             );
         }
@@ -114,7 +150,10 @@ fn test_title(page: &mut Page, test: &FailingTest, class_of_check: Classificatio
     spans.extend(location(test).map(|location| Span::new(DIM, &format!("at {location}"))));
     if test.classification != class_of_check {
         let class = class_name(test.classification).to_lowercase();
-        spans.push(Span::new(colour(tone(test.classification.blocks_merge())), &format!("({class})")));
+        spans.push(Span::new(
+            colour(tone(test.classification.blocks_merge())),
+            &format!("({class})"),
+        ));
     }
     page.wrapped((4, 6), &spans);
 }
@@ -123,13 +162,30 @@ fn followers(page: &mut Page, checks: &[&CheckVerdict], tone: Tone) {
     let arrow = Span::new(colour(tone), "↳");
     let named = |check: &&CheckVerdict| (check_name(check), WebUrl::of(&check.url));
     if checks.len() > SEPARATE_FOLLOWERS {
-        let label = Span::new(DIM, &format!("{} checks only follow another job:", checks.len()));
-        page.wrapped((0, 2), &[vec![arrow, label], names(checks.iter().map(named))].concat());
+        let label = Span::new(
+            DIM,
+            &format!("{} checks only follow another job:", checks.len()),
+        );
+        page.wrapped(
+            (0, 2),
+            &[vec![arrow, label], names(checks.iter().map(named))].concat(),
+        );
         return;
     }
     for check in checks {
         let (name, url) = named(check);
-        let reason = if check.reason.is_empty() { "It only follows another job." } else { &check.reason };
-        page.wrapped((0, 2), &[arrow.clone(), Span::normal(&name).linked(url), Span::new(DIM, &format!("· {reason}"))]);
+        let reason = if check.reason.is_empty() {
+            "It only follows another job."
+        } else {
+            &check.reason
+        };
+        page.wrapped(
+            (0, 2),
+            &[
+                arrow.clone(),
+                Span::normal(&name).linked(url),
+                Span::new(DIM, &format!("· {reason}")),
+            ],
+        );
     }
 }

@@ -39,7 +39,10 @@ pub(crate) struct TerminalOptions {
 pub(crate) fn terminal(report: &Report, options: TerminalOptions) -> String {
     let mut page = Page::new(options);
     let (tone, answer) = headline(report);
-    page.wrapped((0, 2), &[mark(tone), Span::new(colour(tone).bold(), answer)]);
+    page.wrapped(
+        (0, 2),
+        &[mark(tone), Span::new(colour(tone).bold(), answer)],
+    );
     let only_repeats_headline = tone == Tone::Good && report.status == Status::Passing;
     if !(only_repeats_headline && report.next_step.action == Action::None) {
         next_step(&mut page, &report.next_step);
@@ -76,7 +79,10 @@ pub(super) fn mark(tone: Tone) -> Span {
 
 fn next_step(page: &mut Page, step: &NextStep) {
     page.gap();
-    page.wrapped((0, 2), &[Span::new(BOLD, "Next:"), Span::normal(&step.summary)]);
+    page.wrapped(
+        (0, 2),
+        &[Span::new(BOLD, "Next:"), Span::normal(&step.summary)],
+    );
     for command in &step.commands {
         page.line(4, &[Span::new(COMMAND, command)]);
     }
@@ -87,14 +93,27 @@ fn asides(page: &mut Page, report: &Report) {
     let warning = colour(Tone::Open).bold();
     let mut aside = |style, label: &str, text: Vec<Span>| {
         if !text.is_empty() {
-            page.wrapped((0, 2), &[vec![Span::new(style, &format!("{label}:"))], text].concat());
+            page.wrapped(
+                (0, 2),
+                &[vec![Span::new(style, &format!("{label}:"))], text].concat(),
+            );
         }
     };
-    let links = |checks: &[CheckLink]| names(checks.iter().map(|check| (link_name(check), WebUrl::of(&check.url))));
+    let links = |checks: &[CheckLink]| {
+        names(
+            checks
+                .iter()
+                .map(|check| (link_name(check), WebUrl::of(&check.url))),
+        )
+    };
     aside(BOLD, "Failed, then passed", links(&report.recovered));
     aside(warning, pending_title(report), links(&report.pending));
     for gap in &report.gaps {
-        aside(warning, "Not seen", vec![Span::normal(&format!("{}: {}", gap.what, gap.why))]);
+        aside(
+            warning,
+            "Not seen",
+            vec![Span::normal(&format!("{}: {}", gap.what, gap.why))],
+        );
     }
     for note in &report.notes {
         aside(BOLD, "Note", vec![Span::normal(note)]);
@@ -113,13 +132,22 @@ fn names(checks: impl ExactSizeIterator<Item = (String, Option<WebUrl>)>) -> Vec
 }
 
 fn footer(page: &mut Page, report: &Report) {
-    let Report { repo, pr_number, scan, summary, .. } = report;
+    let Report {
+        repo,
+        pr_number,
+        scan,
+        summary,
+        ..
+    } = report;
     let commit: String = report.head_sha.chars().take(7).collect();
     let name = Span::new(DIM, &format!("{repo}#{pr_number}")).linked(WebUrl::of(&report.url));
     if summary.total_failures == 0 {
         return page.wrapped((0, 2), &[name, Span::new(DIM, &format!("at {commit}"))]);
     }
     let failures = count(summary.total_failures, "failure");
-    page.wrapped((0, 2), &[name, Span::new(DIM, &format!("at {commit} · {failures}"))]);
+    page.wrapped(
+        (0, 2),
+        &[name, Span::new(DIM, &format!("at {commit} · {failures}"))],
+    );
     page.wrapped((0, 2), &[Span::new(DIM, &scanned(scan))]);
 }

@@ -20,7 +20,11 @@ pub(in crate::render) struct Span {
 
 impl Span {
     pub(in crate::render) fn new(style: Style, text: &str) -> Self {
-        Self { text: plain(text), style, url: None }
+        Self {
+            text: plain(text),
+            style,
+            url: None,
+        }
     }
 
     pub(in crate::render) fn normal(text: &str) -> Self {
@@ -41,7 +45,11 @@ pub(in crate::render) struct Page {
 
 impl Page {
     pub(in crate::render) fn new(options: TerminalOptions) -> Self {
-        Self { text: String::new(), width: options.width.max(NARROWEST), links: options.links }
+        Self {
+            text: String::new(),
+            width: options.width.max(NARROWEST),
+            links: options.links,
+        }
     }
 
     pub(in crate::render) fn finish(self) -> String {
@@ -69,11 +77,19 @@ impl Page {
                     self.line(indent, &std::mem::take(&mut line));
                     (indent, used, is_on_line) = (rest, rest, false);
                 }
-                let word = if line.is_empty() { without_commands(word) } else { word.to_owned() };
+                let word = if line.is_empty() {
+                    without_commands(word)
+                } else {
+                    word.to_owned()
+                };
                 used += columns(&word) + 1;
                 match line.last_mut().filter(|_| is_on_line) {
                     Some(last) => last.text.extend([" ", &word]),
-                    None => line.push(Span { text: word, style: span.style, url: span.url.clone() }),
+                    None => line.push(Span {
+                        text: word,
+                        style: span.style,
+                        url: span.url.clone(),
+                    }),
                 }
                 is_on_line = true;
             }
@@ -83,7 +99,11 @@ impl Page {
 
     /// `spans` on one line, however long. Nothing if there are none.
     pub(in crate::render) fn line(&mut self, indent: usize, spans: &[Span]) {
-        let painted: Vec<_> = spans.iter().filter(|span| !span.text.is_empty()).map(|span| self.paint(span)).collect();
+        let painted: Vec<_> = spans
+            .iter()
+            .filter(|span| !span.text.is_empty())
+            .map(|span| self.paint(span))
+            .collect();
         if !painted.is_empty() {
             self.text += &format!("{:indent$}{}\n", "", painted.join(" "));
         }
@@ -123,7 +143,10 @@ fn pieces(mut line: &str, room: usize) -> Vec<&str> {
             index > 0 && used > room
         });
         let Some((end, _)) = overflow else { break };
-        let end = line[..end].rfind(' ').filter(|&space| space > end / 2).map_or(end, |space| space + 1);
+        let end = line[..end]
+            .rfind(' ')
+            .filter(|&space| space > end / 2)
+            .map_or(end, |space| space + 1);
         pieces.push(&line[..end]);
         line = &line[end..];
     }

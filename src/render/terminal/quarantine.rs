@@ -9,7 +9,13 @@ use crate::render::headline::Tone;
 
 pub(crate) fn quarantine(plan: &Plan, conclusion: &str, options: TerminalOptions) -> String {
     let mut page = Page::new(options);
-    for Decision { name, file, outcome, reason } in &plan.decisions {
+    for Decision {
+        name,
+        file,
+        outcome,
+        reason,
+    } in &plan.decisions
+    {
         let (tone, verb) = match outcome {
             Outcome::Skipped => (Tone::Good, "skip"),
             Outcome::Listed => (Tone::Good, "list"),
@@ -17,16 +23,35 @@ pub(crate) fn quarantine(plan: &Plan, conclusion: &str, options: TerminalOptions
             Outcome::Postponed => (Tone::Open, "not now:"),
             Outcome::Refused => (Tone::Bad, "cannot skip"),
         };
-        let file = file.as_ref().map(|file| format!("in {file}")).unwrap_or_default();
-        page.wrapped((0, 2), &[mark(tone), Span::new(BOLD, verb), Span::normal(name), Span::new(DIM, &file)]);
-        page.wrapped((2, 2), &[Span::normal(reason.as_deref().unwrap_or_default())]);
+        let file = file
+            .as_ref()
+            .map(|file| format!("in {file}"))
+            .unwrap_or_default();
+        page.wrapped(
+            (0, 2),
+            &[
+                mark(tone),
+                Span::new(BOLD, verb),
+                Span::normal(name),
+                Span::new(DIM, &file),
+            ],
+        );
+        page.wrapped(
+            (2, 2),
+            &[Span::normal(reason.as_deref().unwrap_or_default())],
+        );
     }
     if !plan.decisions.is_empty() {
         page.gap();
     }
     page.wrapped((0, 0), &[Span::new(BOLD, conclusion)]);
     page.gap();
-    page.finish() + &plan.diff().split_inclusive('\n').map(coloured).collect::<String>()
+    page.finish()
+        + &plan
+            .diff()
+            .split_inclusive('\n')
+            .map(coloured)
+            .collect::<String>()
 }
 
 fn coloured(line: &str) -> String {
@@ -37,6 +62,9 @@ fn coloured(line: &str) -> String {
         [b'@', ..] => AnsiColor::Cyan.on_default(),
         _ => Style::new(),
     };
-    let text = line.trim_end_matches('\n').replace(|c: char| c.is_control() && !matches!(c, '\t' | '\r'), "\u{fffd}");
+    let text = line.trim_end_matches('\n').replace(
+        |c: char| c.is_control() && !matches!(c, '\t' | '\r'),
+        "\u{fffd}",
+    );
     format!("{style}{text}{style:#}\n")
 }

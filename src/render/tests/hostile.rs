@@ -26,12 +26,25 @@ fn hostile_text() -> impl Strategy<Value = String> {
 /// The richest sample, with hostile text in every string that is not one of the format's own words.
 fn hostile_report(texts: &[String]) -> Report {
     fn fill<'a>(key: &str, value: &mut Value, texts: &mut impl Iterator<Item = &'a String>) {
-        let is_word = ["status", "action", "classification", "confidence", "cause", "type", "strength"].contains(&key);
+        let is_word = [
+            "status",
+            "action",
+            "classification",
+            "confidence",
+            "cause",
+            "type",
+            "strength",
+        ]
+        .contains(&key);
         match value {
-            Value::String(url) if key.starts_with("url") => *url += &format!("?{}", texts.next().unwrap()),
+            Value::String(url) if key.starts_with("url") => {
+                *url += &format!("?{}", texts.next().unwrap())
+            }
             Value::String(text) if !is_word => text.clone_from(texts.next().unwrap()),
             Value::Array(items) => items.iter_mut().for_each(|item| fill(key, item, texts)),
-            Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| fill(key, field, texts)),
+            Value::Object(fields) => fields
+                .iter_mut()
+                .for_each(|(key, field)| fill(key, field, texts)),
             _ => {}
         }
     }
@@ -49,7 +62,11 @@ fn unfenced(markdown: &str) -> Vec<&str> {
         match (open, fence) {
             (None, Some(fence)) => open = Some(fence[1].len()),
             (None, None) => lines.push(line),
-            (Some(length), Some(fence)) if fence[1].len() >= length && fence[2].trim().is_empty() => open = None,
+            (Some(length), Some(fence))
+                if fence[1].len() >= length && fence[2].trim().is_empty() =>
+            {
+                open = None
+            }
             (Some(_), _) => {}
         }
     }
@@ -62,7 +79,13 @@ fn live_text(line: &str) -> String {
     let mut live = String::new();
     let mut open = None;
     let mut rest = line;
-    while let Some(token) = (if open.is_some() { regex!(r"^`+|^.") } else { regex!(r"^\\.|^`+|^.") }).find(rest) {
+    while let Some(token) = (if open.is_some() {
+        regex!(r"^`+|^.")
+    } else {
+        regex!(r"^\\.|^`+|^.")
+    })
+    .find(rest)
+    {
         let token = token.as_str();
         match open {
             None if token.starts_with('`') => open = Some(token),
@@ -78,8 +101,14 @@ fn live_text(line: &str) -> String {
 
 fn assert_safe_for_a_log(text: &str) {
     assert!(!text.contains("##["), "{text}");
-    assert!(!text.lines().any(|line| line.trim_start().starts_with("::")), "{text}");
-    assert!(!text.contains(|c: char| c.is_control() && c != '\n' || c == '\u{202e}'), "{text:?}");
+    assert!(
+        !text.lines().any(|line| line.trim_start().starts_with("::")),
+        "{text}"
+    );
+    assert!(
+        !text.contains(|c: char| c.is_control() && c != '\n' || c == '\u{202e}'),
+        "{text:?}"
+    );
 }
 
 proptest! {
@@ -134,7 +163,10 @@ proptest! {
 fn ordinary_prose_is_left_alone_and_references_become_code() {
     let sentence = "It failed in 4 of 61 runs (7%), and didn't pass: see unit (20.x).";
     assert_eq!(prose(sentence), sentence);
-    assert_eq!(prose("passed in #812, as `a b`'s did (GH-1)"), "passed in `#812`, as `a b`'s did (`GH-1`)");
+    assert_eq!(
+        prose("passed in #812, as `a b`'s did (GH-1)"),
+        "passed in `#812`, as `a b`'s did (`GH-1`)"
+    );
 }
 
 #[test]
@@ -144,7 +176,13 @@ fn no_run_of_backticks_outgrows_the_delimiters_that_github_recognises() {
 
 #[test]
 fn only_web_addresses_without_credentials_are_linked() {
-    for url in ["javascript:alert(1)", "file:///etc/passwd", "//evil.example", "https://github.com@evil.example", ""] {
+    for url in [
+        "javascript:alert(1)",
+        "file:///etc/passwd",
+        "//evil.example",
+        "https://github.com@evil.example",
+        "",
+    ] {
         assert_eq!(WebUrl::parse(url), None, "{url}");
     }
 }

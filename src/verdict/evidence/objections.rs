@@ -37,26 +37,45 @@ impl Objections {
     pub fn to(case: &Case, failure: &Failure, on_base: &Standing) -> Self {
         let mut objections = Self::default();
         let files = &case.snapshot.pull.files;
-        objections.touched_file = failure.files().find_map(|file| files.find(file)).map(str::to_owned);
+        objections.touched_file = failure
+            .files()
+            .find_map(|file| files.find(file))
+            .map(str::to_owned);
         if let Some(file) = &objections.touched_file {
-            objections.raise(Bar::PassHere, Kind::TouchesChange, format!("the pull request changes {file}"), []);
+            objections.raise(
+                Bar::PassHere,
+                Kind::TouchesChange,
+                format!("the pull request changes {file}"),
+                [],
+            );
         }
         if !failure.is_readable() || failure.is_build_error() || failure.is_infrastructure() {
             return objections;
         }
         objections.weigh_repeats(case, failure);
-        let tests = case.job.findings().map_or(0, |findings| findings.tests.len());
+        let tests = case
+            .job
+            .findings()
+            .map_or(0, |findings| findings.tests.len());
         if tests >= MANY_TESTS {
-            objections.raise(Bar::PassHere, Kind::ManyFailures, format!("{tests} tests fail at once"), []);
+            objections.raise(
+                Bar::PassHere,
+                Kind::ManyFailures,
+                format!("{tests} tests fail at once"),
+                [],
+            );
         }
         if !files.complete {
             objections.miss("not all the changed files could be listed");
         }
-        objections.are_final = objections.touched_file.is_some() || tests >= MANY_TESTS || !files.complete;
+        objections.are_final =
+            objections.touched_file.is_some() || tests >= MANY_TESTS || !files.complete;
         match on_base {
             Standing::Unread => objections.miss("the base's failures could not all be read"),
             Standing::FailedOnce(job) => {
-                let detail = "the tested base failed in the same way, once, so the base may be at fault".to_owned();
+                let detail =
+                    "the tested base failed in the same way, once, so the base may be at fault"
+                        .to_owned();
                 objections.raise(Bar::PassElsewhere, Kind::BaseFailedOnce, detail, [*job]);
             }
             Standing::Clean | Standing::Broken { .. } => {}
@@ -65,7 +84,10 @@ impl Objections {
     }
 
     fn weigh_repeats(&mut self, case: &Case, failure: &Failure) {
-        let by_name = failure.test().map(|test| case.index.failures_of_test(&test.id())).unwrap_or_default();
+        let by_name = failure
+            .test()
+            .map(|test| case.index.failures_of_test(&test.id()))
+            .unwrap_or_default();
         let seen: Vec<_> = case
             .index
             .sightings(failure.fingerprint())
@@ -74,13 +96,24 @@ impl Objections {
             .filter(|seen| !seen.was_retried)
             .collect();
         // What could not be read may be the same failure. Another job that has no log at all is a lost runner.
-        let is_unread = |job: &Job| job.findings().is_none() && (job.log != Log::Missing || job.name == case.job.name);
-        let is_repeat = |job: &Job| is_unread(job) || seen.iter().any(|seen| std::ptr::eq(seen.job, job));
-        let others: Vec<&Job> =
-            case.own_tries.iter().copied().filter(|job| !std::ptr::eq(*job, case.job) && is_repeat(job)).collect();
+        let is_unread = |job: &Job| {
+            job.findings().is_none() && (job.log != Log::Missing || job.name == case.job.name)
+        };
+        let is_repeat =
+            |job: &Job| is_unread(job) || seen.iter().any(|seen| std::ptr::eq(seen.job, job));
+        let others: Vec<&Job> = case
+            .own_tries
+            .iter()
+            .copied()
+            .filter(|job| !std::ptr::eq(*job, case.job) && is_repeat(job))
+            .collect();
         let times = others.len() + 1;
         if times >= REPEATS_AGAINST_A_SYMPTOM {
-            let bar = if times >= REPEATS_AGAINST_HISTORY { Bar::PassHere } else { Bar::Recurrence };
+            let bar = if times >= REPEATS_AGAINST_HISTORY {
+                Bar::PassHere
+            } else {
+                Bar::Recurrence
+            };
             let unread = others.iter().filter(|job| job.findings().is_none()).count();
             let detail = match unread {
                 0 => format!("failed {times} times on this pull request"),
@@ -90,7 +123,9 @@ impl Objections {
             };
             self.raise(bar, Kind::RepeatsHere, detail, others);
         }
-        if own_runs(case.snapshot, case.run).any(|run| !run.failures_listed) || case.snapshot.pushes_unseen {
+        if own_runs(case.snapshot, case.run).any(|run| !run.failures_listed)
+            || case.snapshot.pushes_unseen
+        {
             self.miss("the pull request's earlier tries could not all be listed");
         }
     }
@@ -99,9 +134,19 @@ impl Objections {
         self.raise(Bar::PassHere, Kind::MissingEvidence, what.to_owned(), []);
     }
 
-    fn raise<'a>(&mut self, bar: Bar, kind: Kind, detail: String, jobs: impl IntoIterator<Item = &'a Job>) {
+    fn raise<'a>(
+        &mut self,
+        bar: Bar,
+        kind: Kind,
+        detail: String,
+        jobs: impl IntoIterator<Item = &'a Job>,
+    ) {
         self.bar = self.bar.max(bar);
-        self.signals.push(CounterSignal { kind, detail, urls: urls(jobs) });
+        self.signals.push(CounterSignal {
+            kind,
+            detail,
+            urls: urls(jobs),
+        });
     }
 
     pub fn allow_a_symptom(&self) -> bool {
@@ -123,7 +168,8 @@ fn own_runs<'a>(snapshot: &'a Snapshot, judged: &'a Run) -> impl Iterator<Item =
     let workflow = judged.workflow().map(|workflow| workflow.id);
     snapshot.runs.iter().filter(move |run| {
         run.workflow().is_some_and(|its| {
-            run.origin.is_judged() || (run.origin == Origin::EarlierPush && Some(its.id) == workflow)
+            run.origin.is_judged()
+                || (run.origin == Origin::EarlierPush && Some(its.id) == workflow)
         })
     })
 }
@@ -135,7 +181,10 @@ pub(in crate::verdict) fn own_tries<'a>(
     failing: &'a Job,
 ) -> impl Iterator<Item = &'a Job> {
     own_runs(snapshot, judged).flat_map(move |run| {
-        let is_in_scope = move |job: &&Job| run.origin.is_judged() || same_family(&job.name, &failing.name);
-        run.failed_tries().filter(is_in_scope).filter(|job| log_could_matter(snapshot, job))
+        let is_in_scope =
+            move |job: &&Job| run.origin.is_judged() || same_family(&job.name, &failing.name);
+        run.failed_tries()
+            .filter(is_in_scope)
+            .filter(|job| log_could_matter(snapshot, job))
     })
 }

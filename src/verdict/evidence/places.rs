@@ -19,9 +19,10 @@ impl<'a> Place<'a> {
     pub fn of(snapshot: &'a Snapshot, run: &'a Run) -> Option<Self> {
         match run.origin {
             Origin::Base | Origin::DefaultBranch => Some(Self::Commit(&run.head_sha)),
-            Origin::Other { .. } => {
-                snapshot.pull_of(run).filter(|pull| pull.commits.is_disjoint(&snapshot.pull.commits)).map(Self::Pull)
-            }
+            Origin::Other { .. } => snapshot
+                .pull_of(run)
+                .filter(|pull| pull.commits.is_disjoint(&snapshot.pull.commits))
+                .map(Self::Pull),
             Origin::Head | Origin::Queue { .. } | Origin::EarlierPush => None,
         }
     }
@@ -62,9 +63,13 @@ pub(in crate::verdict) fn independent_pair<'a>(
     failure: &Failure,
     seen: impl Iterator<Item = (Place<'a>, Sighting<'a>)>,
 ) -> Option<[(Place<'a>, Sighting<'a>); 2]> {
-    let bystanders: Vec<_> = seen.filter(|(place, _)| place.is_a_bystander(snapshot, failure)).collect();
+    let bystanders: Vec<_> = seen
+        .filter(|(place, _)| place.is_a_bystander(snapshot, failure))
+        .collect();
     bystanders.iter().enumerate().find_map(|(position, first)| {
-        let second = bystanders[position + 1..].iter().find(|second| first.0.is_independent_of(second.0))?;
+        let second = bystanders[position + 1..]
+            .iter()
+            .find(|second| first.0.is_independent_of(second.0))?;
         Some([*first, *second])
     })
 }
@@ -77,23 +82,33 @@ pub(in crate::verdict) fn is_part_of_a_breakage(
     seen: Sighting,
 ) -> bool {
     let may_show_it = |commit: &BaseCommit| {
-        let mut others = commit.standing_failures().map(|(_, job)| job).filter(|job| !std::ptr::eq(*job, seen.job));
+        let mut others = commit
+            .standing_failures()
+            .map(|(_, job)| job)
+            .filter(|job| !std::ptr::eq(*job, seen.job));
         commit.runs.iter().any(|run| !run.failures_listed)
-            || others.any(|job| job.findings().is_none() || index.times_in(job, failure.fingerprint()) > 0)
+            || others.any(|job| {
+                job.findings().is_none() || index.times_in(job, failure.fingerprint()) > 0
+            })
     };
     let (commits, name) = (&history.commits, seen.job.name.as_str());
-    let shows_before = |end: usize| up_to_a_sure_result(commits.iter().take(end).rev(), name).any(may_show_it);
+    let shows_before =
+        |end: usize| up_to_a_sure_result(commits.iter().take(end).rev(), name).any(may_show_it);
     match seen.run.origin {
-        Origin::Base => history.position_of(&seen.run.head_sha).is_some_and(|position| {
-            let is_unlisted = seen.run.attempt() > 1 && !seen.run.names_listed.contains(name);
-            let was_tried_again = is_unlisted || seen.run.tries_of(name).count() > 1;
-            was_tried_again
-                || shows_before(position)
-                || up_to_a_sure_result(commits.iter().skip(position + 1), name).any(may_show_it)
-        }),
+        Origin::Base => history
+            .position_of(&seen.run.head_sha)
+            .is_some_and(|position| {
+                let is_unlisted = seen.run.attempt() > 1 && !seen.run.names_listed.contains(name);
+                let was_tried_again = is_unlisted || seen.run.tries_of(name).count() > 1;
+                was_tried_again
+                    || shows_before(position)
+                    || up_to_a_sure_result(commits.iter().skip(position + 1), name).any(may_show_it)
+            }),
         // Only the base's commits are put in order, so a breakage of another branch cannot be ruled out.
         Origin::DefaultBranch => true,
-        _ => history.position_tested_by(seen.run).is_some_and(|position| shows_before(position + 1)),
+        _ => history
+            .position_tested_by(seen.run)
+            .is_some_and(|position| shows_before(position + 1)),
     }
 }
 
@@ -106,9 +121,10 @@ where
     'a: 'c,
 {
     let has_result = move |commit: &BaseCommit| {
-        commit.result_of(name).is_some() || commit.runs.iter().any(|run| run.outcome == Outcome::Passed)
+        commit.result_of(name).is_some()
+            || commit.runs.iter().any(|run| run.outcome == Outcome::Passed)
     };
-    commits
-        .take(REACH)
-        .scan(false, move |has_ended, commit| (!std::mem::replace(has_ended, has_result(commit))).then_some(commit))
+    commits.take(REACH).scan(false, move |has_ended, commit| {
+        (!std::mem::replace(has_ended, has_result(commit))).then_some(commit)
+    })
 }

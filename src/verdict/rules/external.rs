@@ -13,7 +13,12 @@ pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
         Source::Statuses => "a commit status".to_owned(),
     };
     let reason = "It ran outside GitHub Actions, so its log was not seen.";
-    let ruling =
-        Ruling::new(Classification::ExternalUnknown, Confidence::Low, Cause::External, Action::CheckExternal, reason);
+    let ruling = Ruling::new(
+        Classification::ExternalUnknown,
+        Confidence::Low,
+        Cause::External,
+        Action::CheckExternal,
+        reason,
+    );
     Some(ruling.with(SignalKind::ExternalCi, Strength::None, detail, [job]))
 }

@@ -15,7 +15,9 @@ pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
         Failure::Machine(words) => (*words).to_owned(),
         failure => failure
             .symptom()
-            .map_or("a download or the machine failed".to_owned(), |symptom| symptom.description.clone()),
+            .map_or("a download or the machine failed".to_owned(), |symptom| {
+                symptom.description.clone()
+            }),
     };
     let case = trial.case;
     let ruling = match times_running(case) {
@@ -36,7 +38,13 @@ pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
                     format!("The infrastructure has failed {times} times running, so the change may be causing it.")
                 },
             );
-            Ruling::new(Classification::Unknown, Confidence::Low, Cause::Infrastructure, Action::Rerun, reason)
+            Ruling::new(
+                Classification::Unknown,
+                Confidence::Low,
+                Cause::Infrastructure,
+                Action::Rerun,
+                reason,
+            )
         }
     };
     Some(ruling.with(SignalKind::Symptom, Strength::Moderate, trouble, [case.job]))
@@ -44,11 +52,12 @@ pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
 
 /// The tries of this job, back through attempts, runs and pushes, that ended in this way or could not be read.
 fn times_running(case: &Case) -> Option<usize> {
-    let may_be_infrastructure =
-        |job: &&Job| job.findings().is_none() || Failure::all_in(job).iter().any(Failure::is_infrastructure);
+    let may_be_infrastructure = |job: &&Job| {
+        job.findings().is_none() || Failure::all_in(job).iter().any(Failure::is_infrastructure)
+    };
     let came_before = |run: &&Run| {
-        let is_earlier =
-            run.origin == Origin::EarlierPush || (run.origin.is_judged() && run.order() < case.run.order());
+        let is_earlier = run.origin == Origin::EarlierPush
+            || (run.origin.is_judged() && run.order() < case.run.order());
         is_earlier && run.event() == case.run.event() && run.outcome != Outcome::Skipped
     };
     let mut runs: Vec<_> = case.other_runs().filter(came_before).collect();
@@ -59,9 +68,15 @@ fn times_running(case: &Case) -> Option<usize> {
             return None;
         }
         let is_current = run.key == case.run.key;
-        let is_try = |job: &&Job| job.outcome.is_red() && (is_current || job.outcome != Outcome::Cancelled);
+        let is_try =
+            |job: &&Job| job.outcome.is_red() && (is_current || job.outcome != Outcome::Cancelled);
         let tries: Vec<&Job> = run.tries_of(&case.job.name).filter(is_try).collect();
-        let streak = tries.iter().rev().copied().take_while(may_be_infrastructure).count();
+        let streak = tries
+            .iter()
+            .rev()
+            .copied()
+            .take_while(may_be_infrastructure)
+            .count();
         if run.outcome == Outcome::Passed && !is_current {
             return Some(times);
         }

@@ -34,5 +34,8 @@ const RULES: &[fn(&Trial) -> Option<Ruling>] = &[
 ];
 
 pub(super) fn rule_on(trial: &Trial) -> Ruling {
-    RULES.iter().find_map(|rule| rule(trial)).unwrap_or_else(|| unreadable::ruling(trial))
+    RULES
+        .iter()
+        .find_map(|rule| rule(trial))
+        .unwrap_or_else(|| unreadable::ruling(trial))
 }

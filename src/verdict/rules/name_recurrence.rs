@@ -13,7 +13,12 @@ const OTHER_PULLS: usize = 2;
 
 /// One failed try of this check's name for each other run that has one, newest first.
 fn failures_elsewhere<'a>(case: &Case<'a>) -> Vec<(&'a Run, &'a Job)> {
-    let in_run = |run: &'a Run| Some((run, run.failed_tries().find(|job| job.name == case.job.name)?));
+    let in_run = |run: &'a Run| {
+        Some((
+            run,
+            run.failed_tries().find(|job| job.name == case.job.name)?,
+        ))
+    };
     let mut failures: Vec<_> = case.runs_elsewhere().filter_map(in_run).collect();
     failures.reverse();
     failures
@@ -29,9 +34,14 @@ pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
     }
     let mut failures = failures_elsewhere(case);
     failures.retain(|(run, _)| {
-        matches!(run.origin, Origin::Other { fork: None, .. }) || case.snapshot.merged_fork_runs.contains(&run.key)
+        matches!(run.origin, Origin::Other { fork: None, .. })
+            || case.snapshot.merged_fork_runs.contains(&run.key)
     });
-    let pulls = failures.iter().map(|(run, _)| &run.origin).collect::<BTreeSet<_>>().len();
+    let pulls = failures
+        .iter()
+        .map(|(run, _)| &run.origin)
+        .collect::<BTreeSet<_>>()
+        .len();
     let reason = "The check fails on other pull requests too, which this repository's configuration accepts as flaky.";
     let detail = format!(
         "failed on {}, in {} of {}",
@@ -39,17 +49,37 @@ pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
         failures.len(),
         count(case.runs_elsewhere().count(), "run")
     );
-    let ruling = Ruling::new(Classification::Flaky, Confidence::High, Cause::FlakyTest, Action::Rerun, reason);
-    (pulls >= OTHER_PULLS)
-        .then(|| ruling.with(SignalKind::CheckRecurrence, Strength::High, detail, failures.iter().map(|(_, job)| *job)))
+    let ruling = Ruling::new(
+        Classification::Flaky,
+        Confidence::High,
+        Cause::FlakyTest,
+        Action::Rerun,
+        reason,
+    );
+    (pulls >= OTHER_PULLS).then(|| {
+        ruling.with(
+            SignalKind::CheckRecurrence,
+            Strength::High,
+            detail,
+            failures.iter().map(|(_, job)| *job),
+        )
+    })
 }
 
 /// What a reviewer who remembers the name would otherwise wonder about.
 pub(in crate::verdict) fn context(trial: &Trial) -> Option<Signal> {
     let case = trial.case;
-    let of_test = trial.failure.test().map(|test| case.index.failures_of_test(&test.id())).unwrap_or_default();
-    let same_test: Vec<&Job> =
-        of_test.iter().rev().filter(|seen| !seen.run.origin.is_own()).map(|seen| seen.job).collect();
+    let of_test = trial
+        .failure
+        .test()
+        .map(|test| case.index.failures_of_test(&test.id()))
+        .unwrap_or_default();
+    let same_test: Vec<&Job> = of_test
+        .iter()
+        .rev()
+        .filter(|seen| !seen.run.origin.is_own())
+        .map(|seen| seen.job)
+        .collect();
     if !same_test.is_empty() {
         let detail = format!(
             "a test of this name failed in {} too, which alone proves nothing",
@@ -64,7 +94,10 @@ pub(in crate::verdict) fn context(trial: &Trial) -> Option<Signal> {
     }
     let failures = Some(failures_elsewhere(case)).filter(|failures| !failures.is_empty())?;
     let runs = count(case.runs_elsewhere().count(), "other run");
-    let detail = format!("a check of this name failed in {} of {runs}, which alone proves nothing", failures.len());
+    let detail = format!(
+        "a check of this name failed in {} of {runs}, which alone proves nothing",
+        failures.len()
+    );
     Some(Signal {
         kind: SignalKind::CheckRecurrence,
         strength: Strength::None,

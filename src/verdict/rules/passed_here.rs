@@ -18,11 +18,20 @@ pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
     } else if let Some(pass) = test_pass_in(trial, case.run) {
         (pass, "the test passed in another attempt of this run")
     } else {
-        let pass =
-            case.other_runs().filter(|run| tested_the_same_code(case, run)).find_map(|run| test_pass_in(trial, run))?;
-        (pass, "the test passed in another run of the same head and base")
+        let pass = case
+            .other_runs()
+            .filter(|run| tested_the_same_code(case, run))
+            .find_map(|run| test_pass_in(trial, run))?;
+        (
+            pass,
+            "the test passed in another run of the same head and base",
+        )
     };
-    let cause = if trial.failure.is_infrastructure() { Cause::Infrastructure } else { Cause::FlakyTest };
+    let cause = if trial.failure.is_infrastructure() {
+        Cause::Infrastructure
+    } else {
+        Cause::FlakyTest
+    };
     let ruling = Ruling::new(
         Classification::Flaky,
         Confidence::High,
@@ -44,11 +53,19 @@ fn test_pass_in<'a>(trial: &Trial, run: &'a Run) -> Option<&'a Job> {
     run.tries_of(&case.job.name).find(|other| {
         // A runner that stops at its first failure may not have reached the test. Equal totals show that it did.
         let ran_and_passed_it = other.findings().is_some_and(|theirs| {
-            theirs.tests_run.is_some_and(|total| Some(total) == ours.tests_run)
-                && theirs.tests.iter().all(|failed| failed.runner == test.runner)
+            theirs
+                .tests_run
+                .is_some_and(|total| Some(total) == ours.tests_run)
+                && theirs
+                    .tests
+                    .iter()
+                    .all(|failed| failed.runner == test.runner)
                 && theirs.unaccounted.is_none()
                 && theirs.problems.is_empty()
-                && theirs.tests.iter().all(|failed| failed.name != test.name && !failed.stands_for_a_file())
+                && theirs
+                    .tests
+                    .iter()
+                    .all(|failed| failed.name != test.name && !failed.stands_for_a_file())
         });
         other.outcome == Outcome::Passed || (other.outcome == Outcome::Failed && ran_and_passed_it)
     })
@@ -56,7 +73,10 @@ fn test_pass_in<'a>(trial: &Trial, run: &'a Run) -> Option<&'a Job> {
 
 /// A new run on the same head may have merged it into a newer base, and then its pass proves nothing.
 fn tested_the_same_code(case: &Case, other: &Run) -> bool {
-    if other.head_sha != case.run.head_sha || other.event() != case.run.event() || !other.origin.is_judged() {
+    if other.head_sha != case.run.head_sha
+        || other.event() != case.run.event()
+        || !other.origin.is_judged()
+    {
         return false;
     }
     let base_of = |run: &Run| match case.snapshot.tested_base(run) {
@@ -65,7 +85,13 @@ fn tested_the_same_code(case: &Case, other: &Run) -> bool {
             // A log that could not be read might have named another base.
             run.tries_of(&case.job.name).find_map(Job::findings)?;
             let history = case.base.history.as_ref().filter(|_| case.base.is_listed)?;
-            Some(history.commits.get(history.newest_before(time)?)?.sha.to_owned())
+            Some(
+                history
+                    .commits
+                    .get(history.newest_before(time)?)?
+                    .sha
+                    .to_owned(),
+            )
         }
     };
     base_of(case.run).is_some_and(|ours| Some(ours) == base_of(other))

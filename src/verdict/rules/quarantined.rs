@@ -9,19 +9,30 @@ use crate::verdict::ruling::Ruling;
 /// A listed test can still catch a real bug. So the failure must have been seen elsewhere, or look transient.
 pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
     let (case, snapshot) = (trial.case, trial.case.snapshot);
-    let test = trial.failure.test().filter(|_| trial.objections.allow_recurrence())?;
-    snapshot.flaky_list.entry_of(&test.name, test.file.as_deref())?;
+    let test = trial
+        .failure
+        .test()
+        .filter(|_| trial.objections.allow_recurrence())?;
+    snapshot
+        .flaky_list
+        .entry_of(&test.name, test.file.as_deref())?;
     let mut elsewhere = case
         .index
         .sightings(test.fingerprint.as_ref())
         .iter()
         .filter(|seen| Place::of(snapshot, seen.run).is_some())
         .peekable();
-    let is_recorded = test.fingerprint.as_ref().is_some_and(|fingerprint| snapshot.recorded.contains_key(fingerprint));
+    let is_recorded = test
+        .fingerprint
+        .as_ref()
+        .is_some_and(|fingerprint| snapshot.recorded.contains_key(fingerprint));
     let how = if is_recorded || elsewhere.peek().is_some() {
         "it has failed in this same way before"
     } else {
-        test.symptom.as_ref().filter(|_| trial.objections.allow_a_symptom()).map(|_| "its error looks transient")?
+        test.symptom
+            .as_ref()
+            .filter(|_| trial.objections.allow_a_symptom())
+            .map(|_| "its error looks transient")?
     };
     let ruling = Ruling::new(
         Classification::Flaky,

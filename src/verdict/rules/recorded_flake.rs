@@ -10,8 +10,17 @@ use crate::verdict::ruling::Ruling;
 const LONE_FAILURES: usize = 2;
 
 pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
-    let records = trial.case.snapshot.recorded.get(trial.failure.fingerprint()?)?;
-    let flips_of = |kind| records.iter().filter(|record| record.flip == Some(kind)).count();
+    let records = trial
+        .case
+        .snapshot
+        .recorded
+        .get(trial.failure.fingerprint()?)?;
+    let flips_of = |kind| {
+        records
+            .iter()
+            .filter(|record| record.flip == Some(kind))
+            .count()
+    };
     let (same_code, between_passes) = (flips_of(Flip::SameCode), flips_of(Flip::BetweenPasses));
     let is_proved = (same_code > 0 && trial.objections.allow_a_pass_elsewhere())
         || (between_passes >= LONE_FAILURES && trial.objections.allow_recurrence());
@@ -28,7 +37,18 @@ pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
         .take(3)
         .collect();
     let reason = "It is a known flake: the same failure comes and goes in the ledger.";
-    let mut ruling = Ruling::new(Classification::Flaky, Confidence::High, Cause::FlakyTest, Action::Rerun, reason);
-    ruling.signals.push(Signal { kind: SignalKind::TestRecurrence, strength: Strength::VeryHigh, detail, urls });
+    let mut ruling = Ruling::new(
+        Classification::Flaky,
+        Confidence::High,
+        Cause::FlakyTest,
+        Action::Rerun,
+        reason,
+    );
+    ruling.signals.push(Signal {
+        kind: SignalKind::TestRecurrence,
+        strength: Strength::VeryHigh,
+        detail,
+        urls,
+    });
     is_proved.then_some(ruling)
 }

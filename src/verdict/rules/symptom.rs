@@ -5,10 +5,22 @@ use crate::verdict::case::Trial;
 use crate::verdict::ruling::Ruling;
 
 pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
-    let symptom =
-        trial.failure.symptom().filter(|_| trial.objections.allow_a_symptom() && trial.failure.is_readable())?;
+    let symptom = trial
+        .failure
+        .symptom()
+        .filter(|_| trial.objections.allow_a_symptom() && trial.failure.is_readable())?;
     let reason = "The error looks transient, but no history confirms that.";
-    let ruling =
-        Ruling::new(Classification::SuspectedFlaky, Confidence::Moderate, Cause::FlakyTest, Action::Rerun, reason);
-    Some(ruling.with(SignalKind::Symptom, Strength::Moderate, &symptom.description, [trial.case.job]))
+    let ruling = Ruling::new(
+        Classification::SuspectedFlaky,
+        Confidence::Moderate,
+        Cause::FlakyTest,
+        Action::Rerun,
+        reason,
+    );
+    Some(ruling.with(
+        SignalKind::Symptom,
+        Strength::Moderate,
+        &symptom.description,
+        [trial.case.job],
+    ))
 }

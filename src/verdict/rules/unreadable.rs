@@ -12,8 +12,15 @@ pub(super) fn ruling(trial: &Trial) -> Ruling {
         _ => "a step ran out of time or memory, which a change and a busy machine both cause",
     };
     // There is nothing to investigate in a job that others cut short. It only has to run.
-    let was_cut_short = matches!(Ending::of(trial.case.job), Ending::FailFast | Ending::Superseded);
-    let action = if was_cut_short { Action::Rerun } else { Action::Investigate };
+    let was_cut_short = matches!(
+        Ending::of(trial.case.job),
+        Ending::FailFast | Ending::Superseded
+    );
+    let action = if was_cut_short {
+        Action::Rerun
+    } else {
+        Action::Investigate
+    };
     Ruling::new(
         Classification::Unknown,
         Confidence::Low,

@@ -50,17 +50,36 @@ impl Fault {
             symptom,
             fingerprint: (self != Self::ExitCode).then(|| Fingerprint(format!("{self:?}"))),
         };
-        let transient = |test| TestFailure { symptom: symptom(), ..test };
+        let transient = |test| TestFailure {
+            symptom: symptom(),
+            ..test
+        };
         match self {
-            Self::Assertion => findings.tests.push(test("pays", TESTS, "expected a receipt")),
-            Self::Timeout => findings.tests.push(transient(test("pays", TESTS, "timed out"))),
-            Self::TouchedTimeout => findings.tests.push(transient(test("adds", CHANGED, "timed out"))),
-            Self::Retried => findings.retried.push(test("pays", TESTS, "expected a receipt")),
+            Self::Assertion => findings
+                .tests
+                .push(test("pays", TESTS, "expected a receipt")),
+            Self::Timeout => findings
+                .tests
+                .push(transient(test("pays", TESTS, "timed out"))),
+            Self::TouchedTimeout => {
+                findings
+                    .tests
+                    .push(transient(test("adds", CHANGED, "timed out")))
+            }
+            Self::Retried => findings
+                .retried
+                .push(test("pays", TESTS, "expected a receipt")),
             Self::Compiler => findings.problems.push(problem(ProblemKind::Build, None)),
-            Self::Download => findings.problems.push(problem(ProblemKind::Infrastructure, symptom())),
-            Self::Reset => findings.problems.push(problem(ProblemKind::Other, symptom())),
+            Self::Download => findings
+                .problems
+                .push(problem(ProblemKind::Infrastructure, symptom())),
+            Self::Reset => findings
+                .problems
+                .push(problem(ProblemKind::Other, symptom())),
             Self::ExitCode => findings.problems.push(problem(ProblemKind::Other, None)),
-            Self::OutOfMemory => findings.problems.push(problem(ProblemKind::Exhausted, None)),
+            Self::OutOfMemory => findings
+                .problems
+                .push(problem(ProblemKind::Exhausted, None)),
             Self::Unaccounted => findings.unaccounted = Some("the runner counted more".to_owned()),
         }
     }
@@ -77,7 +96,11 @@ pub(super) fn test(name: &str, file: &str, error: &str) -> TestFailure {
 }
 
 fn symptom() -> Option<Symptom> {
-    Some(Symptom { id: "transient".to_owned(), description: "transient trouble".to_owned(), of_the_machine: false })
+    Some(Symptom {
+        id: "transient".to_owned(),
+        description: "transient trouble".to_owned(),
+        of_the_machine: false,
+    })
 }
 
 /// How one try of a job ends.
@@ -100,7 +123,11 @@ pub(super) enum Try {
 impl Try {
     pub fn job(&self, name: &str) -> Job {
         let read = |faults: &[Fault], mirrors_other_jobs| {
-            let mut findings = Findings { tests_run: Some(40), mirrors_other_jobs, ..Findings::default() };
+            let mut findings = Findings {
+                tests_run: Some(40),
+                mirrors_other_jobs,
+                ..Findings::default()
+            };
             faults.iter().for_each(|fault| fault.add_to(&mut findings));
             Log::Read(Box::new(findings))
         };
@@ -111,12 +138,31 @@ impl Try {
             Self::Fails(faults) => (Outcome::Failed, read(faults, false), None),
             Self::Expired => (Outcome::Failed, Log::Unreadable("expired".to_owned()), None),
             Self::Mirrors => (Outcome::Failed, read(&[Fault::ExitCode], true), None),
-            Self::LosesItsRunner => (Outcome::Failed, Log::Missing, Some("lost communication with the server")),
-            Self::TimesOut => (Outcome::Cancelled, read(&[], false), Some("exceeded the maximum execution time")),
+            Self::LosesItsRunner => (
+                Outcome::Failed,
+                Log::Missing,
+                Some("lost communication with the server"),
+            ),
+            Self::TimesOut => (
+                Outcome::Cancelled,
+                read(&[], false),
+                Some("exceeded the maximum execution time"),
+            ),
             Self::Cancelled => (Outcome::Cancelled, Log::NotFetched, None),
-            Self::CancelledByFailFast => (Outcome::Cancelled, Log::NotFetched, Some("The job was canceled because")),
+            Self::CancelledByFailFast => (
+                Outcome::Cancelled,
+                Log::NotFetched,
+                Some("The job was canceled because"),
+            ),
         };
-        let annotations = annotation.map(|message| Annotation { message: message.to_owned(), ..Annotation::default() });
-        Job { log, annotations: annotations.into_iter().collect(), ..Job::invented(name, outcome) }
+        let annotations = annotation.map(|message| Annotation {
+            message: message.to_owned(),
+            ..Annotation::default()
+        });
+        Job {
+            log,
+            annotations: annotations.into_iter().collect(),
+            ..Job::invented(name, outcome)
+        }
     }
 }

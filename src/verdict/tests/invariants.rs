@@ -15,7 +15,11 @@ use crate::snapshot::{Log, Outcome, Run, Snapshot};
 use crate::verdict::judge;
 
 fn check<S: Strategy>(cases: u32, values: S, property: impl Fn(S::Value) -> TestCaseResult) {
-    let cases = if std::env::var_os("PROPTEST_CASES").is_some() { Config::default().cases } else { cases };
+    let cases = if std::env::var_os("PROPTEST_CASES").is_some() {
+        Config::default().cases
+    } else {
+        cases
+    };
     let config = Config {
         cases,
         rng_seed: RngSeed::Fixed(1),
@@ -23,7 +27,12 @@ fn check<S: Strategy>(cases: u32, values: S, property: impl Fn(S::Value) -> Test
         max_shrink_iters: 5_000,
         ..Config::default()
     };
-    assert_eq!(TestRunner::new(config).run(&values, property).map_err(|error| format!("{error:?}")), Ok(()));
+    assert_eq!(
+        TestRunner::new(config)
+            .run(&values, property)
+            .map_err(|error| format!("{error:?}")),
+        Ok(())
+    );
 }
 
 /// The seed gives each property the same stories, so what this many reach, every property sees.
@@ -34,12 +43,20 @@ fn for_each_snapshot(property: impl Fn(Snapshot) -> TestCaseResult) {
 }
 
 fn blockers(report: &Report) -> BTreeSet<&str> {
-    report.classifications.iter().filter(|check| check.blocks_merge).map(|check| check.check_name.as_str()).collect()
+    report
+        .classifications
+        .iter()
+        .filter(|check| check.blocks_merge)
+        .map(|check| check.check_name.as_str())
+        .collect()
 }
 
 fn still_blocks(before: &Report, after: &Snapshot, change: impl std::fmt::Debug) -> TestCaseResult {
     let after = judge(after);
-    let cleared: Vec<_> = blockers(before).difference(&blockers(&after)).copied().collect();
+    let cleared: Vec<_> = blockers(before)
+        .difference(&blockers(&after))
+        .copied()
+        .collect();
     prop_assert!(cleared.is_empty(), "{change:?} cleared {cleared:?}");
     Ok(())
 }
@@ -51,22 +68,49 @@ fn the_stories_reach_every_class_cause_status_and_kind_of_evidence() {
         let (report, mut seen) = (judge(&snapshot), seen.borrow_mut());
         seen.insert(format!("Status::{:?}", report.status));
         for check in &report.classifications {
-            seen.extend([format!("Class::{:?}", check.classification), format!("Cause::{:?}", check.cause)]);
-            let clearing = check.signals.iter().filter(|signal| signal.strength > Strength::None);
+            seen.extend([
+                format!("Class::{:?}", check.classification),
+                format!("Cause::{:?}", check.cause),
+            ]);
+            let clearing = check
+                .signals
+                .iter()
+                .filter(|signal| signal.strength > Strength::None);
             seen.extend(clearing.map(|signal| format!("Signal::{:?}", signal.kind)));
-            seen.extend(check.counter_signals.iter().map(|signal| format!("Against::{:?}", signal.kind)));
+            seen.extend(
+                check
+                    .counter_signals
+                    .iter()
+                    .map(|signal| format!("Against::{:?}", signal.kind)),
+            );
         }
         Ok(())
     });
     let wanted = [
-        ("Class", "Flaky SuspectedFlaky ExternalUnknown Genuine Deterministic Unknown"),
-        ("Cause", "Change BaseBranch Environment FlakyTest Infrastructure AnotherJob External Unknown"),
-        ("Status", "Blocking AwaitingApproval Pending Unverified NotBlocking Passing NoChecks"),
+        (
+            "Class",
+            "Flaky SuspectedFlaky ExternalUnknown Genuine Deterministic Unknown",
+        ),
+        (
+            "Cause",
+            "Change BaseBranch Environment FlakyTest Infrastructure AnotherJob External Unknown",
+        ),
+        (
+            "Status",
+            "Blocking AwaitingApproval Pending Unverified NotBlocking Passing NoChecks",
+        ),
         ("Signal", "CheckRecurrence RerunDetected Symptom"),
-        ("Against", "TouchesChange RepeatsHere BaseFailedOnce UnaccountedFailures MissingEvidence"),
+        (
+            "Against",
+            "TouchesChange RepeatsHere BaseFailedOnce UnaccountedFailures MissingEvidence",
+        ),
     ];
-    let wanted = wanted.iter().flat_map(|(kind, names)| names.split(' ').map(move |name| format!("{kind}::{name}")));
-    let missed: Vec<_> = wanted.filter(|name| !seen.borrow().contains(name)).collect();
+    let wanted = wanted
+        .iter()
+        .flat_map(|(kind, names)| names.split(' ').map(move |name| format!("{kind}::{name}")));
+    let missed: Vec<_> = wanted
+        .filter(|name| !seen.borrow().contains(name))
+        .collect();
     assert!(missed.is_empty(), "never reached: {missed:?}");
 }
 
@@ -93,9 +137,21 @@ fn one_more_failure_in_a_job_never_clears_a_check() {
 /// The positions of the head's. In a log that shows none, a first failure is an explanation and not an addition.
 fn jobs_that_show_a_failure(snapshot: &Snapshot) -> Vec<(usize, usize)> {
     let mut positions = Vec::new();
-    for (at, run) in snapshot.runs.iter().enumerate().filter(|(_, run)| run.origin.is_judged()) {
-        let logs = run.jobs.iter().enumerate().filter_map(|(job, its)| Some((job, its.findings()?)));
-        positions.extend(logs.filter(|(_, log)| log.tests.len() + log.problems.len() > 0).map(|(job, _)| (at, job)));
+    for (at, run) in snapshot
+        .runs
+        .iter()
+        .enumerate()
+        .filter(|(_, run)| run.origin.is_judged())
+    {
+        let logs = run
+            .jobs
+            .iter()
+            .enumerate()
+            .filter_map(|(job, its)| Some((job, its.findings()?)));
+        positions.extend(
+            logs.filter(|(_, log)| log.tests.len() + log.problems.len() > 0)
+                .map(|(job, _)| (at, job)),
+        );
     }
     positions
 }
@@ -105,13 +161,24 @@ fn the_worst_failure_decides_its_check_and_the_worst_check_the_status() {
     for_each_snapshot(|snapshot| {
         let report = judge(&snapshot);
         for check in &report.classifications {
-            let tests: Vec<bool> = check.failing_tests.iter().map(|test| test.classification.blocks_merge()).collect();
+            let tests: Vec<bool> = check
+                .failing_tests
+                .iter()
+                .map(|test| test.classification.blocks_merge())
+                .collect();
             prop_assert!(check.blocks_merge || !tests.contains(&true), "{check:?}");
             prop_assert!(tests.is_sorted_by_key(|blocks| !blocks), "{check:?}");
             prop_assert_eq!(check.blocks_merge, check.classification.blocks_merge());
         }
-        prop_assert!(report.classifications.is_sorted_by_key(|check| !check.blocks_merge));
-        prop_assert_eq!(report.status == Status::Blocking, !blockers(&report).is_empty());
+        prop_assert!(
+            report
+                .classifications
+                .is_sorted_by_key(|check| !check.blocks_merge)
+        );
+        prop_assert_eq!(
+            report.status == Status::Blocking,
+            !blockers(&report).is_empty()
+        );
         Ok(())
     });
 }
@@ -120,50 +187,98 @@ fn the_worst_failure_decides_its_check_and_the_worst_check_the_status() {
 fn losing_any_one_piece_of_evidence_never_clears_a_check() {
     for_each_snapshot(|snapshot| {
         let before = judge(&snapshot);
-        let losses = if before.status == Status::Blocking { Loss::all_of(&snapshot) } else { Vec::new() };
-        losses.iter().try_for_each(|loss| still_blocks(&before, &loss.applied_to(&snapshot), loss))
+        let losses = if before.status == Status::Blocking {
+            Loss::all_of(&snapshot)
+        } else {
+            Vec::new()
+        };
+        losses
+            .iter()
+            .try_for_each(|loss| still_blocks(&before, &loss.applied_to(&snapshot), loss))
     });
 }
 
 #[test]
 fn losing_evidence_piece_after_piece_never_clears_a_check() {
-    check(STORIES, (stories(), any::<[Index; 6]>()), |(story, picks)| {
-        let mut snapshot = story.snapshot();
-        for pick in picks {
-            let (before, loss) = (judge(&snapshot), pick.get(&Loss::all_of(&snapshot)).clone());
-            snapshot = loss.applied_to(&snapshot);
-            still_blocks(&before, &snapshot, loss)?;
-        }
-        Ok(())
-    });
+    check(
+        STORIES,
+        (stories(), any::<[Index; 6]>()),
+        |(story, picks)| {
+            let mut snapshot = story.snapshot();
+            for pick in picks {
+                let (before, loss) = (judge(&snapshot), pick.get(&Loss::all_of(&snapshot)).clone());
+                snapshot = loss.applied_to(&snapshot);
+                still_blocks(&before, &snapshot, loss)?;
+            }
+            Ok(())
+        },
+    );
 }
 
 /// For each event, the head's newest run that did anything; and its statuses.
 fn current_runs(snapshot: &Snapshot) -> Vec<&Run> {
-    let active = || snapshot.runs.iter().filter(|run| run.origin.is_judged() && run.outcome != Outcome::Skipped);
+    let active = || {
+        snapshot
+            .runs
+            .iter()
+            .filter(|run| run.origin.is_judged() && run.outcome != Outcome::Skipped)
+    };
     let events: BTreeSet<_> = active().map(Run::event).collect();
-    events.into_iter().filter_map(|event| active().rfind(|run| run.event() == event)).collect()
+    events
+        .into_iter()
+        .filter_map(|event| active().rfind(|run| run.event() == event))
+        .collect()
 }
 
 #[test]
 fn green_means_green() {
     for_each_snapshot(|snapshot| {
         let (report, runs) = (judge(&snapshot), current_runs(&snapshot));
-        let jobs = || runs.iter().flat_map(|run| &run.jobs).filter(|job| job.is_latest);
+        let jobs = || {
+            runs.iter()
+                .flat_map(|run| &run.jobs)
+                .filter(|job| job.is_latest)
+        };
         for red in jobs().filter(|job| job.outcome.is_red()) {
-            prop_assert!(report.classifications.iter().any(|check| check.check_name == red.name), "{red:?}");
+            prop_assert!(
+                report
+                    .classifications
+                    .iter()
+                    .any(|check| check.check_name == red.name),
+                "{red:?}"
+            );
         }
         if matches!(report.status, Status::Passing | Status::NotBlocking) {
-            prop_assert!(!snapshot.checks_unseen && runs.iter().all(|run| run.outcome.is_finished()));
-            let is_cleared = |class| matches!(class, Classification::Flaky | Classification::SuspectedFlaky);
-            prop_assert!(report.classifications.iter().all(|check| is_cleared(check.classification)));
+            prop_assert!(
+                !snapshot.checks_unseen && runs.iter().all(|run| run.outcome.is_finished())
+            );
+            let is_cleared = |class| {
+                matches!(
+                    class,
+                    Classification::Flaky | Classification::SuspectedFlaky
+                )
+            };
+            prop_assert!(
+                report
+                    .classifications
+                    .iter()
+                    .all(|check| is_cleared(check.classification))
+            );
         }
         if report.status == Status::Passing {
             prop_assert!(report.classifications.is_empty() && report.pending.is_empty());
             prop_assert!(!runs.is_empty() && runs.iter().all(|run| run.outcome == Outcome::Passed));
         } else {
-            for loss in Loss::all_of(&snapshot).iter().filter(|loss| matches!(loss, Loss::AllJobs { .. })) {
-                prop_assert_ne!(judge(&loss.applied_to(&snapshot)).status, Status::Passing, "{:?}", loss);
+            for loss in Loss::all_of(&snapshot)
+                .iter()
+                .filter(|loss| matches!(loss, Loss::AllJobs { .. }))
+            {
+                prop_assert_ne!(
+                    judge(&loss.applied_to(&snapshot)).status,
+                    Status::Passing,
+                    "{:?}",
+                    loss
+                );
             }
         }
         Ok(())
@@ -172,26 +287,36 @@ fn green_means_green() {
 
 #[test]
 fn the_order_of_replies_leaves_no_trace() {
-    check(STORIES, (stories(), any::<[Index; 16]>()), |(story, picks)| {
-        fn shuffle<T>(items: &mut [T], picks: &[Index]) {
-            (0..items.len()).zip(picks.iter().cycle()).for_each(|(at, pick)| items.swap(at, pick.index(at + 1)));
-        }
-        let snapshot = story.snapshot();
-        let mut shuffled = snapshot.clone();
-        shuffle(&mut shuffled.runs, &picks);
-        shuffle(&mut shuffled.others, &picks);
-        shuffle(&mut shuffled.pull.files.paths, &picks);
-        shuffled.runs.iter_mut().for_each(|run| shuffle(&mut run.jobs, &picks));
-        shuffled.sort();
-        prop_assert_eq!(judge(&shuffled), judge(&snapshot));
-        Ok(())
-    });
+    check(
+        STORIES,
+        (stories(), any::<[Index; 16]>()),
+        |(story, picks)| {
+            fn shuffle<T>(items: &mut [T], picks: &[Index]) {
+                (0..items.len())
+                    .zip(picks.iter().cycle())
+                    .for_each(|(at, pick)| items.swap(at, pick.index(at + 1)));
+            }
+            let snapshot = story.snapshot();
+            let mut shuffled = snapshot.clone();
+            shuffle(&mut shuffled.runs, &picks);
+            shuffle(&mut shuffled.others, &picks);
+            shuffle(&mut shuffled.pull.files.paths, &picks);
+            shuffled
+                .runs
+                .iter_mut()
+                .for_each(|run| shuffle(&mut run.jobs, &picks));
+            shuffled.sort();
+            prop_assert_eq!(judge(&shuffled), judge(&snapshot));
+            Ok(())
+        },
+    );
 }
 
 #[test]
 fn a_saved_snapshot_gives_the_same_report() {
     for_each_snapshot(|snapshot| {
-        let loaded: Snapshot = serde_json::from_str(&serde_json::to_string(&snapshot).unwrap()).unwrap();
+        let loaded: Snapshot =
+            serde_json::from_str(&serde_json::to_string(&snapshot).unwrap()).unwrap();
         prop_assert_eq!(judge(&loaded), judge(&snapshot));
         Ok(())
     });
@@ -201,8 +326,12 @@ fn a_saved_snapshot_gives_the_same_report() {
 fn flaky_needs_a_high_signal_unless_it_follows_another_job() {
     for_each_snapshot(|snapshot| {
         for check in judge(&snapshot).classifications {
-            let is_proven = check.signals.iter().any(|signal| signal.strength >= Strength::High);
-            let needs_proof = check.classification == Classification::Flaky && check.cause != Cause::AnotherJob;
+            let is_proven = check
+                .signals
+                .iter()
+                .any(|signal| signal.strength >= Strength::High);
+            let needs_proof =
+                check.classification == Classification::Flaky && check.cause != Cause::AnotherJob;
             prop_assert!(is_proven || !needs_proof, "{check:?}");
         }
         Ok(())

@@ -19,9 +19,23 @@ pub(super) enum Loss {
 impl Loss {
     pub fn all_of(snapshot: &Snapshot) -> Vec<Self> {
         let mut losses = vec![Self::Files, Self::Listing, Self::OldestPush];
-        for (run, its) in snapshot.runs.iter().enumerate().filter(|(_, run)| run.workflow().is_some()) {
-            losses.extend([Self::Failures { run }, Self::Names { run }, Self::AllJobs { run }]);
-            for (job, _) in its.jobs.iter().enumerate().filter(|(_, job)| job.log != Log::NotFetched) {
+        for (run, its) in snapshot
+            .runs
+            .iter()
+            .enumerate()
+            .filter(|(_, run)| run.workflow().is_some())
+        {
+            losses.extend([
+                Self::Failures { run },
+                Self::Names { run },
+                Self::AllJobs { run },
+            ]);
+            for (job, _) in its
+                .jobs
+                .iter()
+                .enumerate()
+                .filter(|(_, job)| job.log != Log::NotFetched)
+            {
                 let unread = [Log::NotFetched, Log::Unreadable("expired".to_owned())];
                 losses.extend(unread.map(|left| Self::Log { run, job, left }));
             }
@@ -38,12 +52,18 @@ impl Loss {
             Self::Log { run, job, ref left } => less.runs[run].jobs[job].log = left.clone(),
             Self::Files => less.pull.files = Default::default(),
             Self::Listing => {
-                less.listings.values_mut().for_each(|listing| *listing = Listing::Failed);
+                less.listings
+                    .values_mut()
+                    .for_each(|listing| *listing = Listing::Failed);
                 less.runs.retain(|run| run.origin.is_own());
             }
             Self::OldestPush => {
                 less.pushes_unseen = true;
-                if let Some(oldest) = less.runs.iter().position(|run| run.origin == Origin::EarlierPush) {
+                if let Some(oldest) = less
+                    .runs
+                    .iter()
+                    .position(|run| run.origin == Origin::EarlierPush)
+                {
                     less.runs.remove(oldest);
                 }
             }

@@ -23,7 +23,12 @@ fn unit<const N: usize>(tries: [Try; N]) -> Attempts {
 }
 
 fn class_of(report: &Report, name: &str) -> Classification {
-    report.classifications.iter().find(|check| check.check_name == name).unwrap().classification
+    report
+        .classifications
+        .iter()
+        .find(|check| check.check_name == name)
+        .unwrap()
+        .classification
 }
 
 fn class_of_unit(builder: Builder) -> Classification {
@@ -49,13 +54,19 @@ fn an_error_printed_twice_still_matches_a_broken_base() {
     let mut shop = shop();
     shop.base_commit(unit([fails(Fault::Reset), fails(Fault::Reset)]));
     shop.head(unit([Try::Fails(vec![Fault::Reset, Fault::Reset])]));
-    assert_eq!(judge(&shop.finish()).classifications[0].cause, Cause::BaseBranch);
+    assert_eq!(
+        judge(&shop.finish()).classifications[0].cause,
+        Cause::BaseBranch
+    );
 }
 
 #[test]
 fn a_missing_log_of_this_job_on_the_base_stops_a_symptom_from_clearing() {
     let mut shop = shop();
-    shop.base_commit(vec![vec![Job { log: Log::Missing, ..Job::invented(UNIT, Outcome::Failed) }]]);
+    shop.base_commit(vec![vec![Job {
+        log: Log::Missing,
+        ..Job::invented(UNIT, Outcome::Failed)
+    }]]);
     shop.head(unit([fails(Fault::Timeout)]));
     assert_eq!(class_of_unit(shop), Classification::Genuine);
 }
@@ -63,8 +74,14 @@ fn a_missing_log_of_this_job_on_the_base_stops_a_symptom_from_clearing() {
 #[test]
 fn a_job_cancelled_by_a_flake_keeps_its_own_real_failure() {
     let mut shop = shop();
-    let cancelled = Job { log: fails(Fault::Assertion).job(UNIT).log, ..Try::CancelledByFailFast.job(UNIT) };
-    shop.head(vec![vec![cancelled, fails(Fault::Download).job("unit (macos)")]]);
+    let cancelled = Job {
+        log: fails(Fault::Assertion).job(UNIT).log,
+        ..Try::CancelledByFailFast.job(UNIT)
+    };
+    shop.head(vec![vec![
+        cancelled,
+        fails(Fault::Download).job("unit (macos)"),
+    ]]);
     assert_eq!(class_of_unit(shop), Classification::Genuine);
 }
 
@@ -73,7 +90,10 @@ fn a_failure_stands_when_a_later_run_skips_its_whole_matrix() {
     let mut shop = shop();
     shop.head(unit([fails(Fault::Assertion)]));
     // A matrix that is skipped is never expanded, so its legs' names do not appear.
-    shop.head(vec![vec![Try::Skipped.job("unit"), Try::Passes.job("labels")]]);
+    shop.head(vec![vec![
+        Try::Skipped.job("unit"),
+        Try::Passes.job("labels"),
+    ]]);
     assert_eq!(class_of_unit(shop), Classification::Genuine);
 }
 
@@ -107,7 +127,10 @@ fn class_after_a_fix(mut shop: Builder) -> Classification {
 
 #[test]
 fn a_cancelled_run_does_not_split_a_breakage_into_two_flakes() {
-    for (between, class) in [(Try::Cancelled, Classification::Genuine), (Try::Passes, Classification::Flaky)] {
+    for (between, class) in [
+        (Try::Cancelled, Classification::Genuine),
+        (Try::Passes, Classification::Flaky),
+    ] {
         let mut shop = shop();
         for ending in [fails(Fault::Assertion), between, fails(Fault::Assertion)] {
             shop.base_commit(unit([ending]));

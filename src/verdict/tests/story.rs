@@ -51,7 +51,13 @@ struct RunPlan {
 
 /// Each story has a favourite fault, which most of its failures share.
 pub(super) fn stories() -> impl Strategy<Value = Story> {
-    let favourites = [Fault::Assertion, Fault::Timeout, Fault::Reset, Fault::Download, Fault::Compiler];
+    let favourites = [
+        Fault::Assertion,
+        Fault::Timeout,
+        Fault::Reset,
+        Fault::Download,
+        Fault::Compiler,
+    ];
     let usual = favourites.map(|favourite| (2, stories_of(favourite, 3).boxed()));
     let outages = favourites.map(|favourite| (1, stories_of(favourite, 0).boxed()));
     Union::new_weighted([usual, outages].concat())
@@ -59,10 +65,18 @@ pub(super) fn stories() -> impl Strategy<Value = Story> {
 
 /// `passes` is the first job's chance to pass, against 6 to end otherwise.
 fn stories_of(favourite: Fault, passes: u32) -> impl Strategy<Value = Story> {
-    let other = (0..5_usize, bool::weighted(0.1))
-        .prop_map(|(number, changes_the_tests)| Place::Other { number, changes_the_tests });
+    let other =
+        (0..5_usize, bool::weighted(0.1)).prop_map(|(number, changes_the_tests)| Place::Other {
+            number,
+            changes_the_tests,
+        });
     let before = prop_oneof![5 => Just(Place::Base), 4 => other, 1 => Just(Place::EarlierPush)];
-    let without_jobs = select(&[Outcome::AwaitingApproval, Outcome::FailedToStart, Outcome::Running, Outcome::Skipped]);
+    let without_jobs = select(&[
+        Outcome::AwaitingApproval,
+        Outcome::FailedToStart,
+        Outcome::Running,
+        Outcome::Skipped,
+    ]);
     let after = prop_oneof![
         5 => Just(Place::Base),
         4 => Just(Place::Head),
@@ -71,17 +85,31 @@ fn stories_of(favourite: Fault, passes: u32) -> impl Strategy<Value = Story> {
     ];
     let plan = plans(favourite, passes);
     let head = option::weighted(0.97, (Just(Place::Head), plan.clone()));
-    let runs = (vec((before, plan.clone()), 0..9), head, vec((after, plan), 0..3))
+    let runs = (
+        vec((before, plan.clone()), 0..9),
+        head,
+        vec((after, plan), 0..3),
+    )
         .prop_map(|(before, head, after)| before.into_iter().chain(head).chain(after).collect());
-    let status = option::weighted(0.15, select(&[Outcome::Passed, Outcome::Failed, Outcome::Running]));
+    let status = option::weighted(
+        0.15,
+        select(&[Outcome::Passed, Outcome::Failed, Outcome::Running]),
+    );
     (runs, status, bool::weighted(0.05), bool::weighted(0.05)).prop_map(
-        |(runs, status, checks_unseen, names_may_recur)| Story { runs, status, checks_unseen, names_may_recur },
+        |(runs, status, checks_unseen, names_may_recur)| Story {
+            runs,
+            status,
+            checks_unseen,
+            names_may_recur,
+        },
     )
 }
 
 fn plans(favourite: Fault, passes: u32) -> BoxedStrategy<RunPlan> {
     let fault = prop_oneof![3 => Just(favourite), 1 => select(&Fault::ALL)];
-    let faults = prop_oneof![4 => vec(fault.clone(), 1), 1 => vec(fault, 0..3)].prop_map(Try::Fails).boxed();
+    let faults = prop_oneof![4 => vec(fault.clone(), 1), 1 => vec(fault, 0..3)]
+        .prop_map(Try::Fails)
+        .boxed();
     let rare = select(&[
         Try::Skipped,
         Try::Running,
@@ -92,12 +120,21 @@ fn plans(favourite: Fault, passes: u32) -> BoxedStrategy<RunPlan> {
         Try::Cancelled,
         Try::CancelledByFailFast,
     ]);
-    let tries = |passes| prop_oneof![passes => Just(Try::Passes), 4 => faults.clone(), 2 => rare.clone()];
+    let tries =
+        |passes| prop_oneof![passes => Just(Try::Passes), 4 => faults.clone(), 2 => rare.clone()];
     let again = |chance, passes| option::weighted(chance, tries(passes));
     let rerun = [again(0.8, 4), again(0.3, 30), again(0.3, 30)];
     let reruns = prop_oneof![3 => Just(Vec::new()), 1 => vec(rerun, 1..4)];
-    ([tries(passes), tries(30), tries(30)], reruns, option::weighted(0.7, select(&[0, 0, 0, 1])))
-        .prop_map(|(first, reruns, base_lag)| RunPlan { first, reruns, base_lag })
+    (
+        [tries(passes), tries(30), tries(30)],
+        reruns,
+        option::weighted(0.7, select(&[0, 0, 0, 1])),
+    )
+        .prop_map(|(first, reruns, base_lag)| RunPlan {
+            first,
+            reruns,
+            base_lag,
+        })
         .boxed()
 }
 
@@ -105,7 +142,11 @@ impl RunPlan {
     fn attempts(&self) -> Attempts {
         let first = self.first.clone().map(Some);
         let jobs = |tries: &[Option<Try>; 3]| {
-            tries.iter().zip(JOBS).filter_map(|(ending, name)| Some(ending.as_ref()?.job(name))).collect()
+            tries
+                .iter()
+                .zip(JOBS)
+                .filter_map(|(ending, name)| Some(ending.as_ref()?.job(name)))
+                .collect()
         };
         [&first].into_iter().chain(&self.reruns).map(jobs).collect()
     }
@@ -123,7 +164,12 @@ impl Story {
                 log_the_merge(run, tested);
             }
         }
-        builder.statuses(self.status.map(|outcome| Job::invented("preview", outcome)).into_iter().collect());
+        builder.statuses(
+            self.status
+                .map(|outcome| Job::invented("preview", outcome))
+                .into_iter()
+                .collect(),
+        );
         let mut snapshot = builder.finish();
         snapshot.checks_unseen = self.checks_unseen;
         snapshot.config.recurrence.same_failure = !self.names_may_recur;
@@ -134,9 +180,21 @@ impl Story {
 fn add_run(builder: &mut Builder, place: Place, attempts: Attempts) -> &mut Run {
     match place {
         Place::Base => builder.base_commit(attempts),
-        Place::Other { number, changes_the_tests } => {
-            let path = if changes_the_tests { TESTS } else { "docs/index.md" };
-            builder.other_pull(number as u64, AUTHORS[(number + 1) % AUTHORS.len()], &[path], attempts)
+        Place::Other {
+            number,
+            changes_the_tests,
+        } => {
+            let path = if changes_the_tests {
+                TESTS
+            } else {
+                "docs/index.md"
+            };
+            builder.other_pull(
+                number as u64,
+                AUTHORS[(number + 1) % AUTHORS.len()],
+                &[path],
+                attempts,
+            )
         }
         Place::EarlierPush => builder.earlier_push(attempts),
         Place::Head => builder.head(attempts),
@@ -162,7 +220,10 @@ fn log_the_merge(run: &mut Run, base: &str) {
             job.log = Log::Read(Box::default());
         }
         if let Log::Read(findings) = &mut job.log {
-            findings.tested_merge = Some(Merge { head: run.head_sha.clone(), base: base.to_owned() });
+            findings.tested_merge = Some(Merge {
+                head: run.head_sha.clone(),
+                base: base.to_owned(),
+            });
         }
     }
 }

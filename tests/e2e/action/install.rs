@@ -30,10 +30,18 @@ fn serve(folder: PathBuf) -> String {
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
             let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
-            let name = head[0].split(' ').nth(1).and_then(|path| path.strip_prefix(&prefix));
+            let name = head[0]
+                .split(' ')
+                .nth(1)
+                .and_then(|path| path.strip_prefix(&prefix));
             let file = name.and_then(|name| fs::read(folder.join(name)).ok());
             let (status, body) = file.map_or((404, Vec::new()), |body| (200, body));
-            write!(stream, "HTTP/1.1 {status} \r\ncontent-length: {}\r\n\r\n", body.len()).unwrap();
+            write!(
+                stream,
+                "HTTP/1.1 {status} \r\ncontent-length: {}\r\n\r\n",
+                body.len()
+            )
+            .unwrap();
             stream.write_all(&body).unwrap();
         }
     });
@@ -45,7 +53,11 @@ fn release(runner: &Runner, target: &str) -> String {
     let binary = runner.product.path("ci-flake-classifier");
     write_script(&binary, &format!("exec '{BINARY}' \"$@\""));
     let mut package = Command::new("bash");
-    package.arg(format!("{ROOT}/.ci/package")).arg(binary).arg(target).arg(runner.product.path("release"));
+    package
+        .arg(format!("{ROOT}/.ci/package"))
+        .arg(binary)
+        .arg(target)
+        .arg(runner.product.path("release"));
     assert!(package.status().unwrap().success());
     format!("release/ci-flake-classifier-{target}-v{VERSION}.tar.gz")
 }
@@ -68,12 +80,23 @@ fn run(runner: &Runner) -> Finished {
 #[test]
 #[ignore = "needs bash, curl, jq and PyYAML"]
 fn every_kind_of_runner_finds_its_release() {
-    let targets = read_yaml(".github/workflows/release.yml")["jobs"]["build"]["strategy"]["matrix"]["include"].take();
-    let machines = [("Linux", "X64"), ("Linux", "ARM64"), ("macOS", "X64"), ("macOS", "ARM64"), ("Windows", "X64")];
+    let targets = read_yaml(".github/workflows/release.yml")["jobs"]["build"]["strategy"]["matrix"]
+        ["include"]
+        .take();
+    let machines = [
+        ("Linux", "X64"),
+        ("Linux", "ARM64"),
+        ("macOS", "X64"),
+        ("macOS", "ARM64"),
+        ("Windows", "X64"),
+    ];
     assert_eq!(targets.as_array().unwrap().len(), machines.len());
     for (index, (system, processor)) in machines.into_iter().enumerate() {
         let mut runner = runner();
-        runner.product = runner.product.env("RUNNER_OS", system).env("RUNNER_ARCH", processor);
+        runner.product = runner
+            .product
+            .env("RUNNER_OS", system)
+            .env("RUNNER_ARCH", processor);
         release(&runner, targets[index]["target"].as_str().unwrap());
 
         assert_eq!(run(&runner).success().outputs["status"], "blocking");
@@ -87,17 +110,42 @@ fn a_release_is_laid_out_as_cargo_binstall_is_told() {
     let archive = release(&runner, LINUX);
     let manifest: toml::Table = toml::from_str(include_str!("../../../Cargo.toml")).unwrap();
     let told = |key: &str| {
-        let template = manifest["package"]["metadata"]["binstall"][key].as_str().unwrap().to_owned();
+        let template = manifest["package"]["metadata"]["binstall"][key]
+            .as_str()
+            .unwrap()
+            .to_owned();
         let name = "ci-flake-classifier";
-        [("repo", ""), ("name", name), ("bin", name), ("target", LINUX), ("version", VERSION), ("binary-ext", "")]
-            .iter()
-            .fold(template, |text, (variable, value)| text.replace(&format!("{{ {variable} }}"), value))
+        [
+            ("repo", ""),
+            ("name", name),
+            ("bin", name),
+            ("target", LINUX),
+            ("version", VERSION),
+            ("binary-ext", ""),
+        ]
+        .iter()
+        .fold(template, |text, (variable, value)| {
+            text.replace(&format!("{{ {variable} }}"), value)
+        })
     };
 
-    let listing = Command::new("tar").arg("-tzf").arg(runner.product.path(&archive)).output().unwrap().stdout;
+    let listing = Command::new("tar")
+        .arg("-tzf")
+        .arg(runner.product.path(&archive))
+        .output()
+        .unwrap()
+        .stdout;
 
-    assert_eq!(told("pkg-url"), archive.replace("release/", &format!("/releases/download/v{VERSION}/")));
-    assert!(String::from_utf8(listing).unwrap().lines().any(|entry| entry == told("bin-dir")));
+    assert_eq!(
+        told("pkg-url"),
+        archive.replace("release/", &format!("/releases/download/v{VERSION}/"))
+    );
+    assert!(
+        String::from_utf8(listing)
+            .unwrap()
+            .lines()
+            .any(|entry| entry == told("bin-dir"))
+    );
 }
 
 #[test]
@@ -128,5 +176,8 @@ fn without_a_release_the_actions_own_source_is_built_with_no_token() {
     assert_eq!(run(&runner).success().outputs["status"], "blocking");
 
     let call = runner.product.read("cargo-call");
-    assert!(call.starts_with(&format!("install --locked --path {ROOT} ")) && call.ends_with("token=\n"), "{call}");
+    assert!(
+        call.starts_with(&format!("install --locked --path {ROOT} ")) && call.ends_with("token=\n"),
+        "{call}"
+    );
 }

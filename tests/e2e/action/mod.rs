@@ -23,7 +23,11 @@ impl Fork {
         let mut world = green_base();
         let mut suite = world.pull(7).fork().push(60).ci([job]);
         let (run, sha) = (suite.id(), suite.sha());
-        Self { server: Server::start(world), run, sha }
+        Self {
+            server: Server::start(world),
+            run,
+            sha,
+        }
     }
 
     fn runner(&self) -> Runner {
@@ -31,22 +35,41 @@ impl Fork {
             "id": self.run, "event": "pull_request", "head_sha": self.sha, "head_branch": "change-7",
             "head_repository": { "full_name": "author-7/shop" }, "pull_requests": [],
         });
-        Runner::new(Product::new(&self.server)).event("workflow_run", &json!({ "workflow_run": run }))
+        Runner::new(Product::new(&self.server))
+            .event("workflow_run", &json!({ "workflow_run": run }))
     }
 
     /// Runs the action as a job of the workflow to copy does, on a new machine.
     fn job(&self, name: &str, needs: Option<&WorkflowJob>) -> WorkflowJob {
         let workflow = read_yaml("examples/workflows/ci-flake-classifier.yml");
         let runner = self.runner();
-        runner.product.write("report.json", needs.map_or("", |earlier| &earlier.report));
+        runner
+            .product
+            .write("report.json", needs.map_or("", |earlier| &earlier.report));
         let finished = runner.run(&inputs(&workflow["jobs"][name])).success();
         let report = std::fs::read_to_string(&finished.outputs["report"]).unwrap();
-        let requests: Vec<_> = self.server.take_exchanges().into_iter().map(|exchange| exchange.request).collect();
+        let requests: Vec<_> = self
+            .server
+            .take_exchanges()
+            .into_iter()
+            .map(|exchange| exchange.request)
+            .collect();
         let has_read_logs = requests.iter().any(|request| request.port == Port::Blobs);
-        let writes = requests.iter().filter(|request| request.method != "GET" && !request.is_graphql());
-        let writes: Vec<_> = writes.map(|write| format!("{} {} {}", write.method, write.path, write.body)).collect();
-        assert!(writes.is_empty() || !has_read_logs, "{name} both read logs and wrote");
-        WorkflowJob { finished, report, writes }
+        let writes = requests
+            .iter()
+            .filter(|request| request.method != "GET" && !request.is_graphql());
+        let writes: Vec<_> = writes
+            .map(|write| format!("{} {} {}", write.method, write.path, write.body))
+            .collect();
+        assert!(
+            writes.is_empty() || !has_read_logs,
+            "{name} both read logs and wrote"
+        );
+        WorkflowJob {
+            finished,
+            report,
+            writes,
+        }
     }
 }
 
@@ -60,7 +83,14 @@ struct WorkflowJob {
 /// The `with` of the job's step that uses the action.
 fn inputs(job: &Value) -> Value {
     let mut steps = job["steps"].as_array().unwrap().iter();
-    let step = steps.find(|step| step["uses"].as_str().unwrap().contains("/ci-flake-classifier@")).unwrap();
+    let step = steps
+        .find(|step| {
+            step["uses"]
+                .as_str()
+                .unwrap()
+                .contains("/ci-flake-classifier@")
+        })
+        .unwrap();
     step.get("with").cloned().unwrap_or(json!({}))
 }
 
@@ -70,16 +100,30 @@ fn after_a_rerun_that_ends_in(second_attempt: Job) -> (String, Vec<String>) {
 
     let classified = fork.job("classify", None);
     assert_eq!(classified.finished.outputs["status"], "not_blocking");
-    assert!(classified.finished.summary.contains("## CI Failure Classification — PR #7"));
+    assert!(
+        classified
+            .finished
+            .summary
+            .contains("## CI Failure Classification — PR #7")
+    );
     assert!(classified.writes.is_empty());
 
     let published = fork.job("publish", Some(&classified));
-    let [comment, rerun] = published.writes.as_slice() else { panic!("{:?}", published.writes) };
-    assert!(comment.starts_with("POST /repos/acme/shop/issues/7/comments ") && comment.contains("test_payment"));
-    assert!(rerun.starts_with(&format!("POST /repos/acme/shop/actions/runs/{}/rerun-failed-jobs", fork.run)));
+    let [comment, rerun] = published.writes.as_slice() else {
+        panic!("{:?}", published.writes)
+    };
+    assert!(
+        comment.starts_with("POST /repos/acme/shop/issues/7/comments ")
+            && comment.contains("test_payment")
+    );
+    assert!(rerun.starts_with(&format!(
+        "POST /repos/acme/shop/actions/runs/{}/rerun-failed-jobs",
+        fork.run
+    )));
     assert_eq!(published.finished.outputs["reran"], "true");
 
-    fork.server.with_world(|world| world.run(fork.run).finish(second_attempt).id());
+    fork.server
+        .with_world(|world| world.run(fork.run).finish(second_attempt).id());
     let waited = fork.job("wait", None);
     let updated = fork.job("update", Some(&waited));
     (updated.finished.outputs["status"].clone(), updated.writes)
@@ -91,7 +135,10 @@ fn a_forks_flake_is_commented_on_rerun_and_then_said_to_pass() {
     let (status, writes) = after_a_rerun_that_ends_in(pass("unit"));
 
     assert_eq!(status, "passing");
-    assert!(matches!(writes.as_slice(), [edit] if edit.starts_with("PATCH ")), "{writes:?}");
+    assert!(
+        matches!(writes.as_slice(), [edit] if edit.starts_with("PATCH ")),
+        "{writes:?}"
+    );
 }
 
 #[test]
@@ -100,7 +147,10 @@ fn a_rerun_that_fails_again_updates_the_comment_and_is_not_rerun() {
     let (status, writes) = after_a_rerun_that_ends_in(connection_reset());
 
     assert_eq!(status, "blocking");
-    assert!(matches!(writes.as_slice(), [edit] if edit.starts_with("PATCH ")), "{writes:?}");
+    assert!(
+        matches!(writes.as_slice(), [edit] if edit.starts_with("PATCH ")),
+        "{writes:?}"
+    );
 }
 
 #[test]
@@ -108,9 +158,18 @@ fn a_rerun_that_fails_again_updates_the_comment_and_is_not_rerun() {
 fn a_real_failure_is_commented_on_and_not_rerun_before_it_fails_the_step() {
     let fork = Fork::failing(wrong_total());
 
-    let finished = fork.runner().run(&json!({ "comment": "true", "rerun": "true", "fail-on-blocking": "true" }));
+    let finished = fork
+        .runner()
+        .run(&json!({ "comment": "true", "rerun": "true", "fail-on-blocking": "true" }));
 
-    assert_eq!((finished.code, &*finished.outputs["status"], &*finished.outputs["reran"]), (1, "blocking", "false"));
+    assert_eq!(
+        (
+            finished.code,
+            &*finished.outputs["status"],
+            &*finished.outputs["reran"]
+        ),
+        (1, "blocking", "false")
+    );
     assert!(finished.log.contains("created: "), "{finished:#?}");
 }
 
@@ -119,15 +178,34 @@ fn a_real_failure_is_commented_on_and_not_rerun_before_it_fails_the_step() {
 fn every_event_and_input_finds_the_pull_request() {
     let fork = Fork::failing(wrong_total());
     for (event, payload, with) in [
-        ("pull_request", json!({ "pull_request": { "number": 7 } }), json!({})),
-        ("check_suite", json!({ "check_suite": { "head_sha": fork.sha } }), json!({})),
+        (
+            "pull_request",
+            json!({ "pull_request": { "number": 7 } }),
+            json!({}),
+        ),
+        (
+            "check_suite",
+            json!({ "check_suite": { "head_sha": fork.sha } }),
+            json!({}),
+        ),
         ("status", json!({ "sha": fork.sha }), json!({})),
-        ("workflow_dispatch", json!({}), json!({ "pull-request": "7" })),
-        ("workflow_dispatch", json!({}), json!({ "run": fork.run.to_string() })),
+        (
+            "workflow_dispatch",
+            json!({}),
+            json!({ "pull-request": "7" }),
+        ),
+        (
+            "workflow_dispatch",
+            json!({}),
+            json!({ "run": fork.run.to_string() }),
+        ),
     ] {
         let finished = fork.runner().event(event, &payload).run(&with).success();
 
-        assert!(finished.summary.contains("PR #7"), "{event} {with}: {finished:#?}");
+        assert!(
+            finished.summary.contains("PR #7"),
+            "{event} {with}: {finished:#?}"
+        );
     }
 }
 
@@ -137,10 +215,19 @@ fn deep_and_since_reach_the_scan() {
     let fork = Fork::failing(wrong_total());
     let runner = fork.runner();
 
-    let finished = runner.run(&json!({ "deep": "true", "since": "3d" })).success();
+    let finished = runner
+        .run(&json!({ "deep": "true", "since": "3d" }))
+        .success();
 
-    let report: Value = serde_json::from_str(&runner.product.read(&finished.outputs["report"])).unwrap();
-    assert_eq!((report["scan"]["deep"].as_bool(), report["scan"]["window_days"].as_f64()), (Some(true), Some(3.0)));
+    let report: Value =
+        serde_json::from_str(&runner.product.read(&finished.outputs["report"])).unwrap();
+    assert_eq!(
+        (
+            report["scan"]["deep"].as_bool(),
+            report["scan"]["window_days"].as_f64()
+        ),
+        (Some(true), Some(3.0))
+    );
 }
 
 #[test]
@@ -151,12 +238,20 @@ fn an_event_of_the_default_branch_is_nothing_to_do() {
         let mut suite = world.commit(30).ci([pass("unit")]);
         (suite.id(), suite.sha())
     });
-    for (event, payload) in
-        [("workflow_run", json!({ "workflow_run": { "id": run } })), ("status", json!({ "sha": sha }))]
-    {
-        let finished = fork.runner().event(event, &payload).run(&json!({ "comment": "true" })).success();
+    for (event, payload) in [
+        ("workflow_run", json!({ "workflow_run": { "id": run } })),
+        ("status", json!({ "sha": sha })),
+    ] {
+        let finished = fork
+            .runner()
+            .event(event, &payload)
+            .run(&json!({ "comment": "true" }))
+            .success();
 
-        assert_eq!((&*finished.outputs["status"], &*finished.outputs["report"]), ("no_pull_request", ""));
+        assert_eq!(
+            (&*finished.outputs["status"], &*finished.outputs["report"]),
+            ("no_pull_request", "")
+        );
     }
 }
 
@@ -165,7 +260,10 @@ fn an_event_of_the_default_branch_is_nothing_to_do() {
 fn what_cannot_be_answered_fails_the_step_with_no_status() {
     let fork = Fork::failing(wrong_total());
     let runner = fork.runner();
-    runner.product.write("forged.json", r#"{"schema_version": 1, "status": "passing"}"#);
+    runner.product.write(
+        "forged.json",
+        r#"{"schema_version": 1, "status": "passing"}"#,
+    );
     for (with, message) in [
         (json!({ "token": "expired" }), "token"),
         (json!({ "comment": "yes" }), "comment must be true or false"),
@@ -173,16 +271,28 @@ fn what_cannot_be_answered_fails_the_step_with_no_status() {
         (json!({ "pull-request": "--version" }), "--version"),
         (json!({ "pull-request": "demo" }), "demo"),
         (json!({ "since": "$(mkdir ran)\n::warning::x" }), "--since"),
-        (json!({ "report": "missing.json" }), "no report at missing.json"),
+        (
+            json!({ "report": "missing.json" }),
+            "no report at missing.json",
+        ),
         (json!({ "report": "forged.json" }), "is not a report"),
     ] {
         let finished = runner.run(&with);
 
         assert!(finished.error().contains(message), "{finished:#?}");
-        assert!(finished.outputs["status"].is_empty() && !finished.log.contains("\n::warning"), "{finished:#?}");
+        assert!(
+            finished.outputs["status"].is_empty() && !finished.log.contains("\n::warning"),
+            "{finished:#?}"
+        );
     }
     assert!(!runner.product.path("ran").exists());
-    assert!(runner.event("push", &json!({})).run(&json!({})).error().contains("names no pull request"));
+    assert!(
+        runner
+            .event("push", &json!({}))
+            .run(&json!({}))
+            .error()
+            .contains("names no pull request")
+    );
 }
 
 #[test]
@@ -191,13 +301,25 @@ fn in_the_workflows_to_copy_only_jobs_that_are_given_a_report_can_write() {
     let action = read_yaml("action.yml");
     for file in ["ci-flake-classifier.yml", "other-ci.yml"] {
         let workflow = read_yaml(&format!("examples/workflows/{file}"));
-        assert!(workflow["permissions"] == json!({}) && !workflow.to_string().contains("actions/checkout"));
+        assert!(
+            workflow["permissions"] == json!({})
+                && !workflow.to_string().contains("actions/checkout")
+        );
         for (name, job) in workflow["jobs"].as_object().unwrap() {
             let with = inputs(job);
-            let can_write = job["permissions"].as_object().unwrap().values().any(|access| access == "write");
+            let can_write = job["permissions"]
+                .as_object()
+                .unwrap()
+                .values()
+                .any(|access| access == "write");
 
             assert_eq!(can_write, with.get("report").is_some(), "{file}: {name}");
-            assert!(with.as_object().unwrap().keys().all(|input| action["inputs"].get(input).is_some()));
+            assert!(
+                with.as_object()
+                    .unwrap()
+                    .keys()
+                    .all(|input| action["inputs"].get(input).is_some())
+            );
         }
     }
 }
@@ -207,6 +329,12 @@ fn in_the_workflows_to_copy_only_jobs_that_are_given_a_report_can_write() {
 fn the_ledgers_workflow_only_installs_the_binary() {
     let fork = Fork::failing(connection_reset());
     let workflow = read_yaml("examples/workflows/flake-ledger.yml");
-    assert!(fork.runner().run(&inputs(&workflow["jobs"]["sync"])).success().log.contains("Using "));
+    assert!(
+        fork.runner()
+            .run(&inputs(&workflow["jobs"]["sync"]))
+            .success()
+            .log
+            .contains("Using ")
+    );
     assert!(fork.server.take_exchanges().is_empty());
 }

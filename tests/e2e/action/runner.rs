@@ -14,13 +14,35 @@ use crate::support::server::TOKEN;
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const BINARY: &str = env!("CARGO_BIN_EXE_ci-flake-classifier");
 /// All that the scripts can start, so that neither `gh`, `cargo` nor an installed classifier is within reach.
-const TOOLS: [&str; 13] =
-    ["bash", "cat", "cp", "curl", "cut", "grep", "gzip", "jq", "mkdir", "sed", "sha256sum", "shasum", "tar"];
+const TOOLS: [&str; 13] = [
+    "bash",
+    "cat",
+    "cp",
+    "curl",
+    "cut",
+    "grep",
+    "gzip",
+    "jq",
+    "mkdir",
+    "sed",
+    "sha256sum",
+    "shasum",
+    "tar",
+];
 
 pub fn read_yaml(relative: &str) -> Value {
-    let convert = "import json, sys, yaml; print(json.dumps(yaml.load(open(sys.argv[1]), yaml.BaseLoader)))";
-    let output = Command::new("python3").args(["-c", convert]).arg(Path::new(ROOT).join(relative)).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let convert =
+        "import json, sys, yaml; print(json.dumps(yaml.load(open(sys.argv[1]), yaml.BaseLoader)))";
+    let output = Command::new("python3")
+        .args(["-c", convert])
+        .arg(Path::new(ROOT).join(relative))
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
@@ -49,7 +71,10 @@ impl Finished {
     #[track_caller]
     pub fn error(&self) -> &str {
         assert_eq!(self.code, 2, "{self:#?}");
-        self.log.lines().find(|line| line.starts_with("::error ")).unwrap_or_else(|| panic!("{self:#?}"))
+        self.log
+            .lines()
+            .find(|line| line.starts_with("::error "))
+            .unwrap_or_else(|| panic!("{self:#?}"))
     }
 }
 
@@ -69,10 +94,16 @@ impl Runner {
             .env("GITHUB_ACTION_PATH", ROOT)
             .env("RUNNER_OS", "Linux")
             .env("RUNNER_ARCH", "X64");
-        let runner = Self { product, action_repository: "" };
+        let runner = Self {
+            product,
+            action_repository: "",
+        };
         let path = env::var_os("PATH").unwrap();
         for name in TOOLS {
-            if let Some(found) = env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file()) {
+            if let Some(found) = env::split_paths(&path)
+                .map(|folder| folder.join(name))
+                .find(|file| file.is_file())
+            {
                 symlink(found, runner.tool(name)).unwrap();
             }
         }
@@ -81,13 +112,22 @@ impl Runner {
 
     /// The action is `tools/classifier` on the server at `origin`.
     pub fn fetched_from(self, origin: &str) -> Self {
-        Self { product: self.product.env("GITHUB_SERVER_URL", origin), action_repository: "tools/classifier" }
+        Self {
+            product: self.product.env("GITHUB_SERVER_URL", origin),
+            action_repository: "tools/classifier",
+        }
     }
 
     pub fn event(self, name: &str, payload: &Value) -> Self {
         self.product.write("event.json", payload.to_string());
         let path = self.product.path("event.json");
-        Self { product: self.product.env("GITHUB_EVENT_NAME", name).env("GITHUB_EVENT_PATH", path), ..self }
+        Self {
+            product: self
+                .product
+                .env("GITHUB_EVENT_NAME", name)
+                .env("GITHUB_EVENT_PATH", path),
+            ..self
+        }
     }
 
     pub fn tool(&self, name: &str) -> PathBuf {
@@ -97,12 +137,19 @@ impl Runner {
     /// Runs the action's steps until one fails. `with` is a step's `with`.
     pub fn run(&self, with: &Value) -> Finished {
         let action = read_yaml("action.yml");
-        let mut context = json!({ "github": { "token": TOKEN, "action_repository": self.action_repository } });
+        let mut context =
+            json!({ "github": { "token": TOKEN, "action_repository": self.action_repository } });
         for (name, input) in action["inputs"].as_object().unwrap() {
-            context["inputs"][name] = with.get(name).cloned().unwrap_or(evaluate(&input["default"], &context).into());
+            context["inputs"][name] = with
+                .get(name)
+                .cloned()
+                .unwrap_or(evaluate(&input["default"], &context).into());
         }
         let mut given = with.as_object().unwrap().keys();
-        assert!(given.all(|name| context["inputs"].get(name).is_some()), "an unknown input in {with}");
+        assert!(
+            given.all(|name| context["inputs"].get(name).is_some()),
+            "an unknown input in {with}"
+        );
 
         let mut finished = Finished::default();
         for file in ["path", "summary"] {
@@ -115,18 +162,28 @@ impl Runner {
         }
         finished.summary = self.product.read("runner/summary");
         for (name, output) in action["outputs"].as_object().unwrap() {
-            finished.outputs.insert(name.clone(), evaluate(&output["value"], &context));
+            finished
+                .outputs
+                .insert(name.clone(), evaluate(&output["value"], &context));
         }
         finished
     }
 
     fn run_step(&self, step: &Value, context: &mut Value, finished: &mut Finished) {
         let script = step["run"].as_str().unwrap();
-        assert!(step["shell"] == "bash" && !script.contains("${{"), "inputs go through env only: {step}");
+        assert!(
+            step["shell"] == "bash" && !script.contains("${{"),
+            "inputs go through env only: {step}"
+        );
         self.product.write("runner/output", "");
         let added = self.product.read("runner/path");
-        let path = env::join_paths(added.lines().map(PathBuf::from).chain([self.tool("")])).unwrap();
-        let variables = step["env"].as_object().unwrap().iter().map(|(name, value)| (name, evaluate(value, context)));
+        let path =
+            env::join_paths(added.lines().map(PathBuf::from).chain([self.tool("")])).unwrap();
+        let variables = step["env"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(|(name, value)| (name, evaluate(value, context)));
 
         let output = (self.product.scrubbed("bash"))
             .args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script])
@@ -151,8 +208,17 @@ impl Runner {
 /// A literal, or one `${{ a.b.c }}`.
 fn evaluate(value: &Value, context: &Value) -> String {
     let text = value.as_str().unwrap();
-    let Some(path) = text.strip_prefix("${{ ").and_then(|rest| rest.strip_suffix(" }}")) else { return text.into() };
-    path.split('.').fold(context, |value, key| &value[key]).as_str().unwrap_or_default().to_owned()
+    let Some(path) = text
+        .strip_prefix("${{ ")
+        .and_then(|rest| rest.strip_suffix(" }}"))
+    else {
+        return text.into();
+    };
+    path.split('.')
+        .fold(context, |value, key| &value[key])
+        .as_str()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 pub fn write_script(path: &Path, body: &str) {
@@ -163,7 +229,10 @@ pub fn write_script(path: &Path, body: &str) {
 /// The one kind of `if` that the action has: `inputs.NAME != 'true'`.
 fn is_wanted(step: &Value, context: &Value) -> bool {
     step["if"].as_str().is_none_or(|condition| {
-        let input = condition.strip_prefix("inputs.").and_then(|rest| rest.strip_suffix(" != 'true'")).unwrap();
+        let input = condition
+            .strip_prefix("inputs.")
+            .and_then(|rest| rest.strip_suffix(" != 'true'"))
+            .unwrap();
         ![json!(true), json!("true")].contains(&context["inputs"][input])
     })
 }

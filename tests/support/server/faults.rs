@@ -70,10 +70,21 @@ impl Fault {
         self.always().on_body(part)
     }
 
-    pub(super) fn answer(&self, request: &Request, gateway: &mut Gateway, world: &mut World) -> Response {
+    pub(super) fn answer(
+        &self,
+        request: &Request,
+        gateway: &mut Gateway,
+        world: &mut World,
+    ) -> Response {
         let spoilt = match *self {
-            Self::FieldCrashes(name) => Some(SpoiltField { name, failure: Failure::crash() }),
-            Self::FieldForbidden(name) => Some(SpoiltField { name, failure: Failure::forbidden() }),
+            Self::FieldCrashes(name) => Some(SpoiltField {
+                name,
+                failure: Failure::crash(),
+            }),
+            Self::FieldForbidden(name) => Some(SpoiltField {
+                name,
+                failure: Failure::forbidden(),
+            }),
             _ => None,
         };
         let mut answer = |world: &mut World| gateway.answer(request, world, spoilt.as_ref());
@@ -82,15 +93,27 @@ impl Fault {
             Self::Forbidden => Response::error(403, NOT_ACCESSIBLE),
             Self::PrimaryRateLimit { seconds } => primary_limit(request, *seconds),
             Self::SecondaryRateLimit { seconds } => {
-                Response::error(403, "You have exceeded a secondary rate limit.").header("retry-after", seconds)
+                Response::error(403, "You have exceeded a secondary rate limit.")
+                    .header("retry-after", seconds)
             }
-            Self::RedirectToBlobs(status) => Response::redirect(*status, gateway.signed_url(request.without_query())),
+            Self::RedirectToBlobs(status) => {
+                Response::redirect(*status, gateway.signed_url(request.without_query()))
+            }
             Self::QueryTimesOut => {
                 let message = "Something went wrong while executing your query. This may be the result of a timeout.";
-                Response::json(200, &json!({ "data": null, "errors": [{ "message": message }] }))
+                Response::json(
+                    200,
+                    &json!({ "data": null, "errors": [{ "message": message }] }),
+                )
             }
-            Self::ResetMidBody => Response { delivery: Delivery::ResetMidBody, ..answer(world) },
-            Self::LostReply => Response { delivery: Delivery::Lost, ..answer(world) },
+            Self::ResetMidBody => Response {
+                delivery: Delivery::ResetMidBody,
+                ..answer(world)
+            },
+            Self::LostReply => Response {
+                delivery: Delivery::Lost,
+                ..answer(world)
+            },
             Self::TruncatedJson => {
                 let mut response = answer(world);
                 response.body.truncate(response.body.len() / 2);
@@ -121,15 +144,24 @@ impl Rule {
     }
 
     pub fn on_method(self, method: &'static str) -> Self {
-        Self { method: Some(method), ..self }
+        Self {
+            method: Some(method),
+            ..self
+        }
     }
 
     pub fn on_path(self, part: impl ToString) -> Self {
-        Self { path: part.to_string(), ..self }
+        Self {
+            path: part.to_string(),
+            ..self
+        }
     }
 
     pub fn on_body(self, part: impl ToString) -> Self {
-        Self { body: part.to_string(), ..self }
+        Self {
+            body: part.to_string(),
+            ..self
+        }
     }
 
     /// Lets this many matching requests through first.

@@ -29,9 +29,21 @@ pub(super) struct Gateway {
 }
 
 impl Gateway {
-    pub fn new([api, blobs]: [SocketAddr; 2], rest_root: &'static str, graphql_path: &'static str) -> Self {
+    pub fn new(
+        [api, blobs]: [SocketAddr; 2],
+        rest_root: &'static str,
+        graphql_path: &'static str,
+    ) -> Self {
         let reset = Timestamp::now().as_second() + HOUR;
-        Self { api, blobs, rest_root, graphql_path, rest_budget: HOURLY_LIMIT, graphql_budget: HOURLY_LIMIT, reset }
+        Self {
+            api,
+            blobs,
+            rest_root,
+            graphql_path,
+            rest_budget: HOURLY_LIMIT,
+            graphql_budget: HOURLY_LIMIT,
+            reset,
+        }
     }
 
     pub fn api_url(&self) -> String {
@@ -46,7 +58,12 @@ impl Gateway {
         format!("http://{}{path}?sig={}", self.blobs, digest(path))
     }
 
-    pub fn answer(&mut self, request: &Request, world: &mut World, spoilt: Option<&SpoiltField>) -> Response {
+    pub fn answer(
+        &mut self,
+        request: &Request,
+        world: &mut World,
+        spoilt: Option<&SpoiltField>,
+    ) -> Response {
         if request.port == Port::Blobs {
             return self.blob(request, world);
         }
@@ -71,36 +88,58 @@ impl Gateway {
     }
 
     fn budget(&mut self, is_graphql: bool) -> &mut u64 {
-        if is_graphql { &mut self.graphql_budget } else { &mut self.rest_budget }
+        if is_graphql {
+            &mut self.graphql_budget
+        } else {
+            &mut self.rest_budget
+        }
     }
 
     /// Asking is free, and works when nothing is left.
     fn budgets(&self) -> Response {
         let [core, graphql] = [self.rest_budget, self.graphql_budget]
             .map(|remaining| json!({ "limit": HOURLY_LIMIT, "remaining": remaining, "reset": self.reset }));
-        Response::json(200, &json!({ "resources": { "core": core, "graphql": graphql } }))
+        Response::json(
+            200,
+            &json!({ "resources": { "core": core, "graphql": graphql } }),
+        )
     }
 
     fn blob(&self, request: &Request, world: &mut World) -> Response {
         let path = request.without_query();
         if request.has_authorization() || request.parameter("sig") != Some(digest(path)) {
-            return Response::bytes(403, b"<Error><Code>AuthenticationFailed</Code></Error>".to_vec());
+            return Response::bytes(
+                403,
+                b"<Error><Code>AuthenticationFailed</Code></Error>".to_vec(),
+            );
         }
         rest::route(self, request, path, world)
     }
 
     fn rest(&self, request: &Request, world: &mut World) -> Response {
-        let Some(path) = request.without_query().strip_prefix(self.rest_root) else { return Response::not_found() };
+        let Some(path) = request.without_query().strip_prefix(self.rest_root) else {
+            return Response::not_found();
+        };
         if let Some(inside) = path.strip_prefix(BY_ID) {
             return rest::route(self, request, &format!("/repo{inside}"), world);
         }
-        let Some(named) = path.strip_prefix("/repos/") else { return rest::route(self, request, path, world) };
-        let (name, inside) = named.split_at(named.match_indices('/').nth(1).map_or(named.len(), |(index, _)| index));
+        let Some(named) = path.strip_prefix("/repos/") else {
+            return rest::route(self, request, path, world);
+        };
+        let (name, inside) = named.split_at(
+            named
+                .match_indices('/')
+                .nth(1)
+                .map_or(named.len(), |(index, _)| index),
+        );
         if name.eq_ignore_ascii_case(&world.name) {
             rest::route(self, request, &format!("/repo{inside}"), world)
         } else if world.is_or_was_named(name) {
             let moved = request.path.replacen(&format!("/repos/{name}"), BY_ID, 1);
-            Response::redirect(if request.method == "GET" { 301 } else { 307 }, format!("http://{}{moved}", self.api))
+            Response::redirect(
+                if request.method == "GET" { 301 } else { 307 },
+                format!("http://{}{moved}", self.api),
+            )
         } else {
             Response::not_found()
         }
@@ -108,13 +147,21 @@ impl Gateway {
 }
 
 fn refusal(request: &Request) -> Option<Response> {
-    let token = request.header("authorization").and_then(|value| value.split_once(' ')).map(|(_, token)| token);
+    let token = request
+        .header("authorization")
+        .and_then(|value| value.split_once(' '))
+        .map(|(_, token)| token);
     if request.header("user-agent").is_none() {
-        return Some(Response::error(403, "Please make sure your request has a User-Agent header."));
+        return Some(Response::error(
+            403,
+            "Please make sure your request has a User-Agent header.",
+        ));
     }
     match token {
         Some(TOKEN) => None,
-        Some(READ_ONLY_TOKEN) => request.is_write().then(|| Response::error(403, NOT_ACCESSIBLE)),
+        Some(READ_ONLY_TOKEN) => request
+            .is_write()
+            .then(|| Response::error(403, NOT_ACCESSIBLE)),
         _ => Some(Response::error(401, "Bad credentials")),
     }
 }
@@ -131,7 +178,12 @@ fn conditional(request: &Request, response: Response) -> Response {
     }
     let etag = format!("W/\"{}\"", digest(&response.body));
     let is_unchanged = request.header("if-none-match") == Some(&etag);
-    if is_unchanged { Response::bytes(304, Vec::new()) } else { response }.header("etag", etag)
+    if is_unchanged {
+        Response::bytes(304, Vec::new())
+    } else {
+        response
+    }
+    .header("etag", etag)
 }
 
 fn with_budget(response: Response, remaining: u64, reset: i64) -> Response {
@@ -145,7 +197,10 @@ fn with_budget(response: Response, remaining: u64, reset: i64) -> Response {
 pub(super) fn primary_limit(request: &Request, seconds_to_reset: i64) -> Response {
     let message = "API rate limit exceeded for user ID 1.";
     let response = if request.is_graphql() {
-        Response::json(200, &json!({ "errors": [{ "type": "RATE_LIMITED", "message": message }] }))
+        Response::json(
+            200,
+            &json!({ "errors": [{ "type": "RATE_LIMITED", "message": message }] }),
+        )
     } else {
         Response::error(403, message)
     };

@@ -28,15 +28,32 @@ pub struct Request {
 impl Request {
     /// `None` once the client has hung up.
     pub(super) fn read(port: Port, stream: &mut BufReader<&TcpStream>) -> Option<Self> {
-        let mut lines = stream.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+        let mut lines = stream
+            .by_ref()
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty());
         let first = lines.next()?;
         let mut words = first.split(' ').map(str::to_owned);
-        let header =
-            |line: String| line.split_once(':').map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()));
+        let header = |line: String| {
+            line.split_once(':')
+                .map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
+        };
         let headers: BTreeMap<_, _> = lines.filter_map(header).collect();
-        let mut body = vec![0; headers.get("content-length").map_or(Some(0), |length| length.parse().ok())?];
+        let mut body = vec![
+            0;
+            headers
+                .get("content-length")
+                .map_or(Some(0), |length| length.parse().ok())?
+        ];
         stream.read_exact(&mut body).ok()?;
-        Some(Self { port, method: words.next()?, path: words.next()?, headers, body: String::from_utf8(body).ok()? })
+        Some(Self {
+            port,
+            method: words.next()?,
+            path: words.next()?,
+            headers,
+            body: String::from_utf8(body).ok()?,
+        })
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
@@ -56,15 +73,24 @@ impl Request {
     }
 
     pub fn without_query(&self) -> &str {
-        self.path.split_once('?').map_or(&self.path, |(path, _)| path)
+        self.path
+            .split_once('?')
+            .map_or(&self.path, |(path, _)| path)
     }
 
     pub fn parameters(&self) -> url::form_urlencoded::Parse<'_> {
-        url::form_urlencoded::parse(self.path.split_once('?').map_or("", |(_, query)| query).as_bytes())
+        url::form_urlencoded::parse(
+            self.path
+                .split_once('?')
+                .map_or("", |(_, query)| query)
+                .as_bytes(),
+        )
     }
 
     pub fn parameter(&self, name: &str) -> Option<String> {
-        self.parameters().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
+        self.parameters()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.into_owned())
     }
 
     pub fn json(&self) -> Value {
@@ -88,15 +114,24 @@ pub(super) enum Delivery {
 
 impl Response {
     pub fn bytes(status: u16, body: Vec<u8>) -> Self {
-        Self { status, headers: BTreeMap::new(), body, delivery: Delivery::Whole }
+        Self {
+            status,
+            headers: BTreeMap::new(),
+            body,
+            delivery: Delivery::Whole,
+        }
     }
 
     pub fn json(status: u16, body: &Value) -> Self {
-        Self::bytes(status, body.to_string().into_bytes()).header("content-type", "application/json; charset=utf-8")
+        Self::bytes(status, body.to_string().into_bytes())
+            .header("content-type", "application/json; charset=utf-8")
     }
 
     pub fn error(status: u16, message: &str) -> Self {
-        Self::json(status, &json!({ "message": message, "status": status.to_string() }))
+        Self::json(
+            status,
+            &json!({ "message": message, "status": status.to_string() }),
+        )
     }
 
     pub fn not_found() -> Self {
@@ -114,11 +149,21 @@ impl Response {
 
     /// An error means that the connection is over.
     pub fn write(&self, mut stream: &TcpStream) -> io::Result<()> {
-        let headers: String = self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        let head = format!("HTTP/1.1 {} \r\n{headers}content-length: {}\r\n\r\n", self.status, self.body.len());
+        let headers: String = self
+            .headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
+        let head = format!(
+            "HTTP/1.1 {} \r\n{headers}content-length: {}\r\n\r\n",
+            self.status,
+            self.body.len()
+        );
         match self.delivery {
             Delivery::Whole => return stream.write_all(&[head.as_bytes(), &self.body].concat()),
-            Delivery::ResetMidBody if self.body.is_empty() => stream.write_all(&head.as_bytes()[..head.len() / 2])?,
+            Delivery::ResetMidBody if self.body.is_empty() => {
+                stream.write_all(&head.as_bytes()[..head.len() / 2])?
+            }
             Delivery::ResetMidBody => {
                 stream.write_all(&[head.as_bytes(), &self.body[..self.body.len() / 2]].concat())?
             }

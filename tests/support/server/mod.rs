@@ -66,11 +66,24 @@ impl Server {
     }
 
     fn with_paths(world: World, rest_root: &'static str, graphql_path: &'static str) -> Self {
-        let listeners = [(); 2].map(|()| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("a loopback port is free"));
-        let addresses = listeners.each_ref().map(|listener| listener.local_addr().expect("the listener is bound"));
+        let listeners = [(); 2].map(|()| {
+            TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("a loopback port is free")
+        });
+        let addresses = listeners
+            .each_ref()
+            .map(|listener| listener.local_addr().expect("the listener is bound"));
         let gateway = Gateway::new(addresses, rest_root, graphql_path);
-        let state = State { world, gateway, rules: Vec::new(), latency: Duration::ZERO, exchanges: Vec::new() };
-        let shared = Arc::new(Shared { state: Mutex::new(state), is_stopped: AtomicBool::new(false) });
+        let state = State {
+            world,
+            gateway,
+            rules: Vec::new(),
+            latency: Duration::ZERO,
+            exchanges: Vec::new(),
+        };
+        let shared = Arc::new(Shared {
+            state: Mutex::new(state),
+            is_stopped: AtomicBool::new(false),
+        });
         for (listener, port) in listeners.into_iter().zip([Port::Api, Port::Blobs]) {
             let shared = Arc::clone(&shared);
             thread::spawn(move || shared.listen(&listener, port));
@@ -123,20 +136,40 @@ impl Server {
     /// As [`Self::take_exchanges`], but only the writes, each as its method, last segment and status: `POST comments 201`.
     pub fn take_writes(&self) -> Vec<String> {
         let describe = |Exchange { request, status }| {
-            format!("{} {} {status}", request.method, request.without_query().rsplit('/').next().unwrap_or_default())
+            format!(
+                "{} {} {status}",
+                request.method,
+                request
+                    .without_query()
+                    .rsplit('/')
+                    .next()
+                    .unwrap_or_default()
+            )
         };
-        self.take_exchanges().into_iter().filter(|exchange| exchange.request.is_write()).map(describe).collect()
+        self.take_exchanges()
+            .into_iter()
+            .filter(|exchange| exchange.request.is_write())
+            .map(describe)
+            .collect()
     }
 
     /// As [`Self::take_exchanges`], but only the number of downloads.
     pub fn take_downloads(&self) -> usize {
-        self.take_exchanges().iter().filter(|exchange| exchange.request.port == Port::Blobs).count()
+        self.take_exchanges()
+            .iter()
+            .filter(|exchange| exchange.request.port == Port::Blobs)
+            .count()
     }
 
     /// As [`Self::take_exchanges`], but only the requests to the API, which are what a budget counts.
     pub fn take_api_requests(&self) -> Vec<Request> {
-        let requests = self.take_exchanges().into_iter().map(|exchange| exchange.request);
-        requests.filter(|request| request.port == Port::Api).collect()
+        let requests = self
+            .take_exchanges()
+            .into_iter()
+            .map(|exchange| exchange.request);
+        requests
+            .filter(|request| request.port == Port::Api)
+            .collect()
     }
 }
 
@@ -156,7 +189,11 @@ impl Shared {
     }
 
     fn listen(self: Arc<Self>, listener: &TcpListener, port: Port) {
-        for stream in listener.incoming().take_while(|_| !self.is_stopped.load(Ordering::SeqCst)).flatten() {
+        for stream in listener
+            .incoming()
+            .take_while(|_| !self.is_stopped.load(Ordering::SeqCst))
+            .flatten()
+        {
             let shared = Arc::clone(&self);
             thread::spawn(move || shared.converse(&stream, port));
         }
@@ -176,12 +213,25 @@ impl Shared {
 
 impl State {
     fn answer(&mut self, request: Request) -> (Response, Duration) {
-        let fault = self.rules.iter_mut().find_map(|rule| rule.fault_for(&request));
+        let fault = self
+            .rules
+            .iter_mut()
+            .find_map(|rule| rule.fault_for(&request));
         let response = match &fault {
             Some(fault) => fault.answer(&request, &mut self.gateway, &mut self.world),
             None => self.gateway.answer(&request, &mut self.world, None),
         };
-        self.exchanges.push(Exchange { request, status: response.status });
-        (response, if let Some(Fault::Delay(delay)) = fault { delay } else { self.latency })
+        self.exchanges.push(Exchange {
+            request,
+            status: response.status,
+        });
+        (
+            response,
+            if let Some(Fault::Delay(delay)) = fault {
+                delay
+            } else {
+                self.latency
+            },
+        )
     }
 }

@@ -42,25 +42,37 @@ impl Status {
 }
 
 pub(super) fn sha_of(seed: &str) -> String {
-    Sha256::digest(seed).iter().take(20).map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(seed)
+        .iter()
+        .take(20)
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 impl World {
     /// The commit that a SHA, a branch or `HEAD` means.
     pub fn find_commit(&self, revision: &str) -> Option<&Commit> {
-        let branch = if revision == "HEAD" { DEFAULT_BRANCH } else { revision.trim_start_matches("refs/heads/") };
+        let branch = if revision == "HEAD" {
+            DEFAULT_BRANCH
+        } else {
+            revision.trim_start_matches("refs/heads/")
+        };
         let by_sha = self.commits.iter().find(|commit| commit.sha == revision);
         by_sha.or_else(|| self.commits_on(branch).max_by_key(|commit| commit.time))
     }
 
     fn commits_on(&self, branch: &str) -> impl Iterator<Item = &Commit> {
-        self.commits.iter().filter(move |commit| matches!(&commit.line, Line::Branch(name) if name == branch))
+        self.commits
+            .iter()
+            .filter(move |commit| matches!(&commit.line, Line::Branch(name) if name == branch))
     }
 
     /// Every branch starts at the repository's first commit.
     pub fn tip_before(&self, branch: &str, time: Timestamp) -> Option<&Commit> {
         let on_branch = self.commits_on(branch).chain(self.commits.first());
-        on_branch.filter(|commit| commit.time < time).max_by_key(|commit| commit.time)
+        on_branch
+            .filter(|commit| commit.time < time)
+            .max_by_key(|commit| commit.time)
     }
 
     pub fn parent(&self, commit: &Commit) -> Option<&Commit> {
@@ -116,7 +128,13 @@ impl<'w> CommitBuilder<'w> {
             Line::Queue(_) => "merge_group",
         };
         let (id, workflow_id) = (self.world.new_id(), self.world.workflow_id(name));
-        let run = Run { id, workflow_id, workflow: name.to_owned(), event, tested_base: None };
+        let run = Run {
+            id,
+            workflow_id,
+            workflow: name.to_owned(),
+            event,
+            tested_base: None,
+        };
         SuiteBuilder::add(self, "GitHub Actions", Some(run)).rerun(jobs)
     }
 
@@ -128,10 +146,23 @@ impl<'w> CommitBuilder<'w> {
     /// Posts a commit status: `success`, `failure`, `error` or `pending`.
     pub fn status(self, context: &str, state: &'static str, description: &str) -> Self {
         let (id, sha) = (self.world.new_id(), self.sha());
-        let earlier = self.world.statuses.iter().rfind(|status| status.sha == sha).map(|status| status.created_at);
-        let created_at = earlier.unwrap_or(self.world.commits[self.index].time) + jiff::SignedDuration::from_secs(10);
+        let earlier = self
+            .world
+            .statuses
+            .iter()
+            .rfind(|status| status.sha == sha)
+            .map(|status| status.created_at);
+        let created_at = earlier.unwrap_or(self.world.commits[self.index].time)
+            + jiff::SignedDuration::from_secs(10);
         let (context, description) = (context.to_owned(), description.to_owned());
-        self.world.statuses.push(Status { id, sha, context, state, description, created_at });
+        self.world.statuses.push(Status {
+            id,
+            sha,
+            context,
+            state,
+            description,
+            created_at,
+        });
         self
     }
 }

@@ -22,18 +22,29 @@ pub struct GitCommit {
 
 impl World {
     pub fn head_of(&self, branch: &str) -> Option<String> {
-        let told = || self.find_commit(branch).filter(|_| branch == DEFAULT_BRANCH).map(|commit| commit.sha.clone());
+        let told = || {
+            self.find_commit(branch)
+                .filter(|_| branch == DEFAULT_BRANCH)
+                .map(|commit| commit.sha.clone())
+        };
         self.git.branches.get(branch).cloned().or_else(told)
     }
 
     /// A commit of the story stands for its own tree, which has the default branch's files.
     pub fn tree_of(&self, commit: &str) -> Option<String> {
-        let made = self.git.commits.get(commit).map(|commit| commit.tree.clone());
+        let made = self
+            .git
+            .commits
+            .get(commit)
+            .map(|commit| commit.tree.clone());
         made.or_else(|| self.find_commit(commit).map(|commit| commit.sha.clone()))
     }
 
     pub fn files_in(&self, tree: &str) -> Option<&Files> {
-        self.git.trees.get(tree).or_else(|| self.find_commit(tree).map(|_| &self.files))
+        self.git
+            .trees
+            .get(tree)
+            .or_else(|| self.find_commit(tree).map(|_| &self.files))
     }
 
     pub fn files_on(&self, branch: &str) -> Option<&Files> {
@@ -54,13 +65,20 @@ impl World {
 
     pub fn descends_from(&self, commit: &str, ancestor: &str) -> bool {
         commit == ancestor
-            || self.git.commits.get(commit).is_some_and(|made| self.descends_from(&made.parent, ancestor))
+            || self
+                .git
+                .commits
+                .get(commit)
+                .is_some_and(|made| self.descends_from(&made.parent, ancestor))
     }
 
     /// A person pushes a commit that changes the branch's files.
     pub fn push_to(&mut self, branch: &str, change: impl FnOnce(&mut Files)) -> String {
         let parent = self.head_of(branch).expect("the branch exists");
-        let mut files = self.files_on(branch).expect("the branch has a tree").clone();
+        let mut files = self
+            .files_on(branch)
+            .expect("the branch has a tree")
+            .clone();
         change(&mut files);
         let tree = self.add_tree(files);
         let commit = self.add_commit(GitCommit { tree, parent });

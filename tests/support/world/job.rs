@@ -38,7 +38,14 @@ pub struct Annotation {
 }
 
 fn job(name: &str, conclusion: Option<&'static str>, log: Log) -> Job {
-    Job { name: name.to_owned(), conclusion, log, annotations: Vec::new(), summary: None, artifacts: Vec::new() }
+    Job {
+        name: name.to_owned(),
+        conclusion,
+        log,
+        annotations: Vec::new(),
+        summary: None,
+        artifacts: Vec::new(),
+    }
 }
 
 pub fn pass(name: &str) -> Job {
@@ -52,7 +59,12 @@ pub fn fail(name: &str, steps: impl AsRef<str>) -> Job {
 
 /// GitHub tells a timeout, a fail-fast and a person's click apart only by `reason`.
 pub fn cancelled(name: &str, reason: &str) -> Job {
-    job(name, Some("cancelled"), Log::Steps("##[error]The operation was canceled.\n".into())).note(reason)
+    job(
+        name,
+        Some("cancelled"),
+        Log::Steps("##[error]The operation was canceled.\n".into()),
+    )
+    .note(reason)
 }
 
 pub fn skipped(name: &str) -> Job {
@@ -65,28 +77,46 @@ pub fn running(name: &str) -> Job {
 
 impl Job {
     pub fn conclusion(self, conclusion: &'static str) -> Self {
-        Self { conclusion: Some(conclusion), ..self }
+        Self {
+            conclusion: Some(conclusion),
+            ..self
+        }
     }
 
     pub fn verbatim_log(self, bytes: impl Into<Arc<[u8]>>) -> Self {
-        Self { log: Log::Verbatim(bytes.into()), ..self }
+        Self {
+            log: Log::Verbatim(bytes.into()),
+            ..self
+        }
     }
 
     pub fn log_missing(self) -> Self {
-        Self { log: Log::Missing, ..self }
+        Self {
+            log: Log::Missing,
+            ..self
+        }
     }
 
     pub fn log_expired(self) -> Self {
-        Self { log: Log::Expired, ..self }
+        Self {
+            log: Log::Expired,
+            ..self
+        }
     }
 
     pub fn artifact(mut self, name: &str, report: impl Into<String>) -> Self {
-        self.artifacts.push(Artifact { name: name.to_owned(), report: report.into() });
+        self.artifacts.push(Artifact {
+            name: name.to_owned(),
+            report: report.into(),
+        });
         self
     }
 
     pub fn summary(self, text: &str) -> Self {
-        Self { summary: Some(text.to_owned()), ..self }
+        Self {
+            summary: Some(text.to_owned()),
+            ..self
+        }
     }
 
     /// An annotation of the runner's own, which GitHub files under `.github`.
@@ -95,7 +125,11 @@ impl Job {
     }
 
     pub fn annotation(mut self, path: &str, line: u32, message: &str) -> Self {
-        self.annotations.push(Annotation { path: path.to_owned(), line, message: message.to_owned() });
+        self.annotations.push(Annotation {
+            path: path.to_owned(),
+            line,
+            message: message.to_owned(),
+        });
         self
     }
 }

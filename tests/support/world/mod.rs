@@ -73,7 +73,8 @@ impl World {
             workflows_may_open_pulls: true,
             viewer_permission: "WRITE",
             workflows: Vec::new(),
-            now: Timestamp::from_second(Timestamp::now().as_second()).expect("the present is a time"),
+            now: Timestamp::from_second(Timestamp::now().as_second())
+                .expect("the present is a time"),
             // GitHub's ids no longer fit 32 bits.
             last_id: 5_000_000_000,
         };
@@ -97,8 +98,14 @@ impl World {
 
     /// Returns to a workflow run, to rerun or finish it.
     pub fn run(&mut self, id: u64) -> SuiteBuilder<'_> {
-        let index = self.suites.iter().position(|suite| suite.run.as_ref().is_some_and(|run| run.id == id));
-        SuiteBuilder { index: index.expect("the run exists"), world: self }
+        let index = self
+            .suites
+            .iter()
+            .position(|suite| suite.run.as_ref().is_some_and(|run| run.id == id));
+        SuiteBuilder {
+            index: index.expect("the run exists"),
+            world: self,
+        }
     }
 
     pub fn require(&mut self, check: &str) {
@@ -111,11 +118,15 @@ impl World {
     }
 
     pub fn rename(&mut self, name: &str) {
-        self.former_names.push(std::mem::replace(&mut self.name, name.to_owned()));
+        self.former_names
+            .push(std::mem::replace(&mut self.name, name.to_owned()));
     }
 
     pub fn is_or_was_named(&self, name: &str) -> bool {
-        self.former_names.iter().chain([&self.name]).any(|known| known.eq_ignore_ascii_case(name))
+        self.former_names
+            .iter()
+            .chain([&self.name])
+            .any(|known| known.eq_ignore_ascii_case(name))
     }
 
     pub fn link(&self, path: &str) -> String {
@@ -132,10 +143,14 @@ impl World {
     }
 
     fn workflow_id(&mut self, name: &str) -> u64 {
-        let position = self.workflows.iter().position(|known| known == name).unwrap_or_else(|| {
-            self.workflows.push(name.to_owned());
-            self.workflows.len() - 1
-        });
+        let position = self
+            .workflows
+            .iter()
+            .position(|known| known == name)
+            .unwrap_or_else(|| {
+                self.workflows.push(name.to_owned());
+                self.workflows.len() - 1
+            });
         900 + position as u64
     }
 }

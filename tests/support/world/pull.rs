@@ -19,11 +19,17 @@ pub struct Pull {
 
 impl Pull {
     pub fn head(&self) -> &str {
-        self.commits.last().expect("a pull request has been pushed to")
+        self.commits
+            .last()
+            .expect("a pull request has been pushed to")
     }
 
     pub fn head_repository(&self, world: &World) -> String {
-        if self.is_fork { format!("{}/shop", self.author) } else { world.name.clone() }
+        if self.is_fork {
+            format!("{}/shop", self.author)
+        } else {
+            world.name.clone()
+        }
     }
 
     pub fn created_at(&self, world: &World) -> Option<Timestamp> {
@@ -35,7 +41,11 @@ impl Pull {
     }
 
     fn push_times(&self, world: &World) -> impl Iterator<Item = Timestamp> {
-        world.commits.iter().filter(|commit| commit.line == Line::Pull(self.number)).map(|commit| commit.time)
+        world
+            .commits
+            .iter()
+            .filter(|commit| commit.line == Line::Pull(self.number))
+            .map(|commit| commit.time)
     }
 }
 
@@ -52,20 +62,24 @@ pub struct PullBuilder<'w> {
 
 impl<'w> PullBuilder<'w> {
     pub(super) fn open(world: &'w mut World, number: u64) -> Self {
-        let index = world.pulls.iter().position(|pull| pull.number == number).unwrap_or_else(|| {
-            world.pulls.push(Pull {
-                number,
-                author: format!("author-{number}"),
-                is_fork: false,
-                branch: format!("change-{number}"),
-                base: DEFAULT_BRANCH.to_owned(),
-                files: vec![format!("src/change_{number}.py")],
-                commits: Vec::new(),
-                merged_as: None,
-                closed_at: None,
+        let index = world
+            .pulls
+            .iter()
+            .position(|pull| pull.number == number)
+            .unwrap_or_else(|| {
+                world.pulls.push(Pull {
+                    number,
+                    author: format!("author-{number}"),
+                    is_fork: false,
+                    branch: format!("change-{number}"),
+                    base: DEFAULT_BRANCH.to_owned(),
+                    files: vec![format!("src/change_{number}.py")],
+                    commits: Vec::new(),
+                    merged_as: None,
+                    closed_at: None,
+                });
+                world.pulls.len() - 1
             });
-            world.pulls.len() - 1
-        });
         Self { world, index }
     }
 
@@ -100,7 +114,12 @@ impl<'w> PullBuilder<'w> {
 
     /// Starts from the commits that another pull request has now.
     pub fn stacked_on(mut self, number: u64) -> Self {
-        self.pull().commits = self.world.find_pull(number).expect("the pull request below exists").commits.clone();
+        self.pull().commits = self
+            .world
+            .find_pull(number)
+            .expect("the pull request below exists")
+            .commits
+            .clone();
         self
     }
 
@@ -121,8 +140,16 @@ impl<'w> PullBuilder<'w> {
     /// Returns to the last push, to add checks to it.
     pub fn head(self) -> CommitBuilder<'w> {
         let head = self.world.pulls[self.index].head();
-        let index = self.world.commits.iter().position(|commit| commit.sha == head).expect("the head is a commit");
-        CommitBuilder { world: self.world, index }
+        let index = self
+            .world
+            .commits
+            .iter()
+            .position(|commit| commit.sha == head)
+            .expect("the head is a commit");
+        CommitBuilder {
+            world: self.world,
+            index,
+        }
     }
 
     /// The commit that the merge queue tests.

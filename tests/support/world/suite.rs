@@ -52,7 +52,11 @@ impl CheckRun {
     }
 
     pub fn status(&self) -> &'static str {
-        if self.job.conclusion.is_some() { "completed" } else { "in_progress" }
+        if self.job.conclusion.is_some() {
+            "completed"
+        } else {
+            "in_progress"
+        }
     }
 
     pub fn started_at(&self, suite: &Suite) -> Timestamp {
@@ -60,7 +64,9 @@ impl CheckRun {
     }
 
     pub fn completed_at(&self, suite: &Suite) -> Option<Timestamp> {
-        self.job.conclusion.map(|_| self.started_at(suite) + JOB_TIME)
+        self.job
+            .conclusion
+            .map(|_| self.started_at(suite) + JOB_TIME)
     }
 
     pub fn url(&self, world: &World, suite: &Suite) -> String {
@@ -77,7 +83,9 @@ impl Suite {
     }
 
     pub fn latest(&self) -> impl Iterator<Item = &CheckRun> {
-        self.check_runs.iter().filter(|check| check.attempt == self.attempts.len())
+        self.check_runs
+            .iter()
+            .filter(|check| check.attempt == self.attempts.len())
     }
 
     pub fn status(&self) -> &'static str {
@@ -89,9 +97,22 @@ impl Suite {
     }
 
     pub fn conclusion(&self) -> Option<&'static str> {
-        let conclusions: Vec<_> = self.latest().map(|check| check.job.conclusion).collect::<Option<_>>()?;
-        let worst_first = ["failure", "timed_out", "action_required", "cancelled", "success", "neutral", "skipped"];
-        self.early_conclusion.or(worst_first.into_iter().find(|conclusion| conclusions.contains(conclusion)))
+        let conclusions: Vec<_> = self
+            .latest()
+            .map(|check| check.job.conclusion)
+            .collect::<Option<_>>()?;
+        let worst_first = [
+            "failure",
+            "timed_out",
+            "action_required",
+            "cancelled",
+            "success",
+            "neutral",
+            "skipped",
+        ];
+        self.early_conclusion.or(worst_first
+            .into_iter()
+            .find(|conclusion| conclusions.contains(conclusion)))
     }
 
     pub fn created_at(&self) -> Timestamp {
@@ -103,12 +124,19 @@ impl Suite {
     }
 
     pub fn updated_at(&self) -> Timestamp {
-        self.last_started_at() + if self.conclusion().is_some() { JOB_TIME } else { SignedDuration::ZERO }
+        self.last_started_at()
+            + if self.conclusion().is_some() {
+                JOB_TIME
+            } else {
+                SignedDuration::ZERO
+            }
     }
 
     /// The pull request that was pushed to.
     pub fn pull<'w>(&self, world: &'w World) -> Option<&'w Pull> {
-        let Line::Pull(number) = world.commits[self.commit].line else { return None };
+        let Line::Pull(number) = world.commits[self.commit].line else {
+            return None;
+        };
         world.find_pull(number)
     }
 
@@ -129,14 +157,26 @@ impl Suite {
 
     /// Checkout's step. Every attempt tests the merge that the first one did.
     pub fn checkout(&self, world: &World) -> String {
-        let base = self.run.as_ref().filter(|run| run.event == "pull_request").and_then(|run| {
-            let newest = || Some(world.tip_before(&self.pull(world)?.base, self.created_at())?.sha.clone());
-            run.tested_base.clone().or_else(newest)
-        });
+        let base = self
+            .run
+            .as_ref()
+            .filter(|run| run.event == "pull_request")
+            .and_then(|run| {
+                let newest = || {
+                    Some(
+                        world
+                            .tip_before(&self.pull(world)?.base, self.created_at())?
+                            .sha
+                            .clone(),
+                    )
+                };
+                run.tested_base.clone().or_else(newest)
+            });
         match base {
-            Some(base) => {
-                log::checkout(&sha_of(&format!("{}{base}", self.sha)), &format!("Merge {} into {base}", self.sha))
-            }
+            Some(base) => log::checkout(
+                &sha_of(&format!("{}{base}", self.sha)),
+                &format!("Merge {} into {base}", self.sha),
+            ),
             None => log::checkout(&self.sha, "Change the shop"),
         }
     }
@@ -144,11 +184,15 @@ impl Suite {
 
 impl World {
     pub fn runs(&self) -> impl Iterator<Item = (&Suite, &Run)> {
-        self.suites.iter().filter_map(|suite| Some((suite, suite.run.as_ref()?)))
+        self.suites
+            .iter()
+            .filter_map(|suite| Some((suite, suite.run.as_ref()?)))
     }
 
     pub fn find_check_run(&self, id: u64) -> Option<(&Suite, &CheckRun)> {
-        self.suites.iter().find_map(|suite| Some((suite, suite.check_runs.iter().find(|check| check.id == id)?)))
+        self.suites
+            .iter()
+            .find_map(|suite| Some((suite, suite.check_runs.iter().find(|check| check.id == id)?)))
     }
 }
 
@@ -159,11 +203,29 @@ pub struct SuiteBuilder<'w> {
 
 impl<'w> SuiteBuilder<'w> {
     pub(super) fn add(on: CommitBuilder<'w>, app: &str, run: Option<Run>) -> Self {
-        let (sha, CommitBuilder { world, index: commit }) = (on.sha(), on);
+        let (
+            sha,
+            CommitBuilder {
+                world,
+                index: commit,
+            },
+        ) = (on.sha(), on);
         let (id, app) = (world.new_id(), app.to_owned());
         let (attempts, check_runs) = (Vec::new(), Vec::new());
-        world.suites.push(Suite { id, sha, app, run, attempts, check_runs, commit, early_conclusion: None });
-        Self { index: world.suites.len() - 1, world }
+        world.suites.push(Suite {
+            id,
+            sha,
+            app,
+            run,
+            attempts,
+            check_runs,
+            commit,
+            early_conclusion: None,
+        });
+        Self {
+            index: world.suites.len() - 1,
+            world,
+        }
     }
 
     fn suite(&mut self) -> &mut Suite {
@@ -171,7 +233,10 @@ impl<'w> SuiteBuilder<'w> {
     }
 
     fn run(&mut self) -> &mut Run {
-        self.suite().run.as_mut().expect("the suite is a workflow's")
+        self.suite()
+            .run
+            .as_mut()
+            .expect("the suite is a workflow's")
     }
 
     /// Adds an attempt that runs `jobs`. Like GitHub, it lists the others again under new ids, with their old times
@@ -179,24 +244,47 @@ impl<'w> SuiteBuilder<'w> {
     pub fn rerun(mut self, jobs: impl IntoIterator<Item = Job>) -> Self {
         let suite = &self.world.suites[self.index];
         let first_start = self.world.commits[suite.commit].time + START_DELAY;
-        let start = suite.attempts.last().map_or(first_start, |last| *last + BETWEEN_ATTEMPTS);
+        let start = suite
+            .attempts
+            .last()
+            .map_or(first_start, |last| *last + BETWEEN_ATTEMPTS);
         let attempt = suite.attempts.len() + 1;
         let mut listed: Vec<(usize, Job)> = jobs.into_iter().map(|job| (attempt, job)).collect();
-        let not_rerun = suite.latest().filter(|old| listed.iter().all(|(_, job)| job.name != old.job.name));
-        let copies: Vec<_> =
-            not_rerun.map(|old| (old.ran_in, Job { annotations: Vec::new(), ..old.job.clone() })).collect();
+        let not_rerun = suite
+            .latest()
+            .filter(|old| listed.iter().all(|(_, job)| job.name != old.job.name));
+        let copies: Vec<_> = not_rerun
+            .map(|old| {
+                (
+                    old.ran_in,
+                    Job {
+                        annotations: Vec::new(),
+                        ..old.job.clone()
+                    },
+                )
+            })
+            .collect();
         listed.extend(copies);
         self.suite().attempts.push(start);
         for (ran_in, job) in listed {
             let id = self.world.new_id();
-            self.suite().check_runs.push(CheckRun { id, attempt, ran_in, job });
+            self.suite().check_runs.push(CheckRun {
+                id,
+                attempt,
+                ran_in,
+                job,
+            });
         }
         self
     }
 
     /// Ends the running job of this name.
     pub fn finish(mut self, job: Job) -> Self {
-        let running = self.suite().check_runs.iter_mut().rfind(|check| check.job.name == job.name);
+        let running = self
+            .suite()
+            .check_runs
+            .iter_mut()
+            .rfind(|check| check.job.name == job.name);
         running.expect("the job exists").job = job;
         self
     }
@@ -204,7 +292,11 @@ impl<'w> SuiteBuilder<'w> {
     /// Moves the start of the latest attempt.
     pub fn at(mut self, minutes_ago: i64) -> Self {
         let time = self.world.time(minutes_ago);
-        *self.suite().attempts.last_mut().expect("a suite has an attempt") = time;
+        *self
+            .suite()
+            .attempts
+            .last_mut()
+            .expect("a suite has an attempt") = time;
         self
     }
 
@@ -239,6 +331,10 @@ impl<'w> SuiteBuilder<'w> {
 
     /// The id under which the latest attempt lists a job.
     pub fn job_id(&self, name: &str) -> u64 {
-        self.world.suites[self.index].latest().find(|check| check.job.name == name).expect("the job exists").id
+        self.world.suites[self.index]
+            .latest()
+            .find(|check| check.job.name == name)
+            .expect("the job exists")
+            .id
     }
 }

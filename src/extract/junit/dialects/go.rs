@@ -7,8 +7,13 @@ use crate::extract::runners::go_test::output::TestError;
 use crate::extract::runners::go_test::{self, Line};
 use crate::text::regex;
 
-pub(super) const GO: Dialect =
-    Dialect { runner: go_test::RUNNER.name, repeats: Repeats::Retries, recognises, name, error };
+pub(super) const GO: Dialect = Dialect {
+    runner: go_test::RUNNER.name,
+    repeats: Repeats::Retries,
+    recognises,
+    name,
+    error,
+};
 
 /// What the converters call a package that failed outside its tests.
 const WHOLE_PACKAGE: &[&str] = &["TestMain", "[build failed]", "[setup failed]"];
@@ -35,7 +40,10 @@ fn name(placed: Placed) -> RawFailure {
 fn error(_: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
     let lines = faults.concat();
     if test.failed_to_load {
-        return RawFailure { message: lines.join("\n"), ..test };
+        return RawFailure {
+            message: lines.join("\n"),
+            ..test
+        };
     }
     let (error, _) = read(&test.name, &lines);
     error.into_failure(&test.name, test.scope.as_deref(), 0)
@@ -50,10 +58,19 @@ pub(super) fn has_own_error(name: &str, text: &str) -> bool {
 fn read(name: &str, texts: &[&str]) -> (TestError, bool) {
     let is_crash = |text: &&str| text.starts_with("panic: ") || text.starts_with("fatal error: ");
     // go-junit-report 1 drops the indentation that marks a test's own lines.
-    let indent =
-        |text: &&str| if regex!(r"^\S+\.go:\d+: ").is_match(text) { format!("    {text}") } else { (*text).to_owned() };
+    let indent = |text: &&str| {
+        if regex!(r"^\S+\.go:\d+: ").is_match(text) {
+            format!("    {text}")
+        } else {
+            (*text).to_owned()
+        }
+    };
     let indented: Vec<String> = texts.iter().map(indent).collect();
-    let lines: Vec<Line> = indented.iter().enumerate().map(|(index, text)| Line { index, text }).collect();
+    let lines: Vec<Line> = indented
+        .iter()
+        .enumerate()
+        .map(|(index, text)| Line { index, text })
+        .collect();
     match texts.iter().position(is_crash) {
         Some(start) => (TestError::of_crash(&lines[start..]), true),
         None => (TestError::read(name, &lines), false),

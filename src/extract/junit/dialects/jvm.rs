@@ -9,14 +9,21 @@ use crate::text::regex;
 pub(super) const SUREFIRE: Dialect = Dialect {
     runner: "surefire",
     repeats: Repeats::Invocations,
-    recognises: |placed| placed.suite.get("xsi:noNamespaceSchemaLocation").contains("/maven-"),
+    recognises: |placed| {
+        placed
+            .suite
+            .get("xsi:noNamespaceSchemaLocation")
+            .contains("/maven-")
+    },
     name,
     error,
 };
 
 /// TestNG's own reports, which lie beside Surefire's, end their timestamps with a zone's name.
 pub(super) const TESTNG: Dialect = Dialect {
-    recognises: |placed| is_in_class_suite(placed) && regex!(r" [A-Z]{3,4}$").is_match(placed.suite.get("timestamp")),
+    recognises: |placed| {
+        is_in_class_suite(placed) && regex!(r" [A-Z]{3,4}$").is_match(placed.suite.get("timestamp"))
+    },
     ..SUREFIRE
 };
 
@@ -28,15 +35,23 @@ pub(super) const GRADLE: Dialect = Dialect {
 };
 
 /// Gradle calls the first case of each parameterised method `[1] …`, so that different tests share a name.
-pub(super) const GRADLE_DISPLAY_NAME: Dialect =
-    Dialect { repeats: Repeats::OtherTests, recognises: is_gradle, ..GRADLE };
+pub(super) const GRADLE_DISPLAY_NAME: Dialect = Dialect {
+    repeats: Repeats::OtherTests,
+    recognises: is_gradle,
+    ..GRADLE
+};
 
 /// Surefire before it named its schema, or reports that a script has merged.
-pub(super) const PLAIN: Dialect = Dialect { repeats: Repeats::Unknown, recognises: is_in_class_suite, ..SUREFIRE };
+pub(super) const PLAIN: Dialect = Dialect {
+    repeats: Repeats::Unknown,
+    recognises: is_in_class_suite,
+    ..SUREFIRE
+};
 
 fn is_in_class_suite(placed: Placed) -> bool {
     let class = placed.class();
-    let is_in_suite = class == placed.suite_name() || class.split('$').next() == Some(placed.suite_name());
+    let is_in_suite =
+        class == placed.suite_name() || class.split('$').next() == Some(placed.suite_name());
     is_in_suite && regex!(r"^(?:[a-z_][\w$]*\.)+[A-Z][\w$]*$").is_match(class)
 }
 
@@ -49,9 +64,17 @@ fn name(placed: Placed) -> RawFailure {
     let method = if name == class { "" } else { name };
     // TestNG numbers a method's invocations, and retries move the numbers.
     let method = regex!(r"\(\d+\)$").replace(method, "");
-    RawFailure { name: java::test_name(class, &method), ..java::failure_in(&[], class) }
+    RawFailure {
+        name: java::test_name(class, &method),
+        ..java::failure_in(&[], class)
+    }
 }
 
 pub(super) fn error(placed: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
-    RawFailure { name: test.name, scope: test.scope, span: 0..0, ..java::failure_in(&faults.concat(), placed.class()) }
+    RawFailure {
+        name: test.name,
+        scope: test.scope,
+        span: 0..0,
+        ..java::failure_in(&faults.concat(), placed.class())
+    }
 }

@@ -59,7 +59,10 @@ pub(super) enum Repeats {
 
 impl Dialect {
     pub fn of(placed: Placed) -> &'static Self {
-        DIALECTS.iter().find(|dialect| (dialect.recognises)(placed)).unwrap_or(&other::UNKNOWN)
+        DIALECTS
+            .iter()
+            .find(|dialect| (dialect.recognises)(placed))
+            .unwrap_or(&other::UNKNOWN)
     }
 
     pub fn identify(&self, placed: Placed) -> RawFailure {
@@ -67,17 +70,30 @@ impl Dialect {
             return (self.name)(placed);
         }
         // An error of a whole suite, which stands for its tests.
-        let name = [placed.class(), placed.suite_name()].into_iter().find(|name| !name.is_empty());
-        RawFailure { failed_to_load: true, ..in_its_file(placed, name.unwrap_or("unnamed test").to_owned()) }
+        let name = [placed.class(), placed.suite_name()]
+            .into_iter()
+            .find(|name| !name.is_empty());
+        RawFailure {
+            failed_to_load: true,
+            ..in_its_file(placed, name.unwrap_or("unnamed test").to_owned())
+        }
     }
 
     /// The failure that the faults of one try describe, and the text that its span refers to.
     pub fn explain(&self, placed: Placed, faults: &[Fault]) -> (RawFailure, String) {
         let output = clean(&placed.case.output);
         let texts: Vec<String> = match faults {
-            [] => vec![clean(placed.case.skipped.as_ref().map_or("", |skipped| skipped.get("message")))],
+            [] => vec![clean(
+                placed
+                    .case
+                    .skipped
+                    .as_ref()
+                    .map_or("", |skipped| skipped.get("message")),
+            )],
             // nextest guesses which part of the output is the error, and its log shows all of it.
-            _ if self.runner == other::NEXTEST.runner && output.contains(" panicked at ") => vec![output.clone()],
+            _ if self.runner == other::NEXTEST.runner && output.contains(" panicked at ") => {
+                vec![output.clone()]
+            }
             _ => faults.iter().map(|fault| clean(fault.body())).collect(),
         };
         let lines: Vec<Vec<&str>> = texts.iter().map(|text| text.lines().collect()).collect();
@@ -100,10 +116,17 @@ impl Dialect {
         if self.runner == other::NEXTEST.runner && fault.tag.get("type") == "test timeout" {
             *message = "test timed out".to_owned();
         } else if says_nothing(message) {
-            *text = if text.contains(&headline) { text.clone() } else { format!("{headline}\n{text}") };
+            *text = if text.contains(&headline) {
+                text.clone()
+            } else {
+                format!("{headline}\n{text}")
+            };
             *message = headline;
         } else if is_apart && !text.contains(first_line(&headline)) {
-            (*message, *text) = (format!("{headline}\n{message}"), format!("{headline}\n{text}"));
+            (*message, *text) = (
+                format!("{headline}\n{message}"),
+                format!("{headline}\n{text}"),
+            );
         }
     }
 
@@ -114,16 +137,28 @@ impl Dialect {
 
 /// Words that any failure would have must not give different failures one fingerprint.
 fn says_nothing(message: &str) -> bool {
-    regex!(r"(?i)^(?:(?:test )?fail(?:ed|ure)|error|exited with error code \d+)?$").is_match(message.trim())
+    regex!(r"(?i)^(?:(?:test )?fail(?:ed|ure)|error|exited with error code \d+)?$")
+        .is_match(message.trim())
 }
 
 fn in_its_file(placed: Placed, name: String) -> RawFailure {
     let line = placed.case.tag.get("line").parse().ok();
-    RawFailure { name, file: placed.file().map(str::to_owned), line, ..RawFailure::default() }
+    RawFailure {
+        name,
+        file: placed.file().map(str::to_owned),
+        line,
+        ..RawFailure::default()
+    }
 }
 
 /// `outer` and `inner` joined, unless `inner` is already the whole name.
 fn qualified(outer: &str, separator: &str, inner: &str) -> String {
-    let is_whole = inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(separator));
-    if outer.is_empty() || is_whole { inner.to_owned() } else { format!("{outer}{separator}{inner}") }
+    let is_whole = inner
+        .strip_prefix(outer)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(separator));
+    if outer.is_empty() || is_whole {
+        inner.to_owned()
+    } else {
+        format!("{outer}{separator}{inner}")
+    }
 }

@@ -15,15 +15,32 @@ fn is_clean_pass(report: &TestReport) -> bool {
 }
 
 fn error_of(text: &[u8]) -> String {
-    read([b"<testcase name='adds'><failure>", text, b"</failure></testcase>"].concat()).findings.tests.remove(0).error
+    read(
+        [
+            b"<testcase name='adds'><failure>",
+            text,
+            b"</failure></testcase>",
+        ]
+        .concat(),
+    )
+    .findings
+    .tests
+    .remove(0)
+    .error
 }
 
 #[test]
 fn text_survives_whatever_a_test_printed() {
     for (text, error) in [
         (&b"a &lt; b &amp;&amp; c&#33;&#x21;"[..], "a < b && c!!"),
-        (b"a <![CDATA[<b> &lt; ]] [c]]]> d<!-- <e> -->", "a <b> &lt; ]] [c] d"),
-        (b"a < b & c &nope; &#xD800;&#99999999;", "a < b & c &nope; \u{fffd}\u{fffd}"),
+        (
+            b"a <![CDATA[<b> &lt; ]] [c]]]> d<!-- <e> -->",
+            "a <b> &lt; ]] [c] d",
+        ),
+        (
+            b"a < b & c &nope; &#xD800;&#99999999;",
+            "a < b & c &nope; \u{fffd}\u{fffd}",
+        ),
         (b"\x1b[31mred\x1b[0m &#27;[1mbold#x1B[0m\0&#0;", "red bold"),
         (b"caf\xe9", "caf\u{e9}"),
     ] {
@@ -33,56 +50,108 @@ fn text_survives_whatever_a_test_printed() {
 
 #[test]
 fn a_declared_entity_is_never_expanded() {
-    let doctype = r#"<!DOCTYPE a [<!ENTITY x "<testcase name='b'/>"><!ENTITY y SYSTEM "prices.txt">]>"#;
-    let report = read(format!("{doctype}<testcase name='adds'><failure>&x; &y;</failure></testcase>"));
-    assert_eq!((report.findings.tests[0].error.as_str(), report.passed.len()), ("&x; &y;", 0));
+    let doctype =
+        r#"<!DOCTYPE a [<!ENTITY x "<testcase name='b'/>"><!ENTITY y SYSTEM "prices.txt">]>"#;
+    let report = read(format!(
+        "{doctype}<testcase name='adds'><failure>&x; &y;</failure></testcase>"
+    ));
+    assert_eq!(
+        (report.findings.tests[0].error.as_str(), report.passed.len()),
+        ("&x; &y;", 0)
+    );
 }
 
 #[test]
 fn the_size_of_the_buffer_changes_nothing() {
-    let by_the_byte = read_junit(BufReader::with_capacity(1, FAILING.as_bytes()), &Patterns::default());
+    let by_the_byte = read_junit(
+        BufReader::with_capacity(1, FAILING.as_bytes()),
+        &Patterns::default(),
+    );
     assert_eq!(by_the_byte.unwrap(), read(FAILING));
 }
 
 #[test]
 fn other_xml_is_an_error_that_says_so() {
-    for xml in ["<coverage><line/></coverage>", "<phpunit><testsuites><testsuite name='a'/></testsuites></phpunit>"] {
+    for xml in [
+        "<coverage><line/></coverage>",
+        "<phpunit><testsuites><testsuite name='a'/></testsuites></phpunit>",
+    ] {
         let error = read_junit(xml.as_bytes(), &Patterns::default()).unwrap_err();
         assert!(error.to_string().contains("not a JUnit report"), "{error}");
     }
-    assert!(matches!(read_junit(&b""[..], &Patterns::default()), Err(JunitError::NoContent)));
+    assert!(matches!(
+        read_junit(&b""[..], &Patterns::default()),
+        Err(JunitError::NoContent)
+    ));
 }
 
 #[test]
 fn xml_is_told_from_a_log() {
-    assert!([FAILING, PASSING, "\u{feff}\n<run>\n<a>"].iter().all(|text| looks_like_xml(text.as_bytes())));
-    assert!(!["", "<stdin>:1: warning", "<<< FAILURE!", "ok"].iter().any(|text| looks_like_xml(text.as_bytes())));
+    assert!(
+        [FAILING, PASSING, "\u{feff}\n<run>\n<a>"]
+            .iter()
+            .all(|text| looks_like_xml(text.as_bytes()))
+    );
+    assert!(
+        !["", "<stdin>:1: warning", "<<< FAILURE!", "ok"]
+            .iter()
+            .any(|text| looks_like_xml(text.as_bytes()))
+    );
 }
 
 #[test]
 fn a_report_cut_anywhere_keeps_what_it_read_and_says_that_it_was_cut() {
     let past_the_failure = FAILING.find("<![CDATA[").unwrap();
     for end in 0..FAILING.len() {
-        let Ok(report) = read_junit(&FAILING.as_bytes()[..end], &Patterns::default()) else { continue };
-        assert!(report.findings.unaccounted.is_some() && !report.warnings.is_empty(), "{end}");
-        assert!(report.passed.iter().all(|test| test.name != "adds"), "{end}");
-        assert_eq!(report.findings.tests.len(), usize::from(end >= past_the_failure), "{end}");
+        let Ok(report) = read_junit(&FAILING.as_bytes()[..end], &Patterns::default()) else {
+            continue;
+        };
+        assert!(
+            report.findings.unaccounted.is_some() && !report.warnings.is_empty(),
+            "{end}"
+        );
+        assert!(
+            report.passed.iter().all(|test| test.name != "adds"),
+            "{end}"
+        );
+        assert_eq!(
+            report.findings.tests.len(),
+            usize::from(end >= past_the_failure),
+            "{end}"
+        );
     }
 }
 
 #[test]
 fn a_huge_attribute_or_text_is_shortened() {
     let filler = || repeat(b'x').take(2 << 20);
-    let start = b"<testsuite><testcase id='".chain(filler()).chain(&b"' name='adds'><failure>wrong total\n"[..]);
-    let xml = start.chain(filler()).chain(&b"</failure></testcase></testsuite>"[..]);
-    let findings = read_junit(BufReader::new(xml), &Patterns::default()).unwrap().findings;
-    assert_eq!((names(&findings.tests), &findings.unaccounted), (vec!["adds"], &None));
-    assert!(findings.tests[0].error.starts_with("wrong total") && findings.tests[0].error.len() < 3_000);
+    let start = b"<testsuite><testcase id='"
+        .chain(filler())
+        .chain(&b"' name='adds'><failure>wrong total\n"[..]);
+    let xml = start
+        .chain(filler())
+        .chain(&b"</failure></testcase></testsuite>"[..]);
+    let findings = read_junit(BufReader::new(xml), &Patterns::default())
+        .unwrap()
+        .findings;
+    assert_eq!(
+        (names(&findings.tests), &findings.unaccounted),
+        (vec!["adds"], &None)
+    );
+    assert!(
+        findings.tests[0].error.starts_with("wrong total") && findings.tests[0].error.len() < 3_000
+    );
 }
 
 #[test]
 fn nesting_past_the_limit_is_unaccounted() {
-    assert!(read("<testsuite>".repeat(100_000)).findings.unaccounted.unwrap().contains("nests"));
+    assert!(
+        read("<testsuite>".repeat(100_000))
+            .findings
+            .unaccounted
+            .unwrap()
+            .contains("nests")
+    );
 }
 
 fn mutated(mut bytes: Vec<u8>, edits: &[(Index, Option<u8>)]) -> Vec<u8> {
@@ -94,7 +163,13 @@ fn mutated(mut bytes: Vec<u8>, edits: &[(Index, Option<u8>)]) -> Vec<u8> {
 }
 
 fn edit() -> impl Strategy<Value = (Index, Option<u8>)> {
-    (any::<Index>(), prop::option::of(prop_oneof![any::<u8>(), prop::sample::select(&b"<>/'\"&]!-"[..])]))
+    (
+        any::<Index>(),
+        prop::option::of(prop_oneof![
+            any::<u8>(),
+            prop::sample::select(&b"<>/'\"&]!-"[..])
+        ]),
+    )
 }
 
 proptest! {

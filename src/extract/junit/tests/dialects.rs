@@ -4,23 +4,48 @@ use super::{names, read};
 use crate::extract::{Findings, Patterns, Scanner, TestFailure};
 
 fn log_and_report(tool: &str) -> (Findings, Findings) {
-    let file = |extension| std::fs::read(format!("{}/fixtures/junit/{tool}.{extension}", env!("CARGO_MANIFEST_DIR")));
-    (Scanner::scan(&file("log").unwrap(), &Patterns::default()), read(file("xml").unwrap()).findings)
+    let file = |extension| {
+        std::fs::read(format!(
+            "{}/fixtures/junit/{tool}.{extension}",
+            env!("CARGO_MANIFEST_DIR")
+        ))
+    };
+    (
+        Scanner::scan(&file("log").unwrap(), &Patterns::default()),
+        read(file("xml").unwrap()).findings,
+    )
 }
 
 #[test]
 fn the_log_and_the_report_of_a_run_agree() {
     let described = |tests: &[TestFailure]| {
-        let describe =
-            |it: &TestFailure| format!("{} {} {:?} {:?} {:?}", it.runner, it.id(), it.file, it.line, it.fingerprint);
+        let describe = |it: &TestFailure| {
+            format!(
+                "{} {} {:?} {:?} {:?}",
+                it.runner,
+                it.id(),
+                it.file,
+                it.line,
+                it.fingerprint
+            )
+        };
         let mut lines: Vec<_> = tests.iter().map(describe).collect();
         lines.sort();
         lines
     };
     for tool in ["jest", "mocha", "nextest", "playwright", "pytest", "vitest"] {
         let (log, report) = log_and_report(tool);
-        assert!(!log.tests.is_empty() && report.unaccounted.is_none(), "{tool}");
-        assert_eq!(described(&report.tests), described(&log.tests), "{:#?}\n{:#?}", report.tests, log.tests);
+        assert!(
+            !log.tests.is_empty() && report.unaccounted.is_none(),
+            "{tool}"
+        );
+        assert_eq!(
+            described(&report.tests),
+            described(&log.tests),
+            "{:#?}\n{:#?}",
+            report.tests,
+            log.tests
+        );
         assert_eq!(described(&report.retried), described(&log.retried));
     }
 }
@@ -42,10 +67,23 @@ fn each_dialect_names_a_test_alike_whether_it_passes_or_fails() {
         ("dotnet test", "", "name='Shop.dll'", "classname='Shop.CartTests' name='Adds(n: 1)'", "Shop.CartTests.Adds(n: 1)"),
     ];
     for (runner, root, suite, case, name) in dialects {
-        let with = |body| read(format!("<testsuites {root}><testsuite {suite}><testcase {case}>{body}</testcase>"));
-        let (failed, passed) = (with("<failure>wrong</failure>").findings.tests.remove(0), with("").passed.remove(0));
-        assert_eq!((failed.runner.as_str(), failed.name.as_str()), (runner, name));
-        assert_eq!((failed.name, failed.file, failed.scope), (passed.name, passed.file, passed.scope));
+        let with = |body| {
+            read(format!(
+                "<testsuites {root}><testsuite {suite}><testcase {case}>{body}</testcase>"
+            ))
+        };
+        let (failed, passed) = (
+            with("<failure>wrong</failure>").findings.tests.remove(0),
+            with("").passed.remove(0),
+        );
+        assert_eq!(
+            (failed.runner.as_str(), failed.name.as_str()),
+            (runner, name)
+        );
+        assert_eq!(
+            (failed.name, failed.file, failed.scope),
+            (passed.name, passed.file, passed.scope)
+        );
     }
 }
 
@@ -60,7 +98,18 @@ fn the_parent_of_a_go_subtest_is_listed_only_for_an_error_of_its_own() {
         .findings
     };
     let findings = with_parent("--- FAIL: TestAdds (0.00s)");
-    assert_eq!((names(&findings.tests), &findings.unaccounted), (vec!["TestAdds/twice"], &None));
-    assert_eq!((findings.tests[0].error.as_str(), findings.tests[0].line), ("got 3, want 4", Some(9)));
-    assert_eq!(with_parent("    cart_test.go:12: got 1, want 2").tests.len(), 2);
+    assert_eq!(
+        (names(&findings.tests), &findings.unaccounted),
+        (vec!["TestAdds/twice"], &None)
+    );
+    assert_eq!(
+        (findings.tests[0].error.as_str(), findings.tests[0].line),
+        ("got 3, want 4", Some(9))
+    );
+    assert_eq!(
+        with_parent("    cart_test.go:12: got 1, want 2")
+            .tests
+            .len(),
+        2
+    );
 }

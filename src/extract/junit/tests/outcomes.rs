@@ -15,7 +15,14 @@ fn cases_are_sorted_by_their_elements_and_their_status() {
         </testsuite></testsuite></run>"#,
     );
     assert_eq!(names(&report.findings.tests), ["d", "e", "f"]);
-    assert_eq!((report.passed.len(), report.skipped.len(), report.findings.tests_run), (1, 2, Some(4)));
+    assert_eq!(
+        (
+            report.passed.len(),
+            report.skipped.len(),
+            report.findings.tests_run
+        ),
+        (1, 2, Some(4))
+    );
     assert!(report.findings.excerpt.contains("e\nno till"));
 }
 
@@ -24,15 +31,20 @@ fn a_flaky_failure_is_a_retry_without_the_output_beside_it() {
     let xml = "<testcase name='adds'><flakyError><stackTrace>no till</stackTrace><system-out>socket hang up</system-out>\
                </flakyError></testcase>";
     let findings = read(xml).findings;
-    assert_eq!((findings.tests.len(), findings.retried[0].error.as_str()), (0, "no till"));
+    assert_eq!(
+        (findings.tests.len(), findings.retried[0].error.as_str()),
+        (0, "no till")
+    );
 }
 
 #[test]
 fn reruns_are_one_failure_and_a_symptom_on_one_excuses_no_other() {
-    let xml =
-        "<testcase name='adds'><failure>read ECONNRESET</failure><rerunFailure>wrong total</rerunFailure></testcase>";
+    let xml = "<testcase name='adds'><failure>read ECONNRESET</failure><rerunFailure>wrong total</rerunFailure></testcase>";
     let tests = read(xml).findings.tests;
-    assert_eq!((tests.len(), tests[0].error.as_str(), &tests[0].symptom), (1, "wrong total", &None));
+    assert_eq!(
+        (tests.len(), tests[0].error.as_str(), &tests[0].symptom),
+        (1, "wrong total", &None)
+    );
 }
 
 #[test]
@@ -46,7 +58,11 @@ fn only_a_pass_that_ends_a_run_of_failures_is_a_retry() {
         (&[FAILS, &FAILS.replace("total", "tax"), PASSES], 2, 0),
     ] {
         let report = read(format!("<testsuite>{}</testsuite>", cases.concat()));
-        let counts = (report.findings.tests.len(), report.findings.retried.len(), report.passed.len());
+        let counts = (
+            report.findings.tests.len(),
+            report.findings.retried.len(),
+            report.passed.len(),
+        );
         assert_eq!(counts, (failed, retried, 0), "{cases:?}");
     }
 }
@@ -54,32 +70,62 @@ fn only_a_pass_that_ends_a_run_of_failures_is_a_retry() {
 #[test]
 fn a_passing_namesake_is_no_retry() {
     let surefire = r#"xsi:noNamespaceSchemaLocation="https://maven.apache.org/surefire/maven-surefire-plugin/a.xsd""#;
-    let in_class = |case: &str| case.replace(r#"name="adds""#, r#"name="[1] 3" classname="org.shop.CartTest""#);
+    let in_class = |case: &str| {
+        case.replace(
+            r#"name="adds""#,
+            r#"name="[1] 3" classname="org.shop.CartTest""#,
+        )
+    };
     let gradle = r#"name="org.shop.CartTest" hostname="ci" timestamp="2026-01-01T00:00:00""#;
     for xml in [
-        format!("<testsuites name='jest tests'><testsuite>{FAILS}{PASSES}</testsuite></testsuites>"),
+        format!(
+            "<testsuites name='jest tests'><testsuite>{FAILS}{PASSES}</testsuite></testsuites>"
+        ),
         format!("<testsuite {surefire}>{FAILS}{PASSES}</testsuite>"),
-        format!("<testsuite {gradle}>{}{}</testsuite>", in_class(FAILS), in_class(PASSES)),
+        format!(
+            "<testsuite {gradle}>{}{}</testsuite>",
+            in_class(FAILS),
+            in_class(PASSES)
+        ),
         format!(
             "<testsuites><testsuite name='a'>{FAILS}</testsuite><testsuite name='b'>{PASSES}</testsuite></testsuites>"
         ),
         format!("{FAILING}\n{PASSING}"),
     ] {
         let findings = read(&xml).findings;
-        assert_eq!((findings.tests.len(), findings.retried.len(), findings.unaccounted), (1, 0, None), "{xml}");
+        assert_eq!(
+            (
+                findings.tests.len(),
+                findings.retried.len(),
+                findings.unaccounted
+            ),
+            (1, 0, None),
+            "{xml}"
+        );
     }
 }
 
 #[test]
 fn an_error_of_a_whole_suite_is_a_failure() {
-    let findings = read("<testsuite name='cart' errors='1'><error message='no database'/></testsuite>").findings;
-    assert_eq!((names(&findings.tests), findings.unaccounted.as_deref()), (vec!["cart"], None));
+    let findings =
+        read("<testsuite name='cart' errors='1'><error message='no database'/></testsuite>")
+            .findings;
+    assert_eq!(
+        (names(&findings.tests), findings.unaccounted.as_deref()),
+        (vec!["cart"], None)
+    );
 }
 
 #[test]
 fn failures_that_a_suite_counts_and_does_not_name_are_unaccounted() {
-    let findings = read(format!("<testsuite name='cart' failures='1' errors='1'>{FAILS}</testsuite>")).findings;
-    assert_eq!(findings.unaccounted.as_deref(), Some(r#"the suite "cart" counts 2 failures, and names 1"#));
+    let findings = read(format!(
+        "<testsuite name='cart' failures='1' errors='1'>{FAILS}</testsuite>"
+    ))
+    .findings;
+    assert_eq!(
+        findings.unaccounted.as_deref(),
+        Some(r#"the suite "cart" counts 2 failures, and names 1"#)
+    );
 }
 
 #[test]
@@ -95,9 +141,16 @@ fn the_message_attribute_adds_only_what_the_text_lacks() {
     for (failure, error) in [
         ("message='no till'>failed", "no till"),
         ("message='no till'>in aisle 3", "no till\nin aisle 3"),
-        ("message='Traceback (most recent call last):&#10;KeyError: 3'>", "KeyError: 3"),
+        (
+            "message='Traceback (most recent call last):&#10;KeyError: 3'>",
+            "KeyError: 3",
+        ),
     ] {
-        let tests = read(format!("<testcase name='adds'><failure {failure}</failure></testcase>")).findings.tests;
+        let tests = read(format!(
+            "<testcase name='adds'><failure {failure}</failure></testcase>"
+        ))
+        .findings
+        .tests;
         assert_eq!(tests[0].error, error);
     }
 }

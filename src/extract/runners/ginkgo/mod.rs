@@ -12,7 +12,14 @@ use crate::text::regex;
 
 pub(super) const RUNNER: Runner = Runner {
     name: "ginkgo",
-    markers: &[" Specs in ", "• Failure", "•! Panic", "• [FAILED]", "• [PANICKED]", "[FLAKEY TEST"],
+    markers: &[
+        " Specs in ",
+        "• Failure",
+        "•! Panic",
+        "• [FAILED]",
+        "• [PANICKED]",
+        "[FLAKEY TEST",
+    ],
     wraps: &["go-test"],
     parse,
 };
@@ -49,7 +56,11 @@ impl Suites {
             }
             if totals.as_ref().is_some_and(|totals| !totals.has_passed) {
                 let mut below = lines[index..].iter().take(MAX_LINES_TO_WRAPPER);
-                wrappers.extend(below.position(|line| line.starts_with("--- FAIL: ")).map(|offset| index + offset));
+                wrappers.extend(
+                    below
+                        .position(|line| line.starts_with("--- FAIL: "))
+                        .map(|offset| index + offset),
+                );
             }
             if is_start || totals.is_some() {
                 runs.push(std::mem::take(&mut suite).finish(totals));
@@ -58,19 +69,34 @@ impl Suites {
         }
         suite.read_block(lines, block_start..lines.len());
         runs.push(suite.finish(None));
-        Self { output: sum_of_runs(runs), wrappers }
+        Self {
+            output: sum_of_runs(runs),
+            wrappers,
+        }
     }
 
     /// Adds what else failed: plain Go tests, and packages that do not build.
     pub fn with_go_tests(mut self, lines: &[&str]) -> RunnerOutput {
         let go = go_test::parse(lines);
-        let unbuilt = lines.iter().filter(|line| line.starts_with("Failed to compile ")).count();
+        let unbuilt = lines
+            .iter()
+            .filter(|line| line.starts_with("Failed to compile "))
+            .count();
         let unnamed = go.counted.saturating_sub(go.failed.len()) + unbuilt;
         let is_wrapper = |test: &RawFailure| {
-            let results = self.wrappers.range(test.span.start..test.span.end.max(test.span.start));
-            results.take(1).any(|at| lines[*at].split(' ').nth(2) == Some(&test.name)) && test.message.is_empty()
+            let results = self
+                .wrappers
+                .range(test.span.start..test.span.end.max(test.span.start));
+            results
+                .take(1)
+                .any(|at| lines[*at].split(' ').nth(2) == Some(&test.name))
+                && test.message.is_empty()
         };
-        let plain: Vec<_> = go.failed.into_iter().filter(|test| !is_wrapper(test)).collect();
+        let plain: Vec<_> = go
+            .failed
+            .into_iter()
+            .filter(|test| !is_wrapper(test))
+            .collect();
         self.output.counted = self.output.counted.saturating_add(unnamed + plain.len());
         self.output.failed.extend(plain);
         self.output.unfinished |= go.unfinished;
@@ -94,14 +120,27 @@ struct Totals {
 impl Totals {
     /// `FAIL! -- 2 Passed | 4 Failed | 0 Pending | 0 Skipped`, or the ` SUCCESS! 1.2ms` of succinct output.
     fn on(line: &str) -> Option<Self> {
-        let has_passed = line.contains("SUCCESS! ") && regex!(r"(?:^SUCCESS! --| SUCCESS! \d)").is_match(line);
-        if !(has_passed || line.starts_with("FAIL! -") && (line.contains(" Passed | ") || line.contains("BeforeSuite")))
+        let has_passed =
+            line.contains("SUCCESS! ") && regex!(r"(?:^SUCCESS! --| SUCCESS! \d)").is_match(line);
+        if !(has_passed
+            || line.starts_with("FAIL! -")
+                && (line.contains(" Passed | ") || line.contains("BeforeSuite")))
         {
             return None;
         }
         let counts = regex!(r"(\d+) Passed \| (\d+) Failed").captures(line);
-        let count = |group: usize| counts.as_ref().and_then(|counts| counts[group].parse().ok()).unwrap_or(0);
-        Some(Self { has_passed, passed: count(1), failed: count(2), has_other_reason: line.starts_with("FAIL! - ") })
+        let count = |group: usize| {
+            counts
+                .as_ref()
+                .and_then(|counts| counts[group].parse().ok())
+                .unwrap_or(0)
+        };
+        Some(Self {
+            has_passed,
+            passed: count(1),
+            failed: count(2),
+            has_other_reason: line.starts_with("FAIL! - "),
+        })
     }
 }
 
@@ -117,44 +156,81 @@ struct Suite {
 
 impl Suite {
     fn read_block(&mut self, lines: &[&str], block: std::ops::Range<usize>) {
-        let Some(report) = report::read(lines, block) else { return };
+        let Some(report) = report::read(lines, block) else {
+            return;
+        };
         if report.verdict == Verdict::Flaked {
             return self.retried.push(report.failure);
         }
         self.has_attempts |= report.verdict == Verdict::AttemptFailed;
         let next = self.failed.len();
-        let position = *self.positions.entry((report.failure.name.clone(), report.declared)).or_insert(next);
+        let position = *self
+            .positions
+            .entry((report.failure.name.clone(), report.declared))
+            .or_insert(next);
         let Some((first, attempts)) = self.failed.get_mut(position) else {
             return self.failed.push((report.failure, 1));
         };
         *attempts += 1;
-        if first.message.len() < MAX_MERGED_BYTES && !mask(&first.message).contains(&mask(&report.failure.message)) {
+        if first.message.len() < MAX_MERGED_BYTES
+            && !mask(&first.message).contains(&mask(&report.failure.message))
+        {
             first.message = format!("{}\n{}", first.message, report.failure.message);
         }
     }
 
     fn finish(mut self, totals: Option<Totals>) -> RunnerOutput {
         let Some(totals) = totals else {
-            let failed: Vec<_> = self.failed.into_iter().map(|(failure, _)| failure).collect();
+            let failed: Vec<_> = self
+                .failed
+                .into_iter()
+                .map(|(failure, _)| failure)
+                .collect();
             let unfinished = self.has_started || !failed.is_empty();
-            return RunnerOutput { counted: failed.len(), failed, retried: self.retried, ran: None, unfinished };
+            return RunnerOutput {
+                counted: failed.len(),
+                failed,
+                retried: self.retried,
+                ran: None,
+                unfinished,
+            };
         };
         let is_node = |failure: &RawFailure| report::is_suite_node(&failure.name);
         // A spec that failed in the end used every attempt. Others are believed to have passed only if the totals agree.
-        let most = self.failed.iter().map(|(_, attempts)| *attempts).max().unwrap_or(0);
-        let used_all = self.failed.iter().filter(|(failure, attempts)| *attempts == most && !is_node(failure)).count();
+        let most = self
+            .failed
+            .iter()
+            .map(|(_, attempts)| *attempts)
+            .max()
+            .unwrap_or(0);
+        let used_all = self
+            .failed
+            .iter()
+            .filter(|(failure, attempts)| *attempts == most && !is_node(failure))
+            .count();
         let is_told_apart = self.has_attempts && used_all == totals.failed;
         let mut failed = Vec::new();
         for (failure, attempts) in self.failed {
-            let has_passed = totals.has_passed || (is_told_apart && attempts < most && !is_node(&failure));
-            (if has_passed { &mut self.retried } else { &mut failed }).push(failure);
+            let has_passed =
+                totals.has_passed || (is_told_apart && attempts < most && !is_node(&failure));
+            (if has_passed {
+                &mut self.retried
+            } else {
+                &mut failed
+            })
+            .push(failure);
         }
         // Ginkgo 1 counts every spec as failed when their setup fails.
-        let never_ran = failed.iter().any(|failure| is_node(failure) && failure.name.contains("BeforeSuite"));
+        let never_ran = failed
+            .iter()
+            .any(|failure| is_node(failure) && failure.name.contains("BeforeSuite"));
         let specs = if never_ran { 0 } else { totals.failed };
-        let counted = specs.saturating_add(failed.iter().filter(|failure| is_node(failure)).count());
+        let counted =
+            specs.saturating_add(failed.iter().filter(|failure| is_node(failure)).count());
         RunnerOutput {
-            counted: counted.max(failed.len()).max(usize::from(!totals.has_passed)),
+            counted: counted
+                .max(failed.len())
+                .max(usize::from(!totals.has_passed)),
             ran: Some(totals.passed.saturating_add(specs)),
             unfinished: totals.has_other_reason,
             retried: self.retried,
@@ -176,13 +252,20 @@ mod tests {
     #[test]
     fn a_suite_that_is_interrupted_or_has_no_totals_is_unfinished() {
         assert!(!parse_with("FAIL! -- 0 Passed | 1 Failed | 0 Pending | 3 Skipped").unfinished);
-        assert!(parse_with("FAIL! - Suite Timeout Elapsed -- 0 Passed | 1 Failed | 0 Pending | 3 Skipped").unfinished);
+        assert!(
+            parse_with(
+                "FAIL! - Suite Timeout Elapsed -- 0 Passed | 1 Failed | 0 Pending | 3 Skipped"
+            )
+            .unfinished
+        );
         assert!(parse_with("").unfinished);
     }
 
     #[test]
     fn a_suite_that_does_not_compile_is_counted_beside_a_failed_spec() {
-        let output = parse_with("FAIL! -- 0 Passed | 1 Failed | 0 Pending | 0 Skipped\nFailed to compile stock:");
+        let output = parse_with(
+            "FAIL! -- 0 Passed | 1 Failed | 0 Pending | 0 Skipped\nFailed to compile stock:",
+        );
         assert_eq!((output.failed.len(), output.counted), (1, 2));
     }
 }

@@ -28,7 +28,10 @@ pub(super) struct Report {
 
 pub(super) fn read(lines: &[&str], range: Range<usize>) -> Option<Report> {
     let block = lines.get(range.clone())?;
-    let (at, verdict) = block.iter().enumerate().find_map(|(at, line)| Some((at, verdict(line)?)))?;
+    let (at, verdict) = block
+        .iter()
+        .enumerate()
+        .find_map(|(at, line)| Some((at, verdict(line)?)))?;
     // With `-v`, a spec that passes is named only before it runs.
     let (heading, body) = match Heading::read(&block[at + 1..]) {
         Some(found) => found,
@@ -40,7 +43,9 @@ pub(super) fn read(lines: &[&str], range: Range<usize>) -> Option<Report> {
         _ => version_2_error(after_captured_output(body)).or_else(|| version_2_error(block)),
     };
     let (message, frames) = error.unwrap_or_default();
-    let failed_at = frames.iter().find(|frame| frame.file == heading.declared.file);
+    let failed_at = frames
+        .iter()
+        .find(|frame| frame.file == heading.declared.file);
     Some(Report {
         verdict,
         declared: format!("{}:{:?}", heading.declared.file, heading.declared.line),
@@ -50,7 +55,11 @@ pub(super) fn read(lines: &[&str], range: Range<usize>) -> Option<Report> {
             file: Some(heading.declared.file),
             message: shorten(&message, MAX_MESSAGE_BYTES),
             frames,
-            span: range.start + at..range.start + at + 1 + block[at + 1..].split(|line| is_summary(line)).next()?.len(),
+            span: range.start + at
+                ..range.start
+                    + at
+                    + 1
+                    + block[at + 1..].split(|line| is_summary(line)).next()?.len(),
             ..RawFailure::default()
         },
     })
@@ -64,11 +73,14 @@ fn verdict(line: &str) -> Option<Verdict> {
     if !line.contains(" seconds]") {
         return None;
     }
-    let version_1 =
-        regex!(r"(?:•(?: Failure|! Panic|\.\.\. Timeout)[\w ()]*|^(?:Failure|Panic|Timeout)) \[[\d.]+ seconds\]$");
+    let version_1 = regex!(
+        r"(?:•(?: Failure|! Panic|\.\.\. Timeout)[\w ()]*|^(?:Failure|Panic|Timeout)) \[[\d.]+ seconds\]$"
+    );
     if line.contains("[FLAKEY TEST") {
         Some(Verdict::Flaked)
-    } else if regex!(r"^(?:•+!?|\[.*\]) \[(?:FAILED|PANICKED|TIMEDOUT|INTERRUPTED|ABORTED)!?\]").is_match(line) {
+    } else if regex!(r"^(?:•+!?|\[.*\]) \[(?:FAILED|PANICKED|TIMEDOUT|INTERRUPTED|ABORTED)!?\]")
+        .is_match(line)
+    {
         Some(Verdict::Failed)
     } else {
         version_1.is_match(line).then_some(Verdict::AttemptFailed)
@@ -107,49 +119,93 @@ impl Heading {
         let text = names.join(" ");
         // Ginkgo 1 prints `[BeforeSuite] BeforeSuite`.
         let text = regex!(r"^(\[\w+Suite\]) \w+Suite$").replace(&text, "$1");
-        let name = node.replace_all(&text, "").split_whitespace().collect::<Vec<_>>().join(" ");
-        Some((Self { name, declared: declared? }, rest))
+        let name = node
+            .replace_all(&text, "")
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        Some((
+            Self {
+                name,
+                declared: declared?,
+            },
+            rest,
+        ))
     }
 }
 
 /// `/shop/cart_test.go:12`, perhaps after its node's type and before a time.
 fn place(line: &str) -> Option<Frame> {
-    let found = regex!(r"^\s*(?:In \[.*\] at: |\[[\w ()]+\] )?(\S+\.go):(\d+)(?: @ .*)?$").captures(line)?;
-    Some(Frame { function: None, file: found[1].to_owned(), line: found[2].parse().ok() })
+    let found = regex!(r"^\s*(?:In \[.*\] at: |\[[\w ()]+\] )?(\S+\.go):(\d+)(?: @ .*)?$")
+        .captures(line)?;
+    Some(Frame {
+        function: None,
+        file: found[1].to_owned(),
+        line: found[2].parse().ok(),
+    })
 }
 
 fn after_captured_output<'a, 'b>(body: &'b [&'a str]) -> &'b [&'a str] {
-    let is_end = |line: &&str| regex!(r"^\s*<< (?:Timeline|Captured|End |Report Entries)").is_match(line);
+    let is_end =
+        |line: &&str| regex!(r"^\s*<< (?:Timeline|Captured|End |Report Entries)").is_match(line);
     body.rsplit(is_end).next().unwrap_or_default()
 }
 
 /// The message, and then its place.
 fn version_1_error(body: &[&str]) -> (String, Vec<Frame>) {
-    let end = body.iter().position(|line| place(line).is_some()).unwrap_or(body.len());
+    let end = body
+        .iter()
+        .position(|line| place(line).is_some())
+        .unwrap_or(body.len());
     (message(body[..end].iter().copied()), frames(&body[end..]))
 }
 
 /// The message, `In [It] at: place`, and then what a panic was raised with.
 fn version_2_error(body: &[&str]) -> Option<(String, Vec<Frame>)> {
-    let end = body.iter().position(|line| line.trim_start().starts_with("In [") && place(line).is_some())?;
+    let end = body
+        .iter()
+        .position(|line| line.trim_start().starts_with("In [") && place(line).is_some())?;
     let state = regex!(r"^\s*\[(?:FAILED|PANICKED|TIMEDOUT|INTERRUPTED|ABORTED)\] ?");
-    let start = body[..end].iter().rposition(|line| state.is_match(line)).unwrap_or(0);
-    let texts = body[start..end].iter().map(|line| state.find(line).map_or(*line, |state| &line[state.end()..]));
+    let start = body[..end]
+        .iter()
+        .rposition(|line| state.is_match(line))
+        .unwrap_or(0);
+    let texts = body[start..end]
+        .iter()
+        .map(|line| state.find(line).map_or(*line, |state| &line[state.end()..]));
     let texts = texts.filter(|text| !text.starts_with("Failure recorded during attempt "));
-    let has_panicked = body[start..end].iter().any(|line| line.ends_with("Test Panicked"));
-    let value = body[end + 1..].iter().copied().take_while(|line| has_panicked && line.trim() != STACK_HEADING);
+    let has_panicked = body[start..end]
+        .iter()
+        .any(|line| line.ends_with("Test Panicked"));
+    let value = body[end + 1..]
+        .iter()
+        .copied()
+        .take_while(|line| has_panicked && line.trim() != STACK_HEADING);
     Some((message(texts.chain(value)), frames(&body[end..])))
 }
 
 fn message<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    lines.map(str::trim).filter(|line| !line.is_empty()).take(MAX_MESSAGE_LINES).collect::<Vec<_>>().join("\n")
+    lines
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .take(MAX_MESSAGE_LINES)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The place on the first line, or for a panic, whose place is in Go's runtime, the stack below it.
 fn frames(lines: &[&str]) -> Vec<Frame> {
-    let Some(place) = lines.first().and_then(|line| place(line)) else { return Vec::new() };
+    let Some(place) = lines.first().and_then(|line| place(line)) else {
+        return Vec::new();
+    };
     if !place.file.contains("/src/runtime/") {
         return vec![place];
     }
-    trace::frames(&lines.iter().enumerate().map(|(index, text)| Line { index, text }).collect::<Vec<_>>())
+    trace::frames(
+        &lines
+            .iter()
+            .enumerate()
+            .map(|(index, text)| Line { index, text })
+            .collect::<Vec<_>>(),
+    )
 }

@@ -40,8 +40,13 @@ impl TestError {
         Self {
             message: shorten(&texts.join("\n"), MAX_MESSAGE_BYTES),
             frames: errors.iter().flat_map(|entry| entry.frames()).collect(),
-            span: errors.first().zip(errors.last()).map(|(first, last)| first.index..last.end()),
-            has_assertion: errors.iter().any(|entry| matches!(entry.kind, Kind::Testify | Kind::Assertion)),
+            span: errors
+                .first()
+                .zip(errors.last())
+                .map(|(first, last)| first.index..last.end()),
+            has_assertion: errors
+                .iter()
+                .any(|entry| matches!(entry.kind, Kind::Testify | Kind::Assertion)),
         }
     }
 
@@ -58,18 +63,39 @@ impl TestError {
             .iter()
             .take_while(is_message)
             .take(MAX_ENTRY_LINES)
-            .map(|line| line.text.trim().trim_end_matches(" [recovered]").trim_end_matches(" [recovered, repanicked]"))
+            .map(|line| {
+                line.text
+                    .trim()
+                    .trim_end_matches(" [recovered]")
+                    .trim_end_matches(" [recovered, repanicked]")
+            })
             .collect();
         // Before Go 1.25, a test's panic is printed twice.
         texts.dedup();
-        let frames = trace::goroutines(lines).next().map(trace::frames).unwrap_or_default();
+        let frames = trace::goroutines(lines)
+            .next()
+            .map(trace::frames)
+            .unwrap_or_default();
         let message = shorten(&texts.join("\n"), MAX_MESSAGE_BYTES);
-        Self { message, frames, span: span_of(lines), has_assertion: false }
+        Self {
+            message,
+            frames,
+            span: span_of(lines),
+            has_assertion: false,
+        }
     }
 
     fn verbatim(lines: &[Line]) -> Self {
-        let texts: Vec<&str> = lines.iter().take(MAX_ENTRY_LINES).map(|line| line.text).collect();
-        Self { message: shorten(&texts.join("\n"), MAX_MESSAGE_BYTES), span: span_of(lines), ..Self::default() }
+        let texts: Vec<&str> = lines
+            .iter()
+            .take(MAX_ENTRY_LINES)
+            .map(|line| line.text)
+            .collect();
+        Self {
+            message: shorten(&texts.join("\n"), MAX_MESSAGE_BYTES),
+            span: span_of(lines),
+            ..Self::default()
+        }
     }
 
     pub fn is_race(&self) -> bool {
@@ -81,9 +107,16 @@ impl TestError {
         for frame in &mut self.frames {
             frame.file = locate(&frame.file, package);
         }
-        let outermost =
-            self.frames.iter().rev().find(|frame| frame.file.ends_with("_test.go") && frame.is_in_project());
-        let own = outermost.and_then(|outermost| self.frames.iter().find(|frame| frame.file == outermost.file));
+        let outermost = self
+            .frames
+            .iter()
+            .rev()
+            .find(|frame| frame.file.ends_with("_test.go") && frame.is_in_project());
+        let own = outermost.and_then(|outermost| {
+            self.frames
+                .iter()
+                .find(|frame| frame.file == outermost.file)
+        });
         let span = self.span.unwrap_or(verdict..verdict + 1);
         // Other tests' output can lie between a parallel test's error and its result.
         let is_near = span.start.abs_diff(verdict).min(span.end.abs_diff(verdict)) <= 5;
@@ -93,7 +126,11 @@ impl TestError {
             line: own.and_then(|frame| frame.line),
             scope: package.map(str::to_owned),
             message: self.message,
-            span: if is_near { span.start.min(verdict)..span.end.max(verdict + 1) } else { span },
+            span: if is_near {
+                span.start.min(verdict)..span.end.max(verdict + 1)
+            } else {
+                span
+            },
             frames: self.frames,
             failed_to_load: false,
         }
@@ -106,14 +143,20 @@ fn span_of(lines: &[Line]) -> Option<Range<usize>> {
 
 /// The repository's path for `file`, which may be a bare name, or start with its module's path under `-trimpath`.
 fn locate(file: &str, package: Option<&str>) -> String {
-    let Some(package) = package.filter(|package| *package != "command-line-arguments") else { return file.to_owned() };
+    let Some(package) = package.filter(|package| *package != "command-line-arguments") else {
+        return file.to_owned();
+    };
     let module = regex!(concat!(
         r"^(?:(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org|golang\.org)/[^/]+/[^/]+|[^/]+\.[^/]+/[^/]+|[^/]+)",
         r"(?:/v(?:[2-9]|[1-9]\d))?/",
     ));
     let folder = format!("{package}/");
     let prefix = module.find(&folder).map_or("", |prefix| prefix.as_str());
-    let path = if file.contains('/') { file.to_owned() } else { format!("{folder}{file}") };
+    let path = if file.contains('/') {
+        file.to_owned()
+    } else {
+        format!("{folder}{file}")
+    };
     path.strip_prefix(prefix).unwrap_or(&path).to_owned()
 }
 
@@ -150,25 +193,52 @@ fn entries<'a, 'b>(mut lines: &'b [Line<'a>]) -> Vec<Entry<'a, 'b>> {
         lines = later;
         // Go 1.14 puts the test's name first.
         let heading = regex!(r"^\s+(?:Test\S*: )?((?:[A-Za-z]:)?[^\s:]+\.\w+):(\d+):(?: |$)");
-        let Some(found) = heading.captures(first.text) else { continue };
-        let (Some(whole), Some(file)) = (found.get(0), found.get(1)) else { continue };
+        let Some(found) = heading.captures(first.text) else {
+            continue;
+        };
+        let (Some(whole), Some(file)) = (found.get(0), found.get(1)) else {
+            continue;
+        };
         let depth = indentation(first.text);
-        let length = later.iter().take_while(|line| line.text.is_empty() || indentation(line.text) > depth).count();
+        let length = later
+            .iter()
+            .take_while(|line| line.text.is_empty() || indentation(line.text) > depth)
+            .count();
         let (rest, after) = later.split_at(length);
         lines = after;
         let (text, kind) = describe(&first.text[whole.end()..], rest);
-        entries.push(Entry { index: first.index, file: file.as_str(), line: found[2].parse().ok(), rest, text, kind });
+        entries.push(Entry {
+            index: first.index,
+            file: file.as_str(),
+            line: found[2].parse().ok(),
+            rest,
+            text,
+            kind,
+        });
     }
     entries
 }
 
 fn describe(first: &str, rest: &[Line]) -> (String, Kind) {
-    let later = rest.iter().map(|line| line.text.trim()).filter(|text| !text.is_empty());
-    if later.clone().next().is_some_and(|text| text.starts_with("Error Trace:")) {
+    let later = rest
+        .iter()
+        .map(|line| line.text.trim())
+        .filter(|text| !text.is_empty());
+    if later
+        .clone()
+        .next()
+        .is_some_and(|text| text.starts_with("Error Trace:"))
+    {
         return (testify_message(later), Kind::Testify);
     }
-    let is_message = |text: &&str| !trace::starts_goroutine(text) && !text.starts_with("Failing input written to ");
-    let texts: Vec<&str> = [first].into_iter().chain(later.take_while(is_message)).take(MAX_ENTRY_LINES).collect();
+    let is_message = |text: &&str| {
+        !trace::starts_goroutine(text) && !text.starts_with("Failing input written to ")
+    };
+    let texts: Vec<&str> = [first]
+        .into_iter()
+        .chain(later.take_while(is_message))
+        .take(MAX_ENTRY_LINES)
+        .collect();
     let text = texts.join("\n").trim().to_owned();
     let kind = kind_of(&text);
     (text, kind)
@@ -176,9 +246,20 @@ fn describe(first: &str, rest: &[Line]) -> (String, Kind) {
 
 /// The `Error:` and `Messages:` fields of a testify block.
 fn testify_message<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    let fields = lines.skip_while(|text| !text.starts_with("Error:")).filter(|text| !text.starts_with("Test:  "));
-    let value = |text: &'a str| text.strip_prefix("Error:").or(text.strip_prefix("Messages:")).unwrap_or(text).trim();
-    fields.map(value).take(MAX_ENTRY_LINES).collect::<Vec<_>>().join("\n")
+    let fields = lines
+        .skip_while(|text| !text.starts_with("Error:"))
+        .filter(|text| !text.starts_with("Test:  "));
+    let value = |text: &'a str| {
+        text.strip_prefix("Error:")
+            .or(text.strip_prefix("Messages:"))
+            .unwrap_or(text)
+            .trim()
+    };
+    fields
+        .map(value)
+        .take(MAX_ENTRY_LINES)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn kind_of(text: &str) -> Kind {
@@ -195,12 +276,17 @@ fn kind_of(text: &str) -> Kind {
     let is_record = regex!(
         r#"^(?:\[?\d{4}[-/]\d\d[-/]\d\d[T ]|\{?"?(?:time|level|ts)"?[=:]|\[?(?:TRACE|DEBUG|INFO|WARN(?:ING)?)\b)"#
     );
-    let is_tidying = regex!(r"(?i)^(?:stopping|stopped|cleaning|closing|shutting|tearing|terminating|removing) [^:]*$");
-    let compares = regex!(r"(?i)\b(?:want(?:ed|s)?|expect(?:ed|ing)?|mismatch|should|assertion failed)\b");
+    let is_tidying = regex!(
+        r"(?i)^(?:stopping|stopped|cleaning|closing|shutting|tearing|terminating|removing) [^:]*$"
+    );
+    let compares =
+        regex!(r"(?i)\b(?:want(?:ed|s)?|expect(?:ed|ing)?|mismatch|should|assertion failed)\b");
     let complains = regex!(
         r"(?i)fail|\berr|\bnot\b|n't\b|cannot|unable|unexpected|invalid|wrong|missing|\bgot\b|panic|race detected"
     );
-    if (is_transient && went_on.is_match(text) && !is_final.is_match(text)) || is_record.is_match(text) {
+    if (is_transient && went_on.is_match(text) && !is_final.is_match(text))
+        || is_record.is_match(text)
+    {
         Kind::Noise
     } else if compares.is_match(text) && !went_on.is_match(text) {
         Kind::Assertion
@@ -219,7 +305,9 @@ fn errors_among<'e, 'a, 'b>(entries: &'e [Entry<'a, 'b>]) -> Vec<&'e Entry<'a, '
     let has = |kind| entries.iter().any(|entry| entry.kind == kind);
     let (has_testify, has_assertion) = (has(Kind::Testify), has(Kind::Assertion));
     // `t.Fatal` ends a test, so the last entry is the likeliest error.
-    let Some(last) = entries.iter().rfind(|entry| entry.kind != Kind::Noise) else { return Vec::new() };
+    let Some(last) = entries.iter().rfind(|entry| entry.kind != Kind::Noise) else {
+        return Vec::new();
+    };
     let is_error = |entry: &&Entry| match entry.kind {
         Kind::Testify | Kind::Assertion => true,
         Kind::Complaint => !has_testify || entry.index == last.index || entry.text == RACE_DETECTED,
@@ -243,19 +331,37 @@ impl Entry<'_, '_> {
 
     fn frames(&self) -> Vec<Frame> {
         let traced = if self.kind == Kind::Testify {
-            self.rest.iter().map_while(|line| testify_frame(line.text)).take(MAX_ENTRY_LINES).collect()
+            self.rest
+                .iter()
+                .map_while(|line| testify_frame(line.text))
+                .take(MAX_ENTRY_LINES)
+                .collect()
         } else {
-            trace::goroutines(self.rest).next().map(trace::frames).unwrap_or_default()
+            trace::goroutines(self.rest)
+                .next()
+                .map(trace::frames)
+                .unwrap_or_default()
         };
         // Only a test file is sure to be in the package's folder: a bare `logger.go` may be a dependency's.
         if traced.is_empty() && (self.file.ends_with("_test.go") || self.file.contains('/')) {
-            return vec![Frame { function: None, file: self.file.to_owned(), line: self.line }];
+            return vec![Frame {
+                function: None,
+                file: self.file.to_owned(),
+                line: self.line,
+            }];
         }
-        traced.into_iter().filter(|frame| frame.file.contains('/') || frame.file.ends_with("_test.go")).collect()
+        traced
+            .into_iter()
+            .filter(|frame| frame.file.contains('/') || frame.file.ends_with("_test.go"))
+            .collect()
     }
 }
 
 fn testify_frame(text: &str) -> Option<Frame> {
     let found = regex!(r"^\s*(?:Error Trace:\s*)?(\S+\.(?:go|s)):(\d+)$").captures(text)?;
-    Some(Frame { function: None, file: found[1].to_owned(), line: found[2].parse().ok() })
+    Some(Frame {
+        function: None,
+        file: found[1].to_owned(),
+        line: found[2].parse().ok(),
+    })
 }

@@ -92,7 +92,9 @@ impl<'a> Package<'a> {
     }
 
     fn read_result(&mut self, line: Line<'a>) -> bool {
-        let Some((name, has_failed)) = result_line(line.text) else { return false };
+        let Some((name, has_failed)) = result_line(line.text) else {
+            return false;
+        };
         let depth = indentation(line.text);
         self.close_results(depth);
         let is_quoted = match self.open.last() {
@@ -110,12 +112,22 @@ impl<'a> Package<'a> {
             Some(parent) if parent.name == name => parent.position_in_failed,
             _ if has_failed => {
                 let race = std::mem::take(&mut self.race);
-                self.failed.push(FailedTest { name, depth, verdict: line.index, lines, race });
+                self.failed.push(FailedTest {
+                    name,
+                    depth,
+                    verdict: line.index,
+                    lines,
+                    race,
+                });
                 Some(self.failed.len() - 1)
             }
             _ => None,
         };
-        self.open.push(OpenResult { name, depth, position_in_failed });
+        self.open.push(OpenResult {
+            name,
+            depth,
+            position_in_failed,
+        });
         true
     }
 
@@ -133,15 +145,27 @@ impl<'a> Package<'a> {
             self.crash.push(line);
             return;
         }
-        if text == "WARNING: DATA RACE" || self.race.last().is_some_and(|last| !last.text.starts_with("======")) {
+        if text == "WARNING: DATA RACE"
+            || self
+                .race
+                .last()
+                .is_some_and(|last| !last.text.starts_with("======"))
+        {
             self.race.push(line);
         }
         // An example's output follows its result without indentation.
-        if !text.is_empty() && !self.open.last().is_some_and(|result| result.name.starts_with("Example")) {
+        if !text.is_empty()
+            && !self
+                .open
+                .last()
+                .is_some_and(|result| result.name.starts_with("Example"))
+        {
             self.close_results(indentation(text));
         }
         let owner = match self.open.last() {
-            Some(result) => result.position_in_failed.map(|position| &mut self.failed[position].lines),
+            Some(result) => result
+                .position_in_failed
+                .map(|position| &mut self.failed[position].lines),
             None => self.current.and_then(|name| self.running.get_mut(name)),
         };
         if let Some(lines) = owner {
@@ -155,10 +179,16 @@ impl<'a> Package<'a> {
             self.failed.truncate(self.confirmed);
             self.crash.clear();
         }
-        let timed_out = self.crash.first().is_some_and(|line| line.text.starts_with(TIMED_OUT));
+        let timed_out = self
+            .crash
+            .first()
+            .is_some_and(|line| line.text.starts_with(TIMED_OUT));
         let ran = self.current.map(|_| self.results);
         if ending != Ending::Failed && self.failed.is_empty() && !timed_out {
-            return PackageResult { ran, ..PackageResult::default() };
+            return PackageResult {
+                ran,
+                ..PackageResult::default()
+            };
         }
         let died = ending != Ending::Passed && !self.has_summary;
         let (mut errors, parent_has_error) = self.leaf_errors();
@@ -169,7 +199,10 @@ impl<'a> Package<'a> {
         }
         PackageResult {
             has_unlisted_failure: parent_has_error || errors.is_empty(),
-            failed: errors.into_iter().map(|(name, verdict, error)| error.into_failure(&name, path, verdict)).collect(),
+            failed: errors
+                .into_iter()
+                .map(|(name, verdict, error)| error.into_failure(&name, path, verdict))
+                .collect(),
             died,
             ran,
         }
@@ -177,24 +210,47 @@ impl<'a> Package<'a> {
 
     /// The errors of the failed tests that have no failed subtest, and whether any other has an error of its own.
     fn leaf_errors(&self) -> (Vec<NamedError>, bool) {
-        let depths: BTreeMap<&str, usize> = self.failed.iter().map(|test| (test.name, test.depth)).collect();
-        let (parents, leaves): (Vec<_>, Vec<_>) = self.failed.iter().partition(|test| is_parent(test.name, &depths));
-        let mut parent_errors: HashMap<&str, TestError> =
-            parents.iter().map(|test| (test.name, test.error())).collect();
+        let depths: BTreeMap<&str, usize> = self
+            .failed
+            .iter()
+            .map(|test| (test.name, test.depth))
+            .collect();
+        let (parents, leaves): (Vec<_>, Vec<_>) = self
+            .failed
+            .iter()
+            .partition(|test| is_parent(test.name, &depths));
+        let mut parent_errors: HashMap<&str, TestError> = parents
+            .iter()
+            .map(|test| (test.name, test.error()))
+            .collect();
         let errors = leaves.iter().map(|test| {
             let own = test.error();
-            let parent = test.name.rsplit_once('/').filter(|_| own.message.contains(BLAMES_PARENT));
-            let error = parent.and_then(|(parent, _)| parent_errors.remove(parent)).unwrap_or(own);
+            let parent = test
+                .name
+                .rsplit_once('/')
+                .filter(|_| own.message.contains(BLAMES_PARENT));
+            let error = parent
+                .and_then(|(parent, _)| parent_errors.remove(parent))
+                .unwrap_or(own);
             (test.name.to_owned(), test.verdict, error)
         });
-        (errors.collect(), parent_errors.values().any(|error| error.has_assertion))
+        (
+            errors.collect(),
+            parent_errors.values().any(|error| error.has_assertion),
+        )
     }
 
     /// A test that panics gets its result first. A panic in another goroutine leaves only its trace to go by.
     fn blame_crash(&self, errors: &mut Vec<NamedError>) {
-        let Some(first) = self.crash.first() else { return };
+        let Some(first) = self.crash.first() else {
+            return;
+        };
         let mut crash = TestError::of_crash(&self.crash);
-        let was_recovered = self.crash.iter().take(20).any(|line| line.text.contains(" [recovered"));
+        let was_recovered = self
+            .crash
+            .iter()
+            .take(20)
+            .any(|line| line.text.contains(" [recovered"));
         match errors.last_mut() {
             Some((_, _, error)) if was_recovered => {
                 if error.has_assertion {
@@ -211,27 +267,54 @@ impl<'a> Package<'a> {
     }
 
     fn timed_out_tests(&self) -> Vec<NamedError> {
-        let Some(first) = self.crash.first() else { return Vec::new() };
+        let Some(first) = self.crash.first() else {
+            return Vec::new();
+        };
         let mut stacks = BTreeMap::new();
-        let is_paused = |lines: &[Line]| lines.iter().any(|line| line.text.starts_with("testing.(*T).Parallel("));
-        let is_test = |lines: &[Line]| lines.iter().any(|line| line.text.starts_with("testing.tRunner("));
-        for lines in trace::goroutines(&self.crash).filter(|lines| is_test(lines) && !is_paused(lines)) {
+        let is_paused = |lines: &[Line]| {
+            lines
+                .iter()
+                .any(|line| line.text.starts_with("testing.(*T).Parallel("))
+        };
+        let is_test = |lines: &[Line]| {
+            lines
+                .iter()
+                .any(|line| line.text.starts_with("testing.tRunner("))
+        };
+        for lines in
+            trace::goroutines(&self.crash).filter(|lines| is_test(lines) && !is_paused(lines))
+        {
             let frames = trace::frames(lines);
             if let Some(name) = trace::test_function(&frames).map(str::to_owned) {
                 stacks.insert(name, frames);
             }
         }
-        let listed = self.crash.iter().skip(1).take_while(|line| line.text.starts_with(['\t', ' ', 'r']));
-        let mut names: BTreeMap<&str, usize> =
-            listed.filter_map(|line| Some((line.text.trim().split_once(" (")?.0, 0))).collect();
+        let listed = self
+            .crash
+            .iter()
+            .skip(1)
+            .take_while(|line| line.text.starts_with(['\t', ' ', 'r']));
+        let mut names: BTreeMap<&str, usize> = listed
+            .filter_map(|line| Some((line.text.trim().split_once(" (")?.0, 0)))
+            .collect();
         if names.is_empty() {
             // Before Go 1.20, there is no list of running tests.
             names = stacks.keys().map(|name| (name.as_str(), 0)).collect();
         }
         let error = |name: &str| TestError {
             message: first.text.to_owned(),
-            frames: name.split('/').next().and_then(|test| stacks.get(test)).cloned().unwrap_or_default(),
-            span: self.crash.iter().take(20).next_back().map(|last| first.index..last.index + 1),
+            frames: name
+                .split('/')
+                .next()
+                .and_then(|test| stacks.get(test))
+                .cloned()
+                .unwrap_or_default(),
+            span: self
+                .crash
+                .iter()
+                .take(20)
+                .next_back()
+                .map(|last| first.index..last.index + 1),
             has_assertion: false,
         };
         names
@@ -259,8 +342,12 @@ impl FailedTest<'_> {
 /// A subtest's own name can hold a slash, so `a/b` is beside `a`, not under it, if it is indented alike.
 fn is_parent(name: &str, depths: &BTreeMap<&str, usize>) -> bool {
     let prefix = format!("{name}/");
-    let next = depths.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded)).next();
-    next.is_some_and(|(child, depth)| child.starts_with(&prefix) && (*depth == 0 || Some(depth) != depths.get(name)))
+    let next = depths
+        .range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded))
+        .next();
+    next.is_some_and(|(child, depth)| {
+        child.starts_with(&prefix) && (*depth == 0 || Some(depth) != depths.get(name))
+    })
 }
 
 /// The test that the following lines belong to.
@@ -272,12 +359,15 @@ fn announced_test(text: &str) -> Option<&str> {
 /// A test's name, and whether it failed. Output without a final newline can come before it on the line.
 fn result_line(text: &str) -> Option<(&str, bool)> {
     let (before, result) = text.rsplit_once("--- ")?;
-    if !before.trim_start().is_empty() && (before.starts_with([' ', '\t']) || before.ends_with([' ', '\t'])) {
+    if !before.trim_start().is_empty()
+        && (before.starts_with([' ', '\t']) || before.ends_with([' ', '\t']))
+    {
         return None;
     }
     let (word, rest) = result.split_once(": ")?;
     let (name, duration) = rest.split_once(' ').unwrap_or((rest, ""));
     let is_result = matches!(word, "FAIL" | "PASS" | "SKIP" | "BENCH")
-        && (name.starts_with("Benchmark") || regex!(r"^\(-?[\d.]+(?:s| seconds)\)$").is_match(duration));
+        && (name.starts_with("Benchmark")
+            || regex!(r"^\(-?[\d.]+(?:s| seconds)\)$").is_match(duration));
     is_result.then_some((name, word == "FAIL"))
 }

@@ -49,13 +49,23 @@ fn is_toolchain(function: &str, file: &str) -> bool {
     matches!(package, "panic" | "runtime" | "testing")
         || file.ends_with("_testmain.go")
         || folder.ends_with("/src/runtime")
-        || folder.strip_suffix(package).is_some_and(|root| root.ends_with("/src/") && !file.ends_with("_test.go"))
+        || folder
+            .strip_suffix(package)
+            .is_some_and(|root| root.ends_with("/src/") && !file.ends_with("_test.go"))
 }
 
 /// The top-level test that `frames` run in, or were started by.
 pub(super) fn test_function(frames: &[Frame]) -> Option<&str> {
-    frames.iter().rev().filter(|frame| frame.file.ends_with("_test.go")).find_map(|frame| {
-        let name = frame.function.as_deref()?.split('.').nth(1)?;
-        (name != "TestMain" && ["Test", "Fuzz", "Example"].iter().any(|kind| name.starts_with(kind))).then_some(name)
-    })
+    frames
+        .iter()
+        .rev()
+        .filter(|frame| frame.file.ends_with("_test.go"))
+        .find_map(|frame| {
+            let name = frame.function.as_deref()?.split('.').nth(1)?;
+            (name != "TestMain"
+                && ["Test", "Fuzz", "Example"]
+                    .iter()
+                    .any(|kind| name.starts_with(kind)))
+            .then_some(name)
+        })
 }

@@ -14,15 +14,22 @@ impl<'a> Title<'a> {
     pub fn of_failure(lines: &[&'a str], at: usize) -> Option<Self> {
         let title = lines[at].strip_suffix(" FAILED")?;
         let below = lines.get(at + 1).copied().unwrap_or_default();
-        let has_exception =
-            below.starts_with([' ', '\t']) && regex!(r"^\s+[\w$]+\.[\w.$]+(?::| at |$)").is_match(below);
+        let has_exception = below.starts_with([' ', '\t'])
+            && regex!(r"^\s+[\w$]+\.[\w.$]+(?::| at |$)").is_match(below);
         let is_set_apart = at > 0 && lines[at - 1].is_empty();
         match Self::parse(title) {
             Some(title) => (has_exception || is_set_apart).then_some(title),
             // Kotlin Multiplatform joins the class and the method.
             None if has_exception && !title.starts_with([' ', '>']) => {
-                let (class, _) = title.split('[').next()?.rsplit_once('.').filter(|(class, _)| !class.contains(' '))?;
-                Some(Self { class, parts: vec![&title[class.len() + 1..]] })
+                let (class, _) = title
+                    .split('[')
+                    .next()?
+                    .rsplit_once('.')
+                    .filter(|(class, _)| !class.contains(' '))?;
+                Some(Self {
+                    class,
+                    parts: vec![&title[class.len() + 1..]],
+                })
             }
             None => None,
         }
@@ -30,9 +37,15 @@ impl<'a> Title<'a> {
 
     /// The test-logger plugin lists tests under their class, which is `heading`.
     pub fn of_logged_failure(line: &'a str, heading: &'a str) -> Option<Self> {
-        let (method, rest) = line.trim_start().strip_prefix("Test ")?.rsplit_once(" FAILED")?;
+        let (method, rest) = line
+            .trim_start()
+            .strip_prefix("Test ")?
+            .rsplit_once(" FAILED")?;
         let is_listed = line.starts_with("  ") && (rest.is_empty() || rest.starts_with(" ("));
-        is_listed.then(|| Self { class: heading, parts: vec![method] })
+        is_listed.then(|| Self {
+            class: heading,
+            parts: vec![method],
+        })
     }
 
     pub fn of_pass(line: &'a str) -> Option<Self> {
@@ -45,11 +58,20 @@ impl<'a> Title<'a> {
         }
         let mut parts: Vec<&str> = title.split(" > ").collect();
         let is_a_wrapper = |part: &&&str| {
-            ["Gradle Test Run", "Gradle Test Executor", "Gradle suite", "Gradle test"]
-                .iter()
-                .any(|name| part.starts_with(name))
+            [
+                "Gradle Test Run",
+                "Gradle Test Executor",
+                "Gradle suite",
+                "Gradle test",
+            ]
+            .iter()
+            .any(|name| part.starts_with(name))
         };
-        let wrappers = parts.iter().take_while(is_a_wrapper).count().min(parts.len().checked_sub(2)?);
+        let wrappers = parts
+            .iter()
+            .take_while(is_a_wrapper)
+            .count()
+            .min(parts.len().checked_sub(2)?);
         let class = parts.drain(..=wrappers).next_back()?;
         Some(Self { class, parts })
     }
@@ -62,12 +84,18 @@ impl<'a> Title<'a> {
             let is_last = index + 1 == self.parts.len();
             if is_last && self.is_qualified(part) {
                 return java::test_name("", part);
-            } else if is_in_class && !is_last && is_identifier(part) && part.starts_with(char::is_uppercase) {
+            } else if is_in_class
+                && !is_last
+                && is_identifier(part)
+                && part.starts_with(char::is_uppercase)
+            {
                 name = name + "$" + part;
             } else if is_in_class {
                 (name, is_in_class) = (java::test_name(&name, part), false);
             } else {
-                name = name + if part.starts_with('[') { "" } else { " > " } + part.trim_end_matches("()");
+                name = name
+                    + if part.starts_with('[') { "" } else { " > " }
+                    + part.trim_end_matches("()");
             }
         }
         name
@@ -78,7 +106,11 @@ impl<'a> Title<'a> {
         let path = part.split(['(', '[']).next().unwrap_or(part);
         self.parts.len() > 1
             && is_identifier(path)
-            && path.split(['.', '$']).rev().skip(1).any(|name| name == self.class)
+            && path
+                .split(['.', '$'])
+                .rev()
+                .skip(1)
+                .any(|name| name == self.class)
     }
 
     /// Whether the title is a class and a method, which no other test of the task is likely to share.
@@ -88,20 +120,28 @@ impl<'a> Title<'a> {
     }
 
     pub fn is_a_class_failure(&self) -> bool {
-        matches!(self.parts.last(), Some(&("classMethod" | "initializationError" | "executionError")))
+        matches!(
+            self.parts.last(),
+            Some(&("classMethod" | "initializationError" | "executionError"))
+        )
     }
 
     /// The failure that this title announces on line `at`.
     pub fn failure(&self, lines: &[&str], at: usize) -> RawFailure {
         let is_indented = |line: &&&str| {
-            line.is_empty() || (line.starts_with([' ', '\t']) && !line.trim_start().starts_with("Test "))
+            line.is_empty()
+                || (line.starts_with([' ', '\t']) && !line.trim_start().starts_with("Test "))
         };
         let trace = &lines[at + 1..][..lines[at + 1..].iter().take_while(is_indented).count()];
         let failure = match trace.first().and_then(|line| short_place(line)) {
             Some(_) => self.in_short_format(trace),
             None => java::failure_in(trace, java::qualified(self.class, trace)),
         };
-        RawFailure { name: self.name(), span: at..at + 1 + failure.span.end, ..failure }
+        RawFailure {
+            name: self.name(),
+            span: at..at + 1 + failure.span.end,
+            ..failure
+        }
     }
 
     /// The short format has a line for each exception, with its type and one place.
@@ -113,19 +153,31 @@ impl<'a> Title<'a> {
         for (file, line) in chain.iter().filter_map(|line| short_place(line)) {
             if failure.line.is_none() && file.split('.').next() == Some(class) {
                 let path = format!("{}/{file}", package.replace('.', "/"));
-                (failure.file, failure.line) = (Some(path.trim_start_matches('/').to_owned()), line);
+                (failure.file, failure.line) =
+                    (Some(path.trim_start_matches('/').to_owned()), line);
             }
-            failure.frames.push(Frame { function: None, file: file.to_owned(), line });
+            failure.frames.push(Frame {
+                function: None,
+                file: file.to_owned(),
+                line,
+            });
         }
         failure
     }
 }
 
 fn short_place(line: &str) -> Option<(&str, Option<u32>)> {
-    let groups = regex!(r"^\s+(?:Caused by: )?[\w.$]+ at ([\w$-]+\.\w+)(?::(-?\d+))?$").captures(line)?;
-    Some((groups.get(1)?.as_str(), groups.get(2).and_then(|line| line.as_str().parse().ok())))
+    let groups =
+        regex!(r"^\s+(?:Caused by: )?[\w.$]+ at ([\w$-]+\.\w+)(?::(-?\d+))?$").captures(line)?;
+    Some((
+        groups.get(1)?.as_str(),
+        groups.get(2).and_then(|line| line.as_str().parse().ok()),
+    ))
 }
 
 fn is_identifier(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '$' | '.'))
+    !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || matches!(c, '_' | '$' | '.'))
 }

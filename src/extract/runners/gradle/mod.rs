@@ -15,7 +15,13 @@ use task::{Ending, Task};
 
 pub(super) const RUNNER: Runner = Runner {
     name: "gradle",
-    markers: &[" tests completed, ", " test completed, ", "> Task :", "BUILD FAILED", "Gradle Test Executor"],
+    markers: &[
+        " tests completed, ",
+        " test completed, ",
+        "> Task :",
+        "BUILD FAILED",
+        "Gradle Test Executor",
+    ],
     wraps: &[],
     parse,
 };
@@ -35,8 +41,14 @@ fn parse(lines: &[&str]) -> RunnerOutput {
         build.read(lines, at);
     }
     outputs.extend(build.finish());
-    let ran = outputs.iter().filter_map(|output| output.ran).reduce(usize::saturating_add);
-    RunnerOutput { ran, ..sum_of_runs(outputs) }
+    let ran = outputs
+        .iter()
+        .filter_map(|output| output.ran)
+        .reduce(usize::saturating_add);
+    RunnerOutput {
+        ran,
+        ..sum_of_runs(outputs)
+    }
 }
 
 #[derive(Default)]
@@ -74,37 +86,67 @@ impl<'a> Build<'a> {
         if let Some(task) = task_heading(line) {
             self.current = task;
             self.groups_output |= line.starts_with('>');
-            self.failed_tasks.extend(line.ends_with(" FAILED").then_some(task));
+            self.failed_tasks
+                .extend(line.ends_with(" FAILED").then_some(task));
         } else if let Some(title) = Title::of_failure(lines, at) {
-            self.tasks.entry(self.current).or_default().add_failure(&title, lines, at);
+            self.tasks
+                .entry(self.current)
+                .or_default()
+                .add_failure(&title, lines, at);
             if !self.open.contains(&self.current) && self.open.len() < MAX_OPEN_TASKS {
                 self.open.push(self.current);
             }
         } else if let Some(title) = Title::of_logged_failure(line, self.last_unindented) {
-            self.logged.entry(self.current).or_default().add_failure(&title, lines, at);
-        } else if let Some((task, title)) = self.tasks.get_mut(self.current).zip(Title::of_pass(line)) {
+            self.logged
+                .entry(self.current)
+                .or_default()
+                .add_failure(&title, lines, at);
+        } else if let Some((task, title)) =
+            self.tasks.get_mut(self.current).zip(Title::of_pass(line))
+        {
             task.add_pass(&title);
         } else if let Some(rest) = line.strip_prefix("Execution failed for task '") {
             self.failed_tasks.extend(rest.split('\'').next());
-            self.another_task_failed |= !lines.get(at + 1).is_some_and(|why| why.contains("There were failing tests"));
+            self.another_task_failed |= !lines
+                .get(at + 1)
+                .is_some_and(|why| why.contains("There were failing tests"));
         } else if line.contains(" completed, ") {
             self.read_totals(line);
-        } else if line.len() <= MAX_CLASS_BYTES && !line.is_empty() && !line.starts_with([' ', '\t']) {
+        } else if line.len() <= MAX_CLASS_BYTES
+            && !line.is_empty()
+            && !line.starts_with([' ', '\t'])
+        {
             self.last_unindented = line;
         }
         self.has_ended |= line.starts_with("BUILD FAILED") || line.starts_with("BUILD SUCCESSFUL");
-        self.worker_died |= line.contains("'Gradle Test Executor ") && line.contains("finished with non-zero exit");
+        self.worker_died |=
+            line.contains("'Gradle Test Executor ") && line.contains("finished with non-zero exit");
     }
 
     /// Totals can appear under another task's heading, and again after each round of retries.
     fn read_totals(&mut self, line: &str) {
         let totals = regex!(r"^(\d+) tests? completed, (\d+) failed(?:, (\d+) skipped)?$");
-        let Some(groups) = totals.captures(line) else { return };
-        let number = |index| groups.get(index).map_or(0, |digits| digits.as_str().parse().unwrap_or(u32::MAX) as usize);
+        let Some(groups) = totals.captures(line) else {
+            return;
+        };
+        let number = |index| {
+            groups.get(index).map_or(0, |digits| {
+                digits.as_str().parse().unwrap_or(u32::MAX) as usize
+            })
+        };
         let failed = number(2);
-        self.totals.ran = Some(self.totals.ran.unwrap_or(0).saturating_add(number(1).saturating_sub(number(3))));
+        self.totals.ran = Some(
+            self.totals
+                .ran
+                .unwrap_or(0)
+                .saturating_add(number(1).saturating_sub(number(3))),
+        );
         self.totals.failed = self.totals.failed.saturating_add(failed);
-        let agrees = |name: &&str| self.tasks.get(name).is_some_and(|task| task.failed_tries() == failed);
+        let agrees = |name: &&str| {
+            self.tasks
+                .get(name)
+                .is_some_and(|task| task.failed_tries() == failed)
+        };
         if let Some(index) = self.open.iter().rposition(agrees) {
             self.open.remove(index);
         } else {
@@ -119,14 +161,30 @@ impl<'a> Build<'a> {
             self.tasks = self.logged;
         }
         let printed: usize = self.tasks.values().map(Task::failed_tries).sum();
-        let unnamed = self.totals.failed.saturating_sub(printed).min(self.totals.unmatched);
-        let failures_are_fatal = self.tasks.keys().any(|name| self.failed_tasks.contains(name));
-        let ending = |name: &str| match self.has_ended && !name.is_empty() && !self.failed_tasks.contains(name) {
-            true if failures_are_fatal && self.groups_output && !self.open.contains(&name) => Ending::Passed,
+        let unnamed = self
+            .totals
+            .failed
+            .saturating_sub(printed)
+            .min(self.totals.unmatched);
+        let failures_are_fatal = self
+            .tasks
+            .keys()
+            .any(|name| self.failed_tasks.contains(name));
+        let ending = |name: &str| match self.has_ended
+            && !name.is_empty()
+            && !self.failed_tasks.contains(name)
+        {
+            true if failures_are_fatal && self.groups_output && !self.open.contains(&name) => {
+                Ending::Passed
+            }
             true => Ending::PassedOrIgnoredFailures,
             false => Ending::Failed,
         };
-        let mut outputs: Vec<_> = self.tasks.into_iter().map(|(name, task)| task.finish(ending(name))).collect();
+        let mut outputs: Vec<_> = self
+            .tasks
+            .into_iter()
+            .map(|(name, task)| task.finish(ending(name)))
+            .collect();
         let any_failed = outputs.iter().any(|output| !output.failed.is_empty());
         outputs.push(RunnerOutput {
             counted: unnamed.saturating_add(usize::from(any_failed && self.another_task_failed)),
@@ -141,6 +199,12 @@ impl<'a> Build<'a> {
 /// The path in `> Task :app:test FAILED`, or in `:app:test` before Gradle 4.7.
 fn task_heading(line: &str) -> Option<&str> {
     let heading = line.strip_prefix("> Task ").unwrap_or(line);
-    let (path, outcome) = heading.strip_prefix(':').map(|_| heading.split_once(' ').unwrap_or((heading, "")))?;
-    (path.len() > 1 && outcome.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'-')).then_some(path)
+    let (path, outcome) = heading
+        .strip_prefix(':')
+        .map(|_| heading.split_once(' ').unwrap_or((heading, "")))?;
+    (path.len() > 1
+        && outcome
+            .bytes()
+            .all(|byte| byte.is_ascii_uppercase() || byte == b'-'))
+    .then_some(path)
 }

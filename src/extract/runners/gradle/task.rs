@@ -56,17 +56,29 @@ impl Task {
 
     pub fn finish(self, ending: Ending) -> RunnerOutput {
         // A test that failed in the end failed in every round, so one with fewer failures passed.
-        let final_failures = self.tests.values().filter(|test| test.has_unique_name && !test.passed_last);
+        let final_failures = self
+            .tests
+            .values()
+            .filter(|test| test.has_unique_name && !test.passed_last);
         let rounds = final_failures.map(|test| test.failures).max().unwrap_or(0);
         let passed = |test: &History| match ending {
             Ending::Passed => true,
             Ending::PassedOrIgnoredFailures => test.passed_last,
             Ending::Failed if test.passed_last => rounds > 1 && test.failures < rounds,
-            Ending::Failed => rounds >= TRIES_THAT_PROVE_RETRIES && test.failures < rounds && !test.is_a_class_failure,
+            Ending::Failed => {
+                rounds >= TRIES_THAT_PROVE_RETRIES
+                    && test.failures < rounds
+                    && !test.is_a_class_failure
+            }
         };
         let (retried, failed): (Vec<_>, Vec<_>) = java::one_for_each_name(self.tries)
             .into_iter()
             .partition(|test| self.tests.get(&test.name).is_some_and(passed));
-        RunnerOutput { counted: failed.len(), failed, retried, ..RunnerOutput::default() }
+        RunnerOutput {
+            counted: failed.len(),
+            failed,
+            retried,
+            ..RunnerOutput::default()
+        }
     }
 }

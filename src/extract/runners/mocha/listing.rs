@@ -20,8 +20,10 @@ impl<'a> Suites<'a> {
         let follows_text = std::mem::replace(&mut self.follows_text, !line.is_empty());
         let Some(depth) = depth(line) else { return };
         let title = line.trim_start();
-        let is_test =
-            is_pass(line) || numbered(line).is_some() || title.starts_with("- ") || title.contains("(Attempt ");
+        let is_test = is_pass(line)
+            || numbered(line).is_some()
+            || title.starts_with("- ")
+            || title.contains("(Attempt ");
         // An outermost suite comes after a blank line, which tells it from most of what tests print.
         if !is_test && depth <= self.titles.len().min(MAX_DEPTH) && (depth > 0 || !follows_text) {
             self.titles.truncate(depth);
@@ -32,19 +34,27 @@ impl<'a> Suites<'a> {
     /// The full name of the test that `line` calls `title`.
     pub fn name(&self, line: &str, title: &str) -> String {
         let suites = self.titles.iter().take(depth(line).unwrap_or_default());
-        suites.copied().chain([title]).collect::<Vec<_>>().join(" > ")
+        suites
+            .copied()
+            .chain([title])
+            .collect::<Vec<_>>()
+            .join(" > ")
     }
 }
 
 fn depth(line: &str) -> Option<usize> {
     let indent = indent(line);
-    (indent / 2).checked_sub(1).filter(|_| indent.is_multiple_of(2))
+    (indent / 2)
+        .checked_sub(1)
+        .filter(|_| indent.is_multiple_of(2))
 }
 
 /// Also knows the Windows tick as PowerShell garbles it.
 pub(in crate::extract::runners) fn is_pass(line: &str) -> bool {
     let line = line.trim_start();
-    ["✓", "✔", "√", "ΓêÜ"].iter().any(|tick| line.starts_with(tick))
+    ["✓", "✔", "√", "ΓêÜ"]
+        .iter()
+        .any(|tick| line.starts_with(tick))
 }
 
 /// The failures in `lines[start..]`, which have no errors yet.
@@ -54,11 +64,21 @@ pub(super) fn failures(lines: &[&str], start: usize) -> Vec<RawFailure> {
     let mut is_mocha = false;
     for (at, line) in lines.iter().enumerate().skip(start) {
         suites.observe(line);
-        let Some((number, title)) = numbered(line) else { continue };
+        let Some((number, title)) = numbered(line) else {
+            continue;
+        };
         if number == failed.len() + 1 && depth(line).is_some_and(|depth| depth > 0) {
-            let mut nearby = lines.iter().skip(at.saturating_sub(NEARBY_LINES)).take(2 * NEARBY_LINES);
-            is_mocha = is_mocha || nearby.any(|other| is_pass(other) && indent(other) == indent(line));
-            failed.push(RawFailure { name: suites.name(line, title), span: at..at + 1, ..RawFailure::default() });
+            let mut nearby = lines
+                .iter()
+                .skip(at.saturating_sub(NEARBY_LINES))
+                .take(2 * NEARBY_LINES);
+            is_mocha =
+                is_mocha || nearby.any(|other| is_pass(other) && indent(other) == indent(line));
+            failed.push(RawFailure {
+                name: suites.name(line, title),
+                span: at..at + 1,
+                ..RawFailure::default()
+            });
         }
     }
     if is_mocha { failed } else { Vec::new() }

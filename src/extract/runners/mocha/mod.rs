@@ -15,7 +15,14 @@ use crate::text::{first_line, regex};
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "mocha",
-    markers: &[" passing (", " failing", " test failed:", " tests failed:", LOAD_ERROR, "    1) "],
+    markers: &[
+        " passing (",
+        " failing",
+        " test failed:",
+        " tests failed:",
+        LOAD_ERROR,
+        "    1) ",
+    ],
     wraps: &[],
     parse,
 };
@@ -39,12 +46,22 @@ pub(super) struct Runs {
 
 impl Runs {
     pub fn add(&mut self, mut run: RunnerOutput) {
-        let key = |test: &RawFailure| (test.file.clone(), test.name.clone(), mask(first_line(&test.message)));
+        let key = |test: &RawFailure| {
+            (
+                test.file.clone(),
+                test.name.clone(),
+                mask(first_line(&test.message)),
+            )
+        };
         let unnamed = run.counted.saturating_sub(run.failed.len());
         self.output.ran = ran_in_both(&self.output, &run);
         run.failed.retain(|test| !self.seen.contains(&key(test)));
         self.seen.extend(run.failed.iter().map(key));
-        self.output.counted = self.output.counted.saturating_add(unnamed).saturating_add(run.failed.len());
+        self.output.counted = self
+            .output
+            .counted
+            .saturating_add(unnamed)
+            .saturating_add(run.failed.len());
         self.output.unfinished |= run.unfinished;
         self.output.failed.append(&mut run.failed);
         self.output.retried.append(&mut run.retried);
@@ -61,8 +78,14 @@ pub(super) fn read(lines: &[&str], start: usize) -> Vec<RunnerOutput> {
         let mut next = at + 1;
         if is_passing_total(line) {
             (last_passing, unsummed_from) = (Some(at), next);
-            let ran = line.split_whitespace().next().and_then(|passed| passed.parse().ok());
-            runs.push(RunnerOutput { ran, ..RunnerOutput::default() });
+            let ran = line
+                .split_whitespace()
+                .next()
+                .and_then(|passed| passed.parse().ok());
+            runs.push(RunnerOutput {
+                ran,
+                ..RunnerOutput::default()
+            });
         } else if let Some(counted) = failing_total(line) {
             let failed = report::failures(lines, at, counted);
             let follows_passes = last_passing.is_some_and(|passing| at - passing <= TOTALS_LINES);
@@ -70,17 +93,29 @@ pub(super) fn read(lines: &[&str], start: usize) -> Vec<RunnerOutput> {
                 next = failed.last().map_or(next, |last| last.span.end);
                 unsummed_from = next;
                 let ran = (follows_passes && !failed.iter().any(is_hook)).then_some(counted);
-                runs.push(RunnerOutput { failed, counted, ran, ..RunnerOutput::default() });
+                runs.push(RunnerOutput {
+                    failed,
+                    counted,
+                    ran,
+                    ..RunnerOutput::default()
+                });
             }
         } else if let Some(failure) = report::load_failure(lines, at) {
             next = failure.span.end;
-            runs.push(RunnerOutput { failed: vec![failure], ..RunnerOutput::default() });
+            runs.push(RunnerOutput {
+                failed: vec![failure],
+                ..RunnerOutput::default()
+            });
         }
         at = next;
     }
     let failed = listing::failures(lines, unsummed_from);
     if !failed.is_empty() {
-        runs.push(RunnerOutput { failed, unfinished: true, ..RunnerOutput::default() });
+        runs.push(RunnerOutput {
+            failed,
+            unfinished: true,
+            ..RunnerOutput::default()
+        });
     }
     runs
 }
@@ -99,8 +134,15 @@ fn failing_total(line: &str) -> Option<usize> {
     if !line.contains(" fail") {
         return None;
     }
-    let found = regex!(r"^\s*(?:(\d+) failing(?: \(\d.*\))?|(?:✖ )?(\d+) of \d+ tests? failed:)$").captures(line)?;
-    found.get(1).or(found.get(2))?.as_str().parse().ok().filter(|count| *count > 0)
+    let found = regex!(r"^\s*(?:(\d+) failing(?: \(\d.*\))?|(?:✖ )?(\d+) of \d+ tests? failed:)$")
+        .captures(line)?;
+    found
+        .get(1)
+        .or(found.get(2))?
+        .as_str()
+        .parse()
+        .ok()
+        .filter(|count| *count > 0)
 }
 
 pub(super) fn indent(line: &str) -> usize {
@@ -123,7 +165,8 @@ mod tests {
         parse(&log.lines().collect::<Vec<_>>())
     }
 
-    const RUN: &str = "  1 passing (2ms)\n  1 failing\n\n  1) Cart\n       adds:\n     Error: no items\n\n\n";
+    const RUN: &str =
+        "  1 passing (2ms)\n  1 failing\n\n  1) Cart\n       adds:\n     Error: no items\n\n\n";
 
     #[test]
     fn a_failure_repeated_by_a_second_run_is_one_failure() {
@@ -133,12 +176,19 @@ mod tests {
 
     #[test]
     fn a_different_error_in_a_second_run_is_judged_too() {
-        assert_eq!(output(&format!("{RUN}{}", RUN.replace("no items", "timeout"))).failed.len(), 2);
+        assert_eq!(
+            output(&format!("{RUN}{}", RUN.replace("no items", "timeout")))
+                .failed
+                .len(),
+            2
+        );
     }
 
     #[test]
     fn what_follows_an_error_without_a_stack_is_not_its_message() {
-        let output = output(&format!("{RUN}read ECONNRESET\n    at upload (report.js:1:1)"));
+        let output = output(&format!(
+            "{RUN}read ECONNRESET\n    at upload (report.js:1:1)"
+        ));
         assert_eq!(output.failed[0].message, "Error: no items");
     }
 
@@ -150,12 +200,18 @@ mod tests {
 
     #[test]
     fn the_totals_of_mocha_1_are_read() {
-        assert_eq!(output("  ✖ 1 of 2 tests failed:\n\n  1) Cart adds:\n     Error: no").failed[0].name, "Cart adds");
+        assert_eq!(
+            output("  ✖ 1 of 2 tests failed:\n\n  1) Cart adds:\n     Error: no").failed[0].name,
+            "Cart adds"
+        );
     }
 
     #[test]
     fn expected_failures_and_numbered_prose_are_no_failures() {
-        assert!(output("  Cart\n    ✓ a\n    1) b\n\n  1 passing (1ms)\n  1 failing as expected").is_empty());
+        assert!(
+            output("  Cart\n    ✓ a\n    1) b\n\n  1 passing (1ms)\n  1 failing as expected")
+                .is_empty()
+        );
         assert!(output("  Next steps\n    1) install\n    2) run\n2 failing").is_empty());
     }
 }

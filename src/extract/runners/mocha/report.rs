@@ -23,8 +23,12 @@ pub(super) fn failures(lines: &[&str], total: usize, counted: usize) -> Vec<RawF
             end = at;
             break;
         }
-        let is_next = |(number, _): &(usize, &str)| *number == headings.len() + 1 && *number <= counted;
-        if let Some((_, first)) = numbered(line).filter(|_| indent(line) == margin).filter(is_next) {
+        let is_next =
+            |(number, _): &(usize, &str)| *number == headings.len() + 1 && *number <= counted;
+        if let Some((_, first)) = numbered(line)
+            .filter(|_| indent(line) == margin)
+            .filter(is_next)
+        {
             headings.extend(titles(first, &lines[at + 1..], margin).map(|titles| (at, titles)));
         }
     }
@@ -32,9 +36,19 @@ pub(super) fn failures(lines: &[&str], total: usize, counted: usize) -> Vec<RawF
     let failures = headings.iter().zip(ends).map(|((at, titles), end)| {
         let body = at + titles.len();
         let error = Error::read(lines.get(body..end).unwrap_or_default(), margin);
-        let (file, line) = error.place().map_or((None, None), |(file, line)| (Some(file), line));
+        let (file, line) = error
+            .place()
+            .map_or((None, None), |(file, line)| (Some(file), line));
         let (message, span) = (error.message.join("\n"), *at..body + error.length);
-        RawFailure { name: titles.join(" > "), file, line, message, frames: error.frames, span, ..Default::default() }
+        RawFailure {
+            name: titles.join(" > "),
+            file,
+            line,
+            message,
+            frames: error.frames,
+            span,
+            ..Default::default()
+        }
     });
     failures.collect()
 }
@@ -42,8 +56,16 @@ pub(super) fn failures(lines: &[&str], total: usize, counted: usize) -> Vec<RawF
 /// The test file that threw while it was loaded, if line `at` says so. A syntax error has no frame in one.
 pub(super) fn load_failure(lines: &[&str], at: usize) -> Option<RawFailure> {
     let first = lines[at].trim_start().strip_prefix(LOAD_ERROR)?;
-    let rest = lines[at + 1..].iter().take(MAX_MESSAGE_LINES).take_while(|line| !line.contains(LOAD_ERROR));
-    let error = Error::read(&std::iter::once(first).chain(rest.copied()).collect::<Vec<_>>(), 0);
+    let rest = lines[at + 1..]
+        .iter()
+        .take(MAX_MESSAGE_LINES)
+        .take_while(|line| !line.contains(LOAD_ERROR));
+    let error = Error::read(
+        &std::iter::once(first)
+            .chain(rest.copied())
+            .collect::<Vec<_>>(),
+        0,
+    );
     let (file, line) = error.place()?;
     Some(RawFailure {
         name: crate::extract::frames::repository_path(&file),
@@ -85,15 +107,24 @@ struct Error {
 
 impl Error {
     fn read(lines: &[&str], margin: usize) -> Self {
-        let lines = &lines[..lines.iter().position(|line| is_another_tool(line)).unwrap_or(lines.len())];
-        let mut error = Self { length: message_length(lines, margin), ..Self::default() };
-        lines[..error.length].iter().for_each(|line| error.add_text(line, margin));
+        let lines = &lines[..lines
+            .iter()
+            .position(|line| is_another_tool(line))
+            .unwrap_or(lines.len())];
+        let mut error = Self {
+            length: message_length(lines, margin),
+            ..Self::default()
+        };
+        lines[..error.length]
+            .iter()
+            .for_each(|line| error.add_text(line, margin));
         let mut in_cause = false;
         for (at, line) in lines.iter().enumerate().skip(error.length) {
             if line.is_empty() && !lines.get(at + 1).is_some_and(|next| is_stack(next)) {
                 break;
             }
-            in_cause = !is_stack(line) && (in_cause || line.trim_start().starts_with("Caused by: "));
+            in_cause =
+                !is_stack(line) && (in_cause || line.trim_start().starts_with("Caused by: "));
             if in_cause {
                 error.add_text(line, margin);
             } else if error.frames.len() < MAX_FRAMES {
@@ -114,16 +145,35 @@ impl Error {
             return;
         }
         // Only the first line of a message, and a diff, are indented by Mocha.
-        let added = Some(indent(line)).filter(|indent| *indent >= margin + MESSAGE_COLUMN).unwrap_or_default();
-        self.message.push(line[added.min(margin + STACK_COLUMN)..].to_owned());
+        let added = Some(indent(line))
+            .filter(|indent| *indent >= margin + MESSAGE_COLUMN)
+            .unwrap_or_default();
+        self.message
+            .push(line[added.min(margin + STACK_COLUMN)..].to_owned());
     }
 
     /// Mocha does not say which file a test is in, but its stack or its timeout usually does.
     fn place(&self) -> Option<(String, Option<u32>)> {
-        let outermost = |is_test: fn(&Frame) -> bool| self.frames.iter().rfind(|f| f.is_in_project() && is_test(f));
-        let test = outermost(|frame| regex!(r"[._-](?:[Ss]pec|[Tt]est|cy)s?\.\w+$").is_match(&frame.file))
-            .or_else(|| outermost(|frame| frame.function.as_ref().is_some_and(|name| name.starts_with("Context."))))
-            .or_else(|| outermost(|frame| regex!(r"(?:^|[/\\])(?:test|spec)s?[/\\.]").is_match(&frame.file)));
+        let outermost = |is_test: fn(&Frame) -> bool| {
+            self.frames
+                .iter()
+                .rfind(|f| f.is_in_project() && is_test(f))
+        };
+        let test =
+            outermost(|frame| regex!(r"[._-](?:[Ss]pec|[Tt]est|cy)s?\.\w+$").is_match(&frame.file))
+                .or_else(|| {
+                    outermost(|frame| {
+                        frame
+                            .function
+                            .as_ref()
+                            .is_some_and(|name| name.starts_with("Context."))
+                    })
+                })
+                .or_else(|| {
+                    outermost(|frame| {
+                        regex!(r"(?:^|[/\\])(?:test|spec)s?[/\\.]").is_match(&frame.file)
+                    })
+                });
         if let Some(test) = test {
             let innermost = self.frames.iter().find(|frame| frame.file == test.file)?;
             return Some((test.file.clone(), innermost.line));
@@ -135,19 +185,32 @@ impl Error {
 
 /// A message runs to its stack. Without one it ends at a double blank line, after which another tool may be speaking.
 fn message_length(lines: &[&str], margin: usize) -> usize {
-    let gap = |size| lines.windows(size).position(|run| run.iter().all(|line| line.is_empty())).unwrap_or(lines.len());
+    let gap = |size| {
+        lines
+            .windows(size)
+            .position(|run| run.iter().all(|line| line.is_empty()))
+            .unwrap_or(lines.len())
+    };
     let (first_gap, wide_gap) = (gap(2), gap(3));
-    let is_own_stack =
-        |at: &usize| is_stack(lines[*at]) && (*at < first_gap || indent(lines[*at]) == margin + STACK_COLUMN);
+    let is_own_stack = |at: &usize| {
+        is_stack(lines[*at]) && (*at < first_gap || indent(lines[*at]) == margin + STACK_COLUMN)
+    };
     (0..wide_gap).find(is_own_stack).unwrap_or(first_gap)
 }
 
 fn is_stack(line: &str) -> bool {
-    line.starts_with(' ') && line.trim_start().starts_with("at ") && regex!(r"(?:\)|:\d+|>)(?: \{)?$").is_match(line)
+    line.starts_with(' ')
+        && line.trim_start().starts_with("at ")
+        && regex!(r"(?:\)|:\d+|>)(?: \{)?$").is_match(line)
 }
 
 fn is_another_tool(line: &str) -> bool {
-    ["Process completed with exit code", "npm ERR!", "npm error ", "  (Results)"]
-        .iter()
-        .any(|start| line.starts_with(start))
+    [
+        "Process completed with exit code",
+        "npm ERR!",
+        "npm error ",
+        "  (Results)",
+    ]
+    .iter()
+    .any(|start| line.starts_with(start))
 }

@@ -8,11 +8,20 @@ use self::run::Run;
 use super::repeats::sum_of_runs;
 use super::{Runner, RunnerOutput};
 
-pub(super) const RUNNER: Runner =
-    Runner { name: "node-test", markers: &["failureType: '", "# duration_ms ", "✖ "], wraps: &[], parse };
+pub(super) const RUNNER: Runner = Runner {
+    name: "node-test",
+    markers: &["failureType: '", "# duration_ms ", "✖ "],
+    wraps: &[],
+    parse,
+};
 
 fn parse(lines: &[&str]) -> RunnerOutput {
-    sum_of_runs(tap::runs(lines).into_iter().chain(spec::runs(lines)).map(Run::finish))
+    sum_of_runs(
+        tap::runs(lines)
+            .into_iter()
+            .chain(spec::runs(lines))
+            .map(Run::finish),
+    )
 }
 
 fn indentation(line: &str) -> usize {
@@ -21,13 +30,21 @@ fn indentation(line: &str) -> usize {
 
 /// The lines at the start of `lines` that are blank or indented by more than `depth`.
 fn nested<'a, 'b>(lines: &'b [&'a str], depth: usize) -> &'b [&'a str] {
-    lines.split(|line| !line.is_empty() && indentation(line) <= depth).next().unwrap_or_default()
+    lines
+        .split(|line| !line.is_empty() && indentation(line) <= depth)
+        .next()
+        .unwrap_or_default()
 }
 
 /// A string as `util.inspect` prints it, without its quotes.
 fn unquote(text: &str) -> String {
-    let inner = ['\'', '"', '`'].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote));
-    inner.map_or_else(|| text.to_owned(), |inner| inner.replace(r"\'", "'").replace(r"\\", r"\"))
+    let inner = ['\'', '"', '`']
+        .into_iter()
+        .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote));
+    inner.map_or_else(
+        || text.to_owned(),
+        |inner| inner.replace(r"\'", "'").replace(r"\\", r"\"),
+    )
 }
 
 #[cfg(test)]
@@ -36,8 +53,15 @@ mod tests {
 
     #[test]
     fn other_tools_with_the_same_signs_are_not_read() {
-        let lines =
-            ["not ok 1 - adds", "  ---", "  operator: equal", "  ...", "# fail 1", "  ✖ adds (12ms)", "✖ 2 problems"];
+        let lines = [
+            "not ok 1 - adds",
+            "  ---",
+            "  operator: equal",
+            "  ...",
+            "# fail 1",
+            "  ✖ adds (12ms)",
+            "✖ 2 problems",
+        ];
         assert!(parse(&lines).is_empty());
     }
 
@@ -45,18 +69,35 @@ mod tests {
     fn a_run_without_totals_is_unfinished() {
         let output = parse(&["▶ Cart", "  ✖ adds (1.204112ms)", "✖ Cart (2.5031ms)"]);
         assert!(output.unfinished);
-        assert_eq!(output.failed.iter().map(|test| &test.name).collect::<Vec<_>>(), ["Cart > adds"]);
+        assert_eq!(
+            output
+                .failed
+                .iter()
+                .map(|test| &test.name)
+                .collect::<Vec<_>>(),
+            ["Cart > adds"]
+        );
     }
 
     #[test]
     fn a_failure_that_only_the_totals_show_is_counted() {
-        let output = parse(&["# tests 3", "# pass 1", "# fail 1", "# cancelled 1", "# duration_ms 5.1"]);
+        let output = parse(&[
+            "# tests 3",
+            "# pass 1",
+            "# fail 1",
+            "# cancelled 1",
+            "# duration_ms 5.1",
+        ]);
         assert_eq!((output.counted, output.ran), (2, Some(3)));
     }
 
     #[test]
     fn a_file_that_exits_without_a_reason_has_no_message_to_match() {
-        let output = parse(&["Error: socket hang up (expected)", "✖ cart.test.js (1.204112ms)", "  'test failed'"]);
+        let output = parse(&[
+            "Error: socket hang up (expected)",
+            "✖ cart.test.js (1.204112ms)",
+            "  'test failed'",
+        ]);
         assert_eq!(output.failed[0].message, "");
     }
 }

@@ -42,7 +42,10 @@ pub(super) struct Run {
 impl Run {
     pub fn add(&mut self, result: TestResult) {
         let position = self.results.len();
-        while let Some(child) = self.orphans.pop_if(|child| self.results[*child].depth > result.depth) {
+        while let Some(child) = self
+            .orphans
+            .pop_if(|child| self.results[*child].depth > result.depth)
+        {
             self.results[child].parent = Some(position);
         }
         self.orphans.push(position);
@@ -50,7 +53,9 @@ impl Run {
     }
 
     pub fn has_results_below(&self, depth: usize) -> bool {
-        self.orphans.last().is_some_and(|last| self.results[*last].depth > depth)
+        self.orphans
+            .last()
+            .is_some_and(|last| self.results[*last].depth > depth)
     }
 
     pub fn has_passed(&self) -> bool {
@@ -59,10 +64,15 @@ impl Run {
 
     /// Reads a line such as `fail 2`.
     pub fn read_total(&mut self, text: &str) {
-        match text.split_once(' ').map(|(kind, count)| (kind, count.parse::<usize>())) {
+        match text
+            .split_once(' ')
+            .map(|(kind, count)| (kind, count.parse::<usize>()))
+        {
             Some(("tests", Ok(_))) => (self.passed, self.failed) = (0, 0),
             Some(("pass", Ok(count))) => self.passed = count,
-            Some(("fail" | "cancelled", Ok(count))) => self.failed = self.failed.saturating_add(count),
+            Some(("fail" | "cancelled", Ok(count))) => {
+                self.failed = self.failed.saturating_add(count)
+            }
             Some(("duration_ms", _)) => self.has_totals = true,
             _ => {}
         }
@@ -79,16 +89,28 @@ impl Run {
         let mut unlisted_parents = 0;
         for (position, result) in self.results.iter().enumerate() {
             let is_cancelled = was_cancelled(result);
-            let is_listed = !(is_told_by_child[position] || (is_cancelled && holds_failure[position]));
+            let is_listed =
+                !(is_told_by_child[position] || (is_cancelled && holds_failure[position]));
             let Some(own) = result.error.as_ref().filter(|_| is_listed) else {
                 unlisted_parents += usize::from(holds_failure[position] && !result.is_suite);
                 continue;
             };
-            self.ancestors(result).for_each(|ancestor| holds_failure[ancestor] = true);
+            self.ancestors(result)
+                .for_each(|ancestor| holds_failure[ancestor] = true);
             // A failed hook cancels its suite's tests, and is the reason why they failed.
-            let has_reason = |at: &usize| self.results[*at].error.is_some() && !was_cancelled(&self.results[*at]);
-            let cause = self.ancestors(result).find(has_reason).filter(|_| is_cancelled);
-            let mut failure = self.failure(result, cause.and_then(|at| self.results[at].error.as_ref()).unwrap_or(own));
+            let has_reason = |at: &usize| {
+                self.results[*at].error.is_some() && !was_cancelled(&self.results[*at])
+            };
+            let cause = self
+                .ancestors(result)
+                .find(has_reason)
+                .filter(|_| is_cancelled);
+            let mut failure = self.failure(
+                result,
+                cause
+                    .and_then(|at| self.results[at].error.as_ref())
+                    .unwrap_or(own),
+            );
             if let Some(cause) = cause {
                 is_told_by_child[cause] = true;
                 failure.span = self.results[cause].span.clone();
@@ -96,8 +118,14 @@ impl Run {
             failed.push(failure);
         }
         RunnerOutput {
-            counted: if self.has_totals { self.failed.saturating_sub(unlisted_parents) } else { 0 },
-            ran: self.has_totals.then(|| self.passed.saturating_add(self.failed)),
+            counted: if self.has_totals {
+                self.failed.saturating_sub(unlisted_parents)
+            } else {
+                0
+            },
+            ran: self
+                .has_totals
+                .then(|| self.passed.saturating_add(self.failed)),
             unfinished: !self.has_totals && !failed.is_empty(),
             failed,
             retried: Vec::new(),
@@ -105,24 +133,46 @@ impl Run {
     }
 
     fn failure(&self, result: &TestResult, error: &PrintedError) -> RawFailure {
-        let mut names: Vec<&str> = self.ancestors(result).map(|at| self.results[at].name.as_str()).collect();
+        let mut names: Vec<&str> = self
+            .ancestors(result)
+            .map(|at| self.results[at].name.as_str())
+            .collect();
         // Early versions make each file a suite.
         names.pop_if(|name| is_file(name) && (name.starts_with('/') || name.contains(":\\")));
         names.reverse();
         names.push(&result.name);
-        let mut failure = RawFailure { name: names.join(" > "), span: result.span.clone(), ..RawFailure::default() };
-        let declared = result.location.as_deref().and_then(|place| javascript::frame(&format!("at {place}")));
+        let mut failure = RawFailure {
+            name: names.join(" > "),
+            span: result.span.clone(),
+            ..RawFailure::default()
+        };
+        let declared = result
+            .location
+            .as_deref()
+            .and_then(|place| javascript::frame(&format!("at {place}")));
         // A library that wraps `test` is where Node takes the test to be declared.
-        let mut place = declared.filter(Frame::is_in_project).or_else(|| error.frames.last().cloned());
+        let mut place = declared
+            .filter(Frame::is_in_project)
+            .or_else(|| error.frames.last().cloned());
         let mut error = error.clone();
         if error.message == PROCESS_FAILED && is_file(&result.name) {
             // Those words are the same for any crash, so they must not make a fingerprint.
-            (error, failure.span.start) = result.crash.clone().unwrap_or((PrintedError::default(), result.span.start));
-            place = place.or_else(|| Some(Frame { file: result.name.clone(), ..Frame::default() }));
+            (error, failure.span.start) = result
+                .crash
+                .clone()
+                .unwrap_or((PrintedError::default(), result.span.start));
+            place = place.or_else(|| {
+                Some(Frame {
+                    file: result.name.clone(),
+                    ..Frame::default()
+                })
+            });
             failure.name = repository_path(&result.name);
             failure.failed_to_load = true;
         }
-        let line = place.as_ref().and_then(|place| error.line_in(&place.file).or(place.line));
+        let line = place
+            .as_ref()
+            .and_then(|place| error.line_in(&place.file).or(place.line));
         RawFailure {
             file: place.map(|place| place.file),
             line,
@@ -134,7 +184,10 @@ impl Run {
 }
 
 fn was_cancelled(result: &TestResult) -> bool {
-    result.error.as_ref().is_some_and(|error| error.message == CANCELLED)
+    result
+        .error
+        .as_ref()
+        .is_some_and(|error| error.message == CANCELLED)
 }
 
 fn is_file(name: &str) -> bool {
@@ -145,21 +198,37 @@ fn is_file(name: &str) -> bool {
 pub(super) fn inspected_error(lines: &[&str]) -> PrintedError {
     let mut in_properties = false;
     let kept = lines.iter().map(|line| line.trim()).filter(|line| {
-        let is_frame = line.starts_with("at ") && (line.ends_with([')', '{']) || javascript::frame(line).is_some());
+        let is_frame = line.starts_with("at ")
+            && (line.ends_with([')', '{']) || javascript::frame(line).is_some());
         in_properties = is_frame || (in_properties && !line.starts_with("[cause]: "));
         !in_properties || javascript::frame(line).is_some()
     });
     let mut error = PrintedError::read(kept, javascript::frame);
-    error.message = regex!(r"^(\w+) \[\w+\]:").replace(&error.message, "$1:").into_owned();
+    error.message = regex!(r"^(\w+) \[\w+\]:")
+        .replace(&error.message, "$1:")
+        .into_owned();
     error
 }
 
 /// The error that ended the process of the file `name`, and where it starts, among the `printed` lines before its result.
-pub(super) fn crash(name: &str, lines: &[&str], printed: Range<usize>) -> Option<(PrintedError, usize)> {
-    let start = printed.start.max(printed.end.saturating_sub(MAX_CRASH_LINES));
+pub(super) fn crash(
+    name: &str,
+    lines: &[&str],
+    printed: Range<usize>,
+) -> Option<(PrintedError, usize)> {
+    let start = printed
+        .start
+        .max(printed.end.saturating_sub(MAX_CRASH_LINES));
     let printed = lines.get(start..printed.end).filter(|_| is_file(name))?;
-    let texts: Vec<&str> = printed.iter().map(|line| line.strip_prefix("# ").unwrap_or(line)).collect();
-    let end = texts.iter().rposition(|text| text.starts_with("Node.js v"))?;
-    let first = texts[..end].iter().rposition(|text| regex!(r"^\[?\w*(?:Error|Exception)\b").is_match(text))?;
+    let texts: Vec<&str> = printed
+        .iter()
+        .map(|line| line.strip_prefix("# ").unwrap_or(line))
+        .collect();
+    let end = texts
+        .iter()
+        .rposition(|text| text.starts_with("Node.js v"))?;
+    let first = texts[..end]
+        .iter()
+        .rposition(|text| regex!(r"^\[?\w*(?:Error|Exception)\b").is_match(text))?;
     Some((inspected_error(&texts[first..end]), start + first))
 }

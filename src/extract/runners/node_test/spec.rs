@@ -16,7 +16,8 @@ pub(super) fn runs(lines: &[&str]) -> Vec<Run> {
     let mut index = 0;
     while let Some(line) = lines.get(index) {
         let title = Title::on(line);
-        let starts_next_run = tree.run.has_totals && (line.starts_with("ℹ tests ") || title.is_some());
+        let starts_next_run =
+            tree.run.has_totals && (line.starts_with("ℹ tests ") || title.is_some());
         if *line == LIST_HEADING {
             index = tree.read_list(lines, index + 1);
             runs.push(std::mem::take(&mut tree).run);
@@ -47,7 +48,8 @@ impl<'a> Title<'a> {
     fn on(line: &'a str) -> Option<Self> {
         let line = line.trim_start();
         let text = line.strip_prefix(SIGNS)?.strip_prefix(' ')?;
-        let found = regex!(r"^(.*?)(?: \(([\d.]+)ms\)( # .*)?|( # (?:TODO|SKIP)))?$").captures(text)?;
+        let found =
+            regex!(r"^(.*?)(?: \(([\d.]+)ms\)( # .*)?|( # (?:TODO|SKIP)))?$").captures(text)?;
         Some(Self {
             sign: line.chars().next()?,
             text,
@@ -82,13 +84,20 @@ impl<'a> Tree<'a> {
         }
         let fraction = title.duration.and_then(|duration| duration.split_once('.'));
         self.has_fine_duration |= fraction.is_some_and(|(_, digits)| digits.len() >= 3);
-        let below = lines[index + 1..].iter().take_while(|line| line.is_empty() || indentation(line) > depth);
-        let body = &lines[index + 1..][..below.take_while(|line| Title::on(line).is_none()).count()];
+        let below = lines[index + 1..]
+            .iter()
+            .take_while(|line| line.is_empty() || indentation(line) > depth);
+        let body =
+            &lines[index + 1..][..below.take_while(|line| Title::on(line).is_none()).count()];
         let end = index + 1 + body.len();
         // Node 18 ends a suite with the sign that opened it, whether or not it failed.
         if title.has_failed() || ends_suite || title.sign == '▶' {
-            let has_own_error = title.has_failed() && (!ends_suite || body.iter().any(|line| !line.is_empty()));
-            self.positions.entry(title.text).or_default().push_back(self.run.results.len());
+            let has_own_error =
+                title.has_failed() && (!ends_suite || body.iter().any(|line| !line.is_empty()));
+            self.positions
+                .entry(title.text)
+                .or_default()
+                .push_back(self.run.results.len());
             self.run.add(TestResult {
                 name: title.name.to_owned(),
                 depth,
@@ -109,10 +118,16 @@ impl<'a> Tree<'a> {
         while let Some(line) = lines.get(index) {
             if let Some(place) = line.strip_prefix("test at ") {
                 location = Some(place.to_owned());
-            } else if let Some(title) = Title::on(line).filter(|title| title.has_failed() || title.is_todo) {
+            } else if let Some(title) =
+                Title::on(line).filter(|title| title.has_failed() || title.is_todo)
+            {
                 let body = nested(&lines[index + 1..], 0);
-                let known = self.positions.get_mut(title.text).and_then(VecDeque::pop_front);
-                if body.iter().all(|line| line.is_empty()) || (known.is_none() && location.is_none() && !title.is_todo)
+                let known = self
+                    .positions
+                    .get_mut(title.text)
+                    .and_then(VecDeque::pop_front);
+                if body.iter().all(|line| line.is_empty())
+                    || (known.is_none() && location.is_none() && !title.is_todo)
                 {
                     break;
                 }
@@ -134,13 +149,21 @@ impl<'a> Tree<'a> {
             index += 1;
         }
         // A failure that the list leaves out was some test's own output. If not, the totals still count it.
-        let unlisted = self.run.results.iter_mut().zip(is_listed).filter(|(_, is_listed)| !is_listed);
+        let unlisted = self
+            .run
+            .results
+            .iter_mut()
+            .zip(is_listed)
+            .filter(|(_, is_listed)| !is_listed);
         unlisted.for_each(|(result, _)| result.error = None);
         index
     }
 
     fn add_missing(&mut self, title: &Title) -> usize {
-        self.run.results.push(TestResult { name: title.name.to_owned(), ..TestResult::default() });
+        self.run.results.push(TestResult {
+            name: title.name.to_owned(),
+            ..TestResult::default()
+        });
         self.run.results.len() - 1
     }
 
@@ -155,5 +178,8 @@ impl<'a> Tree<'a> {
 
 fn error(body: &[&str]) -> PrintedError {
     let error = inspected_error(body);
-    PrintedError { message: unquote(&error.message), ..error }
+    PrintedError {
+        message: unquote(&error.message),
+        ..error
+    }
 }

@@ -19,10 +19,18 @@ pub(in crate::extract) struct Error {
 /// The error of the first attempt that shows no symptom, else of the first: a timeout on one attempt must not excuse a
 /// wrong result on another.
 pub(in crate::extract) fn of_block(block: &[&str], has_symptom: impl Fn(&str) -> bool) -> Error {
-    let Some((heading, body)) = block.split_first() else { return Error::default() };
-    let attempts = body.split(|line| line.trim_start().starts_with("Retry #")).take(MAX_ATTEMPTS);
-    let errors = attempts.map(|lines| of_attempt(lines, indent(heading) + 2)).filter(|error| !error.message.is_empty());
-    errors.min_by_key(|error| has_symptom(&error.message)).unwrap_or_default()
+    let Some((heading, body)) = block.split_first() else {
+        return Error::default();
+    };
+    let attempts = body
+        .split(|line| line.trim_start().starts_with("Retry #"))
+        .take(MAX_ATTEMPTS);
+    let errors = attempts
+        .map(|lines| of_attempt(lines, indent(heading) + 2))
+        .filter(|error| !error.message.is_empty());
+    errors
+        .min_by_key(|error| has_symptom(&error.message))
+        .unwrap_or_default()
 }
 
 fn of_attempt(lines: &[&str], margin: usize) -> Error {
@@ -32,25 +40,42 @@ fn of_attempt(lines: &[&str], margin: usize) -> Error {
     while let Some((line, later)) = rest.split_first() {
         rest = later;
         let line = &line[indent(line).min(margin)..];
-        if ["attachment #", "Error Context: ", "--- Test output ---"].iter().any(|start| line.starts_with(start)) {
+        if ["attachment #", "Error Context: ", "--- Test output ---"]
+            .iter()
+            .any(|start| line.starts_with(start))
+        {
             break;
-        } else if line.eq_ignore_ascii_case("Call log:") || (line.starts_with("=====") && line.contains("= logs =")) {
-            let length = rest.iter().take_while(|entry| !entry.is_empty() && !is_code_or_stack(entry)).count();
+        } else if line.eq_ignore_ascii_case("Call log:")
+            || (line.starts_with("=====") && line.contains("= logs ="))
+        {
+            let length = rest
+                .iter()
+                .take_while(|entry| !entry.is_empty() && !is_code_or_stack(entry))
+                .count();
             message.extend(awaited(&rest[..length]));
             rest = &rest[length..];
         } else if is_code_or_stack(line) {
-            frames.extend(javascript::frame(line).filter(|_| frames.len() < MAX_FRAMES && indent(line) > 3));
-        } else if !line.is_empty() && !is_browser_output(line) && message.len() < MAX_MESSAGE_LINES {
+            frames.extend(
+                javascript::frame(line).filter(|_| frames.len() < MAX_FRAMES && indent(line) > 3),
+            );
+        } else if !line.is_empty() && !is_browser_output(line) && message.len() < MAX_MESSAGE_LINES
+        {
             message.push(line);
         }
     }
-    Error { message: message.join("\n"), frames }
+    Error {
+        message: message.join("\n"),
+        frames,
+    }
 }
 
 /// The entry of a call log that says what was waited for. The others depend on how often Playwright tried.
 fn awaited<'a>(log: &[&'a str]) -> Option<&'a str> {
     let mut entries = log.iter().map(|entry| entry.trim_start_matches([' ', '-']));
-    entries.clone().find(|entry| entry.starts_with("waiting for ")).or_else(|| entries.next())
+    entries
+        .clone()
+        .find(|entry| entry.starts_with("waiting for "))
+        .or_else(|| entries.next())
 }
 
 fn is_code_or_stack(line: &str) -> bool {
@@ -58,20 +83,33 @@ fn is_code_or_stack(line: &str) -> bool {
 }
 
 fn is_browser_output(line: &str) -> bool {
-    ["Browser logs:", "<launching> ", "<launched> ", "[pid="].iter().any(|start| line.starts_with(start))
+    ["Browser logs:", "<launching> ", "<launched> ", "[pid="]
+        .iter()
+        .any(|start| line.starts_with(start))
 }
 
 /// The test file that threw while it was loaded, if line `at` is the "at FILE:LINE" between its error and its source.
 pub(super) fn load_failure(lines: &[&str], at: usize) -> Option<RawFailure> {
     let place = lines[at].strip_prefix("   at ")?;
     let (_, line) = place.rsplit_once(':')?;
-    let source = lines.get(at + 2..).filter(|source| source.first().is_some_and(|first| first.contains(" |")))?;
+    let source = lines
+        .get(at + 2..)
+        .filter(|source| source.first().is_some_and(|first| first.contains(" |")))?;
     line.parse::<u32>().ok()?;
-    let start =
-        (at.saturating_sub(MAX_LOAD_ERROR_LINES)..at).rfind(|at| regex!(r"^\w*Error\b").is_match(lines[*at]))?;
-    let end = at + 2 + source.iter().take(MAX_LOAD_ERROR_LINES).take_while(|line| is_code_or_stack(line)).count();
+    let start = (at.saturating_sub(MAX_LOAD_ERROR_LINES)..at)
+        .rfind(|at| regex!(r"^\w*Error\b").is_match(lines[*at]))?;
+    let end = at
+        + 2
+        + source
+            .iter()
+            .take(MAX_LOAD_ERROR_LINES)
+            .take_while(|line| is_code_or_stack(line))
+            .count();
     let error = of_attempt(&lines[start..end], 0);
-    let test = error.frames.iter().rfind(|frame| regex!(r"\.(?:spec|test)\.\w+$").is_match(&frame.file))?;
+    let test = error
+        .frames
+        .iter()
+        .rfind(|frame| regex!(r"\.(?:spec|test)\.\w+$").is_match(&frame.file))?;
     Some(RawFailure {
         name: repository_path(&test.file),
         file: Some(test.file.clone()),
@@ -89,7 +127,9 @@ mod tests {
     use super::*;
 
     fn message(body: &str) -> String {
-        let block: Vec<&str> = std::iter::once("  1) heading").chain(body.lines()).collect();
+        let block: Vec<&str> = std::iter::once("  1) heading")
+            .chain(body.lines())
+            .collect();
         of_block(&block, |message| message.contains("ECONNRESET")).message
     }
 
@@ -109,8 +149,14 @@ mod tests {
     #[test]
     fn a_symptom_on_one_attempt_does_not_hide_the_error_of_another() {
         let (reset, wrong) = ("    Error: read ECONNRESET\n", "    Error: no items\n");
-        assert_eq!(message(&format!("{reset}    Retry #1 ───\n{wrong}")), "Error: no items");
-        assert_eq!(message(&format!("{wrong}    Retry #1 ───\n{reset}")), "Error: no items");
+        assert_eq!(
+            message(&format!("{reset}    Retry #1 ───\n{wrong}")),
+            "Error: no items"
+        );
+        assert_eq!(
+            message(&format!("{wrong}    Retry #1 ───\n{reset}")),
+            "Error: no items"
+        );
     }
 
     #[test]

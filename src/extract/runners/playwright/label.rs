@@ -25,12 +25,16 @@ impl Label {
             return None;
         }
         let text = text.trim_start().replace(GARBLED_ARROW, "›");
-        let found = regex!(r"^(?:\[(.+?)\] › )?(\S.*?\.\w+):(\d+):\d+ › (.+?)(?: (?:─|ΓöÇ|=)+)?$").captures(&text)?;
+        let found = regex!(r"^(?:\[(.+?)\] › )?(\S.*?\.\w+):(\d+):\d+ › (.+?)(?: (?:─|ΓöÇ|=)+)?$")
+            .captures(&text)?;
         Some(Self {
             project: found.get(1).map(|project| project.as_str().to_owned()),
             file: found[2].replace('\\', "/"),
             line: found[3].parse().ok(),
-            titles: found[4].split(" › ").map(|title| title.trim().to_owned()).collect(),
+            titles: found[4]
+                .split(" › ")
+                .map(|title| title.trim().to_owned())
+                .collect(),
         })
     }
 
@@ -46,7 +50,8 @@ impl Label {
             "✘" | "x" => false,
             _ => return None,
         };
-        let found = regex!(r"^ *(?:\d+ )?(.+?)(?: \(retry #\d+\))?(?: \([\d.]+\w+\))?$").captures(rest)?;
+        let found =
+            regex!(r"^ *(?:\d+ )?(.+?)(?: \(retry #\d+\))?(?: \([\d.]+\w+\))?$").captures(rest)?;
         Some((has_passed, Self::parse(&found[1])?))
     }
 
@@ -58,24 +63,33 @@ impl Label {
 
     /// Whether the test's file lies in Playwright's output folder, which is emptied before each run.
     pub fn is_generated(&self, frames: &[Frame]) -> bool {
-        self.own_frame(frames)
-            .is_some_and(|(folder, _)| folder.starts_with("test-results/") || folder.contains("/test-results/"))
+        self.own_frame(frames).is_some_and(|(folder, _)| {
+            folder.starts_with("test-results/") || folder.contains("/test-results/")
+        })
     }
 
     /// The innermost frame in the test's file, and the folders that its path has before the label's.
     fn own_frame<'a>(&self, frames: &'a [Frame]) -> Option<(String, &'a Frame)> {
         frames.iter().find_map(|frame| {
             let path = repository_path(&frame.file);
-            let folder = path.strip_suffix(&self.file).filter(|folder| folder.is_empty() || folder.ends_with('/'))?;
+            let folder = path
+                .strip_suffix(&self.file)
+                .filter(|folder| folder.is_empty() || folder.ends_with('/'))?;
             Some((folder.to_owned(), frame))
         })
     }
 
     pub fn failure(&self, error: Error, span: Range<usize>) -> RawFailure {
-        let (folder, line) =
-            self.own_frame(&error.frames).map(|(folder, frame)| (folder, frame.line)).unwrap_or_default();
+        let (folder, line) = self
+            .own_frame(&error.frames)
+            .map(|(folder, frame)| (folder, frame.line))
+            .unwrap_or_default();
         // The label's path starts at the configuration's folder, which need not be the repository's root.
-        let folder = if folder.starts_with('/') || folder.contains(':') { "" } else { &folder };
+        let folder = if folder.starts_with('/') || folder.contains(':') {
+            ""
+        } else {
+            &folder
+        };
         let scope = match &self.project {
             Some(project) => Some(format!("[{project}] {}", self.file)),
             None => (!folder.is_empty()).then(|| self.file.clone()),

@@ -18,7 +18,14 @@ use crate::text::regex;
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "playwright",
-    markers: &[" › ", label::GARBLED_ARROW, " test using ", " tests using ", "Error: No tests found", "Require stack:"],
+    markers: &[
+        " › ",
+        label::GARBLED_ARROW,
+        " test using ",
+        " tests using ",
+        "Error: No tests found",
+        "Require stack:",
+    ],
     wraps: &[],
     parse,
 };
@@ -26,7 +33,10 @@ pub(in crate::extract) const RUNNER: Runner = Runner {
 const SUMMARY_COLUMN: usize = 2;
 
 fn parse(lines: &[&str]) -> RunnerOutput {
-    let mut reader = Reader { lines, ..Reader::default() };
+    let mut reader = Reader {
+        lines,
+        ..Reader::default()
+    };
     let mut at = 0;
     while at < lines.len() {
         at = reader.read_from(at);
@@ -69,9 +79,12 @@ impl Reader<'_> {
             return self.read_block(at, label);
         } else if text.starts_with(|first: char| first.is_ascii_digit()) {
             return self.read_total(at);
-        } else if text.starts_with("Running ") && regex!(r"^Running \d+ tests? using \d+ worker").is_match(text) {
+        } else if text.starts_with("Running ")
+            && regex!(r"^Running \d+ tests? using \d+ worker").is_match(text)
+        {
             self.abandon_run();
-            (self.progress, self.run_start, self.stopped_at_max_failures) = (Progress::Running, at, false);
+            (self.progress, self.run_start, self.stopped_at_max_failures) =
+                (Progress::Running, at, false);
         } else if text.starts_with("Testing stopped early after ") {
             self.stopped_at_max_failures = true;
         } else if self.progress == Progress::Running {
@@ -84,7 +97,9 @@ impl Reader<'_> {
 
     fn read_block(&mut self, at: usize, label: Label) -> usize {
         let margin = indent(self.lines[at]).max(SUMMARY_COLUMN);
-        let body = self.lines[at + 1..].iter().take_while(|line| line.is_empty() || indent(line) > margin);
+        let body = self.lines[at + 1..]
+            .iter()
+            .take_while(|line| line.is_empty() || indent(line) > margin);
         let block = at..at + 1 + body.count();
         let known = self.blocks.entry(label).or_default();
         // An annotation repeats only one of a block's errors.
@@ -98,7 +113,9 @@ impl Reader<'_> {
     }
 
     fn read_list_line(&mut self, at: usize) {
-        let Some((has_passed, label)) = Label::in_list(self.lines[at]) else { return };
+        let Some((has_passed, label)) = Label::in_list(self.lines[at]) else {
+            return;
+        };
         if has_passed {
             self.crossed.remove(&label);
         } else {
@@ -110,24 +127,43 @@ impl Reader<'_> {
         let total = regex!(
             r"^\s*(\d+) (failed|flaky|interrupted|skipped|did not run|passed|errors? (?:was|were) not a part of any test)(?: \([\d.]+\w+\)|, see above.*)?$"
         );
-        let Some(found) = total.captures(self.lines[at]) else { return at + 1 };
-        let labels: Vec<Label> = self.lines[at + 1..].iter().map_while(|line| Label::in_summary(line)).collect();
-        let (count, next) = (found[1].parse().unwrap_or(usize::MAX), at + 1 + labels.len());
+        let Some(found) = total.captures(self.lines[at]) else {
+            return at + 1;
+        };
+        let labels: Vec<Label> = self.lines[at + 1..]
+            .iter()
+            .map_while(|line| Label::in_summary(line))
+            .collect();
+        let (count, next) = (
+            found[1].parse().unwrap_or(usize::MAX),
+            at + 1 + labels.len(),
+        );
         if self.progress == Progress::NotStarted && labels.is_empty() {
             return next;
         }
         self.progress = Progress::SummedUp;
-        self.outcomes.insert((self.run_start, found[2].to_owned()), count);
+        self.outcomes
+            .insert((self.run_start, found[2].to_owned()), count);
         // Reaching `--max-failures` interrupts tests, and is itself counted as an error.
         let stop = usize::from(self.stopped_at_max_failures);
         match &found[2] {
             "failed" => {
-                self.unnamed = self.unnamed.saturating_add(count.saturating_sub(labels.len()));
-                labels.into_iter().zip(at + 1..).for_each(|(label, line)| self.add_failed(label, line..line + 1));
+                self.unnamed = self
+                    .unnamed
+                    .saturating_add(count.saturating_sub(labels.len()));
+                labels
+                    .into_iter()
+                    .zip(at + 1..)
+                    .for_each(|(label, line)| self.add_failed(label, line..line + 1));
             }
-            "flaky" => labels.into_iter().zip(at + 1..).for_each(|(label, line)| self.add_flaky(label, line..line + 1)),
+            "flaky" => labels
+                .into_iter()
+                .zip(at + 1..)
+                .for_each(|(label, line)| self.add_flaky(label, line..line + 1)),
             "interrupted" => self.output.unfinished |= !self.stopped_at_max_failures,
-            kind if kind.starts_with("error") => self.unnamed = self.unnamed.saturating_add(count.saturating_sub(stop)),
+            kind if kind.starts_with("error") => {
+                self.unnamed = self.unnamed.saturating_add(count.saturating_sub(stop))
+            }
             _ => {}
         }
         self.crossed.clear();
@@ -140,7 +176,9 @@ impl Reader<'_> {
             return;
         }
         let failure = self.failure(&label, mention);
-        self.output.failed.extend(failure.filter(|failure| self.errors.insert((label, mask(&failure.message)))));
+        self.output
+            .failed
+            .extend(failure.filter(|failure| self.errors.insert((label, mask(&failure.message)))));
     }
 
     fn add_flaky(&mut self, label: Label, mention: Range<usize>) {
@@ -152,8 +190,16 @@ impl Reader<'_> {
 
     /// Nothing for a test that another test wrote and ran: that one's own result is what counts.
     fn failure(&mut self, label: &Label, mention: Range<usize>) -> Option<RawFailure> {
-        let heading = self.blocks.range(label..).next().map(|(heading, _)| heading).filter(|it| it.is_within(label));
-        let span = heading.cloned().and_then(|heading| self.blocks.remove(&heading)).unwrap_or(mention);
+        let heading = self
+            .blocks
+            .range(label..)
+            .next()
+            .map(|(heading, _)| heading)
+            .filter(|it| it.is_within(label));
+        let span = heading
+            .cloned()
+            .and_then(|heading| self.blocks.remove(&heading))
+            .unwrap_or(mention);
         let has_symptom = |message: &str| Patterns::default().symptom_in(message).is_some();
         let error = error::of_block(&self.lines[span.clone()], has_symptom);
         (!label.is_generated(&error.frames)).then(|| label.failure(error, span))
@@ -170,15 +216,23 @@ impl Reader<'_> {
             mentions.retain(|_, block| block.start >= self.run_start);
         }
         self.output.unfinished |= !mentions.is_empty();
-        mentions.into_iter().for_each(|(label, mention)| self.add_failed(label, mention));
+        mentions
+            .into_iter()
+            .for_each(|(label, mention)| self.add_failed(label, mention));
     }
 
     fn ran(&self) -> Option<usize> {
         let counts = |kinds: &'static [&str]| {
-            self.outcomes.iter().filter(|((_, kind), _)| kinds.contains(&kind.as_str())).map(|(_, count)| *count)
+            self.outcomes
+                .iter()
+                .filter(|((_, kind), _)| kinds.contains(&kind.as_str()))
+                .map(|(_, count)| *count)
         };
-        let has_stopped_early = self.stopped_at_max_failures || counts(&["interrupted", "did not run"]).count() > 0;
-        counts(&["passed", "flaky", "failed"]).reduce(usize::saturating_add).filter(|_| !has_stopped_early)
+        let has_stopped_early =
+            self.stopped_at_max_failures || counts(&["interrupted", "did not run"]).count() > 0;
+        counts(&["passed", "flaky", "failed"])
+            .reduce(usize::saturating_add)
+            .filter(|_| !has_stopped_early)
     }
 
     fn finish(mut self) -> RunnerOutput {
@@ -204,19 +258,39 @@ mod tests {
 
     #[test]
     fn an_error_outside_tests_is_counted() {
-        let output = output(&[START, BLOCK, SUMMARY, "  1 error was not a part of any test, see above for details"]);
+        let output = output(&[
+            START,
+            BLOCK,
+            SUMMARY,
+            "  1 error was not a part of any test, see above for details",
+        ]);
         assert_eq!((output.failed.len(), output.counted), (1, 2));
     }
 
     #[test]
     fn a_second_run_adds_a_failure_only_if_its_error_differs() {
-        let failures = |second: &str| output(&[START, BLOCK, SUMMARY, START, second, SUMMARY]).failed.len();
-        assert_eq!((failures(BLOCK), failures(&BLOCK.replace("no items", "no cart"))), (1, 2));
+        let failures = |second: &str| {
+            output(&[START, BLOCK, SUMMARY, START, second, SUMMARY])
+                .failed
+                .len()
+        };
+        assert_eq!(
+            (
+                failures(BLOCK),
+                failures(&BLOCK.replace("no items", "no cart"))
+            ),
+            (1, 2)
+        );
     }
 
     #[test]
     fn an_interrupted_run_is_unfinished() {
-        let output = output(&[START, BLOCK, SUMMARY, "  1 interrupted\n    a.spec.ts:9:1 › waits"]);
+        let output = output(&[
+            START,
+            BLOCK,
+            SUMMARY,
+            "  1 interrupted\n    a.spec.ts:9:1 › waits",
+        ]);
         assert_eq!((output.failed.len(), output.unfinished), (1, true));
     }
 
@@ -225,7 +299,14 @@ mod tests {
         let list = "  ✘  1 a.spec.ts:3:1 › adds (5ms)\n  ✘  2 a.spec.ts:9:1 › waits (1.0s)\n  \
                     ✓  3 a.spec.ts:9:1 › waits (retry #1) (2ms)";
         for output in [output(&[START, list]), output(&[START, BLOCK])] {
-            assert_eq!((output.failed.len(), output.failed[0].name.as_str(), output.unfinished), (1, "adds", true));
+            assert_eq!(
+                (
+                    output.failed.len(),
+                    output.failed[0].name.as_str(),
+                    output.unfinished
+                ),
+                (1, "adds", true)
+            );
         }
     }
 
@@ -237,7 +318,10 @@ mod tests {
 
     #[test]
     fn a_title_garbled_by_powershell_is_read() {
-        let log = [START, BLOCK, SUMMARY].concat().replace('›', "ΓÇ║").replace('─', "ΓöÇ");
+        let log = [START, BLOCK, SUMMARY]
+            .concat()
+            .replace('›', "ΓÇ║")
+            .replace('─', "ΓöÇ");
         assert_eq!(output(&[&log]).failed[0].name, "adds");
     }
 

@@ -35,7 +35,11 @@ const LINES_BEFORE_THE_ERROR: usize = 6;
 pub(in crate::extract) const WORKER_CRASHED: &str = "the worker crashed while running this test";
 
 fn parse(lines: &[&str]) -> RunnerOutput {
-    sum_of_runs(session::sessions(lines).iter().map(|session| read_session(session, lines)))
+    sum_of_runs(
+        session::sessions(lines)
+            .iter()
+            .map(|session| read_session(session, lines)),
+    )
 }
 
 fn read_session(session: &Session, lines: &[&str]) -> RunnerOutput {
@@ -50,30 +54,57 @@ fn read_session(session: &Session, lines: &[&str]) -> RunnerOutput {
     }
     let retried = retried(session, &failed, !unfinished && unnamed == 0);
     let ran = session.ran.filter(|_| !session.has_stopped_early);
-    RunnerOutput { counted: failed.len().saturating_add(unnamed), failed, retried, ran, unfinished }
+    RunnerOutput {
+        counted: failed.len().saturating_add(unnamed),
+        failed,
+        retried,
+        ran,
+        unfinished,
+    }
 }
 
 /// Every failure, or every error, with its report where it has one.
 fn failures(session: &Session, status: Status, lines: &[&str]) -> Vec<RawFailure> {
     let listed = |outcomes| with_status(outcomes, status);
-    let outcomes =
-        Some(listed(&session.summary)).filter(|it| !it.is_empty()).unwrap_or_else(|| listed(&session.progress));
+    let outcomes = Some(listed(&session.summary))
+        .filter(|it| !it.is_empty())
+        .unwrap_or_else(|| listed(&session.progress));
     let mut reports = Reports::new(session, status, lines);
-    let mut paired: Vec<_> = outcomes.iter().map(|outcome| reports.pair(outcome)).collect();
+    let mut paired: Vec<_> = outcomes
+        .iter()
+        .map(|outcome| reports.pair(outcome))
+        .collect();
     let spare = reports.spare();
     // A plugin's tests choose their own headings, but are reported in the order of the summary.
     if paired.iter().filter(|(_, report)| report.is_none()).count() == spare.len() {
         let unpaired = paired.iter_mut().filter(|(_, report)| report.is_none());
-        unpaired.zip(&spare).for_each(|((_, report), spare)| *report = Some(spare));
+        unpaired
+            .zip(&spare)
+            .for_each(|((_, report), spare)| *report = Some(spare));
     } else if outcomes.is_empty() || session.summary.is_empty() {
-        let room = session.total.filter(|total| *total > 0).map_or(usize::MAX, |it| it.saturating_sub(paired.len()));
-        paired.extend(spare.iter().take(room).map(|report| (named_by_heading(report, lines), Some(*report))));
+        let room = session
+            .total
+            .filter(|total| *total > 0)
+            .map_or(usize::MAX, |it| it.saturating_sub(paired.len()));
+        paired.extend(
+            spare
+                .iter()
+                .take(room)
+                .map(|report| (named_by_heading(report, lines), Some(*report))),
+        );
     }
-    paired.into_iter().map(|(failure, report)| explained(failure, report, lines)).collect()
+    paired
+        .into_iter()
+        .map(|(failure, report)| explained(failure, report, lines))
+        .collect()
 }
 
 fn with_status<'a>(outcomes: &[Outcome<'a>], status: Status) -> Vec<Outcome<'a>> {
-    outcomes.iter().filter(|outcome| outcome.status == status).copied().collect()
+    outcomes
+        .iter()
+        .filter(|outcome| outcome.status == status)
+        .copied()
+        .collect()
 }
 
 /// The reports that no outcome has claimed yet, by title. Equal titles are in the order of their outcomes.
@@ -82,9 +113,15 @@ struct Reports<'a>(HashMap<String, VecDeque<&'a Report<'a>>>);
 impl<'a> Reports<'a> {
     fn new(session: &'a Session, status: Status, lines: &[&str]) -> Self {
         let mut by_title: HashMap<_, VecDeque<_>> = HashMap::new();
-        for report in session.reports.iter().filter(|it| it.heading.starts_with("ERROR ") == (status == Status::Error))
+        for report in session
+            .reports
+            .iter()
+            .filter(|it| it.heading.starts_with("ERROR ") == (status == Status::Error))
         {
-            by_title.entry(title(&named_by_heading(report, lines).name)).or_default().push_back(report);
+            by_title
+                .entry(title(&named_by_heading(report, lines).name))
+                .or_default()
+                .push_back(report);
         }
         Self(by_title)
     }
@@ -101,7 +138,11 @@ impl<'a> Reports<'a> {
             if !error.ends_with("...") {
                 failure.message = traceback::with_type(error.to_owned());
             }
-            if let Some(report) = self.0.get_mut(&title(&failure.name)).and_then(VecDeque::pop_front) {
+            if let Some(report) = self
+                .0
+                .get_mut(&title(&failure.name))
+                .and_then(VecDeque::pop_front)
+            {
                 return (failure, Some(report));
             }
             likeliest.get_or_insert(failure);
@@ -110,7 +151,12 @@ impl<'a> Reports<'a> {
     }
 
     fn spare(self) -> Vec<&'a Report<'a>> {
-        let mut spare: Vec<_> = self.0.into_values().flatten().filter(|report| report.is_certain).collect();
+        let mut spare: Vec<_> = self
+            .0
+            .into_values()
+            .flatten()
+            .filter(|report| report.is_certain)
+            .collect();
         spare.sort_by_key(|report| report.lines.start);
         spare
     }
@@ -135,19 +181,30 @@ fn named_by_id(id: &str, index: usize) -> RawFailure {
 
 fn named_by_heading(report: &Report, lines: &[&str]) -> RawFailure {
     let crashed = lines[report.lines.clone()].iter().take(4).find_map(|line| {
-        let (_, id) = line.strip_prefix("worker '")?.split_once("' crashed while running ")?;
+        let (_, id) = line
+            .strip_prefix("worker '")?
+            .split_once("' crashed while running ")?;
         Some(id.trim_matches(['\'', '"']))
     });
     if let Some(id) = crashed.or(report.heading.strip_prefix("ERROR collecting ")) {
         return named_by_id(id, report.lines.start);
     }
     let heading = report.heading;
-    let test = heading.strip_prefix("ERROR at ").and_then(|it| it.split_once(" of ")).map_or(heading, |(_, test)| test);
-    let name = test.strip_prefix("[doctest] ").map(str::to_owned).unwrap_or_else(|| {
-        let (path, parameters) = test.split_at(test.find(['[', ' ']).unwrap_or(test.len()));
-        path.replace('.', "::") + parameters
-    });
-    RawFailure { name, ..RawFailure::default() }
+    let test = heading
+        .strip_prefix("ERROR at ")
+        .and_then(|it| it.split_once(" of "))
+        .map_or(heading, |(_, test)| test);
+    let name = test
+        .strip_prefix("[doctest] ")
+        .map(str::to_owned)
+        .unwrap_or_else(|| {
+            let (path, parameters) = test.split_at(test.find(['[', ' ']).unwrap_or(test.len()));
+            path.replace('.', "::") + parameters
+        });
+    RawFailure {
+        name,
+        ..RawFailure::default()
+    }
 }
 
 fn explained(mut failure: RawFailure, report: Option<&Report>, lines: &[&str]) -> RawFailure {
@@ -162,32 +219,49 @@ fn explained(mut failure: RawFailure, report: Option<&Report>, lines: &[&str]) -
         failure.message = message;
     }
     failure.frames = chain.frames();
-    failure.span =
-        (body.start + chain.offset()).saturating_sub(LINES_BEFORE_THE_ERROR).max(report.lines.start)..body.end;
+    failure.span = (body.start + chain.offset())
+        .saturating_sub(LINES_BEFORE_THE_ERROR)
+        .max(report.lines.start)..body.end;
     locate(&mut failure);
     failure
 }
 
 /// Finds the failing line in the test's own file, and that file too if no node id gave it.
 pub(in crate::extract) fn locate(failure: &mut RawFailure) {
-    let function = failure.name.split(['[', ' ']).next().and_then(|path| path.rsplit("::").next());
+    let function = failure
+        .name
+        .split(['[', ' '])
+        .next()
+        .and_then(|path| path.rsplit("::").next());
     let is_the_test = |frame: &&Frame| frame.function.as_deref() == function;
     let Some(file) = &failure.file else {
         let own = failure.frames.iter().find(is_the_test);
-        (failure.file, failure.line) = (own.map(|frame| frame.file.clone()), own.and_then(|frame| frame.line));
+        (failure.file, failure.line) = (
+            own.map(|frame| frame.file.clone()),
+            own.and_then(|frame| frame.line),
+        );
         return;
     };
     let file = file.replace('\\', "/");
     let suffix = format!("/{}", file.trim_start_matches("../"));
-    let mut own =
-        failure.frames.iter().filter(|frame| format!("/{}", frame.file.replace('\\', "/")).ends_with(&suffix));
-    failure.line = own.clone().find(is_the_test).or_else(|| own.next()).and_then(|frame| frame.line);
+    let mut own = failure
+        .frames
+        .iter()
+        .filter(|frame| format!("/{}", frame.file.replace('\\', "/")).ends_with(&suffix));
+    failure.line = own
+        .clone()
+        .find(is_the_test)
+        .or_else(|| own.next())
+        .and_then(|frame| frame.line);
 }
 
 /// `--tb=line` prints a line for each failure, in order and without its name.
 fn explain_from_single_lines(failures: &mut [RawFailure], session: &Session, lines: &[&str]) {
-    let errors: Vec<_> =
-        session.unheaded.clone().filter_map(|at| Some((at, traceback::one_line(lines[at])?))).collect();
+    let errors: Vec<_> = session
+        .unheaded
+        .clone()
+        .filter_map(|at| Some((at, traceback::one_line(lines[at])?)))
+        .collect();
     if errors.len() != failures.len() {
         return;
     }
@@ -208,7 +282,9 @@ fn leaves(all: Vec<RawFailure>) -> Vec<RawFailure> {
         if has_subtests && regex!(r"^contains \d+ failed subtests?$").is_match(&failure.message) {
             continue;
         }
-        let place = *places.entry((failure.file.clone(), failure.name.clone())).or_insert(leaves.len());
+        let place = *places
+            .entry((failure.file.clone(), failure.name.clone()))
+            .or_insert(leaves.len());
         // Without a file, nothing shows that two equal names are one test.
         match leaves.get_mut(place).filter(|_| failure.file.is_some()) {
             Some(first) => first.frames.extend(failure.frames),
@@ -223,24 +299,44 @@ fn killer(session: &Session, lines: &[&str]) -> Option<RawFailure> {
     let (start, id) = session.running?;
     let last_words = lines.get(start..session.end)?;
     let message = last_words.iter().find_map(|line| {
-        let timeout = line.contains("+++ Timeout +++").then_some("Failed: Timeout from pytest-timeout.");
+        let timeout = line
+            .contains("+++ Timeout +++")
+            .then_some("Failed: Timeout from pytest-timeout.");
         timeout.or_else(|| line.find("Fatal Python error: ").map(|at| &line[at..]))
     })?;
     let frames = last_words.iter().filter_map(|line| python::frame(line));
     // The stacks of all threads are dumped, so their files count and their order does not.
-    let frames = frames.map(|frame| Frame { function: None, ..frame }).collect();
-    let mut failure =
-        RawFailure { message: message.to_owned(), frames, span: start..session.end, ..named_by_id(id, start) };
+    let frames = frames
+        .map(|frame| Frame {
+            function: None,
+            ..frame
+        })
+        .collect();
+    let mut failure = RawFailure {
+        message: message.to_owned(),
+        frames,
+        span: start..session.end,
+        ..named_by_id(id, start)
+    };
     locate(&mut failure);
     Some(failure)
 }
 
-fn retried(session: &Session, failed: &[RawFailure], all_failures_are_named: bool) -> Vec<RawFailure> {
+fn retried(
+    session: &Session,
+    failed: &[RawFailure],
+    all_failures_are_named: bool,
+) -> Vec<RawFailure> {
     let failed: HashSet<_> = failed.iter().map(|failure| failure.name.as_str()).collect();
     let outcomes = || session.progress.iter().chain(&session.summary);
-    let passed: HashSet<_> = outcomes().filter(|it| it.status == Status::NotFailed).map(|it| it.text).collect();
+    let passed: HashSet<_> = outcomes()
+        .filter(|it| it.status == Status::NotFailed)
+        .map(|it| it.text)
+        .collect();
     outcomes()
-        .filter(|it| it.status == Status::Rerun && (all_failures_are_named || passed.contains(it.text)))
+        .filter(|it| {
+            it.status == Status::Rerun && (all_failures_are_named || passed.contains(it.text))
+        })
         .filter_map(|outcome| Some(named_by_id(outcome.readings().next()?.0, outcome.index)))
         .filter(|test| !failed.contains(test.name.as_str()))
         .collect()

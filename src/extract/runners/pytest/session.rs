@@ -53,14 +53,24 @@ enum Part {
 impl Part {
     /// Tests print banners too, so only pytest's own titles start a part.
     fn titled(title: &str) -> Option<Self> {
-        const OTHERS: &[&str] =
-            &["warnings summary", "PASSES", "XFAILURES", "XPASSES", "RERUNS", "slowest ", "tests coverage"];
+        const OTHERS: &[&str] = &[
+            "warnings summary",
+            "PASSES",
+            "XFAILURES",
+            "XPASSES",
+            "RERUNS",
+            "slowest ",
+            "tests coverage",
+        ];
         match title {
             "ERRORS" => Some(Self::Errors),
             "FAILURES" => Some(Self::Failures),
             "rerun test summary info" => Some(Self::Reruns),
             "short test summary info" => Some(Self::Summary),
-            _ => OTHERS.iter().any(|other| title.starts_with(other)).then_some(Self::Other),
+            _ => OTHERS
+                .iter()
+                .any(|other| title.starts_with(other))
+                .then_some(Self::Other),
         }
     }
 }
@@ -130,12 +140,14 @@ impl<'a> Session<'a> {
             // Totals that count fewer failures than were reported are those of the inner session.
             return self.total.is_some_and(|total| total >= self.reports.len());
         }
-        self.total.is_some() || !self.has_header && (self.part != Part::Progress || self.progress.is_empty())
+        self.total.is_some()
+            || !self.has_header && (self.part != Part::Progress || self.progress.is_empty())
     }
 
     fn can_end_with(&self, line: &str, total: usize) -> bool {
         let is_framed = line.starts_with('=');
-        let is_of_a_quiet_inner_run = self.has_header && !is_framed || total == 0 && self.is_among_reports();
+        let is_of_a_quiet_inner_run =
+            self.has_header && !is_framed || total == 0 && self.is_among_reports();
         line.starts_with("Results (") || !is_of_a_quiet_inner_run
     }
 
@@ -185,8 +197,14 @@ impl<'a> Session<'a> {
 
     fn read_report(&mut self, index: usize, line: &'a str) {
         let is_certain = self.is_among_reports();
-        if let Some(heading) = title(line, '_').filter(|heading| heading.contains(|c| c != '_' && c != ' ')) {
-            self.reports.push(Report { heading, lines: index..index + 1, is_certain });
+        if let Some(heading) =
+            title(line, '_').filter(|heading| heading.contains(|c| c != '_' && c != ' '))
+        {
+            self.reports.push(Report {
+                heading,
+                lines: index..index + 1,
+                is_certain,
+            });
             self.in_captured_output = false;
             return;
         }
@@ -206,7 +224,10 @@ impl<'a> Session<'a> {
 
 /// The text of `==== text ====`. On Windows and for long titles, the rule shrinks to one character.
 fn title(line: &str, rule: char) -> Option<&str> {
-    let inner = line.strip_prefix(rule)?.strip_suffix(rule)?.trim_matches(rule);
+    let inner = line
+        .strip_prefix(rule)?
+        .strip_suffix(rule)?
+        .trim_matches(rule);
     inner.strip_prefix(' ')?.strip_suffix(' ')
 }
 
@@ -220,7 +241,8 @@ fn is_plugin_banner(line: &str) -> bool {
 
 fn is_interruption(line: &str) -> bool {
     line.starts_with("INTERNALERROR>")
-        || title(line, '!').is_some_and(|why| why.contains("KeyboardInterrupt") || why.contains("Exit"))
+        || title(line, '!')
+            .is_some_and(|why| why.contains("KeyboardInterrupt") || why.contains("Exit"))
         || title(line, '=').is_some_and(|why| why.starts_with("xdist: "))
 }
 
@@ -228,7 +250,9 @@ fn is_interruption(line: &str) -> bool {
 /// errors are left out.
 fn ran(totals: &str) -> Option<usize> {
     let counts = regex!(r"(\d+) (?:passed|failed|xpassed)\b").captures_iter(totals);
-    counts.filter_map(|found| found[1].parse().ok()).reduce(usize::saturating_add)
+    counts
+        .filter_map(|found| found[1].parse().ok())
+        .reduce(usize::saturating_add)
 }
 
 /// The failures and errors of `== 2 failed, 7 passed, 1 error in 0.12s ==`, which ends a session.
@@ -241,16 +265,36 @@ fn total(line: &str) -> Option<usize> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || c == 'n') || !text.contains(" in ") {
         return None;
     }
-    let shape = regex!(r"^(no tests ran|\d+ [a-z -]+(?:, \d+ [a-z -]+)*) in [\d.]+(?:s| seconds)(?: \([^)]*\))?$");
-    let counts: Vec<_> =
-        shape.captures(text)?.get(1)?.as_str().split(", ").filter_map(|it| it.split_once(' ')).collect();
+    let shape = regex!(
+        r"^(no tests ran|\d+ [a-z -]+(?:, \d+ [a-z -]+)*) in [\d.]+(?:s| seconds)(?: \([^)]*\))?$"
+    );
+    let counts: Vec<_> = shape
+        .captures(text)?
+        .get(1)?
+        .as_str()
+        .split(", ")
+        .filter_map(|it| it.split_once(' '))
+        .collect();
     let is_failure = |word: &str| matches!(word, "failed" | "error" | "errors" | "subtests failed");
     let is_other = |word: &str| {
         matches!(
             word,
-            "passed" | "skipped" | "deselected" | "xfailed" | "xpassed" | "warning" | "warnings" | "tests ran"
+            "passed"
+                | "skipped"
+                | "deselected"
+                | "xfailed"
+                | "xpassed"
+                | "warning"
+                | "warnings"
+                | "tests ran"
         )
     };
-    let failures = counts.iter().filter(|(_, word)| is_failure(word)).filter_map(|(number, _)| number.parse().ok());
-    counts.iter().any(|(_, word)| is_failure(word) || is_other(word)).then(|| failures.fold(0, usize::saturating_add))
+    let failures = counts
+        .iter()
+        .filter(|(_, word)| is_failure(word))
+        .filter_map(|(number, _)| number.parse().ok());
+    counts
+        .iter()
+        .any(|(_, word)| is_failure(word) || is_other(word))
+        .then(|| failures.fold(0, usize::saturating_add))
 }

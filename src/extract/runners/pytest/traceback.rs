@@ -20,7 +20,11 @@ pub(in crate::extract) fn read<'a>(lines: &[&'a str]) -> Chain<'a> {
 
 /// pytest leaves out the type of an assertion's error, unless its text has a quote or the style is `native`.
 pub(in crate::extract) fn with_type(message: String) -> String {
-    if message.starts_with("assert ") { format!("AssertionError: {message}") } else { message }
+    if message.starts_with("assert ") {
+        format!("AssertionError: {message}")
+    } else {
+        message
+    }
 }
 
 fn is_marked(line: &str) -> bool {
@@ -30,33 +34,57 @@ fn is_marked(line: &str) -> bool {
 /// The styles `long` and `short`, where `E` marks the error's lines.
 fn marked<'a>(lines: &[&'a str]) -> Exception<'a> {
     let offset = lines.iter().position(|line| is_marked(line)).unwrap_or(0);
-    let text: Vec<&str> = lines.iter().filter(|line| is_marked(line)).map(|line| &line[1..]).collect();
+    let text: Vec<&str> = lines
+        .iter()
+        .filter(|line| is_marked(line))
+        .map(|line| &line[1..])
+        .collect();
     let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
-    let margin = text.iter().filter(|line| !line.is_empty()).map(|line| indent(line)).min().unwrap_or(0);
+    let margin = text
+        .iter()
+        .filter(|line| !line.is_empty())
+        .map(|line| indent(line))
+        .min()
+        .unwrap_or(0);
     let text: Vec<&str> = text.iter().filter_map(|line| line.get(margin..)).collect();
     // A syntax error, or an error from another process, has frames of its own among these lines.
     let inner = python::exception(&text);
-    Exception { message: inner.message, frames: frames(lines).into_iter().chain(inner.frames).collect(), offset }
+    Exception {
+        message: inner.message,
+        frames: frames(lines).into_iter().chain(inner.frames).collect(),
+        offset,
+    }
 }
 
 fn native<'a>(lines: &[&'a str], start: usize) -> Exception<'a> {
-    let end = lines.iter().rposition(|line| line.ends_with(": UnexpectedException")).filter(|end| *end > start);
+    let end = lines
+        .iter()
+        .rposition(|line| line.ends_with(": UnexpectedException"))
+        .filter(|end| *end > start);
     let mut exception = python::exception(&lines[start..end.unwrap_or(lines.len())]);
     exception.offset += start;
-    exception.frames.splice(..0, end.and_then(|end| location(lines[end])));
+    exception
+        .frames
+        .splice(..0, end.and_then(|end| location(lines[end])));
     exception
 }
 
 /// A doctest's expected and actual output, or a report that is only text.
 fn plain<'a>(lines: &[&'a str]) -> Exception<'a> {
     let is_doctest = lines.iter().any(|line| line.ends_with(": DocTestFailure"));
-    let offset = lines.iter().position(|line| is_doctest && regex!("^(?:Expected|Differences)").is_match(line));
+    let offset = lines
+        .iter()
+        .position(|line| is_doctest && regex!("^(?:Expected|Differences)").is_match(line));
     let offset = offset.unwrap_or(0);
     let is_message = |line: &&str| {
         let is_worker = line.starts_with("[gw") && line.contains(" -- Python ");
         !line.is_empty() && !is_worker && location(line).is_none()
     };
-    Exception { message: lines[offset..].iter().copied().filter(is_message).collect(), frames: frames(lines), offset }
+    Exception {
+        message: lines[offset..].iter().copied().filter(is_message).collect(),
+        frames: frames(lines),
+        offset,
+    }
 }
 
 /// The short style names each function beside its place. The long one prints its source, and then the place.
@@ -71,8 +99,12 @@ fn frames(lines: &[&str]) -> Vec<Frame> {
         } else if line.starts_with("_ _ ") {
             defined = None;
         } else if defined.is_none() {
-            let code = line.trim_start_matches(['>', ' ']).trim_start_matches("async ");
-            defined = code.strip_prefix("def ").and_then(|rest| rest.split(['(', '[']).next());
+            let code = line
+                .trim_start_matches(['>', ' '])
+                .trim_start_matches("async ");
+            defined = code
+                .strip_prefix("def ")
+                .and_then(|rest| rest.split(['(', '[']).next());
         }
     }
     frames
@@ -83,22 +115,38 @@ fn location(line: &str) -> Option<Frame> {
     if line.starts_with([' ', '>']) || !line.contains(':') || line.contains(" = ") {
         return None;
     }
-    let found = regex!(r"^((?:[A-Za-z]:)?[^:]+\.\w+|<[^>]+>):(\d+)(?:: in (\S+)|: \w+|:)?$").captures(line)?;
+    let found = regex!(r"^((?:[A-Za-z]:)?[^:]+\.\w+|<[^>]+>):(\d+)(?:: in (\S+)|: \w+|:)?$")
+        .captures(line)?;
     let function = found.get(3).map(|name| name.as_str().to_owned());
-    Some(Frame { function, file: found[1].to_owned(), line: found[2].parse().ok() })
+    Some(Frame {
+        function,
+        file: found[1].to_owned(),
+        line: found[2].parse().ok(),
+    })
 }
 
 /// The place and the error in `/shop/cart.py:5: ValueError: no price`, which is a whole failure under `--tb=line`.
 pub(super) fn one_line(line: &str) -> Option<(Frame, &str)> {
     let found = regex!(r"^((?:[A-Za-z]:)?[^:\s]+\.py):(\d+): (.+)$").captures(line)?;
-    Some((Frame { function: None, file: found[1].to_owned(), line: found[2].parse().ok() }, found.get(3)?.as_str()))
+    Some((
+        Frame {
+            function: None,
+            file: found[1].to_owned(),
+            line: found[2].parse().ok(),
+        },
+        found.get(3)?.as_str(),
+    ))
 }
 
 /// Drops what `-v` and the `CI` variable add to a comparison, and the hints printed without them.
 fn without_verbosity(message: Vec<&str>) -> Vec<&str> {
     let is_hint = |line: &str| {
-        ["Use -v", "Omitting ", "...Full output truncated"].iter().any(|hint| line.trim_start().starts_with(hint))
+        ["Use -v", "Omitting ", "...Full output truncated"]
+            .iter()
+            .any(|hint| line.trim_start().starts_with(hint))
     };
-    let lines = message.into_iter().take_while(|line| !line.trim_start().starts_with("Full diff:"));
+    let lines = message
+        .into_iter()
+        .take_while(|line| !line.trim_start().starts_with("Full diff:"));
     lines.filter(|line| !is_hint(line)).collect()
 }

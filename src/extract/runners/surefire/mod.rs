@@ -17,7 +17,12 @@ use results::Results;
 
 pub(super) const RUNNER: Runner = Runner {
     name: "surefire",
-    markers: &["Tests run: ", "<<< FAILURE!", "<<< ERROR!", "The forked VM terminated"],
+    markers: &[
+        "Tests run: ",
+        "<<< FAILURE!",
+        "<<< ERROR!",
+        "The forked VM terminated",
+    ],
     wraps: &[],
     parse,
 };
@@ -34,8 +39,14 @@ fn parse(lines: &[&str]) -> RunnerOutput {
         build.read(lines, at);
     }
     builds.push(build.finish());
-    let ran = builds.iter().filter_map(|build| build.ran).reduce(usize::saturating_add);
-    RunnerOutput { ran, ..sum_of_runs(builds) }
+    let ran = builds
+        .iter()
+        .filter_map(|build| build.ran)
+        .reduce(usize::saturating_add);
+    RunnerOutput {
+        ran,
+        ..sum_of_runs(builds)
+    }
 }
 
 #[derive(Default)]
@@ -62,11 +73,17 @@ impl<'a> Build<'a> {
         } else if self.results.read_totals(text) {
             self.open_runs = self.open_runs.saturating_sub(1);
         } else if text.starts_with("Tests run: ") {
-            self.class = text.split_once("- in ").map_or(self.class, |(_, class)| class);
-        } else if let Some(class) = text.strip_prefix("Running ").filter(|class| !class.contains(' ')) {
+            self.class = text
+                .split_once("- in ")
+                .map_or(self.class, |(_, class)| class);
+        } else if let Some(class) = text
+            .strip_prefix("Running ")
+            .filter(|class| !class.contains(' '))
+        {
             self.class = class;
         } else if let Some(title) = failure_title(text) {
-            self.tries.push(failure(lines, at, &TestName::parse(title, self.class)));
+            self.tries
+                .push(failure(lines, at, &TestName::parse(title, self.class)));
             self.open_runs = self.open_runs.max(1);
         } else {
             self.results.read(text, at);
@@ -78,43 +95,61 @@ impl<'a> Build<'a> {
         let is_a_crashed_class = self.is_listing_crashes && regex!(r"^[\w.$]+$").is_match(text);
         if is_a_crashed_class {
             let crash = java::failure_in(&[FORK_DIED], text);
-            self.crashed.push(RawFailure { name: text.to_owned(), span: at.saturating_sub(2)..at + 1, ..crash });
+            self.crashed.push(RawFailure {
+                name: text.to_owned(),
+                span: at.saturating_sub(2)..at + 1,
+                ..crash
+            });
         }
         self.is_listing_crashes = is_a_crashed_class || text == "Crashed tests:";
         self.fork_was_killed |= matches!(text, "Process Exit Code: 137" | "Process Exit Code: 143");
         self.fork_died |= text.contains(FORK_DIED)
             || text.contains("There was a timeout") && text.contains(" in the fork")
             || text.contains("There was an error in the forked process");
-        self.another_goal_failed |=
-            text.starts_with("Failed to execute goal ") && !text.contains("surefire") && !text.contains("failsafe");
+        self.another_goal_failed |= text.starts_with("Failed to execute goal ")
+            && !text.contains("surefire")
+            && !text.contains("failsafe");
     }
 
     fn finish(self) -> RunnerOutput {
         let unfinished = self.fork_died || self.open_runs > 0;
         let Results { counted, ran, .. } = self.results;
-        let tries = if self.tries.is_empty() { self.results.failures() } else { self.tries };
+        let tries = if self.tries.is_empty() {
+            self.results.failures()
+        } else {
+            self.tries
+        };
         let flakes: HashSet<String> = self.results.flakes().collect();
         let all_passed_in_the_end = counted == 0 && self.results.counted_flakes && !unfinished;
-        let (retried, mut failed): (Vec<_>, Vec<_>) =
-            tries.into_iter().partition(|test| all_passed_in_the_end || flakes.contains(&test.name));
+        let (retried, mut failed): (Vec<_>, Vec<_>) = tries
+            .into_iter()
+            .partition(|test| all_passed_in_the_end || flakes.contains(&test.name));
         // Otherwise equal names are different tests: the rows of a data provider, or classes of two modules.
         if self.results.lists_reruns || failed.len() > counted {
             failed = java::one_for_each_name(failed);
         }
-        let unnamed =
-            counted.saturating_sub(failed.len()) + usize::from(self.another_goal_failed && !failed.is_empty());
+        let unnamed = counted.saturating_sub(failed.len())
+            + usize::from(self.another_goal_failed && !failed.is_empty());
         // A signal from outside says nothing of the class that was running.
         if !self.fork_was_killed {
             failed.extend(java::one_for_each_name(self.crashed));
         }
         let counted = failed.len().saturating_add(unnamed);
-        RunnerOutput { failed, retried: java::one_for_each_name(retried), counted, ran, unfinished }
+        RunnerOutput {
+            failed,
+            retried: java::one_for_each_name(retried),
+            counted,
+            ran,
+            unfinished,
+        }
     }
 }
 
 /// The name in `NAME  Time elapsed: 0.1 s  <<< FAILURE!`.
 fn failure_title(text: &str) -> Option<&str> {
-    let text = text.strip_suffix("<<< FAILURE!").or_else(|| text.strip_suffix("<<< ERROR!"))?;
+    let text = text
+        .strip_suffix("<<< FAILURE!")
+        .or_else(|| text.strip_suffix("<<< ERROR!"))?;
     let (title, _) = text.rsplit_once("Time elapsed")?;
     Some(title.trim().trim_end_matches("--").trim_end())
 }
@@ -123,20 +158,33 @@ fn failure_title(text: &str) -> Option<&str> {
 fn failure(lines: &[&str], at: usize, name: &TestName) -> RawFailure {
     // A build inside a build, or in Maven's daemon, has this before every line.
     let lead = tag(lines[at]).rsplit_once('[').map_or("", |(lead, _)| lead);
-    let following = lines[at + 1..].iter().map(|line| line.strip_prefix(lead.trim_end()).unwrap_or(line));
+    let following = lines[at + 1..]
+        .iter()
+        .map(|line| line.strip_prefix(lead.trim_end()).unwrap_or(line));
     let mut trace: Vec<&str> = following.take_while(|line| !is_from_maven(line)).collect();
     if !trace.iter().any(|line| java::is_frame(line)) {
-        trace.truncate(trace.iter().position(|line| line.is_empty()).unwrap_or(trace.len()));
+        trace.truncate(
+            trace
+                .iter()
+                .position(|line| line.is_empty())
+                .unwrap_or(trace.len()),
+        );
     }
     let failure = java::failure_in(&trace, name.class);
-    RawFailure { name: name.to_string(), span: at..at + 1 + failure.span.end, ..failure }
+    RawFailure {
+        name: name.to_string(),
+        span: at..at + 1 + failure.span.end,
+        ..failure
+    }
 }
 
 fn is_from_maven(line: &str) -> bool {
     let text = line.trim_start();
     !tag(text).is_empty()
         || failure_title(text).is_some()
-        || ["Tests run: ", "Results :", "Results:"].iter().any(|start| line.starts_with(start))
+        || ["Tests run: ", "Results :", "Results:"]
+            .iter()
+            .any(|start| line.starts_with(start))
 }
 
 /// The level that starts `line`, with any time, thread or module before it.

@@ -17,10 +17,14 @@ impl<'a> TestName<'a> {
         let (class, method) = if title.is_empty() || title == running {
             (running, "")
         } else {
-            class_in_parentheses(title, running).or_else(|| class_first(title, running)).unwrap_or((running, title))
+            class_in_parentheses(title, running)
+                .or_else(|| class_first(title, running))
+                .unwrap_or((running, title))
         };
         // TestNG numbers a method's invocations, and retries move the numbers.
-        let method = regex!(r"\(\d+\)$").find(method).map_or(method, |number| &method[..number.start()]);
+        let method = regex!(r"\(\d+\)$")
+            .find(method)
+            .map_or(method, |number| &method[..number.start()]);
         Self { class, method }
     }
 }
@@ -29,17 +33,25 @@ impl<'a> TestName<'a> {
 fn class_in_parentheses<'a>(title: &'a str, running: &str) -> Option<(&'a str, &'a str)> {
     let (method, class) = title.strip_suffix(')')?.rsplit_once('(')?;
     let is_class = class == running || regex!(r"^(?:[\w$]+\.)+[A-Za-z][\w$]*$").is_match(class);
-    let method = method.strip_prefix(class).map_or(method, |rest| rest.trim_start_matches('.'));
+    let method = method
+        .strip_prefix(class)
+        .map_or(method, |rest| rest.trim_start_matches('.'));
     is_class.then_some((class, method))
 }
 
 /// `org.shop.CartTest.method[param]`, or only the class.
 fn class_first<'a>(title: &'a str, running: &'a str) -> Option<(&'a str, &'a str)> {
-    if let Some(method) = title.strip_prefix(running).and_then(|rest| rest.strip_prefix('.')) {
+    if let Some(method) = title
+        .strip_prefix(running)
+        .and_then(|rest| rest.strip_prefix('.'))
+    {
         return Some((running, method));
     }
     let groups = regex!(r"^((?:[a-z_][\w$]*\.)*[A-Z][\w$]*)(?:\.(.+))?$").captures(title)?;
-    let (class, method) = (groups.get(1)?.as_str(), groups.get(2).map_or("", |method| method.as_str()));
+    let (class, method) = (
+        groups.get(1)?.as_str(),
+        groups.get(2).map_or("", |method| method.as_str()),
+    );
     title.contains('.').then_some((class, method))
 }
 

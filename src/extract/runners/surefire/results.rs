@@ -28,11 +28,26 @@ impl<'a> Results<'a> {
             return false;
         }
         self.list = None;
-        let totals = regex!(r"^Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)(?:, Flakes: (\d+))?$");
-        let Some(groups) = totals.captures(text) else { return false };
-        let number = |index| groups.get(index).map_or(0, |digits| digits.as_str().parse().unwrap_or(u32::MAX) as usize);
-        self.counted = self.counted.saturating_add(number(2)).saturating_add(number(3));
-        self.ran = Some(self.ran.unwrap_or(0).saturating_add(number(1).saturating_sub(number(4))));
+        let totals = regex!(
+            r"^Tests run: (\d+), Failures: (\d+), Errors: (\d+), Skipped: (\d+)(?:, Flakes: (\d+))?$"
+        );
+        let Some(groups) = totals.captures(text) else {
+            return false;
+        };
+        let number = |index| {
+            groups.get(index).map_or(0, |digits| {
+                digits.as_str().parse().unwrap_or(u32::MAX) as usize
+            })
+        };
+        self.counted = self
+            .counted
+            .saturating_add(number(2))
+            .saturating_add(number(3));
+        self.ran = Some(
+            self.ran
+                .unwrap_or(0)
+                .saturating_add(number(1).saturating_sub(number(4))),
+        );
         self.counted_flakes |= number(5) > 0;
         true
     }
@@ -40,7 +55,9 @@ impl<'a> Results<'a> {
     pub fn read(&mut self, text: &'a str, at: usize) {
         let (heading, rest) = text.split_once(':').unwrap_or_default();
         let (list, entry) = match heading {
-            "Failures" | "Errors" | "Failed tests" | "Tests in error" => (Some(List::Failures), rest.trim()),
+            "Failures" | "Errors" | "Failed tests" | "Tests in error" => {
+                (Some(List::Failures), rest.trim())
+            }
             "Flakes" | "Flaked tests" => (Some(List::Flakes), rest.trim()),
             _ => (self.list, text.trim()),
         };
@@ -56,22 +73,38 @@ impl<'a> Results<'a> {
 
     /// The names of the tests that passed on a rerun.
     pub fn flakes(&self) -> impl Iterator<Item = String> {
-        self.flakes.iter().map(|title| TestName::parse(title, "").to_string())
+        self.flakes
+            .iter()
+            .map(|title| TestName::parse(title, "").to_string())
     }
 
     /// The listed failures, for a build that sent their traces to files. The list abbreviates classes and errors.
     pub fn failures(&self) -> Vec<RawFailure> {
         let listed = self.failures.iter().filter(|_| self.counted > 0);
-        listed.filter_map(|(at, entry)| Some(RawFailure { span: *at..at + 1, ..listed_failure(entry)? })).collect()
+        listed
+            .filter_map(|(at, entry)| {
+                Some(RawFailure {
+                    span: *at..at + 1,
+                    ..listed_failure(entry)?
+                })
+            })
+            .collect()
     }
 }
 
 fn listed_failure(entry: &str) -> Option<RawFailure> {
-    let with_package = regex!(r"^(?<method>[\w$]+(?:\[.*?\])?)\((?<class>[\w$]+\.[\w.$]+)\)(?:: (?<error>.*))?$");
-    let abbreviated =
-        regex!(r"^(?<class>[A-Z][\w$]*)(?:>[\w$]+)?\.(?<method>[\w$]+)(?::\d+\S*| »)(?: »)?(?: (?<error>.*))?$");
-    let groups = with_package.captures(entry).or_else(|| abbreviated.captures(entry))?;
+    let with_package =
+        regex!(r"^(?<method>[\w$]+(?:\[.*?\])?)\((?<class>[\w$]+\.[\w.$]+)\)(?:: (?<error>.*))?$");
+    let abbreviated = regex!(
+        r"^(?<class>[A-Z][\w$]*)(?:>[\w$]+)?\.(?<method>[\w$]+)(?::\d+\S*| »)(?: »)?(?: (?<error>.*))?$"
+    );
+    let groups = with_package
+        .captures(entry)
+        .or_else(|| abbreviated.captures(entry))?;
     let group = |name| groups.name(name).map_or("", |found| found.as_str());
     let name = java::test_name(group("class"), group("method"));
-    Some(RawFailure { name, ..java::failure_in(&[group("error")], group("class")) })
+    Some(RawFailure {
+        name,
+        ..java::failure_in(&[group("error")], group("class"))
+    })
 }

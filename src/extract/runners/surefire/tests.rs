@@ -12,15 +12,30 @@ fn every_version_gives_a_test_the_same_name() {
         ("pays(org.shop.CartTest)", "org.shop.CartTest.pays"),
         ("pays", "org.shop.CartTest.pays"),
         ("pays()", "org.shop.CartTest.pays"),
-        ("org.shop.CartTest.pays(org.shop.CartTest)", "org.shop.CartTest.pays"),
-        ("org.shop.CartTest.pays[1.5](3)", "org.shop.CartTest.pays[1.5]"),
-        ("pays[1.5](3)(org.shop.CartTest)", "org.shop.CartTest.pays[1.5]"),
+        (
+            "org.shop.CartTest.pays(org.shop.CartTest)",
+            "org.shop.CartTest.pays",
+        ),
+        (
+            "org.shop.CartTest.pays[1.5](3)",
+            "org.shop.CartTest.pays[1.5]",
+        ),
+        (
+            "pays[1.5](3)(org.shop.CartTest)",
+            "org.shop.CartTest.pays[1.5]",
+        ),
         ("pays{String}[1]", "org.shop.CartTest.pays(String)[1]"),
         ("pays(TestInfo)", "org.shop.CartTest.pays(TestInfo)"),
-        ("org.shop.CartTest$Empty.pays", "org.shop.CartTest$Empty.pays"),
+        (
+            "org.shop.CartTest$Empty.pays",
+            "org.shop.CartTest$Empty.pays",
+        ),
         ("org.shop.TillTest", "org.shop.TillTest"),
     ] {
-        assert_eq!(TestName::parse(title, "org.shop.CartTest").to_string(), name);
+        assert_eq!(
+            TestName::parse(title, "org.shop.CartTest").to_string(),
+            name
+        );
     }
 }
 
@@ -30,8 +45,14 @@ fn a_timeout_in_one_try_does_not_hide_an_assertion_in_the_next() {
         "{FAILURE}java.util.concurrent.TimeoutException\n{FAILURE}java.lang.AssertionError
 [ERROR] Tests run: 3, Failures: 0, Errors: 1, Skipped: 1"
     ));
-    assert_eq!((output.failed.len(), output.counted, output.ran), (1, 1, Some(2)));
-    assert_eq!(output.failed[0].message, "java.util.concurrent.TimeoutException\njava.lang.AssertionError");
+    assert_eq!(
+        (output.failed.len(), output.counted, output.ran),
+        (1, 1, Some(2))
+    );
+    assert_eq!(
+        output.failed[0].message,
+        "java.util.concurrent.TimeoutException\njava.lang.AssertionError"
+    );
 }
 
 #[test]
@@ -62,9 +83,16 @@ fn the_list_names_failures_whose_traces_went_to_files() {
         "Failed tests:   addsUp(org.shop.CartTest): expected:<2> but was:<3>
 Tests in error:\n  TillTest>Base.opens:12 » IllegalState closed\nTests run: 2, Failures: 1, Errors: 1, Skipped: 0",
     );
-    let found: Vec<_> = output.failed.iter().map(|test| (test.name.as_str(), test.message.as_str())).collect();
+    let found: Vec<_> = output
+        .failed
+        .iter()
+        .map(|test| (test.name.as_str(), test.message.as_str()))
+        .collect();
     assert_eq!(
         found,
-        [("org.shop.CartTest.addsUp", "expected:<2> but was:<3>"), ("TillTest.opens", "IllegalState closed")]
+        [
+            ("org.shop.CartTest.addsUp", "expected:<2> but was:<3>"),
+            ("TillTest.opens", "IllegalState closed")
+        ]
     );
 }

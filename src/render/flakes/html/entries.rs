@@ -9,15 +9,27 @@ use crate::text::{count, first_line, shorten};
 const ERROR_BYTES: usize = 300;
 
 pub(super) fn test(test: &FlakyTest) -> Html {
-    let error = Some(shorten(first_line(&crate::text::redact(&test.error)), ERROR_BYTES));
-    let error =
-        error.filter(|line| !line.is_empty()).map(|line| markup!("<dt>Error</dt><dd><code>{}</code></dd>", line));
-    let notes = wording::notes(test).into_iter().map(|(label, text)| markup!("<dt>{}</dt><dd>{}</dd>", label, text));
+    let error = Some(shorten(
+        first_line(&crate::text::redact(&test.error)),
+        ERROR_BYTES,
+    ));
+    let error = error
+        .filter(|line| !line.is_empty())
+        .map(|line| markup!("<dt>Error</dt><dd><code>{}</code></dd>", line));
+    let notes = wording::notes(test)
+        .into_iter()
+        .map(|(label, text)| markup!("<dt>{}</dt><dd>{}</dd>", label, text));
     let link = |(url, number): (WebUrl, usize)| {
-        markup!("<a href='{}' aria-label='Failed job {}'>{}</a> ", url, number, number)
+        markup!(
+            "<a href='{}' aria-label='Failed job {}'>{}</a> ",
+            url,
+            number,
+            number
+        )
     };
     let links: Vec<_> = wording::links(test).zip(1..).map(link).collect();
-    let links = (!links.is_empty()).then(|| markup!("<dt>Logs</dt><dd class='logs'>{}</dd>", all(links)));
+    let links =
+        (!links.is_empty()).then(|| markup!("<dt>Logs</dt><dd class='logs'>{}</dd>", all(links)));
     markup!(
         "<li><div><h3>{}</h3><p class='place'>{}</p></div>\n<div class='record'>{}<p>{}</p></div>\n\
          <dl>{}</dl>\n<p class='history'>{}</p></li>\n",
@@ -41,11 +53,18 @@ pub(super) fn broken_test(test: &BrokenTest) -> Html {
 
 pub(super) fn incident(incident: &Incident) -> Html {
     let job = linked(wording::incident_job(incident), WebUrl::of(&incident.url));
-    markup!("<li><h3>{}</h3><p class='record'>{}</p></li>\n", job, wording::incident_size(incident))
+    markup!(
+        "<li><h3>{}</h3><p class='record'>{}</p></li>\n",
+        job,
+        wording::incident_size(incident)
+    )
 }
 
 fn linked(text: &str, url: Option<WebUrl>) -> Html {
-    url.map_or_else(|| text.into(), |url| markup!("<a href='{}'>{}</a>", url, text))
+    url.map_or_else(
+        || text.into(),
+        |url| markup!("<a href='{}'>{}</a>", url, text),
+    )
 }
 
 fn strip(results: &[RunResult]) -> Option<Html> {

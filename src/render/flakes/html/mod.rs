@@ -65,16 +65,37 @@ pub(crate) fn html(report: &FlakeReport) -> String {
 fn lists(report: &FlakeReport) -> Html {
     let tests = wording::listed(report);
     let with_status = |title: &str, about, fold| {
-        let tests = tests.iter().filter(|test| wording::status_name(test).eq_ignore_ascii_case(title));
-        list(title, about, fold, tests.map(|test| entries::test(test)).collect())
+        let tests = tests
+            .iter()
+            .filter(|test| wording::status_name(test).eq_ignore_ascii_case(title));
+        list(
+            title,
+            about,
+            fold,
+            tests.map(|test| entries::test(test)).collect(),
+        )
     };
     all([
         with_status("New", "First flipped in the last 24 hours.", Fold::Open),
         with_status("Active", "Worst first.", Fold::Open),
-        list("Broken", wording::BROKEN, Fold::Open, report.broken.iter().map(entries::broken_test).collect()),
-        list("Incidents", wording::INCIDENTS, Fold::Open, report.incidents.iter().map(entries::incident).collect()),
+        list(
+            "Broken",
+            wording::BROKEN,
+            Fold::Open,
+            report.broken.iter().map(entries::broken_test).collect(),
+        ),
+        list(
+            "Incidents",
+            wording::INCIDENTS,
+            Fold::Open,
+            report.incidents.iter().map(entries::incident).collect(),
+        ),
         with_status("Watching", "Failed, without a flip.", Fold::Closed),
-        with_status("Quarantined", "Named in .github/flaky-tests.txt.", Fold::Closed),
+        with_status(
+            "Quarantined",
+            "Named in .github/flaky-tests.txt.",
+            Fold::Closed,
+        ),
         with_status("Fixed", "Passing, with no flip for 30 days.", Fold::Closed),
     ])
 }

@@ -8,11 +8,16 @@ use crate::text::count;
 
 /// The chart is stretched to its box, so its labels are HTML beside it. Nothing for less than two days.
 pub(super) fn trend(days: &[Day]) -> Option<Html> {
-    let (first, last) = (days.iter().map(|day| day.date).min()?, days.iter().map(|day| day.date).max()?);
+    let (first, last) = (
+        days.iter().map(|day| day.date).min()?,
+        days.iter().map(|day| day.date).max()?,
+    );
     let column = |date: Date| date.duration_since(first).as_hours() / 24;
     let peak = days.iter().map(|day| day.flips).max()?;
     let bar = |day: &Day| {
-        let height = (day.flips as f64 / peak.max(1) as f64 * 100.0).max(2.0).round();
+        let height = (day.flips as f64 / peak.max(1) as f64 * 100.0)
+            .max(2.0)
+            .round();
         markup!(
             "<g transform='translate({})'><title>{}: {} in {}</title><rect class='day' width='1' height='100'/>\
              <rect class='{}' x='.12' y='{}' width='.76' height='{}'/></g>\n",
@@ -25,9 +30,17 @@ pub(super) fn trend(days: &[Day]) -> Option<Html> {
             height,
         )
     };
-    let week = |number| rate(days.iter().filter(|day| (column(last) - column(day.date)) / 7 == number));
-    let before = week(1).map(|rate| format!(", and {rate} in the 7 before")).unwrap_or_default();
-    let summary = week(0).map(|rate| format!("{rate} flips per 100 runs in the 7 days to {last}{before}."));
+    let week = |number| {
+        rate(
+            days.iter()
+                .filter(|day| (column(last) - column(day.date)) / 7 == number),
+        )
+    };
+    let before = week(1)
+        .map(|rate| format!(", and {rate} in the 7 before"))
+        .unwrap_or_default();
+    let summary =
+        week(0).map(|rate| format!("{rate} flips per 100 runs in the 7 days to {last}{before}."));
     (first < last).then(|| {
         markup!(
             "<figure><figcaption><b>Flips per day</b> <span>{}</span></figcaption>\n<div class='chart'>\
@@ -47,6 +60,8 @@ pub(super) fn trend(days: &[Day]) -> Option<Html> {
 
 /// Flips per 100 runs, so that a quiet week does not look like a cure.
 fn rate<'a>(days: impl Iterator<Item = &'a Day>) -> Option<String> {
-    let (flips, runs) = days.fold((0.0, 0.0), |(flips, runs), day| (flips + day.flips as f64, runs + day.runs as f64));
+    let (flips, runs) = days.fold((0.0, 0.0), |(flips, runs), day| {
+        (flips + day.flips as f64, runs + day.runs as f64)
+    });
     (runs > 0.0).then(|| format!("{:.1}", flips / runs * 100.0))
 }

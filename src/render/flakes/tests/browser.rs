@@ -29,18 +29,38 @@ fn drive(page: &str) -> Value {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("dashboard.html"), page).unwrap();
     std::fs::write(folder.path().join("driver.html"), DRIVER).unwrap();
-    let is_root = Command::new("id").arg("-u").output().is_ok_and(|output| output.stdout == b"0\n");
+    let is_root = Command::new("id")
+        .arg("-u")
+        .output()
+        .is_ok_and(|output| output.stdout == b"0\n");
     let output = Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()))
-        .args(["--headless", "--disable-gpu", "--no-first-run", "--allow-file-access-from-files", "--dump-dom"])
-        .args(["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"])
+        .args([
+            "--headless",
+            "--disable-gpu",
+            "--no-first-run",
+            "--allow-file-access-from-files",
+            "--dump-dom",
+        ])
+        .args([
+            "--disable-quic",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+        ])
         .args(is_root.then_some("--no-sandbox"))
-        .arg(format!("--user-data-dir={}", folder.path().join("profile").display()))
+        .arg(format!(
+            "--user-data-dir={}",
+            folder.path().join("profile").display()
+        ))
         .arg(folder.path().join("driver.html"))
         .output()
         .expect("Chromium is installed");
     let dom = String::from_utf8_lossy(&output.stdout);
-    let body = dom.split_once("<body>").and_then(|(_, rest)| rest.split_once("</body>"));
-    body.and_then(|(text, _)| serde_json::from_str(text).ok()).unwrap_or_else(|| panic!("{output:?}"))
+    let body = dom
+        .split_once("<body>")
+        .and_then(|(_, rest)| rest.split_once("</body>"));
+    body.and_then(|(text, _)| serde_json::from_str(text).ok())
+        .unwrap_or_else(|| panic!("{output:?}"))
 }
 
 /// "warehouse" is in a list that starts folded, and the one active element is the page's own script.
@@ -63,7 +83,8 @@ fn the_escaping_and_the_policy_each_keep_a_name_from_running_or_loading_anything
         "'\"></title><script>document.title='ran'</script><img src='http://{}/' onerror='document.title=\"ran\"'>",
         server.local_addr().unwrap()
     );
-    let without_policy = html(&hostile(&markup)).replace("http-equiv='Content-Security-Policy'", "");
+    let without_policy =
+        html(&hostile(&markup)).replace("http-equiv='Content-Security-Policy'", "");
     assert_eq!(drive(&without_policy), working());
     let without_escaping = html(&sample()).replace("<main>", &format!("<main>{markup}"));
     assert_eq!(drive(&without_escaping)["scriptRan"], false);

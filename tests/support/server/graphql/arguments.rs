@@ -11,13 +11,17 @@ pub(super) struct Arguments(BTreeMap<String, Value>);
 
 impl Arguments {
     pub fn new(literals: &[(String, Literal<String>)], variables: &Value) -> Self {
-        let flattened = literals.iter().flat_map(|(name, literal)| match to_json(literal, variables) {
-            Value::Null => Vec::new(),
-            Value::Object(members) => {
-                members.into_iter().map(|(key, value)| (format!("{name}.{key}"), value)).collect()
-            }
-            value => vec![(name.clone(), value)],
-        });
+        let flattened =
+            literals
+                .iter()
+                .flat_map(|(name, literal)| match to_json(literal, variables) {
+                    Value::Null => Vec::new(),
+                    Value::Object(members) => members
+                        .into_iter()
+                        .map(|(key, value)| (format!("{name}.{key}"), value))
+                        .collect(),
+                    value => vec![(name.clone(), value)],
+                });
         Self(flattened.collect())
     }
 
@@ -36,7 +40,9 @@ impl Arguments {
     pub fn one_of(&mut self, name: &str) -> impl Fn(Option<&str>) -> bool + use<> {
         let listed: Option<Vec<String>> = self.take(name);
         move |value| {
-            listed.as_ref().is_none_or(|listed| value.is_some_and(|value| listed.contains(&value.to_uppercase())))
+            listed.as_ref().is_none_or(|listed| {
+                value.is_some_and(|value| listed.contains(&value.to_uppercase()))
+            })
         }
     }
 
@@ -54,8 +60,9 @@ fn to_json(literal: &Literal<String>, variables: &Value) -> Value {
         Literal::Boolean(flag) => json!(flag),
         Literal::Null => Value::Null,
         Literal::List(items) => items.iter().map(|item| to_json(item, variables)).collect(),
-        Literal::Object(members) => {
-            members.iter().map(|(key, value)| (key.clone(), to_json(value, variables))).collect()
-        }
+        Literal::Object(members) => members
+            .iter()
+            .map(|(key, value)| (key.clone(), to_json(value, variables)))
+            .collect(),
     }
 }

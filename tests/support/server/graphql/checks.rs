@@ -12,16 +12,30 @@ pub(super) fn by_id<'w>(world: &'w World, id: &str) -> Node<'w> {
     let found = id.split_once('_').and_then(|(kind, number)| {
         let number: u64 = number.parse().ok()?;
         match kind {
-            "CS" => world.suites.iter().find(|each| each.id == number).map(|found| suite(world, found)),
-            "CR" => world.find_check_run(number).map(|(suite, check)| check_run(world, suite, check)),
-            "SC" => world.statuses.iter().find(|each| each.id == number).map(|found| status(world, found)),
+            "CS" => world
+                .suites
+                .iter()
+                .find(|each| each.id == number)
+                .map(|found| suite(world, found)),
+            "CR" => world
+                .find_check_run(number)
+                .map(|(suite, check)| check_run(world, suite, check)),
+            "SC" => world
+                .statuses
+                .iter()
+                .find(|each| each.id == number)
+                .map(|found| status(world, found)),
             _ => None,
         }
     });
     found.unwrap_or_else(|| Node::not_found(&format!("a node with the global id of '{id}'")))
 }
 
-pub(super) fn suites_of<'w>(world: &'w World, commit: &Commit, arguments: &mut Arguments) -> Node<'w> {
+pub(super) fn suites_of<'w>(
+    world: &'w World,
+    commit: &Commit,
+    arguments: &mut Arguments,
+) -> Node<'w> {
     let suites = world.suites.iter().filter(|suite| suite.sha == commit.sha);
     Node::connection(arguments, suites, move |each| suite(world, each))
 }
@@ -56,15 +70,19 @@ fn suite<'w>(world: &'w World, suite: &'w Suite) -> Node<'w> {
 fn check_runs<'w>(world: &'w World, suite: &'w Suite, arguments: &mut Arguments) -> Node<'w> {
     let wants_all = arguments.text("filterBy.checkType").as_deref() == Some("ALL");
     let name = arguments.text("filterBy.checkName");
-    let (has_conclusion, has_status) =
-        (arguments.one_of("filterBy.conclusions"), arguments.one_of("filterBy.statuses"));
+    let (has_conclusion, has_status) = (
+        arguments.one_of("filterBy.conclusions"),
+        arguments.one_of("filterBy.statuses"),
+    );
     let wanted = suite.check_runs.iter().filter(|check| {
         (wants_all || check.attempt == suite.attempts.len())
             && name.as_ref().is_none_or(|name| *name == check.job.name)
             && has_conclusion(check.job.conclusion)
             && has_status(Some(check.status()))
     });
-    Node::connection(arguments, wanted, move |check| check_run(world, suite, check))
+    Node::connection(arguments, wanted, move |check| {
+        check_run(world, suite, check)
+    })
 }
 
 fn check_run<'w>(world: &'w World, its_suite: &'w Suite, check: &'w CheckRun) -> Node<'w> {
@@ -84,11 +102,15 @@ fn check_run<'w>(world: &'w World, its_suite: &'w Suite, check: &'w CheckRun) ->
     Node::object("CheckRun", plain, move |field, arguments| match field {
         "checkSuite" => Some(suite(world, its_suite)),
         "isRequired" => is_required(world, &check.job.name, arguments),
-        "annotations" => Some(Node::connection(arguments, &check.job.annotations, |note| {
-            Node::plain(
-                json!({ "message": note.message, "path": note.path, "location": { "start": { "line": note.line } } }),
-            )
-        })),
+        "annotations" => Some(Node::connection(
+            arguments,
+            &check.job.annotations,
+            |note| {
+                Node::plain(
+                    json!({ "message": note.message, "path": note.path, "location": { "start": { "line": note.line } } }),
+                )
+            },
+        )),
         _ => None,
     })
 }
@@ -96,19 +118,31 @@ fn check_run<'w>(world: &'w World, its_suite: &'w Suite, check: &'w CheckRun) ->
 fn is_required<'w>(world: &World, name: &str, arguments: &mut Arguments) -> Option<Node<'w>> {
     let number = arguments.take("pullRequestNumber")?;
     Some(match world.find_pull(number) {
-        Some(_) => Node::Scalar(json!(world.required_checks.iter().any(|required| required == name))),
+        Some(_) => Node::Scalar(json!(
+            world
+                .required_checks
+                .iter()
+                .any(|required| required == name)
+        )),
         None => Node::not_found(&format!("a PullRequest with the number of {number}")),
     })
 }
 
 /// The latest posting of each context, or null where there is none.
 pub(super) fn status_of<'w>(world: &'w World, commit: &Commit) -> Node<'w> {
-    let postings = world.statuses.iter().filter(|status| status.sha == commit.sha);
-    let latest: BTreeMap<&str, &Status> = postings.map(|status| (status.context.as_str(), status)).collect();
+    let postings = world
+        .statuses
+        .iter()
+        .filter(|status| status.sha == commit.sha);
+    let latest: BTreeMap<&str, &Status> = postings
+        .map(|status| (status.context.as_str(), status))
+        .collect();
     if latest.is_empty() {
         return Node::NULL;
     }
-    Node::holding("Status", "contexts", move || Node::List(latest.values().map(|each| status(world, each)).collect()))
+    Node::holding("Status", "contexts", move || {
+        Node::List(latest.values().map(|each| status(world, each)).collect())
+    })
 }
 
 fn status<'w>(world: &'w World, status: &'w Status) -> Node<'w> {
@@ -120,8 +154,12 @@ fn status<'w>(world: &'w World, status: &'w Status) -> Node<'w> {
         "targetUrl": status.url(),
         "createdAt": status.created_at,
     });
-    Node::object("StatusContext", plain, move |field, arguments| match field {
-        "isRequired" => is_required(world, &status.context, arguments),
-        _ => None,
-    })
+    Node::object(
+        "StatusContext",
+        plain,
+        move |field, arguments| match field {
+            "isRequired" => is_required(world, &status.context, arguments),
+            _ => None,
+        },
+    )
 }

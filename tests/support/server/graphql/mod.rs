@@ -7,7 +7,9 @@ mod checks;
 mod node;
 mod repository;
 
-use graphql_parser::query::{Definition, Field, OperationDefinition, Selection, SelectionSet, TypeCondition};
+use graphql_parser::query::{
+    Definition, Field, OperationDefinition, Selection, SelectionSet, TypeCondition,
+};
 use serde_json::{Map, Value, json};
 
 use crate::support::World;
@@ -22,7 +24,12 @@ pub(super) struct SpoiltField {
 }
 
 pub(super) fn execute(world: &World, body: &Value, spoilt: Option<&SpoiltField>) -> Value {
-    let mut execution = Execution { variables: &body["variables"], spoilt, path: Vec::new(), errors: Vec::new() };
+    let mut execution = Execution {
+        variables: &body["variables"],
+        spoilt,
+        path: Vec::new(),
+        errors: Vec::new(),
+    };
     match execution.query(world, body["query"].as_str().unwrap_or_default()) {
         Ok(data) if execution.errors.is_empty() => json!({ "data": data }),
         Ok(data) => json!({ "data": data, "errors": execution.errors }),
@@ -42,7 +49,8 @@ type Executed<T> = Result<T, String>;
 
 impl Execution<'_> {
     fn query(&mut self, world: &World, text: &str) -> Executed<Value> {
-        let document = graphql_parser::parse_query::<String>(text).map_err(|error| error.to_string())?;
+        let document =
+            graphql_parser::parse_query::<String>(text).map_err(|error| error.to_string())?;
         let selections = match document.definitions.as_slice() {
             [Definition::Operation(OperationDefinition::Query(query))] => &query.selection_set,
             [Definition::Operation(OperationDefinition::SelectionSet(selections))] => selections,
@@ -55,7 +63,8 @@ impl Execution<'_> {
         match node {
             Node::Invalid(message) => Err(message),
             Node::Failed(Failure { kind, message }) => {
-                self.errors.push(json!({ "type": kind, "path": self.path, "message": message }));
+                self.errors
+                    .push(json!({ "type": kind, "path": self.path, "message": message }));
                 Ok(Value::Null)
             }
             Node::List(items) => items
@@ -65,33 +74,58 @@ impl Execution<'_> {
                 .collect(),
             Node::Scalar(Value::Null) => Ok(Value::Null),
             Node::Scalar(value) if selections.items.is_empty() => Ok(value),
-            Node::Object(object) if !selections.items.is_empty() => self.select(&object, selections).map(Value::Object),
-            Node::Scalar(_) | Node::Object(_) => {
-                Err(format!("Objects, and only objects, take selections: {:?}", self.path))
+            Node::Object(object) if !selections.items.is_empty() => {
+                self.select(&object, selections).map(Value::Object)
             }
+            Node::Scalar(_) | Node::Object(_) => Err(format!(
+                "Objects, and only objects, take selections: {:?}",
+                self.path
+            )),
         }
     }
 
-    fn descend(&mut self, step: Value, node: Node, selections: &SelectionSet<String>) -> Executed<Value> {
+    fn descend(
+        &mut self,
+        step: Value,
+        node: Node,
+        selections: &SelectionSet<String>,
+    ) -> Executed<Value> {
         self.path.push(step);
         let value = self.complete(node, selections);
         self.path.pop();
         value
     }
 
-    fn select(&mut self, object: &Object, selections: &SelectionSet<String>) -> Executed<Map<String, Value>> {
+    fn select(
+        &mut self,
+        object: &Object,
+        selections: &SelectionSet<String>,
+    ) -> Executed<Map<String, Value>> {
         let mut answer = Map::new();
         for selection in &selections.items {
             match selection {
                 Selection::Field(field) => {
                     let key = field.alias.as_ref().unwrap_or(&field.name);
-                    let value = self.descend(json!(key), self.resolve(object, field)?, &field.selection_set)?;
-                    if answer.insert(key.clone(), value.clone()).is_some_and(|earlier| earlier != value) {
-                        return Err(format!("Field '{key}' is selected twice, in different ways"));
+                    let value = self.descend(
+                        json!(key),
+                        self.resolve(object, field)?,
+                        &field.selection_set,
+                    )?;
+                    if answer
+                        .insert(key.clone(), value.clone())
+                        .is_some_and(|earlier| earlier != value)
+                    {
+                        return Err(format!(
+                            "Field '{key}' is selected twice, in different ways"
+                        ));
                     }
                 }
                 Selection::InlineFragment(fragment) => {
-                    if fragment.type_condition.as_ref().is_none_or(|TypeCondition::On(name)| name == object.type_name) {
+                    if fragment
+                        .type_condition
+                        .as_ref()
+                        .is_none_or(|TypeCondition::On(name)| name == object.type_name)
+                    {
                         answer.extend(self.select(object, &fragment.selection_set)?);
                     }
                 }
@@ -111,8 +145,13 @@ impl Execution<'_> {
         let mut arguments = Arguments::new(&field.arguments, self.variables);
         let node = object.field(name, &mut arguments);
         let node = node.ok_or_else(|| {
-            format!("Field '{name}' doesn't exist on type '{}', or lacks an argument", object.type_name)
+            format!(
+                "Field '{name}' doesn't exist on type '{}', or lacks an argument",
+                object.type_name
+            )
         })?;
-        arguments.unused().map_or(Ok(node), |unused| Err(format!("Field '{name}' doesn't accept argument '{unused}'")))
+        arguments.unused().map_or(Ok(node), |unused| {
+            Err(format!("Field '{name}' doesn't accept argument '{unused}'"))
+        })
     }
 }

@@ -33,11 +33,17 @@ pub struct Failure {
 
 impl Failure {
     pub fn crash() -> Self {
-        Self { kind: None, message: "Something went wrong while executing your query.".to_owned() }
+        Self {
+            kind: None,
+            message: "Something went wrong while executing your query.".to_owned(),
+        }
     }
 
     pub fn forbidden() -> Self {
-        Self { kind: Some("FORBIDDEN"), message: NOT_ACCESSIBLE.to_owned() }
+        Self {
+            kind: Some("FORBIDDEN"),
+            message: NOT_ACCESSIBLE.to_owned(),
+        }
     }
 }
 
@@ -46,7 +52,11 @@ impl<'w> Object<'w> {
         if name == "__typename" {
             return Some(Node::Scalar(json!(self.type_name)));
         }
-        self.plain.get(name).cloned().map(Node::plain).or_else(|| (self.links)(name, arguments))
+        self.plain
+            .get(name)
+            .cloned()
+            .map(Node::plain)
+            .or_else(|| (self.links)(name, arguments))
     }
 }
 
@@ -59,7 +69,11 @@ impl<'w> Node<'w> {
         plain: Value,
         links: impl Fn(&str, &mut Arguments) -> Option<Self> + 'w,
     ) -> Self {
-        Self::Object(Object { type_name, plain, links: Box::new(links) })
+        Self::Object(Object {
+            type_name,
+            plain,
+            links: Box::new(links),
+        })
     }
 
     pub fn plain(value: Value) -> Self {
@@ -71,12 +85,21 @@ impl<'w> Node<'w> {
     }
 
     /// An object whose one field is `name`.
-    pub fn holding(type_name: &'static str, name: &'static str, value: impl Fn() -> Self + 'w) -> Self {
-        Self::object(type_name, Value::Null, move |field, _| (field == name).then(&value))
+    pub fn holding(
+        type_name: &'static str,
+        name: &'static str,
+        value: impl Fn() -> Self + 'w,
+    ) -> Self {
+        Self::object(type_name, Value::Null, move |field, _| {
+            (field == name).then(&value)
+        })
     }
 
     pub fn not_found(what: &str) -> Self {
-        Self::Failed(Failure { kind: Some("NOT_FOUND"), message: format!("Could not resolve to {what}.") })
+        Self::Failed(Failure {
+            kind: Some("NOT_FOUND"),
+            message: format!("Could not resolve to {what}."),
+        })
     }
 
     /// The page of `items` that `first`, `last` and `after` ask for.
@@ -87,21 +110,34 @@ impl<'w> Node<'w> {
     ) -> Self {
         let items: Vec<T> = items.into_iter().collect();
         let total = items.len();
-        let after = arguments.text("after").map_or(Some(0), |cursor| cursor.strip_prefix("cursor:")?.parse().ok());
-        let (start, end) =
-            match (after.map(|after: usize| after.min(total)), arguments.take("first"), arguments.take("last")) {
-                (Some(after), Some(first @ 1..=MAX_PAGE), None) => (after, total.min(after + first)),
-                (Some(after), None, Some(last @ 1..=MAX_PAGE)) => (after.max(total.saturating_sub(last)), total),
-                _ => {
-                    return Self::Invalid(
-                        "A connection needs a valid cursor, and `first` or `last` from 1 to 100".to_owned(),
-                    );
-                }
-            };
+        let after = arguments.text("after").map_or(Some(0), |cursor| {
+            cursor.strip_prefix("cursor:")?.parse().ok()
+        });
+        let (start, end) = match (
+            after.map(|after: usize| after.min(total)),
+            arguments.take("first"),
+            arguments.take("last"),
+        ) {
+            (Some(after), Some(first @ 1..=MAX_PAGE), None) => (after, total.min(after + first)),
+            (Some(after), None, Some(last @ 1..=MAX_PAGE)) => {
+                (after.max(total.saturating_sub(last)), total)
+            }
+            _ => {
+                return Self::Invalid(
+                    "A connection needs a valid cursor, and `first` or `last` from 1 to 100"
+                        .to_owned(),
+                );
+            }
+        };
         let end_cursor = (start < end).then(|| format!("cursor:{end}"));
         let page_info = json!({ "hasNextPage": end < total, "hasPreviousPage": start > 0, "endCursor": end_cursor });
-        Self::object("Connection", json!({ "totalCount": total, "pageInfo": page_info }), move |field, _| {
-            (field == "nodes").then(|| Self::List(items[start..end].iter().copied().map(&show).collect()))
-        })
+        Self::object(
+            "Connection",
+            json!({ "totalCount": total, "pageInfo": page_info }),
+            move |field, _| {
+                (field == "nodes")
+                    .then(|| Self::List(items[start..end].iter().copied().map(&show).collect()))
+            },
+        )
     }
 }

@@ -11,22 +11,28 @@ const MAX_LISTED_COMMITS: usize = 250;
 const MAX_LISTED_FILES: usize = 3000;
 
 pub(super) fn query(world: &World) -> Node<'_> {
-    Node::object("Query", json!({ "viewer": { "login": "github-actions" } }), move |field, arguments| {
-        Some(match field {
-            "repository" => match format!("{}/{}", arguments.text("owner")?, arguments.text("name")?) {
-                name if world.is_or_was_named(&name) => repository(world),
-                name => Node::not_found(&format!("a Repository with the name '{name}'")),
-            },
-            "node" => checks::by_id(world, &arguments.text("id")?),
-            "nodes" => match arguments.take::<Vec<String>>("ids")? {
-                ids if ids.len() > MAX_IDS => {
-                    Node::Invalid(format!("You may not provide more than {MAX_IDS} node ids"))
+    Node::object(
+        "Query",
+        json!({ "viewer": { "login": "github-actions" } }),
+        move |field, arguments| {
+            Some(match field {
+                "repository" => {
+                    match format!("{}/{}", arguments.text("owner")?, arguments.text("name")?) {
+                        name if world.is_or_was_named(&name) => repository(world),
+                        name => Node::not_found(&format!("a Repository with the name '{name}'")),
+                    }
                 }
-                ids => Node::List(ids.iter().map(|id| checks::by_id(world, id)).collect()),
-            },
-            _ => return None,
-        })
-    })
+                "node" => checks::by_id(world, &arguments.text("id")?),
+                "nodes" => match arguments.take::<Vec<String>>("ids")? {
+                    ids if ids.len() > MAX_IDS => {
+                        Node::Invalid(format!("You may not provide more than {MAX_IDS} node ids"))
+                    }
+                    ids => Node::List(ids.iter().map(|id| checks::by_id(world, id)).collect()),
+                },
+                _ => return None,
+            })
+        },
+    )
 }
 
 fn repository(world: &World) -> Node<'_> {
@@ -36,11 +42,20 @@ fn repository(world: &World) -> Node<'_> {
         "defaultBranchRef": { "name": DEFAULT_BRANCH },
     });
     Node::object("Repository", plain, move |field, arguments| match field {
-        "object" => Some(git_object(world, &arguments.text("expression").or_else(|| arguments.text("oid"))?)),
+        "object" => Some(git_object(
+            world,
+            &arguments
+                .text("expression")
+                .or_else(|| arguments.text("oid"))?,
+        )),
         "pullRequest" => {
             let number = arguments.take("number")?;
             let missing = || Node::not_found(&format!("a PullRequest with the number of {number}"));
-            Some(world.find_pull(number).map_or_else(missing, |found| pull(world, found)))
+            Some(
+                world
+                    .find_pull(number)
+                    .map_or_else(missing, |found| pull(world, found)),
+            )
         }
         "pullRequests" => pulls(world, arguments, world.pulls.iter()),
         _ => None,
@@ -50,9 +65,9 @@ fn repository(world: &World) -> Node<'_> {
 /// Only the default branch has files.
 fn git_object<'w>(world: &'w World, expression: &str) -> Node<'w> {
     match expression.split_once(':') {
-        Some(("HEAD" | DEFAULT_BRANCH, path)) => {
-            world.files.get(path).map_or(Node::NULL, |text| Node::object("Blob", json!({ "text": text }), |_, _| None))
-        }
+        Some(("HEAD" | DEFAULT_BRANCH, path)) => world.files.get(path).map_or(Node::NULL, |text| {
+            Node::object("Blob", json!({ "text": text }), |_, _| None)
+        }),
         _ => commit_at(world, expression),
     }
 }
@@ -65,10 +80,15 @@ fn state(pull: &Pull) -> &'static str {
     }
 }
 
-fn pulls<'w>(world: &'w World, arguments: &mut Arguments, all: impl Iterator<Item = &'w Pull>) -> Option<Node<'w>> {
+fn pulls<'w>(
+    world: &'w World,
+    arguments: &mut Arguments,
+    all: impl Iterator<Item = &'w Pull>,
+) -> Option<Node<'w>> {
     let (branch, has_state) = (arguments.text("headRefName"), arguments.one_of("states"));
-    let is_wanted =
-        |pull: &&Pull| branch.as_ref().is_none_or(|name| *name == pull.branch) && has_state(Some(state(pull)));
+    let is_wanted = |pull: &&Pull| {
+        branch.as_ref().is_none_or(|name| *name == pull.branch) && has_state(Some(state(pull)))
+    };
     let mut wanted: Vec<&Pull> = all.filter(is_wanted).collect();
     match arguments.text("orderBy.field").as_deref() {
         None | Some("CREATED_AT") => wanted.sort_by_cached_key(|pull| pull.created_at(world)),
@@ -78,7 +98,9 @@ fn pulls<'w>(world: &'w World, arguments: &mut Arguments, all: impl Iterator<Ite
     if arguments.text("orderBy.direction").as_deref() == Some("DESC") {
         wanted.reverse();
     }
-    Some(Node::connection(arguments, wanted, move |each| pull(world, each)))
+    Some(Node::connection(arguments, wanted, move |each| {
+        pull(world, each)
+    }))
 }
 
 fn pull<'w>(world: &'w World, pull: &'w Pull) -> Node<'w> {
@@ -100,21 +122,32 @@ fn pull<'w>(world: &'w World, pull: &'w Pull) -> Node<'w> {
     });
     Node::object("PullRequest", plain, move |field, arguments| {
         Some(match field {
-            "mergeCommit" => pull.merged_as.as_ref().map_or(Node::NULL, |sha| commit_at(world, sha)),
+            "mergeCommit" => pull
+                .merged_as
+                .as_ref()
+                .map_or(Node::NULL, |sha| commit_at(world, sha)),
             "files" => {
                 let listed = pull.files.iter().take(MAX_LISTED_FILES);
-                Node::connection(arguments, listed, |path| Node::plain(json!({ "path": path })))
+                Node::connection(arguments, listed, |path| {
+                    Node::plain(json!({ "path": path }))
+                })
             }
-            "commits" => Node::connection(arguments, pull.commits.iter().take(MAX_LISTED_COMMITS), move |sha| {
-                Node::holding("PullRequestCommit", "commit", move || commit_at(world, sha))
-            }),
+            "commits" => Node::connection(
+                arguments,
+                pull.commits.iter().take(MAX_LISTED_COMMITS),
+                move |sha| {
+                    Node::holding("PullRequestCommit", "commit", move || commit_at(world, sha))
+                },
+            ),
             _ => return None,
         })
     })
 }
 
 pub(super) fn commit_at<'w>(world: &'w World, revision: &str) -> Node<'w> {
-    world.find_commit(revision).map_or(Node::NULL, |found| commit(world, found))
+    world
+        .find_commit(revision)
+        .map_or(Node::NULL, |found| commit(world, found))
 }
 
 fn commit<'w>(world: &'w World, this: &'w Commit) -> Node<'w> {
@@ -126,10 +159,19 @@ fn commit<'w>(world: &'w World, this: &'w Commit) -> Node<'w> {
             "history" => {
                 let until = arguments.take("until").unwrap_or(Timestamp::MAX);
                 let ancestry = std::iter::successors(Some(this), |child| world.parent(child));
-                Node::connection(arguments, ancestry.filter(|ancestor| ancestor.time <= until), show)
+                Node::connection(
+                    arguments,
+                    ancestry.filter(|ancestor| ancestor.time <= until),
+                    show,
+                )
             }
             "associatedPullRequests" => {
-                let holds_it = |pull: &&Pull| pull.commits.iter().chain(&pull.merged_as).any(|sha| *sha == this.sha);
+                let holds_it = |pull: &&Pull| {
+                    pull.commits
+                        .iter()
+                        .chain(&pull.merged_as)
+                        .any(|sha| *sha == this.sha)
+                };
                 pulls(world, arguments, world.pulls.iter().filter(holds_it))?
             }
             "checkSuites" => checks::suites_of(world, this, arguments),

@@ -11,12 +11,20 @@ use crate::support::world::{Artifact, CheckRun, Suite};
 fn uploads(suite: &Suite) -> impl Iterator<Item = (u64, &CheckRun, &Artifact)> {
     let ran = suite.check_runs.iter().filter(|check| !check.is_copy());
     ran.flat_map(|check| {
-        check.job.artifacts.iter().zip(0..).map(move |(artifact, index)| (check.id * 10 + index, check, artifact))
+        check
+            .job
+            .artifacts
+            .iter()
+            .zip(0..)
+            .map(move |(artifact, index)| (check.id * 10 + index, check, artifact))
     })
 }
 
 pub(super) fn list(call: &mut Call) -> Option<Response> {
-    let (suite, _) = call.world.runs().find(|(_, run)| Some(run.id) == call.id())?;
+    let (suite, _) = call
+        .world
+        .runs()
+        .find(|(_, run)| Some(run.id) == call.id())?;
     let uploads: Vec<_> = uploads(suite).collect();
     let show = |(id, check, artifact): &(u64, &CheckRun, &Artifact)| {
         json!({
@@ -24,17 +32,34 @@ pub(super) fn list(call: &mut Call) -> Option<Response> {
             "created_at": check.completed_at(suite),
         })
     };
-    Some(call.page(&uploads, show, |shown| json!({ "total_count": uploads.len(), "artifacts": shown })))
+    Some(call.page(
+        &uploads,
+        show,
+        |shown| json!({ "total_count": uploads.len(), "artifacts": shown }),
+    ))
 }
 
 pub(super) fn redirect(call: &mut Call) -> Option<Response> {
-    Some(Response::redirect(302, call.gateway.signed_url(&format!("/artifacts/{}", call.id()?))))
+    Some(Response::redirect(
+        302,
+        call.gateway
+            .signed_url(&format!("/artifacts/{}", call.id()?)),
+    ))
 }
 
 pub(super) fn download(call: &mut Call) -> Option<Response> {
-    let (.., artifact) = call.world.suites.iter().flat_map(uploads).find(|(id, ..)| Some(*id) == call.id())?;
+    let (.., artifact) = call
+        .world
+        .suites
+        .iter()
+        .flat_map(uploads)
+        .find(|(id, ..)| Some(*id) == call.id())?;
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    zip.start_file("reports/junit.xml", zip::write::SimpleFileOptions::default()).ok()?;
+    zip.start_file(
+        "reports/junit.xml",
+        zip::write::SimpleFileOptions::default(),
+    )
+    .ok()?;
     zip.write_all(artifact.report.as_bytes()).ok()?;
     Some(Response::bytes(200, zip.finish().ok()?.into_inner()))
 }

@@ -8,22 +8,34 @@ use crate::support::world::{BOT, Comment, World};
 const MAX_CHARACTERS: usize = 65_536;
 
 pub(super) fn list(call: &mut Call) -> Option<Response> {
-    let comments = call.world.comments_on(call.world.find_pull(call.id()?)?.number);
+    let comments = call
+        .world
+        .comments_on(call.world.find_pull(call.id()?)?.number);
     Some(call.page(&comments, |comment| show(call.world, comment), |list| list))
 }
 
 pub(super) fn create(call: &mut Call) -> Option<Response> {
     let pull = call.world.find_pull(call.id()?)?.number;
-    let Some(body) = valid_body(call) else { return Some(invalid()) };
+    let Some(body) = valid_body(call) else {
+        return Some(invalid());
+    };
     call.world.comment(pull, BOT, &body);
-    Some(Response::json(201, &show(call.world, call.world.comments.last()?)))
+    Some(Response::json(
+        201,
+        &show(call.world, call.world.comments.last()?),
+    ))
 }
 
 pub(super) fn edit(call: &mut Call) -> Option<Response> {
     let index = position(call)?;
-    let Some(body) = valid_body(call) else { return Some(invalid()) };
+    let Some(body) = valid_body(call) else {
+        return Some(invalid());
+    };
     call.world.comments[index].body = body;
-    Some(Response::json(200, &show(call.world, &call.world.comments[index])))
+    Some(Response::json(
+        200,
+        &show(call.world, &call.world.comments[index]),
+    ))
 }
 
 pub(super) fn delete(call: &mut Call) -> Option<Response> {
@@ -33,13 +45,18 @@ pub(super) fn delete(call: &mut Call) -> Option<Response> {
 }
 
 fn position(call: &Call) -> Option<usize> {
-    call.world.comments.iter().position(|comment| Some(comment.id) == call.id())
+    call.world
+        .comments
+        .iter()
+        .position(|comment| Some(comment.id) == call.id())
 }
 
 /// Trimmed, as GitHub stores it.
 fn valid_body(call: &Call) -> Option<String> {
     let body = call.request.json()["body"].as_str()?.trim().to_owned();
-    (1..=MAX_CHARACTERS).contains(&body.chars().count()).then_some(body)
+    (1..=MAX_CHARACTERS)
+        .contains(&body.chars().count())
+        .then_some(body)
 }
 
 fn invalid() -> Response {

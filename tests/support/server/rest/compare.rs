@@ -8,8 +8,11 @@ pub(super) fn get(call: &mut Call) -> Option<Response> {
     let (from, to) = call.captures.first()?.split_once("...")?;
     let world = &*call.world;
     let (from, to) = (world.find_commit(from)?, world.find_commit(to)?);
-    let between =
-        std::iter::successors(Some(to), |commit| world.parent(commit)).take_while(|commit| commit.sha != from.sha);
-    let files: Vec<_> = between.flat_map(|commit| &commit.files).map(|path| json!({ "filename": path })).collect();
+    let between = std::iter::successors(Some(to), |commit| world.parent(commit))
+        .take_while(|commit| commit.sha != from.sha);
+    let files: Vec<_> = between
+        .flat_map(|commit| &commit.files)
+        .map(|path| json!({ "filename": path }))
+        .collect();
     Some(Response::json(200, &json!({ "files": files })))
 }

@@ -9,7 +9,11 @@ use super::{Call, Response};
 use crate::support::world::{Files, GitCommit};
 
 fn blob_sha(text: &str) -> String {
-    Sha256::digest(text).iter().take(20).map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(text)
+        .iter()
+        .take(20)
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 fn reference(status: u16, sha: &str) -> Response {
@@ -17,11 +21,17 @@ fn reference(status: u16, sha: &str) -> Response {
 }
 
 pub(super) fn branch(call: &mut Call) -> Option<Response> {
-    Some(reference(200, &call.world.head_of(&call.captures.join("/"))?))
+    Some(reference(
+        200,
+        &call.world.head_of(&call.captures.join("/"))?,
+    ))
 }
 
 pub(super) fn commit(call: &mut Call) -> Option<Response> {
-    Some(Response::json(200, &json!({ "tree": { "sha": call.world.tree_of(call.captures[0])? } })))
+    Some(Response::json(
+        200,
+        &json!({ "tree": { "sha": call.world.tree_of(call.captures[0])? } }),
+    ))
 }
 
 pub(super) fn tree(call: &mut Call) -> Option<Response> {
@@ -29,13 +39,25 @@ pub(super) fn tree(call: &mut Call) -> Option<Response> {
     let entries: Vec<_> = files
         .map(|(path, text)| json!({ "path": path, "mode": "100644", "type": "blob", "sha": blob_sha(text) }))
         .collect();
-    Some(Response::json(200, &json!({ "sha": call.captures[0], "tree": entries, "truncated": false })))
+    Some(Response::json(
+        200,
+        &json!({ "sha": call.captures[0], "tree": entries, "truncated": false }),
+    ))
 }
 
 pub(super) fn blob(call: &mut Call) -> Option<Response> {
-    let mut texts = call.world.git.trees.values().chain([&call.world.files]).flat_map(Files::values);
+    let mut texts = call
+        .world
+        .git
+        .trees
+        .values()
+        .chain([&call.world.files])
+        .flat_map(Files::values);
     let text = texts.find(|text| blob_sha(text) == call.captures[0])?;
-    Some(Response::json(200, &json!({ "content": BASE64_STANDARD.encode(text) + "\n", "encoding": "base64" })))
+    Some(Response::json(
+        200,
+        &json!({ "content": BASE64_STANDARD.encode(text) + "\n", "encoding": "base64" }),
+    ))
 }
 
 pub(super) fn create_tree(call: &mut Call) -> Option<Response> {
@@ -45,24 +67,42 @@ pub(super) fn create_tree(call: &mut Call) -> Option<Response> {
         None => Files::new(),
     };
     for entry in body["tree"].as_array()? {
-        files.insert(entry["path"].as_str()?.to_owned(), entry["content"].as_str()?.to_owned());
+        files.insert(
+            entry["path"].as_str()?.to_owned(),
+            entry["content"].as_str()?.to_owned(),
+        );
     }
-    Some(Response::json(201, &json!({ "sha": call.world.add_tree(files) })))
+    Some(Response::json(
+        201,
+        &json!({ "sha": call.world.add_tree(files) }),
+    ))
 }
 
 pub(super) fn create_commit(call: &mut Call) -> Option<Response> {
     let body = call.request.json();
-    let commit = GitCommit { tree: body["tree"].as_str()?.to_owned(), parent: body["parents"][0].as_str()?.to_owned() };
-    Some(Response::json(201, &json!({ "sha": call.world.add_commit(commit) })))
+    let commit = GitCommit {
+        tree: body["tree"].as_str()?.to_owned(),
+        parent: body["parents"][0].as_str()?.to_owned(),
+    };
+    Some(Response::json(
+        201,
+        &json!({ "sha": call.world.add_commit(commit) }),
+    ))
 }
 
 pub(super) fn create_branch(call: &mut Call) -> Option<Response> {
     let body = call.request.json();
-    let (name, sha) = (body["ref"].as_str()?.strip_prefix("refs/heads/")?, body["sha"].as_str()?);
+    let (name, sha) = (
+        body["ref"].as_str()?.strip_prefix("refs/heads/")?,
+        body["sha"].as_str()?,
+    );
     if call.world.head_of(name).is_some() {
         return Some(Response::error(422, "Reference already exists"));
     }
-    call.world.git.branches.insert(name.to_owned(), sha.to_owned());
+    call.world
+        .git
+        .branches
+        .insert(name.to_owned(), sha.to_owned());
     Some(reference(201, sha))
 }
 

@@ -31,8 +31,18 @@ const ROUTES: &[(Port, &str, &str, Handler)] = &[
     (Api, "GET", "/repo/actions/runs/*/jobs", runs::jobs),
     (Api, "GET", "/repo/actions/jobs/*/logs", logs::redirect),
     (Blobs, "GET", "/logs/*", logs::download),
-    (Api, "GET", "/repo/actions/runs/*/artifacts", artifacts::list),
-    (Api, "GET", "/repo/actions/artifacts/*/zip", artifacts::redirect),
+    (
+        Api,
+        "GET",
+        "/repo/actions/runs/*/artifacts",
+        artifacts::list,
+    ),
+    (
+        Api,
+        "GET",
+        "/repo/actions/artifacts/*/zip",
+        artifacts::redirect,
+    ),
     (Blobs, "GET", "/artifacts/*", artifacts::download),
     (Api, "GET", "/repo/commits/*/statuses", statuses::list),
     (Api, "GET", "/repo/compare/*", compare::get),
@@ -48,8 +58,18 @@ const ROUTES: &[(Port, &str, &str, Handler)] = &[
     (Api, "POST", "/repo/git/trees", git_data::create_tree),
     (Api, "POST", "/repo/git/commits", git_data::create_commit),
     (Api, "POST", "/repo/git/refs", git_data::create_branch),
-    (Api, "PATCH", "/repo/git/refs/heads/*", git_data::move_branch),
-    (Api, "PATCH", "/repo/git/refs/heads/*/*", git_data::move_branch),
+    (
+        Api,
+        "PATCH",
+        "/repo/git/refs/heads/*",
+        git_data::move_branch,
+    ),
+    (
+        Api,
+        "PATCH",
+        "/repo/git/refs/heads/*/*",
+        git_data::move_branch,
+    ),
     (Api, "GET", "/repo/issues", issues::list),
     (Api, "POST", "/repo/issues", issues::create),
     (Api, "PATCH", "/repo/issues/*", issues::edit),
@@ -58,7 +78,12 @@ const ROUTES: &[(Port, &str, &str, Handler)] = &[
     (Api, "POST", "/repo/issues/*/comments", comments::create),
     (Api, "PATCH", "/repo/issues/comments/*", comments::edit),
     (Api, "DELETE", "/repo/issues/comments/*", comments::delete),
-    (Api, "POST", "/repo/actions/runs/*/rerun-failed-jobs", reruns::failed_jobs),
+    (
+        Api,
+        "POST",
+        "/repo/actions/runs/*/rerun-failed-jobs",
+        reruns::failed_jobs,
+    ),
 ];
 
 struct Call<'a> {
@@ -69,10 +94,25 @@ struct Call<'a> {
     captures: Vec<&'a str>,
 }
 
-pub(super) fn route(gateway: &Gateway, request: &Request, path: &str, world: &mut World) -> Response {
-    let mut routes = ROUTES.iter().filter(|(port, method, ..)| *port == request.port && *method == request.method);
-    let found = routes.find_map(|(_, _, pattern, handler)| Some((captures(pattern, path)?, handler)));
-    let response = found.and_then(|(captures, handler)| handler(&mut Call { gateway, request, world, captures }));
+pub(super) fn route(
+    gateway: &Gateway,
+    request: &Request,
+    path: &str,
+    world: &mut World,
+) -> Response {
+    let mut routes = ROUTES
+        .iter()
+        .filter(|(port, method, ..)| *port == request.port && *method == request.method);
+    let found =
+        routes.find_map(|(_, _, pattern, handler)| Some((captures(pattern, path)?, handler)));
+    let response = found.and_then(|(captures, handler)| {
+        handler(&mut Call {
+            gateway,
+            request,
+            world,
+            captures,
+        })
+    });
     response.unwrap_or_else(Response::not_found)
 }
 
@@ -80,7 +120,12 @@ fn captures<'a>(pattern: &str, path: &'a str) -> Option<Vec<&'a str>> {
     let pairs = || pattern.split('/').zip(path.split('/'));
     let matches = pattern.split('/').count() == path.split('/').count()
         && pairs().all(|(expected, found)| expected == "*" || expected == found);
-    matches.then(|| pairs().filter(|(expected, _)| *expected == "*").map(|(_, found)| found).collect())
+    matches.then(|| {
+        pairs()
+            .filter(|(expected, _)| *expected == "*")
+            .map(|(_, found)| found)
+            .collect()
+    })
 }
 
 impl Call<'_> {
@@ -90,10 +135,28 @@ impl Call<'_> {
     }
 
     /// The requested page of `items`, which `wrap` turns into the body.
-    fn page<T>(&self, items: &[T], show: impl Fn(&T) -> Value, wrap: impl Fn(Value) -> Value) -> Response {
-        let number = |name| self.request.parameter(name).and_then(|text| text.parse::<usize>().ok());
-        let (size, page) = (number("per_page").unwrap_or(30).clamp(1, 100), number("page").unwrap_or(1).max(1));
-        let shown: Vec<Value> = items.chunks(size).nth(page - 1).unwrap_or_default().iter().map(show).collect();
+    fn page<T>(
+        &self,
+        items: &[T],
+        show: impl Fn(&T) -> Value,
+        wrap: impl Fn(Value) -> Value,
+    ) -> Response {
+        let number = |name| {
+            self.request
+                .parameter(name)
+                .and_then(|text| text.parse::<usize>().ok())
+        };
+        let (size, page) = (
+            number("per_page").unwrap_or(30).clamp(1, 100),
+            number("page").unwrap_or(1).max(1),
+        );
+        let shown: Vec<Value> = items
+            .chunks(size)
+            .nth(page - 1)
+            .unwrap_or_default()
+            .iter()
+            .map(show)
+            .collect();
         let response = Response::json(200, &wrap(json!(shown)));
         if page >= items.len().div_ceil(size) {
             return response;
@@ -101,6 +164,12 @@ impl Call<'_> {
         let mut query = url::form_urlencoded::Serializer::new(String::new());
         query.extend_pairs(self.request.parameters().filter(|(name, _)| name != "page"));
         let next = query.append_pair("page", &(page + 1).to_string()).finish();
-        response.header("link", format!("<{}?{next}>; rel=\"next\"", self.gateway.url_of(self.request)))
+        response.header(
+            "link",
+            format!(
+                "<{}?{next}>; rel=\"next\"",
+                self.gateway.url_of(self.request)
+            ),
+        )
     }
 }

@@ -10,12 +10,29 @@ use crate::support::world::Pull;
 /// Newest first.
 pub(super) fn list(call: &mut Call) -> Option<Response> {
     let world = &*call.world;
-    let state = |pull: &Pull| if pull.closed_at.is_some() { "closed" } else { "open" };
-    let label = |pull: &Pull| Some(format!("{}:{}", pull.head_repository(world).split_once('/')?.0, pull.branch));
-    let wanted_state = call.request.parameter("state").unwrap_or_else(|| "open".to_owned());
+    let state = |pull: &Pull| {
+        if pull.closed_at.is_some() {
+            "closed"
+        } else {
+            "open"
+        }
+    };
+    let label = |pull: &Pull| {
+        Some(format!(
+            "{}:{}",
+            pull.head_repository(world).split_once('/')?.0,
+            pull.branch
+        ))
+    };
+    let wanted_state = call
+        .request
+        .parameter("state")
+        .unwrap_or_else(|| "open".to_owned());
     let head = call.request.parameter("head");
-    let is_wanted =
-        |pull: &&Pull| ["all", state(pull)].contains(&wanted_state.as_str()) && (head.is_none() || head == label(pull));
+    let is_wanted = |pull: &&Pull| {
+        ["all", state(pull)].contains(&wanted_state.as_str())
+            && (head.is_none() || head == label(pull))
+    };
     let mut pulls: Vec<&Pull> = world.pulls.iter().filter(is_wanted).collect();
     pulls.sort_by_cached_key(|pull| Reverse(pull.created_at(world)));
     let show = |pull: &&Pull| {

@@ -17,7 +17,10 @@ pub(super) fn list(call: &mut Call) -> Option<Response> {
     let filters = FILTERS.map(|name| call.request.parameter(name));
     let [branch, created, event, head_sha, status] = filters.each_ref().map(Option::as_deref);
     let Some(created) = created.map_or(Some(Timestamp::MIN..=Timestamp::MAX), time_range) else {
-        return Some(Response::error(422, "`created` takes >=TIME or TIME..TIME here"));
+        return Some(Response::error(
+            422,
+            "`created` takes >=TIME or TIME..TIME here",
+        ));
     };
     let is_wanted = |(suite, run): &(&Suite, &Run)| {
         call.id().is_none_or(|workflow| workflow == run.workflow_id)
@@ -25,7 +28,8 @@ pub(super) fn list(call: &mut Call) -> Option<Response> {
             && created.contains(&suite.created_at())
             && event.is_none_or(|event| event == run.event)
             && head_sha.is_none_or(|sha| sha == suite.sha)
-            && status.is_none_or(|status| status == suite.status() || Some(status) == suite.conclusion())
+            && status
+                .is_none_or(|status| status == suite.status() || Some(status) == suite.conclusion())
     };
     let mut runs: Vec<_> = world.runs().filter(is_wanted).collect();
     runs.sort_by_key(|(suite, run)| Reverse((suite.created_at(), run.id)));
@@ -45,14 +49,24 @@ fn time_range(text: &str) -> Option<std::ops::RangeInclusive<Timestamp>> {
 }
 
 pub(super) fn get(call: &mut Call) -> Option<Response> {
-    let (suite, run) = call.world.runs().find(|(_, run)| Some(run.id) == call.id())?;
+    let (suite, run) = call
+        .world
+        .runs()
+        .find(|(_, run)| Some(run.id) == call.id())?;
     Some(Response::json(200, &show_run(call.world, suite, run)))
 }
 
 pub(super) fn jobs(call: &mut Call) -> Option<Response> {
-    let (suite, run) = call.world.runs().find(|(_, run)| Some(run.id) == call.id())?;
+    let (suite, run) = call
+        .world
+        .runs()
+        .find(|(_, run)| Some(run.id) == call.id())?;
     let wants_all = call.request.parameter("filter").as_deref() == Some("all");
-    let jobs: Vec<&CheckRun> = if wants_all { suite.check_runs.iter().collect() } else { suite.latest().collect() };
+    let jobs: Vec<&CheckRun> = if wants_all {
+        suite.check_runs.iter().collect()
+    } else {
+        suite.latest().collect()
+    };
     let wrap = |shown| json!({ "total_count": jobs.len(), "jobs": shown });
     Some(call.page(&jobs, |check| show_job(call.world, suite, run, check), wrap))
 }
@@ -60,8 +74,9 @@ pub(super) fn jobs(call: &mut Call) -> Option<Response> {
 fn show_run(world: &World, suite: &Suite, run: &Run) -> Value {
     let pull = suite.pull(world);
     // GitHub names only pull requests that are open now, and never a fork's.
-    let named =
-        pull.filter(|pull| pull.closed_at.is_none() && !pull.is_fork).map(|pull| json!({ "number": pull.number }));
+    let named = pull
+        .filter(|pull| pull.closed_at.is_none() && !pull.is_fork)
+        .map(|pull| json!({ "number": pull.number }));
     json!({
         "id": run.id,
         "name": run.workflow,

@@ -8,7 +8,13 @@ use crate::support::world::Status;
 /// Every posting, newest first.
 pub(super) fn list(call: &mut Call) -> Option<Response> {
     let commit = call.world.find_commit(call.captures.first()?)?;
-    let statuses: Vec<&Status> = call.world.statuses.iter().rev().filter(|status| status.sha == commit.sha).collect();
+    let statuses: Vec<&Status> = call
+        .world
+        .statuses
+        .iter()
+        .rev()
+        .filter(|status| status.sha == commit.sha)
+        .collect();
     let show = |status: &&Status| {
         json!({
             "id": status.id,

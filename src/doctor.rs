@@ -3,10 +3,10 @@
 use futures::join;
 use serde::Serialize;
 
-use crate::config::{self, Config};
 use crate::github::actions::Budget;
 use crate::github::queries::{checks, pulls};
 use crate::github::{Batch, GitHub, GitHubError, Repo};
+use crate::repository::config::{self, Config};
 
 /// What the default mode spends on a red pull request, with room to spare.
 const REQUESTS_FOR_A_VERDICT: u64 = 40;

@@ -2,11 +2,9 @@
 
 pub mod cli;
 mod collect;
-mod config;
 mod demo;
 mod doctor;
 mod extract;
-mod flaky_list;
 mod github;
 mod ledger;
 mod publish;
@@ -14,6 +12,7 @@ mod quarantine;
 mod render;
 mod repeat;
 pub mod report;
+mod repository;
 mod reproduce;
 mod snapshot;
 mod statistics;

@@ -11,10 +11,11 @@ use super::supplied_log::{self, SuppliedLog};
 use super::target::{self, PullArgument, RepoOption};
 use super::{CliError, CliResult, duration, files, session};
 use crate::collect::{Request, Wait, pull_of_commit, pull_of_run, watch};
-use crate::config::Config;
 use crate::extract::Fingerprint;
 use crate::github::Host;
 use crate::ledger::{Analysis, Ledger, View};
+use crate::repository::address;
+use crate::repository::config::Config;
 use crate::snapshot::{self, Recorded, Snapshot};
 use crate::verdict::judge;
 
@@ -120,7 +121,7 @@ fn from_github(arguments: &Arguments, config: Option<Config>) -> CliResult<Snaps
         .clone()
         .map_or((None, None), |pull| (pull.repo, pull.number));
     let host = Host::from_environment()?;
-    let repo = target::find_repo(named_repo.or_else(|| arguments.repo.named.clone()), &host)?;
+    let repo = address::find(named_repo.or_else(|| arguments.repo.named.clone()), &host)?;
     let recorded = recorded_failures(arguments.ledger.as_deref(), &repo.to_string())?;
     session::with_github(host, !arguments.no_cache, async |github| {
         let progress = Progress::start();

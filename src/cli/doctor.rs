@@ -6,11 +6,12 @@ use serde_json::json;
 
 use super::error::NO_ANSWER;
 use super::output::{self, PlainFormat};
-use super::target::{self, RepoOption};
+use super::target::RepoOption;
 use super::{CliError, CliResult, session};
 use crate::doctor::{Diagnosis, Health, examine_repository, examine_token};
 use crate::github::{Cache, Host, Token};
 use crate::render;
+use crate::repository::address;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -55,7 +56,7 @@ fn examine(arguments: &Arguments) -> Result<Vec<Diagnosis>, (&'static str, CliEr
     let source = Token::from_environment(&host)
         .map_err(|error| ("token", error.into()))?
         .source;
-    let repo = target::find_repo(arguments.repo.named.clone(), &host);
+    let repo = address::find(arguments.repo.named.clone(), &host);
     let cache = match Cache::of_user(&host).folder() {
         Some(folder) => Diagnosis::ok("cache", folder.display().to_string()),
         None => Diagnosis::failed(
@@ -68,7 +69,7 @@ fn examine(arguments: &Arguments) -> Result<Vec<Diagnosis>, (&'static str, CliEr
     let examined = session::with_github(host, false, async |github| {
         let mut diagnoses = examine_token(&github, source).await;
         match repo {
-            Err(error) => diagnoses.push(of_error("repository", &error)),
+            Err(error) => diagnoses.push(of_error("repository", &error.into())),
             Ok(repo) if diagnoses.iter().all(|found| found.status != Health::Failed) => {
                 diagnoses.extend(examine_repository(&github, &repo).await)
             }

@@ -7,9 +7,9 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 
 use super::{CliError, CliResult};
-use crate::config::Config;
 use crate::extract::{FileReading, Patterns, read_file};
 use crate::report::{self, Report};
+use crate::repository::config::Config;
 
 const MAX_TEXT_MB: u64 = 256;
 

@@ -8,14 +8,15 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::output::{self, PlainFormat, Progress};
-use super::target::{self, RepoOption};
+use super::target::RepoOption;
 use super::{CliError, CliResult, duration, files, session};
 use crate::extract::{Patterns, TestReport};
-use crate::flaky_list::names_test;
 use crate::github::Host;
 use crate::ledger::{self, Analysis, Execution, Ledger, Repository, Results, View};
 use crate::render;
 use crate::report::{FlakeReport, FlakyTest};
+use crate::repository::address;
+use crate::repository::flaky_list::names_test;
 use crate::text::count;
 
 #[derive(clap::Args)]
@@ -137,8 +138,8 @@ impl LedgerOptions {
     pub fn analyse(&self, view: View) -> CliResult<Analysis> {
         let ledger = Ledger::open(&self.path()?)?;
         let mut known = ledger.repositories()?;
-        let is_stated = target::stated_repo(self.repo.named.clone())?.is_some();
-        let meant = target::find_repo(self.repo.named.clone(), &Host::from_environment()?)
+        let is_stated = address::stated(self.repo.named.clone())?.is_some();
+        let meant = address::find(self.repo.named.clone(), &Host::from_environment()?)
             .map(|repo| repo.to_string());
         let position = known.iter().position(|each| {
             meant
@@ -245,7 +246,7 @@ fn sync(
     format: &PlainFormat,
 ) -> CliResult<ExitCode> {
     let host = Host::from_environment()?;
-    let repo = target::find_repo(place.repo.named.clone(), &host)?;
+    let repo = address::find(place.repo.named.clone(), &host)?;
     let keep_days = keep.map(|keep| {
         u32::try_from(keep.as_hours().unsigned_abs().div_ceil(24).max(1)).unwrap_or(u32::MAX)
     });
@@ -281,7 +282,7 @@ fn sync(
 }
 
 fn add(place: &LedgerOptions, addition: Addition) -> CliResult<ExitCode> {
-    let repo = target::find_repo(place.repo.named.clone(), &Host::from_environment()?)?.to_string();
+    let repo = address::find(place.repo.named.clone(), &Host::from_environment()?)?.to_string();
     let mut report = TestReport::default();
     for path in &addition.files {
         let reading = files::read_log_or_report(path, &Patterns::default())?;

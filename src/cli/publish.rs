@@ -7,7 +7,6 @@ use serde_json::json;
 
 use super::error::NO_ANSWER;
 use super::output::{self, PlainFormat};
-use super::target::{self, RepoArgument};
 use super::{CliError, CliResult, files, session};
 use crate::github::{Host, Repo};
 use crate::publish::{
@@ -15,6 +14,7 @@ use crate::publish::{
 };
 use crate::render;
 use crate::report::FLAKE_SCHEMA_VERSION;
+use crate::repository::address;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -36,8 +36,8 @@ pub(super) struct Arguments {
     #[arg(value_name = "REPORT")]
     path: PathBuf,
     /// Refuse a report of any other repository [default: GH_REPO, then GITHUB_REPOSITORY]
-    #[arg(long, short = 'R', value_name = "OWNER/NAME", value_parser = target::parse_repo)]
-    repo: Option<RepoArgument>,
+    #[arg(long, short = 'R', value_name = "OWNER/NAME")]
+    repo: Option<address::RepoAddress>,
     #[command(flatten)]
     options: WriteOptions,
 }
@@ -106,8 +106,7 @@ impl Arguments {
 
     fn check_repo(&self, repo: &Repo) -> CliResult<()> {
         // The report must not be able to aim a token at another repository than the caller means.
-        if let Some(meant) = target::stated_repo(self.repo.clone())?.filter(|meant| !meant.is(repo))
-        {
+        if let Some(meant) = address::stated(self.repo.clone())?.filter(|meant| !meant.is(repo)) {
             return Err(CliError::new(format!(
                 "The report is of {repo}, not of {meant}. Pass --repo {repo} if that is what you mean."
             )));

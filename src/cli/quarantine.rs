@@ -8,14 +8,16 @@ use serde_json::json;
 
 use super::ledger::LedgerOptions;
 use super::output::{self, PlainFormat, Progress};
-use super::{CliError, CliResult, files, session, target};
+use super::{CliError, CliResult, files, session};
 use crate::github::{Host, Repo};
 use crate::ledger::View;
 use crate::publish::{Publication, Publisher};
 use crate::quarantine::{self, Mode, Options, Plan};
+use crate::render;
 use crate::report::{FlakeReport, FlakyTest};
+use crate::repository::flaky_list;
+use crate::repository::git;
 use crate::text::count;
-use crate::{flaky_list, render};
 
 /// Where git cannot say which files are the project's own.
 const FOREIGN_FOLDERS: [&str; 5] = [".git", "node_modules", "target", "vendor", ".venv"];
@@ -142,10 +144,10 @@ fn in_working_tree(
     options: Options,
     apply: bool,
 ) -> CliResult<Plan> {
-    let root = target::working_tree()
+    let root = git::top()
         .map_or_else(std::env::current_dir, Ok)?
         .canonicalize()?;
-    let mut paths = target::files_of_working_tree(&root).unwrap_or_else(|| walk(&root));
+    let mut paths = git::files(&root).unwrap_or_else(|| walk(&root));
     // It must be read even if git ignores it, or it would be overwritten.
     paths.extend(
         root.join(flaky_list::PATH)

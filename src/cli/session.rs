@@ -1,8 +1,24 @@
-//! What every command that talks to GitHub starts with.
+//! The runtime, and the connection that every command which talks to GitHub starts with.
 
 use super::CliResult;
 use crate::collect::reading;
 use crate::github::{Cache, GitHub, Host, Token};
+
+/// Each worker may be scanning a log, so their number bounds memory.
+const MAX_WORKERS: usize = 4;
+
+/// Runs `work` to its end on this thread.
+pub(super) fn block_on<T>(work: impl Future<Output = T>) -> CliResult<T> {
+    let cores = std::thread::available_parallelism().map_or(2, usize::from);
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(cores.min(MAX_WORKERS))
+        .enable_all()
+        .build()?;
+    let outcome = runtime.block_on(work);
+    // A name lookup that hangs must not hold the answer back.
+    runtime.shutdown_background();
+    Ok(outcome)
+}
 
 /// Runs `work` with a connection to `host`.
 pub(super) fn with_github<T>(
@@ -16,18 +32,8 @@ pub(super) fn with_github<T>(
     } else {
         Cache::default()
     };
-    // Each worker may be scanning a log, so their number bounds memory.
-    let workers = std::thread::available_parallelism()
-        .map_or(2, usize::from)
-        .min(4);
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(workers)
-        .enable_all()
-        .build()?;
-    let outcome = runtime.block_on(async {
-        work(GitHub::connect(host, &token, cache).map_err(reading("from GitHub"))?).await
-    });
-    // A name lookup that hangs must not hold the answer back.
-    runtime.shutdown_background();
-    outcome
+    block_on(async {
+        let github = GitHub::connect(host, &token, cache).map_err(reading("from GitHub"))?;
+        work(github).await
+    })?
 }

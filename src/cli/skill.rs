@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::{CliError, CliResult, files, output, target};
+use super::{CliError, CliResult, files, output};
+use crate::repository::git;
 
 struct Skill {
     name: &'static str,
@@ -41,7 +42,7 @@ pub(super) fn run(Command::Install { user }: &Command) -> CliResult<ExitCode> {
             CliError::new("The home folder is not known. Set HOME, or leave out --user.")
         })?
     } else {
-        target::working_tree().unwrap_or_else(|| PathBuf::from("."))
+        git::top().unwrap_or_else(|| PathBuf::from("."))
     };
     let mut written = Vec::new();
     for skill in SKILLS {

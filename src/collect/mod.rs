@@ -25,11 +25,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::config::{self, Config, ConfigError};
 use crate::extract::{Fingerprint, Patterns};
 use crate::github::queries::pulls::PullHead;
 use crate::github::{GitHub, GitHubError, Repo};
 use crate::report::Gap;
+use crate::repository::config::{self, Config, ConfigError};
 use crate::snapshot::{Recorded, Snapshot};
 use crate::verdict::failing_jobs;
 pub(crate) use locate::{pull_of_commit, pull_of_run};

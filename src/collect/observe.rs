@@ -9,12 +9,12 @@ use jiff::Timestamp;
 use super::artifacts::{is_named_like_reports, uploader};
 use super::listing::BRANCH_EVENTS;
 use super::{CollectError, convert, reading};
-use crate::config::{self, Config, ConfigError};
 use crate::extract::{MAX_ZIP_MB, Patterns, Scanner, TestReport, read_artifact};
-use crate::flaky_list;
 use crate::github::actions::{self, Artifact};
 use crate::github::queries::pulls;
 use crate::github::{Batch, GitHub, GitHubError, LogSink, Repo};
+use crate::repository::config::{self, Config, ConfigError};
+use crate::repository::flaky_list;
 use crate::snapshot::{Job, Origin, Outcome};
 
 /// An artifact that only shares a word with its job is most likely a build, if it is larger than this.

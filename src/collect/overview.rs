@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::convert::{self, DatedRun};
 use super::{CollectError, Collector, Request, reading};
-use crate::config::{self, Config, ConfigError};
-use crate::flaky_list::{self, FlakyList};
 use crate::github::queries::checks::{self, Attempts, CheckRun, CommitStatuses, JudgedSuite};
 use crate::github::queries::{Page, pulls};
 use crate::github::{Batch, GitHub, GitHubError, Repo};
+use crate::repository::config::{self, Config, ConfigError};
+use crate::repository::flaky_list::{self, FlakyList};
 use crate::snapshot::{Origin, Outcome, Pull, Run, SCHEMA_VERSION, Snapshot};
 
 pub(super) const STATUSES_KEY: &str = "statuses";

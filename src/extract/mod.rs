@@ -14,6 +14,7 @@ mod junit;
 mod log;
 mod mentions;
 mod merge;
+mod passes;
 mod patterns;
 mod problems;
 mod reading;
@@ -24,6 +25,7 @@ pub(crate) use file::{FileReading, MAX_LOG_MB, MAX_ZIP_MB, read_file};
 pub(crate) use findings::*;
 pub(crate) use identity::{comparable_name, mask};
 pub(crate) use junit::{TestName, TestReport, looks_like_xml, read_artifact, read_junit};
+pub(crate) use passes::RedTry;
 pub(crate) use patterns::{CustomSymptom, PatternError, Patterns};
 pub(crate) use scanner::Scanner;
 

@@ -11,7 +11,6 @@ use super::issues::LABEL;
 use super::{
     Outcome, Publication, PublishError, Publisher, reading, test_marker, until_clear, writing,
 };
-use crate::flaky_list::{self, FlakyList};
 use crate::github::GitHubError;
 use crate::github::git_data::{Tree, TreeEntry};
 use crate::github::issues::{Issue, IssueFilter};
@@ -19,6 +18,7 @@ use crate::github::queries::pulls;
 use crate::quarantine::{self, Decision, Options, Plan, files_to_read};
 use crate::render::flakes as render;
 use crate::report::FlakyTest;
+use crate::repository::flaky_list::{self, FlakyList};
 use crate::text::count;
 
 const MARKER: &str = "<!-- ci-flake-classifier: quarantine -->";

@@ -1,7 +1,7 @@
 //! Which of the ledger's tests are to be quarantined.
 
-use crate::flaky_list::names_test;
 use crate::report::{FlakeReport, FlakyTest, TestStatus};
+use crate::repository::flaky_list::names_test;
 
 /// Above any score that one flip can give, and below any that three in the last 20 runs can.
 pub(crate) const DEFAULT_THRESHOLD: f64 = 0.15;

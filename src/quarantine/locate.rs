@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{Mode, languages};
-use crate::flaky_list;
 use crate::report::FlakyTest;
+use crate::repository::flaky_list;
 use crate::text::is_same_file;
 
 /// More files than this share a name only in generated or vendored code.

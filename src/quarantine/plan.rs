@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::languages::{self, Target};
 use super::source::{only, with_test_skipped};
 use super::{Refusal, choose, locate};
-use crate::flaky_list::{self, FlakyList};
 use crate::report::FlakyTest;
+use crate::repository::flaky_list::{self, FlakyList};
 
 const LIST_HEADER: &str = "# Quarantined tests: the test's name, a tab, and the reason.\n";
 

@@ -1,8 +1,8 @@
 //! The code that runs are evidence about: the commit, and any edits of tracked files.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
+use crate::repository::git;
 use crate::text::digest;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -14,39 +14,12 @@ pub(crate) struct Checkout {
     triage_file: PathBuf,
 }
 
-fn git(arguments: &[&str]) -> Option<String> {
-    let output = Command::new("git")
-        .arg("--no-optional-locks")
-        .args(arguments)
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
-    output.status.success().then(|| {
-        String::from_utf8_lossy(&output.stdout)
-            .trim_end()
-            .to_owned()
-    })
-}
-
 impl Checkout {
     /// The triage file is left out, since a repository may track it.
     pub fn now(triage_file: &Path) -> Self {
-        let diff = [
-            "diff",
-            "HEAD",
-            "--full-index",
-            "--no-ext-diff",
-            "--no-textconv",
-            "--no-color",
-            "--no-relative",
-            "--",
-            ":/",
-        ];
-        let excluded = format!(":(exclude,literal){}", triage_file.display());
-        // git refuses to exclude a path outside the repository.
-        let changes = git(&[&diff[..], &[&excluded]].concat()).or_else(|| git(&diff));
+        let changes = git::uncommitted_changes(triage_file);
         Self {
-            commit: git(&["rev-parse", "--verify", "HEAD"]),
+            commit: git::head_commit(),
             edits: changes
                 .filter(|changes| !changes.is_empty())
                 .map(|changes| digest([changes.as_str()])),

@@ -11,10 +11,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::config::Config;
 use crate::extract::Fingerprint;
-use crate::flaky_list::FlakyList;
 use crate::report::Gap;
+use crate::repository::config::Config;
+use crate::repository::flaky_list::FlakyList;
 pub(crate) use base::{BaseCommit, BaseHistory, TestedBase};
 pub(crate) use run::{Annotation, Job, Log, Origin, Outcome, Run, Source, Workflow, same_family};
 

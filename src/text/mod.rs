@@ -1,7 +1,9 @@
 //! Small text tools that every stage shares.
 
+mod decode;
 mod redact;
 
+pub(crate) use decode::{decode, decoding};
 pub(crate) use redact::redact;
 
 /// A regex that is compiled on first use, with ASCII `\w`, `\d` and `\b`.

@@ -9,8 +9,8 @@ use super::flips::{Failed, Step, Walk};
 use super::series::Test;
 use super::{TESTS_OF_AN_INCIDENT, View, causes, date_of, score};
 use crate::extract::Fingerprint;
-use crate::flaky_list::Entry;
 use crate::report::{BrokenTest, FlakyTest, Quarantine, RunResult, TestStatus};
+use crate::repository::flaky_list::Entry;
 use crate::snapshot::Recorded;
 
 const NEW_FOR: SignedDuration = SignedDuration::from_hours(24);

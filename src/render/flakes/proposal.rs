@@ -1,10 +1,10 @@
 //! The body of the pull request that proposes quarantines.
 
 use super::tracker::{short_code, within};
-use crate::flaky_list::PATH;
 use crate::render::escape::WebUrl;
 use crate::render::escape::markdown::{cell, link, prose};
 use crate::report::FlakyTest;
+use crate::repository::flaky_list::PATH;
 use crate::text::shorten;
 
 /// What it leaves of 65,536 characters is for the frame and a hidden line for each test.

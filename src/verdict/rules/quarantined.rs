@@ -1,7 +1,7 @@
 //! The maintainers have listed the test as flaky, and this is how it usually fails.
 
-use crate::flaky_list::PATH;
 use crate::report::{Action, Cause, Classification, Confidence, SignalKind, Strength};
+use crate::repository::flaky_list::PATH;
 use crate::verdict::case::Trial;
 use crate::verdict::evidence::Place;
 use crate::verdict::ruling::Ruling;

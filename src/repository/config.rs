@@ -126,7 +126,7 @@ mod tests {
 
     #[test]
     fn the_sample_of_version_1_opens_whole() {
-        let config = Config::parse(include_str!("../fixtures/config/v1.toml")).unwrap();
+        let config = Config::parse(include_str!("../../fixtures/config/v1.toml")).unwrap();
         assert!(
             config.checks.ignore.contains("codecov/patch") && config.checks.gates.contains("ci-ok")
         );

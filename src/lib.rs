@@ -13,7 +13,6 @@ mod render;
 mod repeat;
 pub mod report;
 mod repository;
-mod reproduce;
 mod snapshot;
 mod statistics;
 mod text;

@@ -1,23 +1,26 @@
 //! Reads a saved file of any kind that people keep: a log or a JUnit report, plain, gzipped, zipped or in UTF-16.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::{
-    Findings, Patterns, Scanner, TestName, TestReport, looks_like_xml, read_artifact, read_junit,
-};
+use super::junit::{looks_like_xml, read_junit};
+use super::sniff::{SNIFFED_BYTES, sniff};
+use super::{Findings, Patterns, Scanner, TestName, TestReport, read_artifact};
+use crate::text::{decode, decoding};
 
 /// After decompression. The rest of a longer log is not read, and its findings say so.
 pub(crate) const MAX_LOG_MB: u64 = 4096;
 /// A zip is read in memory.
 pub(crate) const MAX_ZIP_MB: u64 = 100;
 const BUFFER_BYTES: usize = 128 * 1024;
-const SNIFFED_BYTES: u64 = 1024;
 
+const GZIP: &[u8] = b"\x1f\x8b";
+const ZIP: &[u8] = b"PK\x03\x04";
+/// How xz, bzip2, zstd and 7z files start.
 const OTHER_COMPRESSION: [&[u8]; 4] = [b"\xfd7zXZ", b"BZh9", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf"];
 
+/// What one file says.
 pub(crate) struct FileReading {
     pub findings: Findings,
     pub is_test_report: bool,
@@ -51,29 +54,13 @@ impl FileReading {
     }
 }
 
-/// The first bytes, and a reader that still has them.
-fn sniff<'a>(mut reader: Box<dyn Read + 'a>) -> io::Result<(Vec<u8>, Box<dyn Read + 'a>)> {
-    let mut start = Vec::new();
-    reader
-        .by_ref()
-        .take(SNIFFED_BYTES)
-        .read_to_end(&mut start)?;
-    Ok((start.clone(), Box::new(Cursor::new(start).chain(reader))))
-}
-
+/// Tells the kind of file from its first bytes, and reads it.
 pub(crate) fn read_file(reader: impl Read, patterns: &Patterns) -> io::Result<FileReading> {
-    let (mut start, mut reader) = sniff(Box::new(reader))?;
-    if start.starts_with(b"\x1f\x8b") {
-        (start, reader) = sniff(Box::new(MultiGzDecoder::new(reader)))?;
+    let (mut start, mut reader) = sniff(reader)?;
+    if start.starts_with(GZIP) {
+        (start, reader) = sniff(MultiGzDecoder::new(reader))?;
     }
-    if start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff") {
-        (start, reader) = sniff(Box::new(
-            DecodeReaderBytesBuilder::new()
-                .strip_bom(true)
-                .build(reader),
-        ))?;
-    }
-    if start.starts_with(b"\x1f\x8b")
+    if start.starts_with(GZIP)
         || OTHER_COMPRESSION
             .iter()
             .any(|magic| start.starts_with(magic))
@@ -82,18 +69,20 @@ pub(crate) fn read_file(reader: impl Read, patterns: &Patterns) -> io::Result<Fi
             "it is compressed with something other than one gzip or zip, so unpack it first",
         ));
     }
-    if start.starts_with(b"PK\x03\x04") {
+    if start.starts_with(ZIP) {
         return read_zip(reader, patterns);
     }
-    if start.len() < SNIFFED_BYTES as usize && start.trim_ascii().is_empty() {
+    if start.len() < SNIFFED_BYTES && decode(&start).trim_ascii().is_empty() {
         return Ok(FileReading::unreadable("the file is empty"));
     }
-    let reader = BufReader::with_capacity(BUFFER_BYTES, reader);
     if looks_like_xml(&start) {
-        return Ok(read_junit(reader, patterns)
-            .map_or_else(FileReading::unreadable, FileReading::of_report));
+        return Ok(match read_junit(reader, patterns) {
+            Ok(report) => FileReading::of_report(report),
+            Err(error) => FileReading::unreadable(error),
+        });
     }
-    Ok(read_log(reader, patterns, MAX_LOG_MB << 20))
+    let log = BufReader::with_capacity(BUFFER_BYTES, decoding(reader));
+    Ok(read_log(log, patterns, MAX_LOG_MB << 20))
 }
 
 fn read_zip(reader: impl Read, patterns: &Patterns) -> io::Result<FileReading> {

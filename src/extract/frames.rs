@@ -28,6 +28,15 @@ const FOREIGN_FOLDERS: &[&str] = &[
 ];
 
 impl Frame {
+    /// A frame that names no function, from the text of `file:line`.
+    pub fn at(file: &str, line: &str) -> Self {
+        Self {
+            function: None,
+            file: file.to_owned(),
+            line: line.parse().ok(),
+        }
+    }
+
     pub fn is_in_project(&self) -> bool {
         let file = self.file.replace('\\', "/");
         !(file.starts_with("node:")

@@ -20,20 +20,17 @@ mod problems;
 mod reading;
 mod runners;
 mod scanner;
+mod sniff;
 
 pub(crate) use file::{FileReading, MAX_LOG_MB, MAX_ZIP_MB, read_file};
 pub(crate) use findings::*;
 pub(crate) use identity::{comparable_name, mask};
-pub(crate) use junit::{TestName, TestReport, looks_like_xml, read_artifact, read_junit};
+pub(crate) use junit::{TestName, TestReport, read_artifact};
 pub(crate) use passes::RedTry;
 pub(crate) use patterns::{CustomSymptom, PatternError, Patterns};
+pub(crate) use runners::reproduce;
+pub(crate) use runners::toolkit::TestToRun;
 pub(crate) use scanner::Scanner;
 
 #[cfg(test)]
-mod fixture_tests;
-#[cfg(test)]
-mod long_log_tests;
-#[cfg(test)]
-mod property_tests;
-#[cfg(test)]
-mod totals_tests;
+mod tests;

@@ -3,7 +3,7 @@
 mod decode;
 mod redact;
 
-pub(crate) use decode::{decode, decoding};
+pub(crate) use decode::{decode, decode_piece, decoding, decoding_as};
 pub(crate) use redact::redact;
 
 /// A regex that is compiled on first use, with ASCII `\w`, `\d` and `\b`.
@@ -55,6 +55,11 @@ pub(crate) fn first_line(text: &str) -> &str {
         .unwrap_or_default()
 }
 
+/// How many spaces and tabs `line` starts with.
+pub(crate) fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
+}
+
 /// "1 test", "2 tests".
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -71,6 +76,12 @@ pub(crate) fn shell_word(word: &str) -> String {
     } else {
         format!("'{}'", word.replace('\'', r"'\''"))
     }
+}
+
+/// A line for a POSIX shell that repeats `command`.
+pub(crate) fn repeat_line(command: &[String]) -> String {
+    let words: Vec<String> = command.iter().map(|word| shell_word(word)).collect();
+    format!("ci-flake-classifier repeat -k 20 -- {}", words.join(" "))
 }
 
 /// Whether two paths may be one file. Logs name files from a package's folder, a container's root or a module path,

@@ -12,7 +12,6 @@ use crate::report::{
     Action, Cause, CheckVerdict, Classification, Confidence, CounterSignal, CounterSignalKind,
     FailingTest, Signal, SignalKind, Strength,
 };
-use crate::reproduce;
 use crate::snapshot::{Job, Outcome, Run, Snapshot};
 use crate::text::shorten;
 
@@ -218,7 +217,7 @@ fn failing_test(trial: &Trial, ruling: &Ruling) -> Option<FailingTest> {
         error: test.error.clone(),
         classification: ruling.classification,
         cause: Some(ruling.cause),
-        reproduce: reproduce::command(reproduce::Test {
+        reproduce: crate::extract::reproduce(crate::extract::TestToRun {
             runner: &test.runner,
             name: &test.name,
             file: test.file.as_deref(),

@@ -62,7 +62,7 @@ fn with_repetition(mut step: NextStep, lead: &CheckVerdict) -> NextStep {
     {
         step.summary += " To see whether the test is flaky, repeat it.";
         step.commands.truncate(MAX_COMMANDS - 1);
-        step.commands.push(crate::reproduce::repeat_line(command));
+        step.commands.push(crate::text::repeat_line(command));
     }
     step
 }

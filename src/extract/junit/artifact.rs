@@ -1,19 +1,18 @@
 //! The JUnit reports in an artifact's zip. Its author controls every size in it, so only bytes really inflated count.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{Cursor, Read};
 
-use encoding_rs::{Decoder, Encoding, UTF_16BE, UTF_16LE};
 use zip::ZipArchive;
 
 use super::case::clean;
 use super::results::Results;
-use super::{JunitError, TestReport, document, looks_like_xml};
+use super::{JunitError, TestReport, decoded, document, looks_like_xml};
 use crate::extract::Patterns;
+use crate::extract::sniff::sniff;
 use crate::text::shorten;
 
 const MAX_MEMBERS: usize = 100_000;
 const MAX_INFLATED_MEGABYTES: u64 = 1_024;
-const SNIFFED_BYTES: u64 = 1_024;
 const MAX_MEMBER_NAME_BYTES: usize = 200;
 
 /// All the reports in `zip` together, or `None` if it holds none.
@@ -83,57 +82,10 @@ fn is_named_like_a_report(path: &str) -> bool {
     name.to_ascii_lowercase().ends_with(".xml") && !name.starts_with("._")
 }
 
-fn read_member(mut member: impl Read, results: &mut Results) -> Result<(), JunitError> {
-    let mut start = Vec::new();
-    member
-        .by_ref()
-        .take(SNIFFED_BYTES)
-        .read_to_end(&mut start)?;
-    let encoding = utf_16(&start);
-    let is_xml = match encoding {
-        Some(encoding) => looks_like_xml(encoding.decode(&start).0.as_bytes()),
-        None => looks_like_xml(&start),
-    };
-    if !is_xml {
+fn read_member(member: impl Read, results: &mut Results) -> Result<(), JunitError> {
+    let (start, member) = sniff(member)?;
+    if !looks_like_xml(&start) {
         return Err(JunitError::NoContent);
     }
-    let bytes = BufReader::new(start.as_slice().chain(member));
-    match encoding {
-        Some(encoding) => document::read(
-            BufReader::new(Utf16 {
-                bytes,
-                decoder: encoding.new_decoder(),
-            }),
-            results,
-        ),
-        None => document::read(bytes, results),
-    }
-}
-
-fn utf_16(start: &[u8]) -> Option<&'static Encoding> {
-    match start {
-        [0xFF, 0xFE, ..] | [b'<', 0, ..] => Some(UTF_16LE),
-        [0xFE, 0xFF, ..] | [0, b'<', ..] => Some(UTF_16BE),
-        _ => None,
-    }
-}
-
-/// UTF-16 bytes as UTF-8. It needs room for a whole character, so it is read through a `BufReader`.
-struct Utf16<R> {
-    bytes: R,
-    decoder: Decoder,
-}
-
-impl<R: BufRead> Read for Utf16<R> {
-    fn read(&mut self, output: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let (_, read, written, _) =
-                self.decoder
-                    .decode_to_utf8(self.bytes.fill_buf()?, output, false);
-            self.bytes.consume(read);
-            if written > 0 || read == 0 {
-                return Ok(written);
-            }
-        }
-    }
+    document::read(decoded(member, &start), results)
 }

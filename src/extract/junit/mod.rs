@@ -13,14 +13,17 @@ mod results;
 mod tests;
 mod xml;
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, BufReader, Read};
 
 use serde::{Deserialize, Serialize};
 
 use self::results::Results;
+use super::sniff::sniff;
 use super::{Findings, Patterns};
-use crate::text::regex;
+use crate::text::{decode, decode_piece, decoding_as, regex};
 pub(crate) use artifact::read_artifact;
+
+const BUFFER_BYTES: usize = 16 * 1024;
 
 /// What one or more reports say. A test that passed only on a retry is in `findings.retried`, and not in `passed`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -57,24 +60,28 @@ pub(crate) enum JunitError {
     NoReadableMember { reason: String },
 }
 
-/// Reads one report. Bytes that are not UTF-8 are taken for Latin-1, whatever the declaration says.
-pub(crate) fn read_junit(xml: impl BufRead, patterns: &Patterns) -> Result<TestReport, JunitError> {
+/// Reads one report.
+pub(super) fn read_junit(xml: impl Read, patterns: &Patterns) -> Result<TestReport, JunitError> {
+    let (start, xml) = sniff(xml)?;
     let mut results = Results::new(patterns);
-    document::read(xml, &mut results)?;
+    document::read(decoded(xml, &start), &mut results)?;
     Ok(results.finish())
 }
 
-/// Whether a file that starts with these bytes is XML, and not a log whose first line starts like `<stdin>:1:`.
-pub(crate) fn looks_like_xml(start: &[u8]) -> bool {
-    const ENOUGH: usize = 512;
-    let start = start
-        .strip_prefix("\u{feff}".as_bytes())
-        .unwrap_or(start)
-        .trim_ascii_start();
+/// `xml`, whose first bytes are `start`, as UTF-8.
+fn decoded<R: Read>(xml: R, start: &[u8]) -> impl BufRead + use<R> {
+    // Nothing matches after a byte-order mark, which thereby overrules the declaration.
+    let start = decode_piece(start);
+    let declaration = regex!(r#"^\s*<\?xml\s[^>]*\bencoding\s*=\s*["']([^"']+)"#).captures(&start);
+    let declared = declaration.as_ref().map(|found| found[1].as_bytes());
+    BufReader::with_capacity(BUFFER_BYTES, decoding_as(xml, declared))
+}
+
+/// Whether a file that starts with these bytes is XML, and not a log whose first line starts like
+/// `<stdin>:1:`.
+pub(super) fn looks_like_xml(start: &[u8]) -> bool {
     let markup = regex!(
         r"^<(?:\?xml|!--|!DOCTYPE|testsuite|testcase|[A-Za-z_][\w:.-]*(?:\s+[\w:.-]+\s*=|\s*/>|\s*>\s*(?:<|$)))"
     );
-    markup.is_match(&String::from_utf8_lossy(
-        start.get(..ENOUGH).unwrap_or(start),
-    ))
+    markup.is_match(decode(start).trim_ascii_start())
 }

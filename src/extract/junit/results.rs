@@ -128,8 +128,8 @@ impl<'a> Results<'a> {
             (Outcome::Passed, _) => {}
             _ => self.add_failure(placed, dialect, &mut earlier),
         }
-        if let Some(key) =
-            key.filter(|_| !earlier.failures.is_empty() || self.earlier.len() < MAX_LISTED_TESTS)
+        if let Some(key) = key
+            && (!earlier.failures.is_empty() || self.earlier.len() < MAX_LISTED_TESTS)
         {
             self.earlier.insert(key, earlier);
         }

@@ -10,7 +10,7 @@ use std::io::{self, BufRead};
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::BytesStart;
 
-use crate::text::regex;
+use crate::text::{decode_piece, regex};
 
 /// Of a longer text, this much of the start and of the end is kept: Java puts the error first, and Python last.
 const TEXT_END_BYTES: usize = 256 * 1024;
@@ -97,18 +97,13 @@ impl Clipped {
     pub fn into_string(mut self) -> String {
         self.head.extend(if self.is_cut { CUT_MARK } else { &[] });
         self.head.extend(self.tail);
-        decode(&self.head)
+        text_without_nul(&self.head)
     }
 }
 
-/// UTF-8 where it is valid and Latin-1 where it is not, without NUL bytes.
-fn decode(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.extend(chunk.valid().split('\0'));
-        text.extend(chunk.invalid().iter().copied().map(char::from));
-    }
-    text
+/// XML cannot hold NUL, which tests print all the same.
+fn text_without_nul(bytes: &[u8]) -> String {
+    decode_piece(bytes).replace('\0', "")
 }
 
 /// An unknown entity, or a bare `&`, stays as it is written.
@@ -134,6 +129,13 @@ fn unescape(text: &str) -> Cow<'_, str> {
     )
 }
 
+/// Adds `bytes` to `text`, if that is wanted.
+fn keep(text: &mut Option<&mut Clipped>, bytes: &[u8]) {
+    if let Some(text) = text {
+        text.push(bytes);
+    }
+}
+
 pub(super) struct Nodes<R>(pub R);
 
 impl<R: BufRead> Nodes<R> {
@@ -156,7 +158,7 @@ impl<R: BufRead> Nodes<R> {
                     return self.read_tag().map(Some);
                 }
                 Some(_) => {
-                    text.iter_mut().for_each(|text| text.push(b"<"));
+                    keep(&mut text, b"<");
                     true
                 }
             };
@@ -187,8 +189,7 @@ impl<R: BufRead> Nodes<R> {
             let buffer = self.0.fill_buf()?;
             let found = memchr::memchr(end, buffer);
             let length = found.unwrap_or(buffer.len());
-            text.iter_mut()
-                .for_each(|text| text.push(&buffer[..length]));
+            keep(&mut text, &buffer[..length]);
             self.0.consume(length + usize::from(found.is_some()));
             if found.is_some() || length == 0 {
                 return Ok(found.is_some());
@@ -201,16 +202,15 @@ impl<R: BufRead> Nodes<R> {
         while self.read_past(mark, text.as_deref_mut())? {
             let mut is_doubled = false;
             while self.accept(&[mark])? {
-                text.iter_mut()
-                    .filter(|_| is_doubled)
-                    .for_each(|text| text.push(&[mark]));
+                if is_doubled {
+                    keep(&mut text, &[mark]);
+                }
                 is_doubled = true;
             }
             if is_doubled && self.accept(b">")? {
                 return Ok(true);
             }
-            text.iter_mut()
-                .for_each(|text| text.push(&[mark, mark][..=usize::from(is_doubled)]));
+            keep(&mut text, &[mark, mark][..=usize::from(is_doubled)]);
         }
         Ok(false)
     }
@@ -283,7 +283,7 @@ impl TagBytes {
     }
 
     fn into_node(self) -> Node {
-        let content = decode(&self.kept);
+        let content = text_without_nul(&self.kept);
         match content.strip_prefix('/') {
             Some(rest) => Node::End {
                 name: local_name(rest),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::labels::Labels;
 use super::{mojibake, streams};
-use crate::text::regex;
+use crate::text::{decode_piece, regex};
 
 /// Longer lines are minified code or data. Their start and their end are enough.
 const MAX_LINE_BYTES: usize = 4096;
@@ -44,8 +44,7 @@ impl CleanText {
             text: String::with_capacity(bytes.len()),
             ..Self::default()
         };
-        let raw =
-            std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+        let raw = decode_piece(bytes);
         let raw = mojibake::repair(&raw);
         let mut labels = Labels::of(&raw);
         for line in raw.lines() {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::repeats::sum_of_runs;
 use super::targets::{self, Ending, INNER_RUNNERS, Printed};
+use super::toolkit::{CheckedTest, command, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::regex;
 
@@ -19,10 +19,22 @@ pub(super) const RUNNER: Runner = Runner {
     ],
     wraps: INNER_RUNNERS,
     parse,
+    reproduce,
 };
 
 const OUTPUT_HEADER: &str = "==================== Test output for ";
 const OUTPUT_FOOTER_WIDTH: usize = 80;
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let target = test.scope().unwrap_or(test.name());
+    Some(command(&[
+        "bazel",
+        "test",
+        "--nocache_test_results",
+        "--",
+        target,
+    ]))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let mut outside = lines.to_vec();

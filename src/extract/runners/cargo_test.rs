@@ -6,8 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::repeats::sum_of_runs;
 use super::rust::{self, Binary};
+use super::toolkit::{CheckedTest, command, join_message, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput, nextest};
 use crate::text::regex;
 
@@ -21,6 +21,7 @@ pub(super) const RUNNER: Runner = Runner {
     ],
     wraps: &[],
     parse,
+    reproduce,
 };
 
 /// One run of one test executable.
@@ -68,6 +69,18 @@ impl<'a> Outputs<'a> {
             range.end = index + 1;
         }
     }
+}
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let is_doctest = test.name().contains(" - ");
+    let selection = if is_doctest {
+        ["--doc", "--", test.file()?]
+    } else {
+        ["--", "--exact", test.name()]
+    };
+    Some(command(
+        &[["cargo", "test", "--workspace"], selection].concat(),
+    ))
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {
@@ -171,14 +184,18 @@ impl<'a> Suite<'a> {
                 self.live.start(test, index);
             }
         } else if line == "FAILED" || line == "ok" {
-            self.shown
-                .extend(self.running.take().filter(|_| line == "FAILED"));
+            let finished = self.running.take();
+            if line == "FAILED" {
+                self.shown.extend(finished);
+            }
             self.live.open = None;
-        } else if let Some((thread, _)) =
-            rust::panic_header(line).filter(|_| self.running.is_none())
+        } else if self.running.is_none()
+            && let Some((thread, _)) = rust::panic_header(line)
         {
             self.live.start(thread, index);
-        } else if let Some(thread) = overflowed_thread(line).filter(|_| self.running.is_none()) {
+        } else if self.running.is_none()
+            && let Some(thread) = overflowed_thread(line)
+        {
             self.running = Some((thread, index));
             self.live.start(thread, index);
         } else if let Some(command) = line
@@ -209,15 +226,15 @@ impl<'a> Suite<'a> {
             .map(|(test, index)| self.failure(test, *index, lines))
             .collect();
         let mut counted = self.total.unwrap_or(failed.len());
-        let crash = self
-            .crash
-            .filter(|_| self.has_started && self.total.is_none());
-        if let Some(why) = crash {
+        if self.has_started
+            && self.total.is_none()
+            && let Some(why) = self.crash
+        {
             counted += 1;
             failed.extend(self.running.map(|(test, index)| {
                 let failure = self.failure(test, index, lines);
                 RawFailure {
-                    message: format!("{}\n{}", failure.message, rust::crash_message(why)),
+                    message: join_message(&[&failure.message, &rust::crash_message(why)]),
                     ..failure
                 }
             }));

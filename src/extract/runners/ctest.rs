@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::repeats::sum_of_runs;
 use super::targets::{self, Ending, INNER_RUNNERS, Printed};
+use super::toolkit::{CheckedTest, command, sum_of_runs};
 use super::{Runner, RunnerOutput};
 use crate::text::regex;
 
@@ -12,7 +12,14 @@ pub(super) const RUNNER: Runner = Runner {
     markers: &["Test project ", "% tests passed", "..***"],
     wraps: INNER_RUNNERS,
     parse,
+    reproduce,
 };
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let target = test.scope().unwrap_or(test.name());
+    let filter = format!("^{}$", ::regex::escape(target));
+    Some(command(&["ctest", "--output-on-failure", "-R", &filter]))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let mut outside = lines.to_vec();

@@ -3,16 +3,18 @@
 use std::collections::HashSet;
 
 use super::mocha::listing::{Suites, is_pass};
-use super::mocha::{self, Runs, indent, numbered};
+use super::mocha::{self, Runs, numbered};
+use super::toolkit::{CheckedTest, Message, command};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::{Frame, repository_path};
-use crate::text::regex;
+use crate::text::{indentation, regex};
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "cypress",
     markers: &["  Running: "],
     wraps: &["mocha"],
     parse,
+    reproduce,
 };
 
 /// The title of the test that Cypress makes up when a spec throws while it loads.
@@ -20,6 +22,11 @@ const OUTSIDE_A_TEST: &str = "An uncaught error was detected outside of a test";
 const WRAPPED_PATH_COLUMN: usize = 12;
 const MAX_WRAPPED_LINES: usize = 5;
 const MAX_BUNDLER_LINES: usize = 30;
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let spec = format!("--spec={}", test.file()?);
+    Some(command(&["npx", "cypress", "run", &spec]))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let specs: Vec<(usize, String)> = (0..lines.len())
@@ -54,11 +61,12 @@ fn parse(lines: &[&str]) -> RunnerOutput {
         .iter()
         .any(|line| line.trim_start() == "(Run Finished)");
     // Cypress Cloud deals the specs out anew for each attempt.
-    runs.output.ran.take_if(|_| {
-        lines[..*first]
-            .iter()
-            .any(|line| line.contains("Parallel: true"))
-    });
+    if lines[..*first]
+        .iter()
+        .any(|line| line.contains("Parallel: true"))
+    {
+        runs.output.ran = None;
+    }
     runs.output
 }
 
@@ -71,7 +79,7 @@ fn spec_path(lines: &[&str]) -> Option<String> {
     let wrapped = rest
         .iter()
         .take(MAX_WRAPPED_LINES)
-        .take_while(|line| indent(line) == WRAPPED_PATH_COLUMN);
+        .take_while(|line| indentation(line) == WRAPPED_PATH_COLUMN);
     Some(
         wrapped
             .fold(found[1].to_owned(), |path, line| path + line.trim_start())
@@ -149,12 +157,12 @@ fn bundler_failure(lines: &[&str], start: usize) -> Option<RawFailure> {
         ..Frame::default()
     }));
     let error = text.skip_while(|line| **line != "The error was:").skip(1);
-    let message: Vec<&str> = error
+    let message: Message = error
         .copied()
         .filter(|line| !line.is_empty() && !regex!(r"^\s+at |^[\s>]*\d* \|").is_match(line))
         .collect();
     Some(RawFailure {
-        message: message.join("\n"),
+        message: message.text(),
         frames,
         span,
         failed_to_load: true,

@@ -4,6 +4,7 @@
 
 use std::collections::HashSet;
 
+use super::toolkit::{CheckedTest, MAX_FRAMES, Message, command};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::Frame;
 use crate::extract::identity::mask;
@@ -23,10 +24,9 @@ pub(super) const RUNNER: Runner = Runner {
     ],
     wraps: &[],
     parse,
+    reproduce,
 };
 
-const MAX_MESSAGE_LINES: usize = 40;
-const MAX_FRAMES: usize = 100;
 const ABORTED: &[&str] = &[
     "The active test run was aborted",
     "The active Test Run was aborted",
@@ -42,6 +42,11 @@ const FRAMEWORKS: &[&str] = &[
     "Microsoft.VisualStudio.",
     "Microsoft.Testing.",
 ];
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let filter = format!("FullyQualifiedName~{}", test.name_without_case());
+    Some(command(&["dotnet", "test", "--filter", &filter]))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let totals = Totals::of(lines);
@@ -195,8 +200,10 @@ fn ends_failure(line: &str) -> bool {
 fn failure(name: &str, lines: &[&str], start: usize) -> RawFailure {
     // The testing platform indents all of a failure. VSTest indents only a message's first line.
     let is_indented = lines[start].starts_with("failed ");
-    let (mut message, mut frames, mut end, mut is_in_trace) =
-        (Vec::new(), Vec::new(), start + 1, false);
+    let mut message = Message::default();
+    let mut frames = Vec::new();
+    let mut end = start + 1;
+    let mut is_in_trace = false;
     for (at, line) in lines
         .iter()
         .enumerate()
@@ -214,10 +221,12 @@ fn failure(name: &str, lines: &[&str], start: usize) -> RawFailure {
         let text = line.trim();
         if let Some(frame) = frame(text) {
             is_in_trace |= is_indented;
-            frames.extend((frames.len() < MAX_FRAMES).then_some(frame));
+            if frames.len() < MAX_FRAMES {
+                frames.push(frame);
+            }
         } else if text == "Stack Trace:" {
             is_in_trace = true;
-        } else if !is_in_trace && message.len() < MAX_MESSAGE_LINES && !is_furniture(text) {
+        } else if !is_in_trace && !is_boilerplate(text) {
             message.push(text);
         }
     }
@@ -230,14 +239,14 @@ fn failure(name: &str, lines: &[&str], start: usize) -> RawFailure {
         name,
         line: place.as_ref().and_then(|frame| frame.line),
         file: place.map(|frame| frame.file),
-        message: message.join("\n"),
+        message: message.text(),
         frames,
         span: start..end,
         ..RawFailure::default()
     }
 }
 
-fn is_furniture(text: &str) -> bool {
+fn is_boilerplate(text: &str) -> bool {
     text.is_empty()
         || text == "Error Message:"
         || (text.starts_with("from ") && text.contains(" (net"))

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::repeats::sum_of_runs;
+use super::toolkit::{MAX_FRAMES, MAX_LAST_WORDS, Message, sum_of_independent_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::Frame;
 use crate::text::regex;
@@ -13,10 +13,11 @@ pub(super) const RUNNER: Runner = Runner {
     markers: &[STARTED, "[  FAILED  ]"],
     wraps: &[],
     parse: |lines| read(lines, None),
+    // The output does not name the binary.
+    reproduce: |_| None,
 };
 
 pub(super) const STARTED: &str = "[ RUN      ]";
-const MAX_MESSAGE_LINES: usize = 30;
 /// How far past a test's last line of its own the words of a crash are looked for.
 const CRASH_LINES: usize = 400;
 
@@ -43,14 +44,7 @@ pub(super) fn read(lines: &[&str], death: Option<&str>) -> RunnerOutput {
         run.read(lines, at, tag, text);
     }
     runs.push(run.finish(lines, death));
-    let ran = runs
-        .iter()
-        .filter_map(|run| run.ran)
-        .reduce(usize::saturating_add);
-    RunnerOutput {
-        ran,
-        ..sum_of_runs(runs)
-    }
+    sum_of_independent_runs(runs)
 }
 
 #[derive(Default)]
@@ -180,29 +174,36 @@ fn ends_assertion(line: &str) -> bool {
 }
 
 fn failure(name: &str, lines: &[&str], span: Range<usize>) -> RawFailure {
-    let (mut message, mut frames, mut first, mut is_inside) = (Vec::new(), Vec::new(), None, false);
+    let mut message = Message::default();
+    let mut frames = Vec::new();
+    let mut first = None;
+    let mut is_inside = false;
     for (at, line) in span
         .clone()
         .zip(lines.get(span.clone()).unwrap_or_default())
     {
-        if message.len() >= MAX_MESSAGE_LINES || frames.len() >= MAX_MESSAGE_LINES {
+        if message.is_full() || frames.len() >= MAX_FRAMES {
             break;
         }
         if let Some((place, words)) = assertion(line) {
             first.get_or_insert(at);
             frames.extend(place);
-            message.extend(Some(words).filter(|words| !words.is_empty()));
+            if !words.is_empty() {
+                message.push(words);
+            }
             is_inside = true;
         } else if is_inside {
             is_inside = !ends_assertion(line);
-            message.extend(is_inside.then_some(*line));
+            if is_inside {
+                message.push(line);
+            }
         }
     }
     RawFailure {
         name: name.to_owned(),
         file: frames.first().map(|frame| frame.file.clone()),
         line: frames.first().and_then(|frame| frame.line),
-        message: message.join("\n"),
+        message: message.text(),
         frames,
         span: first.unwrap_or(span.start)..span.end,
         ..RawFailure::default()
@@ -231,7 +232,7 @@ fn crash(name: &str, lines: &[&str], since: usize, death: Option<&str>) -> Optio
         .filter(|words| !found.message.contains(words));
     let parts: Vec<_> = [found.message.as_str()]
         .into_iter()
-        .chain(words.take(5))
+        .chain(words.take(MAX_LAST_WORDS))
         .chain(death)
         .collect();
     found.message = parts.join("\n").trim().to_owned();

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::ginkgo::Suites;
-use super::repeats::sum_of_runs;
+use super::toolkit::{CheckedTest, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput, go_test};
 use crate::text::regex;
 
@@ -15,9 +15,23 @@ pub(super) const RUNNER: Runner = Runner {
     markers: &["=== FAIL: "],
     wraps: &["go-test", "ginkgo"],
     parse,
+    reproduce,
 };
 
 const MAX_PACKAGE_DEPTH: usize = 20;
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let package = test.scope_as_path()?;
+    let has_host = package
+        .split('/')
+        .next()
+        .is_some_and(|first| first.contains('.'));
+    if has_host {
+        return Some(go_test::command_for(test.name(), package));
+    }
+    // The summary leaves out the module, and what remains is the package's folder.
+    Some(go_test::command_for(test.name(), &format!("./{package}")))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let import_paths = ImportPaths::read(lines);
@@ -267,12 +281,12 @@ fn verbose_text<'a>(entries: &[&Entry<'a>], path: &str) -> Vec<(usize, Cow<'a, s
             .enumerate()
             .filter(|(_, line)| !is_framing(line))
         {
-            (if offset < crash_start {
+            let part = if offset < crash_start {
                 &mut text
             } else {
                 &mut crash
-            })
-            .push((entry.index + 1 + offset, (*line).into()));
+            };
+            part.push((entry.index + 1 + offset, (*line).into()));
         }
         if entry.has_result && !entry.name.is_empty() {
             text.push((

@@ -3,14 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::RawFailure;
+use super::toolkit::{MAX_FRAMES, MAX_LINES_PER_EXCEPTION, Message, append_error};
 use crate::extract::frames::Frame;
 use crate::extract::identity::mask;
-use crate::text::{first_line, regex};
-
-/// For each exception of a chain, so that a long diff leaves room for the causes.
-const MAX_LINES_PER_EXCEPTION: usize = 12;
-const MAX_MESSAGE_LINES: usize = 40;
-const MAX_FRAMES: usize = 100;
+use crate::text::{first_line, indentation, regex};
 
 /// The JDK, other languages' runtimes, test frameworks, build tools and libraries that most projects call through.
 #[rustfmt::skip]
@@ -31,7 +27,7 @@ const LIBRARIES: &[&str] = &[
 ///
 /// `class` is the test's, with its package. It gives `file` and `line`, and tells a library from the project that makes it.
 pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure {
-    let mut message: Vec<&str> = Vec::new();
+    let mut message = Message::default();
     let mut calls = Vec::new();
     let mut room = MAX_LINES_PER_EXCEPTION;
     let mut is_past_message = false;
@@ -42,7 +38,7 @@ pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure 
         .enumerate()
         .filter(|(_, line)| !line.trim().is_empty())
     {
-        let (text, indent) = (line.trim(), line.len() - line.trim_start().len());
+        let (text, indent) = (line.trim(), indentation(line));
         let is_cause = text.starts_with("Caused by:");
         if suppressed_at.is_some_and(|depth| indent >= depth) {
             // What went wrong while cleaning up is not the error.
@@ -59,7 +55,7 @@ pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure 
             if is_cause {
                 (room, is_past_message, suppressed_at) = (MAX_LINES_PER_EXCEPTION, false, None);
             }
-            if room > 0 && message.len() < MAX_MESSAGE_LINES {
+            if room > 0 {
                 message.push(text);
                 room -= 1;
             }
@@ -75,7 +71,7 @@ pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure 
             .or_else(|| usual_path(class, &calls)),
         line: own.and_then(|call| call.line),
         // Gradle puts a cause's text on the line after its heading.
-        message: message.join("\n").replace("Caused by:\n", "Caused by: "),
+        message: message.text().replace("Caused by:\n", "Caused by: "),
         frames: calls
             .iter()
             .filter(|call| call.is_in_project_of(class))
@@ -126,7 +122,7 @@ pub(super) fn one_for_each_name(tries: Vec<RawFailure>) -> Vec<RawFailure> {
         let place = *places.entry(attempt.name.clone()).or_insert(tests.len());
         let is_new_error = errors.insert((place, mask(first_line(&attempt.message))));
         match tests.get_mut(place) {
-            Some(test) if is_new_error => test.message.extend(["\n", &attempt.message]),
+            Some(test) if is_new_error => append_error(&mut test.message, &attempt.message),
             Some(_) => {}
             None => tests.push(attempt),
         }

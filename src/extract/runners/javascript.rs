@@ -1,11 +1,9 @@
 //! V8 stack traces and the errors around them, which every JavaScript runner prints.
 
+use super::toolkit::{MAX_FRAMES, Message};
 use crate::extract::frames::Frame;
-use crate::text::{regex, shorten};
+use crate::text::regex;
 
-const MAX_MESSAGE_LINES: usize = 40;
-const MAX_MESSAGE_BYTES: usize = 4_000;
-const MAX_FRAMES: usize = 30;
 const MAX_FRAME_BYTES: usize = 500;
 
 /// Testing Library follows these with the whole page, whose text says nothing of why the test failed.
@@ -55,7 +53,8 @@ impl PrintedError {
         lines: impl IntoIterator<Item = &'a str>,
         frame_on: fn(&str) -> Option<Frame>,
     ) -> Self {
-        let (mut message, mut frames) = (Vec::new(), Vec::new());
+        let mut message = Message::default();
+        let mut frames = Vec::new();
         let mut in_page_dump = false;
         for line in lines
             .into_iter()
@@ -74,7 +73,7 @@ impl PrintedError {
             }
             in_page_dump |=
                 !message.is_empty() && PAGE_DUMPS.iter().any(|start| line.starts_with(start));
-            if in_page_dump || message.len() >= MAX_MESSAGE_LINES {
+            if in_page_dump || message.is_full() {
                 continue;
             }
             // TypeScript underlines the source line that it has just quoted.
@@ -85,7 +84,7 @@ impl PrintedError {
             }
         }
         Self {
-            message: shorten(&message.join("\n"), MAX_MESSAGE_BYTES),
+            message: message.text(),
             frames,
         }
     }

@@ -8,11 +8,11 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::javascript::PrintedError;
+use super::toolkit::{MAX_ERRORS_OF_A_TEST, join_message};
 use super::{RawFailure, RunnerOutput};
 use crate::extract::identity::mask;
 use crate::text::regex;
 
-const MAX_ERRORS_OF_A_TEST: usize = 5;
 /// Many tests can share one long error. Past this many, the totals still count them.
 const MAX_ENTRIES: usize = 6_000;
 
@@ -114,7 +114,11 @@ pub(super) fn output(entries: &[Entry], totals: &Totals) -> RunnerOutput {
     let unnamed = unnamed_tests
         .max(unnamed_files)
         .saturating_add(totals.outside_tests);
-    let ran = totals.ran.filter(|_| !totals.has_stopped_early);
+    let ran = if totals.has_stopped_early {
+        None
+    } else {
+        totals.ran
+    };
     RunnerOutput {
         counted: failed.len().saturating_add(unnamed),
         failed,
@@ -213,7 +217,7 @@ pub(in crate::extract) fn failure(entries: &[&Entry]) -> Option<RawFailure> {
         file: Some(path.to_owned()),
         line: distinct.iter().find_map(|entry| entry.error.line_in(path)),
         scope: None,
-        message: messages.join("\n"),
+        message: join_message(&messages),
         frames: distinct
             .iter()
             .flat_map(|entry| entry.error.frames.iter().cloned())

@@ -6,17 +6,24 @@ use std::rc::Rc;
 
 use super::javascript::{PrintedError, frame, is_script};
 use super::javascript_report::{self, Entry, FileRun, Subject, Totals};
+use super::toolkit::{CheckedTest, command};
 use super::{RawFailure, Runner, RunnerOutput};
-use crate::text::regex;
+use crate::text::{indentation, regex};
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "jest",
     markers: &["Test Suites: ", "  ● ", RETRY_TITLE],
     wraps: &[],
     parse,
+    reproduce,
 };
 
 const RETRY_TITLE: &str = "LOGGING RETRY ERRORS ";
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let filter = format!("--testNamePattern=^{}$", test.javascript_pattern());
+    Some(command(&["npx", "jest", test.file()?, &filter]))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let mut reader = Reader {
@@ -256,10 +263,6 @@ impl<'a> Header<'a> {
             path: path.trim(),
         })
     }
-}
-
-fn indentation(line: &str) -> usize {
-    line.bytes().take_while(|byte| *byte == b' ').count()
 }
 
 pub(in crate::extract) fn read_error(body: &[&str]) -> PrintedError {

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::repeats::sum_of_runs;
 use super::ruby::{self, Summaries};
+use super::toolkit::{CheckedTest, Message, append_error, command, number_in, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::Frame;
 use crate::text::regex;
@@ -18,9 +18,8 @@ pub(super) const RUNNER: Runner = Runner {
     ],
     wraps: &[],
     parse,
+    reproduce,
 };
-
-const MAX_MESSAGE_LINES: usize = 60;
 
 struct Heading {
     name: String,
@@ -39,6 +38,18 @@ struct Reader<'a> {
     summaries: Summaries,
     last_totals: &'a str,
     suite: &'a str,
+}
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let filter = format!("--name={}", test.name());
+    Some(command(&[
+        "bundle",
+        "exec",
+        "ruby",
+        "-Itest",
+        test.file()?,
+        &filter,
+    ]))
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {
@@ -77,7 +88,7 @@ impl<'a> Reader<'a> {
         if self.names.insert(failure.name.clone()) {
             self.current.failed.push(failure);
         } else if let Some(last) = self.current.failed.last_mut().filter(continues) {
-            last.message.extend(["\n", &failure.message]);
+            append_error(&mut last.message, &failure.message);
             last.span.end = failure.span.end;
         }
     }
@@ -155,19 +166,16 @@ fn is_spec_result(line: &str) -> bool {
 
 /// The failures, and the tests that ran.
 fn totals(line: &str) -> Option<(usize, usize)> {
-    let line = Some(line).filter(|line| line.contains(" assertions, "))?;
+    if !line.contains(" assertions, ") {
+        return None;
+    }
     let totals = regex!(
         r"^(\d+) (?:runs|tests), \d+ assertions, (\d+) failures, (\d+) errors(?:, (\d+) skips)?"
     );
     let parts = totals.captures(line)?;
-    let number = |group| {
-        parts
-            .get(group)
-            .map_or(0, |digits| digits.as_str().parse().unwrap_or(usize::MAX))
-    };
     Some((
-        number(2).saturating_add(number(3)),
-        number(1).saturating_sub(number(4)),
+        number_in(&parts, 2).saturating_add(number_in(&parts, 3)),
+        number_in(&parts, 1).saturating_sub(number_in(&parts, 4)),
     ))
 }
 
@@ -234,14 +242,20 @@ fn plain_heading(line: &str, next: &str) -> Option<Heading> {
 
 fn failure(heading: Heading, lines: &[&str], at: usize) -> RawFailure {
     let start = at + heading.length;
-    let (mut message, mut frames, mut declared) = (Vec::new(), Vec::new(), None);
+    let mut message = Message::default();
+    let mut frames = Vec::new();
+    let mut declared = None;
     let mut end = start;
-    while let Some(line) = lines.get(end).filter(|_| !ends_body(&lines[end..])) {
+    while let Some(line) = lines.get(end)
+        && !ends_body(&lines[end..])
+    {
         let text = line.trim_start();
         if let Some(frame) = rerun_location(text) {
             declared = Some(frame);
             break;
-        } else if let Some(frame) = ruby::frame(text).filter(|_| line.starts_with(' ')) {
+        } else if line.starts_with(' ')
+            && let Some(frame) = ruby::frame(text)
+        {
             frames.push(frame);
         } else if !text.is_empty() {
             if !frames.is_empty() || (heading.is_indented && end > start && !line.starts_with(' '))
@@ -253,7 +267,7 @@ fn failure(heading: Heading, lines: &[&str], at: usize) -> RawFailure {
                 .iter()
                 .find_map(|wrapper| text.strip_prefix(wrapper))
                 .unwrap_or(text);
-            message.extend((message.len() < MAX_MESSAGE_LINES).then_some(text.trim_start()));
+            message.push(text.trim_start());
         }
         end += 1;
     }
@@ -266,7 +280,7 @@ fn failure(heading: Heading, lines: &[&str], at: usize) -> RawFailure {
         name: heading.name,
         file: own.map(|own| own.file.clone()),
         line: own.and_then(|own| ruby::line_in(&own.file, &frames).or(own.line)),
-        message: message.join("\n"),
+        message: message.text(),
         frames,
         span: at..end,
         ..RawFailure::default()
@@ -289,11 +303,7 @@ fn ends_body(lines: &[&str]) -> bool {
 /// Rails ends each failure with the command that runs it again.
 fn rerun_location(line: &str) -> Option<Frame> {
     let parts = regex!(r"^(?:\S*rails test|bin/test) (\S+):(\d+)$").captures(line)?;
-    Some(Frame {
-        function: None,
-        file: parts[1].to_owned(),
-        line: parts[2].parse().ok(),
-    })
+    Some(Frame::at(&parts[1], &parts[2]))
 }
 
 #[cfg(test)]

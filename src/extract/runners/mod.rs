@@ -1,4 +1,10 @@
-//! One parser for each test runner. To add a runner, write its file and add it to [`RUNNERS`].
+//! One parser for each test runner.
+//!
+//! A runner is one file or folder with a [`Runner`]: the markers that show that it wrote into a
+//! step, a `parse` that reads its output, and a `reproduce` that gives the command for one test.
+//! To add one, write that file, declare it below and add it to [`RUNNERS`]. `toolkit` has what
+//! all runners share. `java`, `javascript`, `python`, `ruby` and `rust` read a language's errors
+//! for its runners, and `targets` serves the runners that start other runners.
 
 mod bazel;
 mod cargo_test;
@@ -22,12 +28,13 @@ pub(super) mod phpunit;
 pub(super) mod playwright;
 pub(super) mod pytest;
 pub(super) mod python;
-mod repeats;
+
 pub(super) mod rspec;
 mod ruby;
 pub(super) mod rust;
 mod surefire;
 mod targets;
+pub(super) mod toolkit;
 mod unittest;
 pub(super) mod vitest;
 
@@ -36,6 +43,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use self::toolkit::{CheckedTest, TestToRun};
 use super::frames::Frame;
 
 const RUNNERS: &[Runner] = &[
@@ -71,6 +79,8 @@ pub(super) struct Runner {
     pub wraps: &'static [&'static str],
     /// Reads a step's clean lines, which may hold several runs, other tools' output and nothing of this runner at all.
     pub parse: fn(&[&str]) -> RunnerOutput,
+    /// The command that runs one test alone. `None` if there is none, or the log says too little.
+    pub reproduce: fn(&CheckedTest) -> Option<Vec<String>>,
 }
 
 #[derive(Debug, Default)]
@@ -127,8 +137,34 @@ static MARKERS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
     )
 });
 
-/// What each runner that wrote into `lines` has to report. For a run that passed, that is its total alone.
+/// The command that runs one test again, as a list of arguments. `None` where the runner has no
+/// way to pick the test, or the log does not say enough.
+pub(crate) fn reproduce(test: TestToRun) -> Option<Vec<String>> {
+    let runner = RUNNERS.iter().find(|runner| runner.name == test.runner)?;
+    (runner.reproduce)(&CheckedTest::of(test)?)
+}
+
+/// What each runner that wrote into `lines` has to report. For a run that passed, that is its
+/// total alone.
 pub(super) fn parse(lines: &[&str]) -> Vec<(&'static str, RunnerOutput)> {
+    let outputs: Vec<_> = runners_in(lines)
+        .map(|runner| (runner, (runner.parse)(lines)))
+        .filter(|(_, output)| !output.is_empty() || output.ran.is_some())
+        .collect();
+    let is_wrapped: Vec<bool> = outputs
+        .iter()
+        .map(|(runner, output)| is_wrapped(runner, output, &outputs))
+        .collect();
+    outputs
+        .into_iter()
+        .zip(is_wrapped)
+        .filter(|(_, is_wrapped)| !is_wrapped)
+        .map(|((runner, output), _)| (runner.name, output))
+        .collect()
+}
+
+/// The runners that have a marker in `lines`.
+fn runners_in(lines: &[&str]) -> impl Iterator<Item = &'static Runner> {
     let (finder, owners) = &*MARKERS;
     let mut present = [false; RUNNERS.len()];
     for found in lines
@@ -137,26 +173,16 @@ pub(super) fn parse(lines: &[&str]) -> Vec<(&'static str, RunnerOutput)> {
     {
         present[owners[found.pattern().as_usize()]] = true;
     }
-    let candidates = RUNNERS
+    RUNNERS
         .iter()
         .zip(present)
-        .filter_map(|(runner, is_present)| is_present.then_some(runner));
-    let outputs = candidates.map(|runner| (runner, (runner.parse)(lines)));
-    let outputs: Vec<_> = outputs
-        .filter(|(_, output)| !output.is_empty() || output.ran.is_some())
-        .collect();
-    let wrappers: Vec<_> = outputs
-        .iter()
-        .map(|(runner, output)| (runner.wraps, output.is_empty()))
-        .collect();
-    let is_wrapped = |runner: &Runner, output: &RunnerOutput| {
-        wrappers.iter().any(|(wraps, has_passed)| {
-            wraps.contains(&runner.name) && (!has_passed || output.is_empty())
-        })
-    };
-    outputs
-        .into_iter()
-        .filter(|(runner, output)| !is_wrapped(runner, output))
-        .map(|(runner, output)| (runner.name, output))
-        .collect()
+        .filter_map(|(runner, is_present)| is_present.then_some(runner))
+}
+
+/// Whether another runner reports this output as its own. One that passed cannot stand for a
+/// failure.
+fn is_wrapped(runner: &Runner, output: &RunnerOutput, all: &[(&Runner, RunnerOutput)]) -> bool {
+    all.iter().any(|(outer, outer_output)| {
+        outer.wraps.contains(&runner.name) && (!outer_output.is_empty() || output.is_empty())
+    })
 }

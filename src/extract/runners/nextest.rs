@@ -4,8 +4,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::repeats::sum_of_runs;
 use super::rust::{self, Binary};
+use super::toolkit::{CheckedTest, command, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::regex;
 
@@ -20,6 +20,7 @@ pub(in crate::extract) const RUNNER: Runner = Runner {
     ],
     wraps: &[],
     parse,
+    reproduce,
 };
 
 /// Status words are aligned to the right of this many columns. Further right, they are in a test's own output.
@@ -71,6 +72,19 @@ struct Test<'a> {
     /// Under `--no-capture`, the output follows the start of a try and not its end.
     live_output: Option<Range<usize>>,
     has_passed: bool,
+}
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    Some(command(&[
+        "cargo",
+        "nextest",
+        "run",
+        "--workspace",
+        "--retries=0",
+        "--",
+        "--exact",
+        test.name(),
+    ]))
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {
@@ -195,9 +209,12 @@ impl<'a> Test<'a> {
                     .iter()
                     .take(4)
                     .any(|line| is_output_header(line));
-                let output = Some(event.lines.clone())
-                    .filter(|_| has_output)
-                    .or(self.live_output.take());
+                let live_output = self.live_output.take();
+                let output = if has_output {
+                    Some(event.lines.clone())
+                } else {
+                    live_output
+                };
                 // The summary repeats the status, usually without the output.
                 let earlier = self
                     .failure
@@ -281,7 +298,10 @@ fn split_status(line: &str) -> Option<(&str, &str)> {
 
 /// `TRY 2 FAIL [   0.006s] (4/5) shop::till never_recovers`
 fn event(index: usize, line: &str) -> Option<Event<'_>> {
-    let (label, mut rest) = split_status(line).filter(|(label, _)| *label != "Summary")?;
+    let (label, mut rest) = split_status(line)?;
+    if label == "Summary" || label.starts_with("SETUP") {
+        return None;
+    }
     // The iteration of a stress run, and the progress counter.
     for (open, close) in [('[', "] "), ('(', ") ")] {
         rest = rest
@@ -296,7 +316,6 @@ fn event(index: usize, line: &str) -> Option<Event<'_>> {
         test: test.trim_start(),
         lines: index..index + 1,
     })
-    .filter(|_| !label.starts_with("SETUP"))
 }
 
 fn status(label: &str) -> Status<'_> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::repeats::sum_of_runs;
+use super::toolkit::{CheckedTest, Message, command, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::{Frame, repository_path};
 use crate::text::regex;
@@ -12,11 +12,17 @@ pub(super) const RUNNER: Runner = Runner {
     markers: &[BANNER, ", Assertions: ", " assertions)"],
     wraps: &[],
     parse,
+    reproduce,
 };
 
 const BANNER: &str = " by Sebastian Bergmann";
-const MAX_MESSAGE_LINES: usize = 60;
 const TESTDOX_MARGIN: [char; 7] = ['│', '┐', '├', '┊', '╵', '┴', '╷'];
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let method = test.name().split(" with data set").next()?;
+    let filter = format!("--filter={}", ::regex::escape(method));
+    Some(command(&["vendor/bin/phpunit", &filter]))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let mut runs = Vec::new();
@@ -72,8 +78,9 @@ fn totals(line: &str) -> Option<(usize, usize)> {
                 .ok()?,
         ));
     }
-    let line =
-        Some(line).filter(|line| line.starts_with("Tests: ") && line.contains(", Assertions: "))?;
+    if !line.starts_with("Tests: ") || !line.contains(", Assertions: ") {
+        return None;
+    }
     let number = |label: &str| -> usize {
         let mut parts = line.trim_end_matches('.').split(", ");
         parts
@@ -211,7 +218,8 @@ pub(in crate::extract) fn error_in<'a>(
     body: impl Iterator<Item = &'a str>,
     class: &str,
 ) -> RawFailure {
-    let (mut message, mut frames) = (Vec::new(), Vec::new());
+    let mut message = Message::default();
+    let mut frames = Vec::new();
     let mut in_message = true;
     // Frameworks put a logged exception's trace into the message.
     let noise = regex!(r"^(?:--$|-{9}$|Stack trace:$|#\d+ (?:/|[A-Z]:|\{main\}|\[internal))");
@@ -222,7 +230,7 @@ pub(in crate::extract) fn error_in<'a>(
             continue;
         }
         in_message |= line.starts_with("Caused by");
-        if in_message && message.len() < MAX_MESSAGE_LINES && !noise.is_match(line) {
+        if in_message && !noise.is_match(line) {
             message.push(line);
         }
     }
@@ -243,7 +251,7 @@ pub(in crate::extract) fn error_in<'a>(
         own.and_then(|frame| frame.line),
     );
     RawFailure {
-        message: message.join("\n"),
+        message: message.text(),
         file,
         line,
         frames,

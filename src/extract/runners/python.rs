@@ -1,11 +1,8 @@
 //! Python's exceptions, as the interpreter prints them.
 
+use super::toolkit::{MAX_CAUSE_LINES, MAX_CAUSES, Message, join_message};
 use crate::extract::frames::Frame;
-use crate::text::regex;
-
-const MAX_MESSAGE_LINES: usize = 30;
-const MAX_CAUSES: usize = 5;
-const MAX_CAUSE_LINES: usize = 3;
+use crate::text::{indentation, regex};
 
 #[derive(Debug, Default)]
 pub(in crate::extract) struct Exception<'a> {
@@ -40,25 +37,20 @@ impl<'a> Chain<'a> {
             .iter()
             .rev()
             .filter(|exception| !exception.message.is_empty());
-        let text = |exception: &Exception, limit: usize| {
-            exception
+        let Some(last) = exceptions.next() else {
+            return String::new();
+        };
+        let mut parts = vec![last.message.iter().copied().collect::<Message>().text()];
+        for cause in exceptions.take(MAX_CAUSES) {
+            let lines: Message = cause
                 .message
                 .iter()
-                .take(limit)
                 .copied()
-                .collect::<Vec<_>>()
-                .join("\n")
-        };
-        let last = exceptions
-            .next()
-            .map(|exception| text(exception, MAX_MESSAGE_LINES));
-        let causes = exceptions
-            .take(MAX_CAUSES)
-            .map(|cause| format!("Caused by: {}", text(cause, MAX_CAUSE_LINES)));
-        last.into_iter()
-            .chain(causes)
-            .collect::<Vec<_>>()
-            .join("\n")
+                .take(MAX_CAUSE_LINES)
+                .collect();
+            parts.push(format!("Caused by: {}", lines.text()));
+        }
+        join_message(&parts)
     }
 
     /// The last exception's frames, innermost first, then those of its causes.
@@ -112,7 +104,7 @@ pub(in crate::extract) fn exception<'a>(lines: &[&'a str]) -> Exception<'a> {
         }) else {
             continue;
         };
-        let indent = line.len() - line.trim_start().len();
+        let indent = indentation(line);
         if let Some(frame) = frame(line) {
             exception.frames.push(frame);
             frame_indent = Some(indent);

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::repeats::sum_of_runs;
 use super::ruby::{self, Summaries};
+use super::toolkit::{CheckedTest, MAX_LINES_SEARCHED, Message, command, number_in, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::regex;
 
@@ -17,9 +17,8 @@ pub(super) const RUNNER: Runner = Runner {
     ],
     wraps: &[],
     parse,
+    reproduce,
 };
-
-const MAX_MESSAGE_LINES: usize = 60;
 
 #[derive(Default)]
 struct Reader<'a> {
@@ -33,6 +32,11 @@ struct Reader<'a> {
     unlocated: HashMap<String, VecDeque<(usize, usize)>>,
     failed_locations: HashSet<&'a str>,
     tries: Vec<(&'a str, RawFailure)>,
+}
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let filter = format!("--example={}", test.name());
+    Some(command(&["bundle", "exec", "rspec", test.file()?, &filter]))
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {
@@ -73,16 +77,20 @@ impl<'a> Reader<'a> {
 
     /// rspec-retry names an example by its location alone, and prints its error only if asked to.
     fn read_try(&mut self, lines: &[&'a str], at: usize) -> Option<usize> {
-        let line = Some(lines[at])
-            .filter(|line| line.starts_with("1st Try") || line.contains("RSpec::Retry"))?;
+        let line = lines[at];
+        if !line.starts_with("1st Try") && !line.contains("RSpec::Retry") {
+            return None;
+        }
         let parts =
             regex!(r"(?:^1st Try error in|RSpec::Retry: 2nd try) ((\S+):(\d+))").captures(line)?;
-        let rest = lines[at + 1..].iter().take(if line.starts_with("1st") {
-            MAX_MESSAGE_LINES
+        let searched = if line.starts_with("1st") {
+            MAX_LINES_SEARCHED
         } else {
             0
-        });
-        let error: Vec<_> = rest
+        };
+        let error: Vec<_> = lines[at + 1..]
+            .iter()
+            .take(searched)
             .take_while(|line| !line.contains("RSpec::Retry"))
             .map(|line| line.trim_start())
             .collect();
@@ -90,7 +98,7 @@ impl<'a> Reader<'a> {
             name: format!("example at line {}", &parts[3]),
             file: Some(parts[2].to_owned()),
             line: parts[3].parse().ok(),
-            message: error.join("\n"),
+            message: error.iter().copied().collect::<Message>().text(),
             span: at..at + 1 + error.len(),
             ..RawFailure::default()
         };
@@ -122,14 +130,9 @@ impl<'a> Reader<'a> {
         let Some(parts) = totals.captures(line) else {
             return;
         };
-        let number = |group| {
-            parts
-                .get(group)
-                .map_or(0, |digits| digits.as_str().parse().unwrap_or(usize::MAX))
-        };
-        let counted = number(2).saturating_add(number(4));
+        let counted = number_in(&parts, 2).saturating_add(number_in(&parts, 4));
         if self.summaries.accept(counted) {
-            let ran = Some(number(1).saturating_sub(number(3)));
+            let ran = Some(number_in(&parts, 1).saturating_sub(number_in(&parts, 3)));
             self.runs.push(RunnerOutput {
                 counted,
                 ran,
@@ -193,7 +196,10 @@ impl<'a> Reader<'a> {
 }
 
 fn entry(lines: &[&str], at: usize) -> Option<RawFailure> {
-    let line = Some(lines[at]).filter(|line| line.starts_with("  ") && line.contains(')'))?;
+    let line = lines[at];
+    if !line.starts_with("  ") || !line.contains(')') {
+        return None;
+    }
     let name = regex!(r"^  \d+\) (.*?)(?: FIXED)?$")
         .captures(line)?
         .get(1)?
@@ -227,7 +233,10 @@ fn load_error(lines: &[&str], at: usize) -> Option<RawFailure> {
     let heading = regex!(
         r"^(?:An error occurred while loading (\S+)\.(?:$| - Did)|While loading (\S+) an? `)"
     );
-    let line = Some(lines[at]).filter(|line| line.contains("hile loading "))?;
+    let line = lines[at];
+    if !line.contains("hile loading ") {
+        return None;
+    }
     let parts = heading.captures(line)?;
     let file = parts
         .get(1)
@@ -258,7 +267,8 @@ fn load_error(lines: &[&str], at: usize) -> Option<RawFailure> {
 
 /// The message and frames, without the source code that RSpec quotes. Aggregated failures follow one another.
 pub(in crate::extract) fn error_in(body: &[&str]) -> RawFailure {
-    let (mut message, mut frames) = (Vec::new(), Vec::new());
+    let mut message = Message::default();
+    let mut frames = Vec::new();
     let mut in_source = false;
     let noise = regex!(
         r"^(?:-{18}$|Shared Example Group: |\[Screenshot|Showing full backtrace|See docs for RSpec|RSpec::Configuration#)"
@@ -272,13 +282,13 @@ pub(in crate::extract) fn error_in(body: &[&str]) -> RawFailure {
             in_source = false;
         } else if let Some(frame) = comment.and_then(ruby::frame) {
             frames.push(frame);
-        } else if !in_source && message.len() < MAX_MESSAGE_LINES && !noise.is_match(text) {
+        } else if !in_source && !noise.is_match(text) {
             message.push(text);
         }
     }
     // An exception's class stands on a line of its own, where Ruby and the patterns have it before the message.
     let message = regex!(r"(?m)^([A-Z]\w*(?:::\w+)*:)\n")
-        .replace_all(&message.join("\n"), "$1 ")
+        .replace_all(&message.text(), "$1 ")
         .into_owned();
     RawFailure {
         message,

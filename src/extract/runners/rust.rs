@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use super::RawFailure;
+use super::toolkit::{Message, join_message};
 use crate::extract::frames::{Frame, repository_path};
 use crate::text::regex;
-
-const MAX_MESSAGE_LINES: usize = 30;
 
 /// Panics that only pass on another thread's.
 const RELAYED: &[&str] = &[
@@ -51,7 +50,7 @@ pub(in crate::extract) type Line<'a> = (usize, &'a str);
 #[derive(Default)]
 struct Error<'a> {
     thread: Option<&'a str>,
-    message: Vec<&'a str>,
+    message: Message<'a>,
     place: Option<Frame>,
     backtrace: Vec<Frame>,
     span: Range<usize>,
@@ -84,7 +83,7 @@ pub(in crate::extract) fn failure(
             .chain([error])
             .flat_map(Error::frames)
             .collect();
-        message.extend(&error.message);
+        message.extend(error.message.iter());
         message.extend(cause.iter().flat_map(|cause| {
             ["Caused by:"]
                 .into_iter()
@@ -111,7 +110,7 @@ pub(in crate::extract) fn failure(
                 .find(|line| is_diagnostic(line)),
         );
     }
-    failure.message = message.join("\n");
+    failure.message = join_message(&message);
     failure
 }
 
@@ -181,10 +180,12 @@ fn decisive<'e, 'a>(
         .iter()
         .rposition(|error| is_own(error) && !is_echo(error));
     let at = own.or(errors.len().checked_sub(1))?;
+    if !errors[at].says(RELAYED) {
+        return Some((&errors[at], None));
+    }
     let cause = errors[..at]
         .iter()
-        .rfind(|earlier| earlier.thread.is_some())
-        .filter(|_| errors[at].says(RELAYED));
+        .rfind(|earlier| earlier.thread.is_some());
     Some((&errors[at], cause))
 }
 
@@ -205,6 +206,21 @@ fn place(text: &str) -> Option<Frame> {
     })
 }
 
+/// Before Rust 1.73, the message came before its place: `panicked at 'no price', src/lib.rs:9:35`.
+fn quoted_panic<'a>(lines: impl Iterator<Item = &'a str>) -> (Vec<&'a str>, Option<Frame>) {
+    let mut texts = Vec::new();
+    for line in lines {
+        if let Some((text, at)) = line.rsplit_once("', ")
+            && let Some(place) = place(at)
+        {
+            texts.push(text);
+            return (texts, Some(place));
+        }
+        texts.push(line);
+    }
+    (texts, None)
+}
+
 impl<'a> Error<'a> {
     fn read(lines: &[Line<'a>]) -> Option<Self> {
         let (&(start, first), rest) = lines.split_first()?;
@@ -219,34 +235,20 @@ impl<'a> Error<'a> {
             ..Self::default()
         };
         let body = body.iter().map(|(_, line)| *line);
-        match panic_header(first) {
-            None => error.message = [first].into_iter().chain(body).collect(),
+        let texts = match panic_header(first) {
+            None => [first].into_iter().chain(body).collect(),
             Some((thread, after)) => {
                 error.thread = Some(thread);
-                match after.strip_prefix('\'') {
-                    Some(text) => error.read_quoted([text].into_iter().chain(body)),
-                    None => (error.place, error.message) = (place(after), body.collect()),
-                }
+                let (texts, place) = match after.strip_prefix('\'') {
+                    Some(text) => quoted_panic([text].into_iter().chain(body)),
+                    None => (body.collect(), place(after)),
+                };
+                error.place = place;
+                texts
             }
-        }
-        error.message.retain(|line| !line.is_empty());
-        error.message.truncate(MAX_MESSAGE_LINES);
+        };
+        error.message = texts.into_iter().filter(|line| !line.is_empty()).collect();
         Some(error)
-    }
-
-    /// Before Rust 1.73, the message came first: `panicked at 'no price', src/lib.rs:9:35`.
-    fn read_quoted(&mut self, lines: impl Iterator<Item = &'a str>) {
-        for line in lines {
-            let last = line
-                .rsplit_once("', ")
-                .and_then(|(text, at)| Some((text, place(at)?)));
-            if let Some((text, place)) = last {
-                self.message.push(text);
-                self.place = Some(place);
-                return;
-            }
-            self.message.push(line);
-        }
     }
 
     fn says(&self, phrases: &[&str]) -> bool {
@@ -308,10 +310,10 @@ impl<'a> Error<'a> {
 
 /// Where Cargo looks for an integration test, in the package whose source panicked.
 fn integration_test_beside(place: &Frame, binary: &Binary) -> Option<Frame> {
-    let name = binary
-        .name
-        .as_ref()
-        .filter(|_| binary.is_integration_test && place.is_in_project())?;
+    if !binary.is_integration_test || !place.is_in_project() {
+        return None;
+    }
+    let name = binary.name.as_ref()?;
     let package = place
         .file
         .get(..format!("/{}", place.file).rfind("/src/")?)?;
@@ -345,11 +347,10 @@ fn backtrace(lines: &[Line]) -> Vec<Frame> {
     let has_backtrace = lines
         .first()
         .is_some_and(|(_, line)| line.ends_with("tack backtrace:"));
-    lines
-        .windows(2)
-        .take_while(|_| has_backtrace)
-        .filter_map(frame)
-        .collect()
+    if !has_backtrace {
+        return Vec::new();
+    }
+    lines.windows(2).filter_map(frame).collect()
 }
 
 #[cfg(test)]

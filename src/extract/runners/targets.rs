@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::repeats::sum_of_runs;
+use super::toolkit::{Message, sum_of_runs};
 use super::{RUNNERS, RawFailure, RunnerOutput, googletest};
 use crate::text::regex;
 
@@ -21,7 +21,6 @@ pub(super) const INNER_RUNNERS: &[&str] = &[
     "unittest",
     "vitest",
 ];
-const MAX_MESSAGE_LINES: usize = 12;
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Ending {
@@ -163,21 +162,21 @@ fn inner_tests(lines: &[&str]) -> RunnerOutput {
 /// Anything else may be logging.
 fn message(ending: &Ending, printed: &Printed) -> String {
     let placed = regex!(r"^\S+\.\w+[:(]\d+[:)].*(?i:\bfail|\berror\b)");
-    let mut parts = Vec::new();
+    let mut message = Message::default();
     let mut continues = false;
     for line in &printed.lines {
         continues = placed.is_match(line)
             || (continues && (line.starts_with(' ') || line.starts_with("with ")));
-        parts.extend(if continues {
-            Some(*line)
-        } else {
-            googletest::last_words(line)
-        });
-        if parts.len() >= MAX_MESSAGE_LINES {
+        if continues {
+            message.push(line);
+        } else if let Some(words) = googletest::last_words(line) {
+            message.push(words);
+        }
+        if message.is_full() {
             break;
         }
     }
-    if parts.is_empty() && *ending == Ending::Failed {
+    if message.is_empty() && *ending == Ending::Failed {
         let last = printed
             .lines
             .iter()
@@ -185,8 +184,14 @@ fn message(ending: &Ending, printed: &Printed) -> String {
         // An unknown runner's totals read the same whichever test failed.
         let totals =
             regex!(r"(?i)\b\d+ (?:tests? )?(?:fail|pass)|\bfail\w*[:=] ?\d|^\W*fail\w*\W*$");
-        parts.extend(last.filter(|line| !totals.is_match(line)));
+        if let Some(last) = last
+            && !totals.is_match(last)
+        {
+            message.push(last);
+        }
     }
-    parts.push(ending.message());
-    parts.join("\n")
+    if message.is_empty() {
+        return ending.message().to_owned();
+    }
+    format!("{}\n{}", message.text(), ending.message())
 }

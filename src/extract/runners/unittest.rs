@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use super::python::{self, Chain};
-use super::repeats::sum_of_runs;
+use super::toolkit::{CheckedTest, append_error, command, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::{Frame, repository_path};
-use crate::text::{regex, shorten};
+use crate::text::regex;
 
 pub(super) const RUNNER: Runner = Runner {
     name: "unittest",
     markers: &[THICK_RULE, "FAILED ("],
     wraps: &[],
     parse,
+    reproduce,
 };
 
 const THICK_RULE: &str = "======================================================================";
@@ -23,7 +24,15 @@ const SHORTEST_RULE: usize = 40;
 const UNEXPECTED_SUCCESS: &str = "UNEXPECTED SUCCESS: ";
 /// Room under a heading for the test's docstring, and for other output that cuts in.
 const MAX_DESCRIPTION_LINES: usize = 5;
-const MAX_MESSAGE_BYTES: usize = 4_000;
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    Some(command(&[
+        "python",
+        "-m",
+        "unittest",
+        test.name_without_case(),
+    ]))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let mut runs = Vec::new();
@@ -169,10 +178,8 @@ impl<'a> Run<'a> {
         match self.positions.entry(failure.name.clone()) {
             Entry::Occupied(position) => {
                 let first = &mut self.failed[*position.get()];
-                if first.message.len() < MAX_MESSAGE_BYTES
-                    && !first.message.contains(&failure.message)
-                {
-                    first.message = format!("{}\n{}", first.message, failure.message);
+                if !first.message.contains(&failure.message) {
+                    append_error(&mut first.message, &failure.message);
                 }
             }
             Entry::Vacant(position) => {
@@ -232,7 +239,7 @@ fn failure(report: &Report, body: &[&str]) -> RawFailure {
         name,
         file: own.map(|frame| frame.file.clone()),
         line: own.and_then(|frame| frame.line),
-        message: shorten(&chain.message(), MAX_MESSAGE_BYTES),
+        message: chain.message(),
         span: report.heading..report.body + body.len(),
         failed_to_load: unloaded.is_some(),
         frames,

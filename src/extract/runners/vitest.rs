@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::javascript::{self, PrintedError, is_script};
 use super::javascript_report::{self, Entry, FileRun, Subject, Totals, add_failed};
+use super::toolkit::{CheckedTest, command};
 use super::{Runner, RunnerOutput};
 use crate::extract::frames::Frame;
 use crate::text::regex;
@@ -20,9 +21,15 @@ pub(in crate::extract) const RUNNER: Runner = Runner {
     ],
     wraps: &[],
     parse,
+    reproduce,
 };
 
 const RULE: char = '⎯';
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let filter = format!("--testNamePattern=^ ?{}$", test.javascript_pattern());
+    Some(command(&["npx", "vitest", "run", test.file()?, &filter]))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let (entries, totals) = (Sections::read(lines), totals(lines));
@@ -262,24 +269,24 @@ impl<'a> Progress<'a> {
         let (mut run, mut current_file) = (0, None);
         for (at, text) in lines.iter().map(|line| line.trim_start()).enumerate() {
             run += usize::from(is_start(text));
-            let Some((mark @ ("✓" | "×" | "❯"), rest)) = text.split_once(' ').filter(|_| run > 0)
-            else {
+            if run == 0 {
+                continue;
+            }
+            let Some((mark @ ("✓" | "×" | "❯"), rest)) = text.split_once(' ') else {
                 continue;
             };
             if let Some(counts) = regex!(r" +\(\d+ tests?(?: \|[^()]*)?\)").find(rest) {
                 current_file = Title::of(&rest[..counts.start()]);
             } else if mark != "✓" || rest.contains("(retry x") {
-                let Some(entry) =
-                    Self::entry(lines, at, rest, current_file.filter(|_| mark != "❯"), run)
-                else {
+                let file = if mark == "❯" { None } else { current_file };
+                let Some(entry) = Self::entry(lines, at, rest, file, run) else {
                     continue;
                 };
                 if mark == "✓" {
-                    &mut progress.retried
+                    progress.retried.push(entry);
                 } else {
-                    &mut progress.failed
+                    progress.failed.push(entry);
                 }
-                .push(entry);
             }
         }
         progress

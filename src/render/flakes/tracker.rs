@@ -5,7 +5,6 @@ use jiff::civil::Date;
 use crate::render::escape::markdown::{cell, code};
 use crate::render::escape::plain;
 use crate::report::FlakyTest;
-use crate::reproduce;
 use crate::text::{count, shorten};
 
 /// GitHub takes 65,536 characters. These are bytes, and what they leave is for the frame around them.
@@ -100,14 +99,14 @@ fn item(test: &FlakyTest) -> String {
         test.name.as_str(),
         test.runner.as_deref().unwrap_or_default(),
     );
-    let command = reproduce::command(reproduce::Test {
+    let command = crate::extract::reproduce(crate::extract::TestToRun {
         runner,
         name,
         file: test.file.as_deref(),
         scope: test.scope.as_deref(),
     });
     let line = command
-        .map(|command| reproduce::repeat_line(&command))
+        .map(|command| crate::text::repeat_line(&command))
         .filter(|line| is_due && line.len() <= 2 * FIELD_BYTES);
     let trial = line.map(|line| format!(": remove its skip marker, then try {}", code(&line)));
     format!(

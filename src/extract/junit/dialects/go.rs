@@ -5,6 +5,7 @@ use crate::extract::junit::case::Placed;
 use crate::extract::runners::RawFailure;
 use crate::extract::runners::go_test::output::TestError;
 use crate::extract::runners::go_test::{self, Line};
+use crate::extract::runners::toolkit::join_message;
 use crate::text::regex;
 
 pub(super) const GO: Dialect = Dialect {
@@ -41,7 +42,7 @@ fn error(_: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
     let lines = faults.concat();
     if test.failed_to_load {
         return RawFailure {
-            message: lines.join("\n"),
+            message: join_message(&lines),
             ..test
         };
     }

@@ -3,13 +3,11 @@
 use super::{Dialect, Repeats, in_its_file, jvm, qualified};
 use crate::extract::frames::Frame;
 use crate::extract::junit::case::Placed;
+use crate::extract::runners::toolkit::{MAX_FRAMES, Message};
 use crate::extract::runners::{
     RawFailure, java, javascript, nextest, phpunit, python, rspec, rust,
 };
 use crate::text::regex;
-
-const MAX_MESSAGE_LINES: usize = 40;
-const MAX_FRAMES: usize = 50;
 
 pub(super) const UNKNOWN: Dialect = Dialect {
     runner: "junit",
@@ -89,8 +87,9 @@ fn dotted_name(placed: Placed) -> RawFailure {
     let test = in_its_file(placed, qualified(class, separator, placed.name()));
     // Without a class or a file, only the suite tells equal names apart.
     let is_bare = class.is_empty() && test.file.is_none();
+    let suite = placed.suite_name();
     RawFailure {
-        scope: Some(placed.suite_name().to_owned()).filter(|suite| is_bare && !suite.is_empty()),
+        scope: (is_bare && !suite.is_empty()).then(|| suite.to_owned()),
         ..test
     }
 }
@@ -200,13 +199,9 @@ fn any_error(placed: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailu
                 .filter(|line| !line.is_empty());
             let is_trace =
                 |line: &str| regex!(r"^at \S(?:.*\)|\S*)$").is_match(line) || frame(line).is_some();
-            let message: Vec<&str> = texts
-                .clone()
-                .filter(|line| !is_trace(line))
-                .take(MAX_MESSAGE_LINES)
-                .collect();
+            let message: Message = texts.clone().filter(|line| !is_trace(line)).collect();
             (
-                message.join("\n"),
+                message.text(),
                 texts.filter_map(frame).take(MAX_FRAMES).collect(),
             )
         };

@@ -14,8 +14,6 @@ pub(super) const PYTEST: Dialect = Dialect {
     error,
 };
 
-const LINES_BEFORE_THE_ERROR: usize = 6;
-
 fn recognises(placed: Placed) -> bool {
     let has_test_module =
         || regex!(r"^(?:[\w-]+\.)*(?:test_\w+|[a-z_0-9]+_test)(?:\.|$)").is_match(placed.class());
@@ -75,7 +73,9 @@ fn error(_: Placed, mut test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
         test.message = pytest::WORKER_CRASHED.to_owned();
     }
     test.frames = chain.frames();
-    test.span = chain.offset().saturating_sub(LINES_BEFORE_THE_ERROR)..lines.len();
+    test.span = chain
+        .offset()
+        .saturating_sub(pytest::LINES_BEFORE_THE_ERROR)..lines.len();
     pytest::locate(&mut test);
     test
 }

@@ -8,7 +8,10 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::{FAILING, PASSING, names, read, zip_of};
 use crate::extract::Patterns;
-use crate::extract::junit::{JunitError, TestReport, looks_like_xml, read_artifact, read_junit};
+use crate::extract::junit::results::Results;
+use crate::extract::junit::{
+    JunitError, TestReport, document, looks_like_xml, read_artifact, read_junit,
+};
 
 fn is_clean_pass(report: &TestReport) -> bool {
     report.findings.tests.is_empty() && report.findings.unaccounted.is_none()
@@ -42,7 +45,8 @@ fn text_survives_whatever_a_test_printed() {
             "a < b & c &nope; \u{fffd}\u{fffd}",
         ),
         (b"\x1b[31mred\x1b[0m &#27;[1mbold#x1B[0m\0&#0;", "red bold"),
-        (b"caf\xe9", "caf\u{e9}"),
+        (b"caf\xe9", "caf\u{fffd}"),
+        (b"\xff\xfe not UTF-16", "\u{fffd}\u{fffd} not UTF-16"),
     ] {
         assert_eq!(error_of(text), error);
     }
@@ -63,11 +67,14 @@ fn a_declared_entity_is_never_expanded() {
 
 #[test]
 fn the_size_of_the_buffer_changes_nothing() {
-    let by_the_byte = read_junit(
+    let patterns = Patterns::default();
+    let mut results = Results::new(&patterns);
+    document::read(
         BufReader::with_capacity(1, FAILING.as_bytes()),
-        &Patterns::default(),
-    );
-    assert_eq!(by_the_byte.unwrap(), read(FAILING));
+        &mut results,
+    )
+    .unwrap();
+    assert_eq!(results.finish(), read(FAILING));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 mod artifacts;
 mod damage;
 mod dialects;
+mod encodings;
 mod outcomes;
 
 use std::io::{Cursor, Write};

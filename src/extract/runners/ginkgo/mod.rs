@@ -5,9 +5,8 @@ mod report;
 use std::collections::{BTreeSet, HashMap};
 
 use self::report::Verdict;
-use super::repeats::sum_of_runs;
+use super::toolkit::{CheckedTest, append_new_error, command, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput, go_test};
-use crate::extract::identity::mask;
 use crate::text::regex;
 
 pub(super) const RUNNER: Runner = Runner {
@@ -22,12 +21,17 @@ pub(super) const RUNNER: Runner = Runner {
     ],
     wraps: &["go-test"],
     parse,
+    reproduce,
 };
 
 const RULE: &str = "------------------------------";
 /// How far below a suite's totals the result of its Go test can be.
 const MAX_LINES_TO_WRAPPER: usize = 20;
-const MAX_MERGED_BYTES: usize = 2_000;
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let filter = format!("--focus={}", ::regex::escape(test.name()));
+    Some(command(&["ginkgo", "-r", &filter]))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let suites = Suites::read(lines);
@@ -172,11 +176,7 @@ impl Suite {
             return self.failed.push((report.failure, 1));
         };
         *attempts += 1;
-        if first.message.len() < MAX_MERGED_BYTES
-            && !mask(&first.message).contains(&mask(&report.failure.message))
-        {
-            first.message = format!("{}\n{}", first.message, report.failure.message);
-        }
+        append_new_error(&mut first.message, &report.failure.message);
     }
 
     fn finish(mut self, totals: Option<Totals>) -> RunnerOutput {
@@ -213,12 +213,11 @@ impl Suite {
         for (failure, attempts) in self.failed {
             let has_passed =
                 totals.has_passed || (is_told_apart && attempts < most && !is_node(&failure));
-            (if has_passed {
-                &mut self.retried
+            if has_passed {
+                self.retried.push(failure);
             } else {
-                &mut failed
-            })
-            .push(failure);
+                failed.push(failure);
+            }
         }
         // Ginkgo 1 counts every spec as failed when their setup fails.
         let never_ran = failed

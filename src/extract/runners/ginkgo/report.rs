@@ -5,10 +5,9 @@ use std::ops::Range;
 use crate::extract::frames::Frame;
 use crate::extract::runners::RawFailure;
 use crate::extract::runners::go_test::{Line, trace};
-use crate::text::{regex, shorten};
+use crate::extract::runners::toolkit::Message;
+use crate::text::regex;
 
-const MAX_MESSAGE_LINES: usize = 40;
-const MAX_MESSAGE_BYTES: usize = 4_000;
 const STACK_HEADING: &str = "Full Stack Trace";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,7 +34,8 @@ pub(super) fn read(lines: &[&str], range: Range<usize>) -> Option<Report> {
     // With `-v`, a spec that passes is named only before it runs.
     let (heading, body) = match Heading::read(&block[at + 1..]) {
         Some(found) => found,
-        None => Heading::read(block).filter(|_| verdict == Verdict::Flaked)?,
+        None if verdict == Verdict::Flaked => Heading::read(block)?,
+        None => return None,
     };
     let error = match verdict {
         Verdict::AttemptFailed => Some(version_1_error(body)),
@@ -46,6 +46,8 @@ pub(super) fn read(lines: &[&str], range: Range<usize>) -> Option<Report> {
     let failed_at = frames
         .iter()
         .find(|frame| frame.file == heading.declared.file);
+    let start = range.start + at;
+    let before_summary = block[at + 1..].split(|line| is_summary(line)).next()?;
     Some(Report {
         verdict,
         declared: format!("{}:{:?}", heading.declared.file, heading.declared.line),
@@ -53,13 +55,9 @@ pub(super) fn read(lines: &[&str], range: Range<usize>) -> Option<Report> {
             name: heading.name,
             line: failed_at.unwrap_or(&heading.declared).line,
             file: Some(heading.declared.file),
-            message: shorten(&message, MAX_MESSAGE_BYTES),
+            message,
             frames,
-            span: range.start + at
-                ..range.start
-                    + at
-                    + 1
-                    + block[at + 1..].split(|line| is_summary(line)).next()?.len(),
+            span: start..start + 1 + before_summary.len(),
             ..RawFailure::default()
         },
     })
@@ -101,7 +99,8 @@ impl Heading {
     fn read<'a, 'b>(lines: &'b [&'a str]) -> Option<(Self, &'b [&'a str])> {
         let (mut names, mut declared, mut rest) = (Vec::new(), None, lines);
         while let [name, next, later @ ..] = rest
-            && let Some(found) = place(next).filter(|_| !name.is_empty())
+            && !name.is_empty()
+            && let Some(found) = place(next)
         {
             names.push(name.trim());
             (declared, rest) = (Some(found), later);
@@ -138,11 +137,7 @@ impl Heading {
 fn place(line: &str) -> Option<Frame> {
     let found = regex!(r"^\s*(?:In \[.*\] at: |\[[\w ()]+\] )?(\S+\.go):(\d+)(?: @ .*)?$")
         .captures(line)?;
-    Some(Frame {
-        function: None,
-        file: found[1].to_owned(),
-        line: found[2].parse().ok(),
-    })
+    Some(Frame::at(&found[1], &found[2]))
 }
 
 fn after_captured_output<'a, 'b>(body: &'b [&'a str]) -> &'b [&'a str] {
@@ -188,9 +183,8 @@ fn message<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     lines
         .map(str::trim)
         .filter(|line| !line.is_empty())
-        .take(MAX_MESSAGE_LINES)
-        .collect::<Vec<_>>()
-        .join("\n")
+        .collect::<Message>()
+        .text()
 }
 
 /// The place on the first line, or for a panic, whose place is in Go's runtime, the stack below it.

@@ -9,11 +9,9 @@ use std::ops::Range;
 use super::{Line, trace};
 use crate::extract::frames::Frame;
 use crate::extract::runners::RawFailure;
-use crate::text::{regex, shorten};
+use crate::extract::runners::toolkit::{MAX_FRAMES, MAX_GO_ENTRIES, Message, join_message};
+use crate::text::{indentation, regex};
 
-const MAX_ENTRIES: usize = 10;
-const MAX_ENTRY_LINES: usize = 40;
-const MAX_MESSAGE_BYTES: usize = 4_000;
 const RACE_DETECTED: &str = "race detected during execution of test";
 
 /// What one test's output says went wrong.
@@ -38,7 +36,7 @@ impl TestError {
         let errors = errors_among(&entries);
         let texts: Vec<&str> = errors.iter().map(|entry| entry.text.as_str()).collect();
         Self {
-            message: shorten(&texts.join("\n"), MAX_MESSAGE_BYTES),
+            message: join_message(&texts),
             frames: errors.iter().flat_map(|entry| entry.frames()).collect(),
             span: errors
                 .first()
@@ -52,31 +50,23 @@ impl TestError {
 
     /// Reads a panic or a fatal error of the runtime, from its first line to the end of its dump.
     pub fn of_crash(lines: &[Line]) -> Self {
-        let is_message = |line: &&Line| {
-            let text = line.text.trim_start();
-            !(text.is_empty()
-                || text.starts_with("[signal ")
-                || text == "running tests:"
-                || trace::starts_goroutine(text))
-        };
-        let mut texts: Vec<&str> = lines
+        let message: Message = lines
             .iter()
-            .take_while(is_message)
-            .take(MAX_ENTRY_LINES)
-            .map(|line| {
-                line.text
-                    .trim()
-                    .trim_end_matches(" [recovered]")
+            .map(|line| line.text.trim())
+            .take_while(|text| !ends_crash_message(text))
+            .map(|text| {
+                text.trim_end_matches(" [recovered]")
                     .trim_end_matches(" [recovered, repanicked]")
             })
             .collect();
         // Before Go 1.25, a test's panic is printed twice.
+        let mut texts = message.to_vec();
         texts.dedup();
         let frames = trace::goroutines(lines)
             .next()
             .map(trace::frames)
             .unwrap_or_default();
-        let message = shorten(&texts.join("\n"), MAX_MESSAGE_BYTES);
+        let message = join_message(&texts);
         Self {
             message,
             frames,
@@ -86,13 +76,9 @@ impl TestError {
     }
 
     fn verbatim(lines: &[Line]) -> Self {
-        let texts: Vec<&str> = lines
-            .iter()
-            .take(MAX_ENTRY_LINES)
-            .map(|line| line.text)
-            .collect();
+        let message: Message = lines.iter().map(|line| line.text).collect();
         Self {
-            message: shorten(&texts.join("\n"), MAX_MESSAGE_BYTES),
+            message: message.text(),
             span: span_of(lines),
             ..Self::default()
         }
@@ -135,6 +121,13 @@ impl TestError {
             failed_to_load: false,
         }
     }
+}
+
+fn ends_crash_message(text: &str) -> bool {
+    text.is_empty()
+        || text.starts_with("[signal ")
+        || text == "running tests:"
+        || trace::starts_goroutine(text)
 }
 
 fn span_of(lines: &[Line]) -> Option<Range<usize>> {
@@ -181,10 +174,6 @@ enum Kind {
     Neutral,
     /// It says itself that it is no error: a retry, a logger's record, tidying up.
     Noise,
-}
-
-pub(super) fn indentation(text: &str) -> usize {
-    text.len() - text.trim_start_matches([' ', '\t']).len()
 }
 
 fn entries<'a, 'b>(mut lines: &'b [Line<'a>]) -> Vec<Entry<'a, 'b>> {
@@ -234,12 +223,12 @@ fn describe(first: &str, rest: &[Line]) -> (String, Kind) {
     let is_message = |text: &&str| {
         !trace::starts_goroutine(text) && !text.starts_with("Failing input written to ")
     };
-    let texts: Vec<&str> = [first]
+    let message: Message = [first]
         .into_iter()
         .chain(later.take_while(is_message))
-        .take(MAX_ENTRY_LINES)
         .collect();
-    let text = texts.join("\n").trim().to_owned();
+    // It is cut to size later, since the `want` that shows its kind may come after a long value.
+    let text = message.join("\n").trim().to_owned();
     let kind = kind_of(&text);
     (text, kind)
 }
@@ -255,11 +244,7 @@ fn testify_message<'a>(lines: impl Iterator<Item = &'a str>) -> String {
             .unwrap_or(text)
             .trim()
     };
-    fields
-        .map(value)
-        .take(MAX_ENTRY_LINES)
-        .collect::<Vec<_>>()
-        .join("\n")
+    fields.map(value).collect::<Message>().text()
 }
 
 fn kind_of(text: &str) -> Kind {
@@ -317,11 +302,11 @@ fn errors_among<'e, 'a, 'b>(entries: &'e [Entry<'a, 'b>]) -> Vec<&'e Entry<'a, '
     };
     let mut errors: Vec<_> = entries.iter().filter(is_error).collect();
     errors.dedup_by(|next, earlier| next.text == earlier.text);
-    if errors.len() > MAX_ENTRIES {
+    if errors.len() > MAX_GO_ENTRIES {
         // So many come from a logger, whose opening lines are the same however the test fails.
         errors.retain(|entry| entry.kind != Kind::Neutral || entry.index == last.index);
     }
-    errors.split_off(errors.len().saturating_sub(MAX_ENTRIES))
+    errors.split_off(errors.len().saturating_sub(MAX_GO_ENTRIES))
 }
 
 impl Entry<'_, '_> {
@@ -334,7 +319,7 @@ impl Entry<'_, '_> {
             self.rest
                 .iter()
                 .map_while(|line| testify_frame(line.text))
-                .take(MAX_ENTRY_LINES)
+                .take(MAX_FRAMES)
                 .collect()
         } else {
             trace::goroutines(self.rest)
@@ -359,9 +344,5 @@ impl Entry<'_, '_> {
 
 fn testify_frame(text: &str) -> Option<Frame> {
     let found = regex!(r"^\s*(?:Error Trace:\s*)?(\S+\.(?:go|s)):(\d+)$").captures(text)?;
-    Some(Frame {
-        function: None,
-        file: found[1].to_owned(),
-        line: found[2].parse().ok(),
-    })
+    Some(Frame::at(&found[1], &found[2]))
 }

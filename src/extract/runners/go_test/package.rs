@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
 
-use super::output::{TestError, indentation};
+use super::output::TestError;
 use super::{Line, trace};
 use crate::extract::runners::RawFailure;
-use crate::text::regex;
+use crate::extract::runners::toolkit::join_message;
+use crate::text::{indentation, regex};
 
 const TIMED_OUT: &str = "panic: test timed out after ";
 /// What a subtest says when its error was reported on its parent's `t`.
@@ -224,14 +225,13 @@ impl<'a> Package<'a> {
             .map(|test| (test.name, test.error()))
             .collect();
         let errors = leaves.iter().map(|test| {
-            let own = test.error();
-            let parent = test
-                .name
-                .rsplit_once('/')
-                .filter(|_| own.message.contains(BLAMES_PARENT));
-            let error = parent
-                .and_then(|(parent, _)| parent_errors.remove(parent))
-                .unwrap_or(own);
+            let mut error = test.error();
+            if error.message.contains(BLAMES_PARENT)
+                && let Some((parent, _)) = test.name.rsplit_once('/')
+                && let Some(parent_error) = parent_errors.remove(parent)
+            {
+                error = parent_error;
+            }
             (test.name.to_owned(), test.verdict, error)
         });
         (
@@ -254,7 +254,7 @@ impl<'a> Package<'a> {
         match errors.last_mut() {
             Some((_, _, error)) if was_recovered => {
                 if error.has_assertion {
-                    crash.message = format!("{}\n{}", error.message, crash.message);
+                    crash.message = join_message(&[&error.message, &crash.message]);
                 }
                 *error = crash;
             }

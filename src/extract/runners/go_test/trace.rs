@@ -2,9 +2,8 @@
 
 use super::Line;
 use crate::extract::frames::Frame;
+use crate::extract::runners::toolkit::MAX_FRAMES;
 use crate::text::regex;
-
-const MAX_FRAMES: usize = 50;
 
 pub(in crate::extract::runners) fn starts_goroutine(text: &str) -> bool {
     let text = text.trim_start();

@@ -2,12 +2,10 @@
 
 mod event;
 mod task;
-#[cfg(test)]
-mod tests;
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::repeats::sum_of_runs;
+use super::toolkit::{CheckedTest, command, number_in, sum_of_independent_runs};
 use super::{Runner, RunnerOutput};
 use crate::text::regex;
 use event::Title;
@@ -24,11 +22,23 @@ pub(super) const RUNNER: Runner = Runner {
     ],
     wraps: &[],
     parse,
+    reproduce,
 };
 
 /// More test tasks than this do not run at once.
 const MAX_OPEN_TASKS: usize = 64;
 const MAX_CLASS_BYTES: usize = 300;
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let filter = format!("--tests=*{}", test.name_without_case());
+    Some(command(&[
+        "./gradlew",
+        "cleanTest",
+        "test",
+        "--no-build-cache",
+        &filter,
+    ]))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let mut outputs = Vec::new();
@@ -41,14 +51,7 @@ fn parse(lines: &[&str]) -> RunnerOutput {
         build.read(lines, at);
     }
     outputs.extend(build.finish());
-    let ran = outputs
-        .iter()
-        .filter_map(|output| output.ran)
-        .reduce(usize::saturating_add);
-    RunnerOutput {
-        ran,
-        ..sum_of_runs(outputs)
-    }
+    sum_of_independent_runs(outputs)
 }
 
 #[derive(Default)]
@@ -129,17 +132,12 @@ impl<'a> Build<'a> {
         let Some(groups) = totals.captures(line) else {
             return;
         };
-        let number = |index| {
-            groups.get(index).map_or(0, |digits| {
-                digits.as_str().parse().unwrap_or(u32::MAX) as usize
-            })
-        };
-        let failed = number(2);
+        let failed = number_in(&groups, 2);
         self.totals.ran = Some(
             self.totals
                 .ran
                 .unwrap_or(0)
-                .saturating_add(number(1).saturating_sub(number(3))),
+                .saturating_add(number_in(&groups, 1).saturating_sub(number_in(&groups, 3))),
         );
         self.totals.failed = self.totals.failed.saturating_add(failed);
         let agrees = |name: &&str| {
@@ -207,4 +205,114 @@ fn task_heading(line: &str) -> Option<&str> {
             .bytes()
             .all(|byte| byte.is_ascii_uppercase() || byte == b'-'))
     .then_some(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(log: &str) -> RunnerOutput {
+        parse(&log.lines().collect::<Vec<_>>())
+    }
+
+    fn failure(title: &str) -> String {
+        format!("\n{title} FAILED\n    java.lang.AssertionError at CartTest.java:7\n")
+    }
+
+    fn names(output: &RunnerOutput) -> Vec<&str> {
+        output
+            .failed
+            .iter()
+            .map(|test| test.name.as_str())
+            .collect()
+    }
+
+    #[test]
+    fn titles_become_names_as_in_a_junit_report() {
+        for (title, name) in [
+            ("CartTest > Empty > pays()", "CartTest$Empty.pays"),
+            ("CartTest > pays(int) > [1] 5", "CartTest.pays(int)[1] 5"),
+            (
+                "CartTest > pays(int) > org.shop.CartTest.pays(int)[2]",
+                "org.shop.CartTest.pays(int)[2]",
+            ),
+            (
+                "A cart > when empty > is free",
+                "A cart > when empty > is free",
+            ),
+            (
+                "Gradle Test Run :test > Gradle Test Executor 12 > CartTest > pays()",
+                "CartTest.pays",
+            ),
+            (
+                "Gradle suite > Gradle test > org.shop.CartTest > pays",
+                "org.shop.CartTest.pays",
+            ),
+            ("org.shop.CartTest.pays[jvm]", "org.shop.CartTest.pays[jvm]"),
+        ] {
+            assert_eq!(names(&read(&failure(title))), [name]);
+        }
+    }
+
+    #[test]
+    fn rows_that_share_a_display_name_are_not_taken_for_retries() {
+        let rows = failure("CartTest > pays(int) > by card").repeat(3);
+        let output = read(&format!(
+            "> Task :test FAILED\n{}{rows}\n9 tests completed, 4 failed\nBUILD FAILED",
+            failure("CartTest > adds()")
+        ));
+        assert_eq!(
+            names(&output),
+            ["CartTest.adds", "CartTest.pays(int) > by card"]
+        );
+    }
+
+    #[test]
+    fn ignored_failures_are_still_failures() {
+        let output = read(&format!(
+            "> Task :test\n{}\n2 tests completed, 1 failed\nBUILD SUCCESSFUL",
+            failure("CartTest > adds()")
+        ));
+        assert_eq!(names(&output), ["CartTest.adds"]);
+    }
+
+    #[test]
+    fn failures_that_were_not_printed_and_other_failed_tasks_are_counted() {
+        let first = format!(
+            "> Task :a:test FAILED\n{}\n2 tests completed, 1 failed\n",
+            failure("CartTest > adds()")
+        );
+        for rest in [
+            "> Task :b:test FAILED\n2 tests completed, 1 failed",
+            "Execution failed for task ':docs'.\n> broken link",
+        ] {
+            let output = read(&format!("{first}{rest}"));
+            assert_eq!((output.failed.len(), output.counted), (1, 2));
+        }
+    }
+
+    #[test]
+    fn a_worker_that_died_leaves_the_run_unfinished() {
+        let death =
+            "> Process 'Gradle Test Executor 1' finished with non-zero exit value 3\nBUILD FAILED";
+        assert!(
+            read(&format!(
+                "{}\n2 tests completed, 1 failed\n{death}",
+                failure("CartTest > adds()")
+            ))
+            .unfinished
+        );
+    }
+
+    #[test]
+    fn the_test_logger_plugin_is_read_where_gradle_prints_no_failure() {
+        let output = read(
+            "org.shop.CartTest\n\n  Test adds() FAILED (1.2s)\n\n  java.lang.Error: no\n  Test pays() PASSED\n\n2 tests completed, 1 failed",
+        );
+        assert_eq!(names(&output), ["org.shop.CartTest.adds"]);
+        assert_eq!(
+            (output.failed[0].message.as_str(), output.counted),
+            ("java.lang.Error: no", 1)
+        );
+    }
 }

@@ -1,7 +1,8 @@
 //! The tree that the spec reporter prints while tests run. Only indentation says which suite a test is in.
 
-use super::{indent, numbered};
+use super::numbered;
 use crate::extract::runners::RawFailure;
+use crate::text::indentation;
 
 /// How far from a failure to look for a passing test, which shows that the numbered line is Mocha's.
 const NEARBY_LINES: usize = 10;
@@ -43,10 +44,11 @@ impl<'a> Suites<'a> {
 }
 
 fn depth(line: &str) -> Option<usize> {
-    let indent = indent(line);
-    (indent / 2)
-        .checked_sub(1)
-        .filter(|_| indent.is_multiple_of(2))
+    let indent = indentation(line);
+    if !indent.is_multiple_of(2) {
+        return None;
+    }
+    (indent / 2).checked_sub(1)
 }
 
 /// Also knows the Windows tick as PowerShell garbles it.
@@ -72,8 +74,8 @@ pub(super) fn failures(lines: &[&str], start: usize) -> Vec<RawFailure> {
                 .iter()
                 .skip(at.saturating_sub(NEARBY_LINES))
                 .take(2 * NEARBY_LINES);
-            is_mocha =
-                is_mocha || nearby.any(|other| is_pass(other) && indent(other) == indent(line));
+            is_mocha = is_mocha
+                || nearby.any(|other| is_pass(other) && indentation(other) == indentation(line));
             failed.push(RawFailure {
                 name: suites.name(line, title),
                 span: at..at + 1,

@@ -8,7 +8,7 @@ mod report;
 
 use std::collections::HashSet;
 
-use super::repeats::ran_in_both;
+use super::toolkit::{CheckedTest, command, ran_in_both};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::identity::mask;
 use crate::text::{first_line, regex};
@@ -25,11 +25,17 @@ pub(in crate::extract) const RUNNER: Runner = Runner {
     ],
     wraps: &[],
     parse,
+    reproduce,
 };
 
 const LOAD_ERROR: &str = "Exception during run: ";
 /// Pending tests and stray output can come between "passing" and "failing".
 const TOTALS_LINES: usize = 10;
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let filter = format!("--grep=^{}$", test.javascript_pattern());
+    Some(command(&["npx", "mocha", test.file()?, &filter]))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let mut runs = Runs::default();
@@ -143,10 +149,6 @@ fn failing_total(line: &str) -> Option<usize> {
         .parse()
         .ok()
         .filter(|count| *count > 0)
-}
-
-pub(super) fn indent(line: &str) -> usize {
-    line.bytes().take_while(|byte| *byte == b' ').count()
 }
 
 /// The parts of "3) title".

@@ -1,13 +1,12 @@
 //! The numbered errors that follow Mocha's totals.
 
-use super::{LOAD_ERROR, failing_total, indent, is_passing_total, numbered};
+use super::{LOAD_ERROR, failing_total, is_passing_total, numbered};
 use crate::extract::frames::Frame;
+use crate::extract::runners::toolkit::{MAX_FRAMES, MAX_LINES_SEARCHED, Message};
 use crate::extract::runners::{RawFailure, javascript};
-use crate::text::regex;
+use crate::text::{indentation, regex};
 
 const MAX_TITLE_LINES: usize = 20;
-const MAX_MESSAGE_LINES: usize = 60;
-const MAX_FRAMES: usize = 50;
 /// Mocha's columns, counted from the margin of its totals.
 const MESSAGE_COLUMN: usize = 3;
 const STACK_COLUMN: usize = 4;
@@ -15,7 +14,7 @@ const INNER_TITLE_COLUMN: usize = 5;
 
 /// Up to `counted` failures listed under the total on line `total`.
 pub(super) fn failures(lines: &[&str], total: usize, counted: usize) -> Vec<RawFailure> {
-    let margin = indent(lines[total]);
+    let margin = indentation(lines[total]);
     let mut headings: Vec<(usize, Vec<&str>)> = Vec::new();
     let mut end = lines.len();
     for (at, line) in lines.iter().enumerate().skip(total + 1) {
@@ -23,11 +22,10 @@ pub(super) fn failures(lines: &[&str], total: usize, counted: usize) -> Vec<RawF
             end = at;
             break;
         }
-        let is_next =
-            |(number, _): &(usize, &str)| *number == headings.len() + 1 && *number <= counted;
-        if let Some((_, first)) = numbered(line)
-            .filter(|_| indent(line) == margin)
-            .filter(is_next)
+        if let Some((number, first)) = numbered(line)
+            && indentation(line) == margin
+            && number == headings.len() + 1
+            && number <= counted
         {
             headings.extend(titles(first, &lines[at + 1..], margin).map(|titles| (at, titles)));
         }
@@ -39,7 +37,7 @@ pub(super) fn failures(lines: &[&str], total: usize, counted: usize) -> Vec<RawF
         let (file, line) = error
             .place()
             .map_or((None, None), |(file, line)| (Some(file), line));
-        let (message, span) = (error.message.join("\n"), *at..body + error.length);
+        let (message, span) = (error.message.text(), *at..body + error.length);
         RawFailure {
             name: titles.join(" > "),
             file,
@@ -58,7 +56,7 @@ pub(super) fn load_failure(lines: &[&str], at: usize) -> Option<RawFailure> {
     let first = lines[at].trim_start().strip_prefix(LOAD_ERROR)?;
     let rest = lines[at + 1..]
         .iter()
-        .take(MAX_MESSAGE_LINES)
+        .take(MAX_LINES_SEARCHED)
         .take_while(|line| !line.contains(LOAD_ERROR));
     let error = Error::read(
         &std::iter::once(first)
@@ -71,7 +69,7 @@ pub(super) fn load_failure(lines: &[&str], at: usize) -> Option<RawFailure> {
         name: crate::extract::frames::repository_path(&file),
         file: Some(file),
         line,
-        message: error.message.join("\n"),
+        message: error.message.text(),
         frames: error.frames,
         span: at..at + error.length.max(1),
         failed_to_load: true,
@@ -86,8 +84,8 @@ fn titles<'a>(first: &'a str, rest: &[&'a str], margin: usize) -> Option<Vec<&'a
     for depth in 0..MAX_TITLE_LINES {
         let next = rest.get(depth).copied().unwrap_or_default();
         // A suite's own title may end with a colon.
-        let goes_deeper = indent(next) == margin + INNER_TITLE_COLUMN + 2 * depth;
-        if let Some(last) = title.strip_suffix(':').filter(|_| !goes_deeper) {
+        let goes_deeper = indentation(next) == margin + INNER_TITLE_COLUMN + 2 * depth;
+        if !goes_deeper && let Some(last) = title.strip_suffix(':') {
             titles.push(last);
             return Some(titles);
         }
@@ -98,15 +96,15 @@ fn titles<'a>(first: &'a str, rest: &[&'a str], margin: usize) -> Option<Vec<&'a
 }
 
 #[derive(Default)]
-struct Error {
-    message: Vec<String>,
+struct Error<'a> {
+    message: Message<'a>,
     frames: Vec<Frame>,
     /// How many lines it takes up.
     length: usize,
 }
 
-impl Error {
-    fn read(lines: &[&str], margin: usize) -> Self {
+impl<'a> Error<'a> {
+    fn read(lines: &[&'a str], margin: usize) -> Self {
         let lines = &lines[..lines
             .iter()
             .position(|line| is_another_tool(line))
@@ -135,8 +133,8 @@ impl Error {
         error
     }
 
-    fn add_text(&mut self, line: &str, margin: usize) {
-        if self.message.len() >= MAX_MESSAGE_LINES || line.is_empty() {
+    fn add_text(&mut self, line: &'a str, margin: usize) {
+        if self.message.is_full() || line.is_empty() {
             return;
         }
         if line.trim_start() == "^" && self.message.len() > 1 {
@@ -145,11 +143,13 @@ impl Error {
             return;
         }
         // Only the first line of a message, and a diff, are indented by Mocha.
-        let added = Some(indent(line))
-            .filter(|indent| *indent >= margin + MESSAGE_COLUMN)
-            .unwrap_or_default();
-        self.message
-            .push(line[added.min(margin + STACK_COLUMN)..].to_owned());
+        let indent = indentation(line);
+        let added = if indent >= margin + MESSAGE_COLUMN {
+            indent.min(margin + STACK_COLUMN)
+        } else {
+            0
+        };
+        self.message.push(&line[added..]);
     }
 
     /// Mocha does not say which file a test is in, but its stack or its timeout usually does.
@@ -193,7 +193,8 @@ fn message_length(lines: &[&str], margin: usize) -> usize {
     };
     let (first_gap, wide_gap) = (gap(2), gap(3));
     let is_own_stack = |at: &usize| {
-        is_stack(lines[*at]) && (*at < first_gap || indent(lines[*at]) == margin + STACK_COLUMN)
+        is_stack(lines[*at])
+            && (*at < first_gap || indentation(lines[*at]) == margin + STACK_COLUMN)
     };
     (0..wide_gap).find(is_own_stack).unwrap_or(first_gap)
 }

@@ -5,15 +5,22 @@ mod spec;
 mod tap;
 
 use self::run::Run;
-use super::repeats::sum_of_runs;
+use super::toolkit::{CheckedTest, command, sum_of_runs};
 use super::{Runner, RunnerOutput};
+use crate::text::indentation;
 
 pub(super) const RUNNER: Runner = Runner {
     name: "node-test",
     markers: &["failureType: '", "# duration_ms ", "✖ "],
     wraps: &[],
     parse,
+    reproduce,
 };
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let filter = format!("--test-name-pattern=^{}$", test.javascript_pattern());
+    Some(command(&["node", "--test", &filter, test.file()?]))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     sum_of_runs(
@@ -22,10 +29,6 @@ fn parse(lines: &[&str]) -> RunnerOutput {
             .chain(spec::runs(lines))
             .map(Run::finish),
     )
-}
-
-fn indentation(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
 }
 
 /// The lines at the start of `lines` that are blank or indented by more than `depth`.

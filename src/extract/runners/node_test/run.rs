@@ -82,6 +82,17 @@ impl Run {
         std::iter::successors(result.parent, |parent| self.results[*parent].parent).take(MAX_SUITES)
     }
 
+    /// A failed hook cancels its suite's tests, and is the reason why they failed.
+    fn cancelled_by(&self, result: &TestResult) -> Option<usize> {
+        if !was_cancelled(result) {
+            return None;
+        }
+        self.ancestors(result).find(|at| {
+            let suite = &self.results[*at];
+            suite.error.is_some() && !was_cancelled(suite)
+        })
+    }
+
     pub fn finish(self) -> RunnerOutput {
         let mut holds_failure = vec![false; self.results.len()];
         let mut is_told_by_child = holds_failure.clone();
@@ -91,20 +102,16 @@ impl Run {
             let is_cancelled = was_cancelled(result);
             let is_listed =
                 !(is_told_by_child[position] || (is_cancelled && holds_failure[position]));
-            let Some(own) = result.error.as_ref().filter(|_| is_listed) else {
-                unlisted_parents += usize::from(holds_failure[position] && !result.is_suite);
-                continue;
+            let own = match &result.error {
+                Some(own) if is_listed => own,
+                _ => {
+                    unlisted_parents += usize::from(holds_failure[position] && !result.is_suite);
+                    continue;
+                }
             };
             self.ancestors(result)
                 .for_each(|ancestor| holds_failure[ancestor] = true);
-            // A failed hook cancels its suite's tests, and is the reason why they failed.
-            let has_reason = |at: &usize| {
-                self.results[*at].error.is_some() && !was_cancelled(&self.results[*at])
-            };
-            let cause = self
-                .ancestors(result)
-                .find(has_reason)
-                .filter(|_| is_cancelled);
+            let cause = self.cancelled_by(result);
             let mut failure = self.failure(
                 result,
                 cause
@@ -216,10 +223,13 @@ pub(super) fn crash(
     lines: &[&str],
     printed: Range<usize>,
 ) -> Option<(PrintedError, usize)> {
+    if !is_file(name) {
+        return None;
+    }
     let start = printed
         .start
         .max(printed.end.saturating_sub(MAX_CRASH_LINES));
-    let printed = lines.get(start..printed.end).filter(|_| is_file(name))?;
+    let printed = lines.get(start..printed.end)?;
     let texts: Vec<&str> = printed
         .iter()
         .map(|line| line.strip_prefix("# ").unwrap_or(line))

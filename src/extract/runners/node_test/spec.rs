@@ -3,9 +3,9 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::run::{Run, TestResult, crash, inspected_error};
-use super::{indentation, nested, unquote};
+use super::{nested, unquote};
 use crate::extract::runners::javascript::PrintedError;
-use crate::text::regex;
+use crate::text::{indentation, regex};
 
 const LIST_HEADING: &str = "✖ failing tests:";
 const SIGNS: [char; 5] = ['✖', '✔', '▶', '⚠', '﹣'];

@@ -1,9 +1,9 @@
 //! The TAP reporter, which is the default outside a terminal before Node 23.
 
 use super::run::{Run, TestResult, crash};
-use super::{indentation, nested, unquote};
+use super::{nested, unquote};
 use crate::extract::runners::javascript::{self, PrintedError};
-use crate::text::regex;
+use crate::text::{indentation, regex};
 
 pub(super) fn runs(lines: &[&str]) -> Vec<Run> {
     let mut runs = Vec::new();
@@ -34,7 +34,11 @@ pub(super) fn runs(lines: &[&str]) -> Vec<Run> {
                 depth: depth + 2,
             };
             index += length;
-            let error = details.own_error().filter(|_| has_failed);
+            let error = if has_failed {
+                details.own_error()
+            } else {
+                None
+            };
             if error.is_some() || run.has_results_below(depth) {
                 run.add(TestResult {
                     crash: crash(&name, lines, last_result_end..start),

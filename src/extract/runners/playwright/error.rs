@@ -1,12 +1,10 @@
 //! A failing test's errors, without the source code, attachments and progress that Playwright prints among them.
 
-use super::indent;
 use crate::extract::frames::{Frame, repository_path};
+use crate::extract::runners::toolkit::{MAX_FRAMES, Message};
 use crate::extract::runners::{RawFailure, javascript};
-use crate::text::regex;
+use crate::text::{indentation, regex};
 
-const MAX_MESSAGE_LINES: usize = 60;
-const MAX_FRAMES: usize = 50;
 const MAX_ATTEMPTS: usize = 10;
 const MAX_LOAD_ERROR_LINES: usize = 30;
 
@@ -26,7 +24,7 @@ pub(in crate::extract) fn of_block(block: &[&str], has_symptom: impl Fn(&str) ->
         .split(|line| line.trim_start().starts_with("Retry #"))
         .take(MAX_ATTEMPTS);
     let errors = attempts
-        .map(|lines| of_attempt(lines, indent(heading) + 2))
+        .map(|lines| of_attempt(lines, indentation(heading) + 2))
         .filter(|error| !error.message.is_empty());
     errors
         .min_by_key(|error| has_symptom(&error.message))
@@ -34,12 +32,12 @@ pub(in crate::extract) fn of_block(block: &[&str], has_symptom: impl Fn(&str) ->
 }
 
 fn of_attempt(lines: &[&str], margin: usize) -> Error {
-    let mut message = Vec::new();
+    let mut message = Message::default();
     let mut frames = Vec::new();
     let mut rest = lines;
     while let Some((line, later)) = rest.split_first() {
         rest = later;
-        let line = &line[indent(line).min(margin)..];
+        let line = &line[indentation(line).min(margin)..];
         if ["attachment #", "Error Context: ", "--- Test output ---"]
             .iter()
             .any(|start| line.starts_with(start))
@@ -52,19 +50,20 @@ fn of_attempt(lines: &[&str], margin: usize) -> Error {
                 .iter()
                 .take_while(|entry| !entry.is_empty() && !is_code_or_stack(entry))
                 .count();
-            message.extend(awaited(&rest[..length]));
+            if let Some(entry) = awaited(&rest[..length]) {
+                message.push(entry);
+            }
             rest = &rest[length..];
         } else if is_code_or_stack(line) {
-            frames.extend(
-                javascript::frame(line).filter(|_| frames.len() < MAX_FRAMES && indent(line) > 3),
-            );
-        } else if !line.is_empty() && !is_browser_output(line) && message.len() < MAX_MESSAGE_LINES
-        {
+            if frames.len() < MAX_FRAMES && indentation(line) > 3 {
+                frames.extend(javascript::frame(line));
+            }
+        } else if !line.is_empty() && !is_browser_output(line) {
             message.push(line);
         }
     }
     Error {
-        message: message.join("\n"),
+        message: message.text(),
         frames,
     }
 }

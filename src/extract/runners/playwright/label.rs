@@ -39,7 +39,10 @@ impl Label {
     }
 
     pub fn in_summary(line: &str) -> Option<Self> {
-        Self::parse(line.strip_prefix("  ")?).filter(|_| super::numbered(line).is_none())
+        if super::numbered(line).is_some() {
+            return None;
+        }
+        Self::parse(line.strip_prefix("  ")?)
     }
 
     /// A finished attempt in the list reporter, and whether it passed.

@@ -10,11 +10,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use self::label::Label;
-use super::mocha::{indent, numbered};
+use super::mocha::numbered;
+use super::toolkit::{CheckedTest, command};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::Patterns;
 use crate::extract::identity::mask;
-use crate::text::regex;
+use crate::text::{indentation, regex};
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "playwright",
@@ -28,9 +29,22 @@ pub(in crate::extract) const RUNNER: Runner = Runner {
     ],
     wraps: &[],
     parse,
+    reproduce,
 };
 
 const SUMMARY_COLUMN: usize = 2;
+
+fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
+    let filter = format!("--grep= {}$", test.javascript_pattern());
+    Some(command(&[
+        "npx",
+        "playwright",
+        "test",
+        test.file()?,
+        "--retries=0",
+        &filter,
+    ]))
+}
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let mut reader = Reader {
@@ -96,10 +110,10 @@ impl Reader<'_> {
     }
 
     fn read_block(&mut self, at: usize, label: Label) -> usize {
-        let margin = indent(self.lines[at]).max(SUMMARY_COLUMN);
+        let margin = indentation(self.lines[at]).max(SUMMARY_COLUMN);
         let body = self.lines[at + 1..]
             .iter()
-            .take_while(|line| line.is_empty() || indent(line) > margin);
+            .take_while(|line| line.is_empty() || indentation(line) > margin);
         let block = at..at + 1 + body.count();
         let known = self.blocks.entry(label).or_default();
         // An annotation repeats only one of a block's errors.
@@ -230,9 +244,10 @@ impl Reader<'_> {
         };
         let has_stopped_early =
             self.stopped_at_max_failures || counts(&["interrupted", "did not run"]).count() > 0;
-        counts(&["passed", "flaky", "failed"])
-            .reduce(usize::saturating_add)
-            .filter(|_| !has_stopped_early)
+        if has_stopped_early {
+            return None;
+        }
+        counts(&["passed", "flaky", "failed"]).reduce(usize::saturating_add)
     }
 
     fn finish(mut self) -> RunnerOutput {

@@ -2,7 +2,7 @@
 
 use crate::extract::frames::Frame;
 use crate::extract::runners::python::{self, Chain, Exception};
-use crate::text::regex;
+use crate::text::{indentation, regex};
 
 pub(in crate::extract) fn read<'a>(lines: &[&'a str]) -> Chain<'a> {
     Chain::read(lines, |part| {
@@ -39,11 +39,11 @@ fn marked<'a>(lines: &[&'a str]) -> Exception<'a> {
         .filter(|line| is_marked(line))
         .map(|line| &line[1..])
         .collect();
-    let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
+
     let margin = text
         .iter()
         .filter(|line| !line.is_empty())
-        .map(|line| indent(line))
+        .map(|line| indentation(line))
         .min()
         .unwrap_or(0);
     let text: Vec<&str> = text.iter().filter_map(|line| line.get(margin..)).collect();
@@ -128,14 +128,7 @@ fn location(line: &str) -> Option<Frame> {
 /// The place and the error in `/shop/cart.py:5: ValueError: no price`, which is a whole failure under `--tb=line`.
 pub(super) fn one_line(line: &str) -> Option<(Frame, &str)> {
     let found = regex!(r"^((?:[A-Za-z]:)?[^:\s]+\.py):(\d+): (.+)$").captures(line)?;
-    Some((
-        Frame {
-            function: None,
-            file: found[1].to_owned(),
-            line: found[2].parse().ok(),
-        },
-        found.get(3)?.as_str(),
-    ))
+    Some((Frame::at(&found[1], &found[2]), found.get(3)?.as_str()))
 }
 
 /// Drops what `-v` and the `CI` variable add to a comparison, and the hints printed without them.

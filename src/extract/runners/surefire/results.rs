@@ -1,6 +1,7 @@
 //! The lists and totals that end each run of the plugin.
 
 use super::name::TestName;
+use crate::extract::runners::toolkit::number_in;
 use crate::extract::runners::{RawFailure, java};
 use crate::text::regex;
 
@@ -34,21 +35,16 @@ impl<'a> Results<'a> {
         let Some(groups) = totals.captures(text) else {
             return false;
         };
-        let number = |index| {
-            groups.get(index).map_or(0, |digits| {
-                digits.as_str().parse().unwrap_or(u32::MAX) as usize
-            })
-        };
         self.counted = self
             .counted
-            .saturating_add(number(2))
-            .saturating_add(number(3));
+            .saturating_add(number_in(&groups, 2))
+            .saturating_add(number_in(&groups, 3));
         self.ran = Some(
             self.ran
                 .unwrap_or(0)
-                .saturating_add(number(1).saturating_sub(number(4))),
+                .saturating_add(number_in(&groups, 1).saturating_sub(number_in(&groups, 4))),
         );
-        self.counted_flakes |= number(5) > 0;
+        self.counted_flakes |= number_in(&groups, 5) > 0;
         true
     }
 
@@ -80,8 +76,11 @@ impl<'a> Results<'a> {
 
     /// The listed failures, for a build that sent their traces to files. The list abbreviates classes and errors.
     pub fn failures(&self) -> Vec<RawFailure> {
-        let listed = self.failures.iter().filter(|_| self.counted > 0);
-        listed
+        if self.counted == 0 {
+            return Vec::new();
+        }
+        self.failures
+            .iter()
             .filter_map(|(at, entry)| {
                 Some(RawFailure {
                     span: *at..at + 1,

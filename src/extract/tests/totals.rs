@@ -1,10 +1,6 @@
 //! `Findings::tests_run`. Two equal totals clear a failure, so a total must never count a test that did not run.
 
-use super::{Findings, Patterns, Scanner};
-
-fn scan(log: &str) -> Findings {
-    Scanner::scan(log.as_bytes(), &Patterns::default())
-}
+use super::{scan, step};
 
 fn fixture(name: &str) -> String {
     std::fs::read_to_string(format!(
@@ -12,12 +8,6 @@ fn fixture(name: &str) -> String {
         env!("CARGO_MANIFEST_DIR")
     ))
     .unwrap()
-}
-
-fn step(script: &str, output: &str) -> String {
-    format!(
-        "##[group]Run {script}\n{script}\nshell: /usr/bin/bash -e {{0}}\n##[endgroup]\n{output}\n"
-    )
 }
 
 #[test]

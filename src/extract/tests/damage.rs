@@ -9,8 +9,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
 
-use super::fixture_tests::fixture_logs;
-use super::{Findings, Patterns, Scanner};
+use super::fixtures::fixture_logs;
+use crate::extract::{Findings, Patterns, Scanner};
 use crate::text::regex;
 
 static LOGS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {

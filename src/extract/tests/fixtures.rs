@@ -5,7 +5,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use super::{Findings, Patterns, Scanner, Symptom};
+use crate::extract::{Findings, Patterns, Scanner, Symptom};
 
 pub(super) fn fixture_logs() -> Vec<PathBuf> {
     let entries = |folder: &Path| {

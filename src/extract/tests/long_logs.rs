@@ -1,7 +1,8 @@
 //! A long log says what its short form says, although the sieve drops most of it and the rest is read in stretches.
 
-use super::fixture_tests::fixture_logs;
-use super::{Findings, Patterns, Scanner};
+use super::fixtures::fixture_logs;
+use super::scan;
+use crate::extract::{Findings, Scanner};
 use crate::text::regex;
 
 /// Few and long, which is quick to read in an unoptimised build.
@@ -18,10 +19,6 @@ fn noise(level: &str, lines: usize, padding: usize) -> String {
         "7".repeat(padding)
     )
     .repeat(lines)
-}
-
-fn scan(log: &str) -> Findings {
-    Scanner::scan(log.as_bytes(), &Patterns::default())
 }
 
 /// Noise next to a failure may be shown with it.

@@ -1,0 +1,85 @@
+//! The parts of a command that runs one test again.
+//!
+//! Names come from a stranger's log. They are only ever a value, and never something that a runner
+//! takes for a flag.
+
+use crate::text::regex;
+
+/// A test, as a log or a report named it.
+#[derive(Clone, Copy)]
+pub(crate) struct TestToRun<'a> {
+    pub runner: &'a str,
+    pub name: &'a str,
+    pub file: Option<&'a str>,
+    pub scope: Option<&'a str>,
+}
+
+/// The parts of a [`TestToRun`] that are safe as arguments. Only [`CheckedTest::of`] makes one.
+pub(in crate::extract) struct CheckedTest<'a>(TestToRun<'a>);
+
+impl<'a> CheckedTest<'a> {
+    /// `None` if the name is not safe, or stands for a whole file. An unsafe file or scope is
+    /// left out.
+    pub fn of(test: TestToRun<'a>) -> Option<Self> {
+        let file = test
+            .file
+            .filter(|file| is_a_value(file) && stays_inside(file));
+        let scope = test.scope.filter(|scope| is_a_value(scope));
+        if !is_a_value(test.name) || Some(test.name) == file {
+            return None;
+        }
+        Some(Self(TestToRun {
+            file,
+            scope,
+            ..test
+        }))
+    }
+
+    pub fn name(&self) -> &'a str {
+        self.0.name
+    }
+
+    pub fn file(&self) -> Option<&'a str> {
+        self.0.file
+    }
+
+    pub fn scope(&self) -> Option<&'a str> {
+        self.0.scope
+    }
+
+    /// The scope, for a runner that reads it as a path.
+    pub fn scope_as_path(&self) -> Option<&'a str> {
+        self.scope().filter(|path| stays_inside(path))
+    }
+
+    /// The name without the parameters of one case: `test_bind` for `test_bind[ipv4]`.
+    pub fn name_without_case(&self) -> &'a str {
+        let name = self.name();
+        name.split(['[', '(', '{'])
+            .next()
+            .unwrap_or(name)
+            .trim_end()
+    }
+
+    /// The name as a JavaScript regex. Those runners match a title after its suites and a space,
+    /// and reject an escaped `-`, `&`, `#` or `~`.
+    pub fn javascript_pattern(&self) -> String {
+        regex!(r"[\\^$.*+?()\[\]{}|/]")
+            .replace_all(&self.name().replace(" > ", " "), r"\$0")
+            .into_owned()
+    }
+}
+
+fn is_a_value(text: &str) -> bool {
+    !text.is_empty() && !text.starts_with(['-', '@', '+']) && !text.contains(char::is_control)
+}
+
+/// Whether a path cannot leave the repository.
+fn stays_inside(path: &str) -> bool {
+    !path.starts_with('/') && !path.contains("..")
+}
+
+/// A program and its arguments.
+pub(in crate::extract) fn command(words: &[&str]) -> Vec<String> {
+    words.iter().map(|word| (*word).to_owned()).collect()
+}

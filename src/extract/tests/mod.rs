@@ -1,0 +1,21 @@
+//! Tests that read whole logs.
+
+mod damage;
+mod fixtures;
+mod long_logs;
+mod reproduce;
+mod totals;
+
+use super::{Findings, Patterns, Scanner};
+
+pub(super) fn scan(log: &str) -> Findings {
+    Scanner::scan(log.as_bytes(), &Patterns::default())
+}
+
+/// A step of an Actions log that ran `script` and printed `output`.
+pub(super) fn step(script: &str, output: &str) -> String {
+    let title = script.lines().next().unwrap_or_default();
+    format!(
+        "##[group]Run {title}\n{script}\nshell: /usr/bin/bash -e {{0}}\n##[endgroup]\n{output}\n"
+    )
+}

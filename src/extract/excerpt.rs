@@ -1,6 +1,6 @@
 //! The few lines of a log that a person is shown.
 
-use crate::text::{redact, shorten};
+use crate::text::{indentation, redact, shorten};
 
 const MAX_LINES: usize = 20;
 const MAX_LINE_BYTES: usize = 400;
@@ -15,7 +15,7 @@ pub(super) fn excerpt<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
         .collect();
     let indent = lines
         .iter()
-        .map(|line| line.len() - line.trim_start_matches([' ', '\t']).len())
+        .map(|line| indentation(line))
         .min()
         .unwrap_or(0);
     let dedented: Vec<&str> = lines.iter().map(|line| &line[indent..]).collect();

@@ -1,4 +1,5 @@
-//! Reads a saved file of any kind that people keep: a log or a JUnit report, plain, gzipped, zipped or in UTF-16.
+//! Reads a saved file of any kind that people keep: a log or a JUnit report, plain, gzipped, zipped
+//! or in UTF-16.
 
 use std::io::{self, BufRead, BufReader, Read};
 

@@ -53,10 +53,10 @@ pub(super) fn repository_path(path: &str) -> String {
         r"|/(?:home/circleci|root)/project/|webpack://[^/]*/)",
     ));
     let is_absolute = path.starts_with('/') || path.contains(":/");
-    let relative = checkout
-        .find(&path)
-        .filter(|_| is_absolute)
-        .map_or(path.as_str(), |prefix| &path[prefix.end()..]);
+    let relative = match checkout.find(&path) {
+        Some(prefix) if is_absolute => &path[prefix.end()..],
+        _ => &path,
+    };
     relative.trim_start_matches("./").to_owned()
 }
 

@@ -1,5 +1,7 @@
 //! What makes two failures the same failure.
 
+use ::regex::Captures;
+
 use super::Fingerprint;
 use crate::text::{digest, regex};
 
@@ -7,7 +9,8 @@ use crate::text::{digest, regex};
 const MESSAGE_LINES: usize = 12;
 const FRAMES: usize = 3;
 
-/// `text` without what changes from run to run. Small numbers stay: "expected 2" is not "expected 3".
+/// `text` without what changes from run to run. Small numbers stay: "expected 2" is not "expected
+/// 3".
 pub(crate) fn mask(text: &str) -> String {
     if !text
         .bytes()
@@ -68,19 +71,21 @@ pub(crate) fn mask(text: &str) -> String {
             masked = changed;
         }
     }
-    let masked = regex!(r"\b[0-9a-f]{7,}\b").replace_all(&masked, |found: &::regex::Captures| {
-        let is_hash = found[0].bytes().any(|byte| byte.is_ascii_digit());
-        if is_hash {
-            "<n>".to_owned()
-        } else {
-            found[0].to_owned()
-        }
-    });
+    let masked = regex!(r"\b[0-9a-f]{7,}\b").replace_all(&masked, mask_if_hash);
     // One mask for hashes and long numbers, since a hash is sometimes all digits.
     regex!(r"\d{4,}").replace_all(&masked, "<n>").into_owned()
 }
 
-/// A test's name without what differs between runs and between reporters, some of which join suites with a space.
+/// Without a digit it may be a word, such as "defaced".
+fn mask_if_hash(found: &Captures) -> String {
+    if found[0].bytes().any(|byte| byte.is_ascii_digit()) {
+        return "<n>".to_owned();
+    }
+    found[0].to_owned()
+}
+
+/// A test's name without what differs between runs and between reporters, some of which join suites
+/// with a space.
 pub(crate) fn comparable_name(name: &str) -> String {
     mask(name.trim()).replace(" > ", " ")
 }
@@ -91,14 +96,8 @@ pub(super) fn fingerprint<'a>(
     message: &str,
     functions: impl Iterator<Item = &'a str>,
 ) -> Option<Fingerprint> {
-    let lines = message
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-        .enumerate();
-    let telling =
-        lines.filter(|(index, line)| *index < MESSAGE_LINES || line.starts_with("Caused by: "));
-    let words: Vec<&str> = telling
-        .flat_map(|(_, line)| line.split_whitespace())
+    let words: Vec<&str> = identifying_lines(message)
+        .flat_map(str::split_whitespace)
         .collect();
     if words.is_empty() {
         return None;
@@ -112,24 +111,36 @@ pub(super) fn fingerprint<'a>(
     Some(Fingerprint(digest([subject, &text, &functions.join(" ")])))
 }
 
-/// Masks the end of `orders-x7k2p9qa`. A test's name may end like that on purpose, so this is not part of [`mask`].
+/// The first lines of a message, and every cause.
+fn identifying_lines(message: &str) -> impl Iterator<Item = &str> {
+    message
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .enumerate()
+        .filter(|(index, line)| *index < MESSAGE_LINES || line.starts_with("Caused by: "))
+        .map(|(_, line)| line)
+}
+
+/// Masks the end of `orders-x7k2p9qa`. A test's name may end like that on purpose, so this is not
+/// part of [`mask`].
 fn without_random_suffixes(text: &str) -> String {
-    let mask_if_random = |found: &::regex::Captures| {
-        let numbers = found[0]
-            .split(|c: char| !c.is_ascii_digit())
-            .filter(|digits| !digits.is_empty());
-        if numbers.count() >= 3 {
-            "-<n>".to_owned()
-        } else {
-            found[0].to_owned()
-        }
-    };
     regex!(r"-[0-9A-Za-z]{7,}\b")
         .replace_all(text, mask_if_random)
         .into_owned()
 }
 
-/// By default Gradle prints an exception's type and place, and no message. Only the line tells two assertions apart.
+fn mask_if_random(found: &Captures) -> String {
+    let numbers = found[0]
+        .split(|c: char| !c.is_ascii_digit())
+        .filter(|digits| !digits.is_empty());
+    if numbers.count() >= 3 {
+        return "-<n>".to_owned();
+    }
+    found[0].to_owned()
+}
+
+/// By default Gradle prints an exception's type and place, and no message. Only the line tells two
+/// assertions apart.
 fn line_of_a_bare_exception(message: &str) -> &str {
     let groups = regex!(r"^[\w.$]+ at [\w$-]+\.\w+(:\d+)(?:\n|$)").captures(message);
     groups

@@ -1,5 +1,7 @@
 //! Joins what a job's log says with what its JUnit report says.
 
+use std::collections::HashMap;
+
 use super::{FileReading, Findings, ProblemKind, TestFailure, TestReport, identity};
 
 impl Findings {
@@ -7,14 +9,10 @@ impl Findings {
     pub fn of_files(mut files: Vec<FileReading>) -> Self {
         files.sort_by_key(|file| file.is_test_report);
         let mut all = Self::default();
-        for FileReading {
-            findings,
-            is_test_report,
-            ..
-        } in files
-        {
+        for file in files {
+            let findings = file.findings;
             all.unaccounted = all.unaccounted.or_else(|| findings.unaccounted.clone());
-            if is_test_report {
+            if file.is_test_report {
                 all.add_test_report(findings);
                 continue;
             }
@@ -38,10 +36,12 @@ impl Findings {
                 .all(|problem| problem.kind == ProblemKind::Other)
     }
 
-    /// Adds the report's tests that the log did not name. The log alone knows what else failed, so that stays.
+    /// Adds the report's tests that the log did not name. The log alone knows what else failed, so
+    /// that stays.
     pub fn add_test_report(&mut self, report: Self) {
         if self.tests.is_empty() && !report.tests.is_empty() {
-            // The step that ran the tests failed without naming them, and the report now explains it.
+            // The step that ran the tests failed without naming them, and the report now explains
+            // it.
             if let Some(vague) = self
                 .problems
                 .iter()
@@ -62,15 +62,8 @@ impl Findings {
 
 impl TestReport {
     /// Adds another report of the same job.
-    pub fn absorb(
-        &mut self,
-        Self {
-            findings,
-            passed,
-            skipped,
-            warnings,
-        }: Self,
-    ) {
+    pub fn absorb(&mut self, other: Self) {
+        let findings = other.findings;
         self.findings.tests.extend(findings.tests);
         self.findings.retried.extend(findings.retried);
         self.findings.tests_run = [self.findings.tests_run, findings.tests_run]
@@ -78,36 +71,34 @@ impl TestReport {
             .flatten()
             .reduce(usize::saturating_add);
         self.findings.unaccounted = self.findings.unaccounted.take().or(findings.unaccounted);
-        self.passed.extend(passed);
-        self.skipped.extend(skipped);
-        self.warnings.extend(warnings);
+        self.passed.extend(other.passed);
+        self.skipped.extend(other.skipped);
+        self.warnings.extend(other.warnings);
+    }
+}
+
+/// Adds the `reported` tests that are not among those `named` already.
+fn add_unnamed(named: &mut Vec<TestFailure>, reported: Vec<TestFailure>) {
+    let mut unmatched: HashMap<String, usize> = HashMap::new();
+    for test in named.iter() {
+        *unmatched.entry(bare_name(test)).or_default() += 1;
+    }
+    // One test of the log stands for one of the report, since two files may hold tests of the same
+    // name.
+    for test in reported {
+        match unmatched.get_mut(&bare_name(&test)) {
+            Some(left @ 1..) => *left -= 1,
+            _ => named.push(test),
+        }
     }
 }
 
 /// Reporters join a test's suites in their own ways, so only letters and digits are compared.
-fn add_unnamed(named: &mut Vec<TestFailure>, reported: Vec<TestFailure>) {
-    let key = |test: &TestFailure| {
-        identity::mask(&test.name)
-            .chars()
-            .filter(|c| c.is_alphanumeric())
-            .collect::<String>()
-    };
-    let mut unmatched: std::collections::HashMap<String, usize> = Default::default();
-    named
-        .iter()
-        .for_each(|test| *unmatched.entry(key(test)).or_default() += 1);
-    // One test of the log stands for one of the report, since two files may hold tests of the same name.
-    named.extend(
-        reported
-            .into_iter()
-            .filter(|test| match unmatched.get_mut(&key(test)) {
-                Some(left @ 1..) => {
-                    *left -= 1;
-                    false
-                }
-                _ => true,
-            }),
-    );
+fn bare_name(test: &TestFailure) -> String {
+    identity::mask(&test.name)
+        .chars()
+        .filter(|c| c.is_alphanumeric())
+        .collect()
 }
 
 #[cfg(test)]

@@ -1,18 +1,21 @@
 //! Log bytes to [`Findings`]. No network and no clock.
 //!
-//! A [`Scanner`] is fed a log in pieces. `log` drops the quiet stretches, cleans the rest and splits it into steps.
-//! Each step goes to the `runners` whose markers it holds, and to `problems` for errors that are not tests.
-//! `identity` then gives every failure a fingerprint, so that it can be recognised in another log.
+//! A [`Scanner`] is fed a log in pieces. `log` drops the quiet parts, cleans the rest and splits it
+//! into steps. `reading` gives each step to the `runners` whose markers it holds, and to `problems`
+//! for errors that are not tests, and then adds the steps up. `junit` reads test reports, `file`
+//! tells which of the two a saved file is, and `merge` joins the findings of several files.
+//!
+//! Every failing test passes through `failure`, which tidies it, looks for a symptom with
+//! `patterns`, and has `identity` give it a fingerprint, by which it is recognised in another log.
 
-mod condense;
 mod excerpt;
+mod failure;
 mod file;
 mod findings;
 mod frames;
 mod identity;
 mod junit;
 mod log;
-mod mentions;
 mod merge;
 mod passes;
 mod patterns;

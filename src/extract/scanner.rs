@@ -5,13 +5,15 @@ use super::reading::{StepReading, combine};
 use super::{Findings, Merge, Patterns};
 use crate::text::regex;
 
-/// Text that passed the sieve is parsed, and forgotten, whenever there is this much.
+/// Text that passed the sieve is parsed, and then dropped, whenever there is this much. Each such
+/// piece of the log is a *stretch*.
 const STRETCH_BYTES: usize = 6 * 1024 * 1024;
 /// Of a step that goes on, this much can be carried over to the next stretch.
 const CARRIED_BYTES: usize = STRETCH_BYTES / 3;
 /// A job has far fewer steps. More are folded into the last.
 const MAX_STEPS: usize = 200;
 
+/// Is fed a log in pieces of any size, and gives its [`Findings`] at the end.
 pub(crate) struct Scanner {
     sieve: Sieve,
     stretch_bytes: usize,
@@ -19,6 +21,7 @@ pub(crate) struct Scanner {
     reader: Reader,
 }
 
+/// Reads the stretches, and keeps what their steps said.
 struct Reader {
     patterns: Patterns,
     /// The last may go on in the next stretch.
@@ -93,9 +96,11 @@ impl Reader {
         let steps = split_steps(&lines, &markers);
         for (index, step) in steps.iter().enumerate() {
             let mut reading = StepReading::of(step, &self.patterns);
-            if let Some(room) = room.filter(|_| index + 1 == steps.len()) {
-                self.carried = reading.put_off(step, room, &self.patterns);
+            let is_last = index + 1 == steps.len();
+            if is_last && let Some(room) = room {
+                self.carried = reading.carry_over(step, room, &self.patterns);
             }
+            // The lines before the first header belong to the last step of the stretch before.
             let continues = index == 0 || self.steps.len() >= MAX_STEPS;
             match self.steps.last_mut() {
                 Some(last) if continues => last.continue_with(reading),

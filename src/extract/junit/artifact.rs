@@ -1,4 +1,5 @@
-//! The JUnit reports in an artifact's zip. Its author controls every size in it, so only bytes really inflated count.
+//! The JUnit reports in an artifact's zip. Its author controls every size in it, so only bytes
+//! really inflated count.
 
 use std::io::{Cursor, Read};
 

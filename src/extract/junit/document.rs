@@ -1,4 +1,5 @@
-//! Gathers a report's tags into suites and test cases, and checks them against the suites' own counts.
+//! Gathers a report's tags into suites and test cases, and checks them against the suites' own
+//! counts.
 
 use std::collections::HashSet;
 use std::io::BufRead;
@@ -15,7 +16,8 @@ const MAX_SUITE_DEPTH: usize = 500;
 const MAX_SUITE_NAMES: usize = 50_000;
 const MAX_SUITE_NAME_BYTES: usize = 500;
 const MAX_FAULTS_OF_A_CASE: usize = 20;
-/// XML that has come this far without a suite is something else, such as a coverage report, and is not read on.
+/// XML that has come this far without a suite is something else, such as a coverage report, and is
+/// not read on.
 const MAX_TAGS_BEFORE_A_SUITE: usize = 10_000;
 const MAX_QUOTED_BYTES: usize = 100;
 
@@ -253,7 +255,8 @@ impl Document {
         }
     }
 
-    /// A case that is never closed counts only if it failed: its failure may be in the part that is missing.
+    /// A case that is never closed counts only if it failed: its failure may be in the part that is
+    /// missing.
     fn abandon_case(&mut self, results: &mut Results) {
         self.end_capture(results);
         self.case.take_if(|case| case.outcome() != Outcome::Failed);

@@ -1,8 +1,8 @@
 //! JUnit XML reports, alone or in an artifact's zip.
 //!
-//! `xml` cuts bytes into tags and text, `document` gathers them into test cases, `dialects` names each case as its
-//! runner's log would, and `results` adds the cases up. What could not be read always leaves a warning and
-//! `unaccounted`, or an error, so that it never looks like a pass.
+//! `xml` cuts bytes into tags and text, `document` gathers them into test cases, `dialects` names
+//! each case as its runner's log would, and `results` adds the cases up. What could not be read
+//! always leaves a warning and `unaccounted`, or an error, so that it never looks like a pass.
 
 mod artifact;
 mod case;
@@ -25,7 +25,8 @@ pub(crate) use artifact::read_artifact;
 
 const BUFFER_BYTES: usize = 16 * 1024;
 
-/// What one or more reports say. A test that passed only on a retry is in `findings.retried`, and not in `passed`.
+/// What one or more reports say. A test that passed only on a retry is in `findings.retried`, and
+/// not in `passed`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct TestReport {

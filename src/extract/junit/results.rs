@@ -1,4 +1,5 @@
-//! Adds test cases up: which failed in the end, which passed on a retry, and which are one test written twice.
+//! Adds test cases up: which failed in the end, which passed on a retry, and which are one test
+//! written twice.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
@@ -7,13 +8,11 @@ use super::case::{Outcome, Placed, clean};
 use super::dialects::{Dialect, Repeats};
 use super::{TestName, TestReport};
 use crate::extract::excerpt::excerpt;
-use crate::extract::reading::test_failure;
+use crate::extract::failure::{MAX_TESTS, test_failure};
 use crate::extract::runners::RawFailure;
 use crate::extract::{Findings, Patterns, TestFailure};
 use crate::text::{redact, shorten};
 
-/// Past this many, failures are counted and not kept.
-const MAX_FAILURES: usize = 5_000;
 const MAX_LISTED_TESTS: usize = 500_000;
 const MAX_LISTED_BYTES: usize = 64 << 20;
 const MAX_WARNINGS: usize = 20;
@@ -136,7 +135,7 @@ impl<'a> Results<'a> {
     }
 
     fn add_failure(&mut self, placed: Placed, dialect: &Dialect, earlier: &mut Earlier) {
-        if self.failures.len() >= MAX_FAILURES {
+        if self.failures.len() >= MAX_TESTS {
             return self.add_gap("there are more failures than can be listed".to_owned());
         }
         let failure = self.describe(placed, dialect);
@@ -283,7 +282,8 @@ impl<'a> Results<'a> {
     }
 }
 
-/// The lowest stands for all of a test's tries: a timeout on one must not excuse a wrong result on another.
+/// The lowest stands for all of a test's tries: a timeout on one must not excuse a wrong result on
+/// another.
 fn rank(test: &TestFailure) -> (bool, bool) {
     (test.error.is_empty(), test.symptom.is_some())
 }

@@ -1,7 +1,8 @@
 //! Tags and text from XML that may be malformed, in bounded memory.
 //!
-//! quick-xml reads the attributes. Its event reader holds a whole node in memory and refuses bytes that are not UTF-8,
-//! and a test can print gigabytes of anything, so the nodes are found here. Declared entities are never expanded.
+//! quick-xml reads the attributes. Its event reader holds a whole node in memory and refuses bytes
+//! that are not UTF-8, and a test can print gigabytes of anything, so the nodes are found here.
+//! Declared entities are never expanded.
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
@@ -12,7 +13,8 @@ use quick_xml::events::BytesStart;
 
 use crate::text::{decode_piece, regex};
 
-/// Of a longer text, this much of the start and of the end is kept: Java puts the error first, and Python last.
+/// Of a longer text, this much of the start and of the end is kept: Java puts the error first, and
+/// Python last.
 const TEXT_END_BYTES: usize = 256 * 1024;
 const MAX_ATTRIBUTE_BYTES: usize = 16 * 1024;
 const MAX_TAG_BYTES: usize = 256 * 1024;

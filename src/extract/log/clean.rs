@@ -1,4 +1,5 @@
-//! Strips what CI and terminals add to a line: timestamps, byte-order marks, colour codes and control characters.
+//! Strips what CI and terminals add to a line: timestamps, byte-order marks, colour codes and
+//! control characters.
 
 use std::ops::Range;
 
@@ -49,10 +50,11 @@ impl CleanText {
         let mut labels = Labels::of(&raw);
         for line in raw.lines() {
             let line = labels.as_mut().map_or(line, |labels| labels.strip(line));
-            // A bare CR redraws a progress bar or ends a line of an old Mac file. Both read well as a new line.
-            line.trim_end_matches('\r')
-                .split('\r')
-                .for_each(|part| clean.push(part));
+            // A bare CR redraws a progress bar or ends a line of an old Mac file. Both read well as
+            // a new line.
+            for part in line.trim_end_matches('\r').split('\r') {
+                clean.push(part);
+            }
         }
         clean
     }
@@ -60,13 +62,8 @@ impl CleanText {
     fn push(&mut self, raw: &str) {
         let raw = without_timestamp(raw.trim_start_matches('\u{feff}'));
         let start = self.text.len();
-        if raw.bytes().fold(false, |found, byte| {
-            found | (byte < b' ' && byte != b'\t') | (byte == b'^') | (byte == 0xEF)
-        }) {
-            let plain = regex!(
-                r"(?:\x1b|\^\[)\[[0-9;:?]*[A-Za-z]|\x1b[\]_][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\([A-Z]|[\x00-\x08\x0b-\x1f\x{feff}]"
-            );
-            self.text.extend(plain.split(raw));
+        if may_hold_control_codes(raw) {
+            self.text.extend(between_control_codes(raw));
         } else {
             self.text.push_str(raw);
         }
@@ -75,12 +72,12 @@ impl CleanText {
                 .replace_range(start + middle.start..start + middle.end, "…");
         }
         let line = &self.text[start..];
-        let end = start
-            + if is_a_fold(line) {
-                0
-            } else {
-                line.trim_end().len()
-            };
+        let length = if is_a_fold(line) {
+            0
+        } else {
+            line.trim_end().len()
+        };
+        let end = start + length;
         self.text.truncate(end);
         let line = &self.text[start..];
         let (prefix, marker) = MARKERS
@@ -100,7 +97,23 @@ impl CleanText {
     }
 }
 
-/// What to replace with an ellipsis so that `line` fits in `limit` bytes. Its end stays, since the cause is often there.
+/// A quick test for control characters, `^[` and byte-order marks, which start with 0xEF. It has no
+/// early exit, so that the compiler can vectorise it.
+fn may_hold_control_codes(line: &str) -> bool {
+    line.bytes().fold(false, |found, byte| {
+        found | (byte < b' ' && byte != b'\t') | (byte == b'^') | (byte == 0xEF)
+    })
+}
+
+fn between_control_codes(line: &str) -> impl Iterator<Item = &str> {
+    let codes = regex!(
+        r"(?:\x1b|\^\[)\[[0-9;:?]*[A-Za-z]|\x1b[\]_][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\([A-Z]|[\x00-\x08\x0b-\x1f\x{feff}]"
+    );
+    codes.split(line)
+}
+
+/// What to replace with an ellipsis so that `line` fits in `limit` bytes. Its end stays, since the
+/// cause is often there.
 pub(in crate::extract) fn middle_to_drop(line: &str, limit: usize) -> Option<Range<usize>> {
     if line.len() <= limit {
         return None;
@@ -110,7 +123,8 @@ pub(in crate::extract) fn middle_to_drop(line: &str, limit: usize) -> Option<Ran
     let end = line[end..]
         .find(' ')
         .map_or(line.len(), |space| end + space);
-    Some(line.floor_char_boundary((limit - (line.len() - end)).saturating_sub('…'.len_utf8()))..end)
+    let room_for_the_start = (limit - (line.len() - end)).saturating_sub('…'.len_utf8());
+    Some(line.floor_char_boundary(room_for_the_start)..end)
 }
 
 /// GitLab's and Travis's section markers, which a terminal would have overwritten.
@@ -126,7 +140,8 @@ fn is_a_fold(line: &str) -> bool {
         && !line.contains(' ')
 }
 
-/// Later lines of a multi-line message have no timestamp. Jenkins and Buildkite put theirs in brackets.
+/// Later lines of a multi-line message have no timestamp. Jenkins and Buildkite put theirs in
+/// brackets.
 fn without_timestamp(line: &str) -> &str {
     let rest = match line.strip_prefix('[') {
         Some(inner) => after_timestamp(inner).and_then(|rest| rest.strip_prefix(']')),
@@ -141,6 +156,7 @@ fn without_timestamp(line: &str) -> &str {
     }
 }
 
+/// What follows `2026-01-02T03:04:05.1234567Z`. Every line comes here, so there is no regex.
 fn after_timestamp(line: &str) -> Option<&str> {
     let bytes = line.as_bytes();
     if bytes.len() < 20

@@ -1,4 +1,5 @@
-//! `gh run view --log` puts `job<TAB>step<TAB>` before each line. Pasting can turn the tabs into spaces.
+//! `gh run view --log` puts `job<TAB>step<TAB>` before each line. Pasting can turn the tabs into
+//! spaces.
 
 use crate::text::regex;
 
@@ -6,7 +7,8 @@ const LINES_SAMPLED: usize = 40;
 
 /// Strips the labels of one log.
 pub(super) struct Labels<'a> {
-    /// Later lines of a multi-line message have the label and no timestamp, so only the label before shows where it ends.
+    /// Later lines of a multi-line message have the label and no timestamp, so only the label
+    /// before shows where it ends.
     current: &'a str,
 }
 
@@ -26,11 +28,12 @@ impl<'a> Labels<'a> {
         if !is_known && let Some(label) = label_of(line) {
             self.current = label;
         }
-        let bare = || (line.trim_end() == self.current.trim_end()).then_some("");
-        let rest = line
-            .strip_prefix(self.current)
-            .or_else(bare)
-            .unwrap_or(line);
+        let rest = match line.strip_prefix(self.current) {
+            Some(rest) => rest,
+            // An empty line may have lost the space after its label.
+            None if line.trim_end() == self.current.trim_end() => "",
+            None => line,
+        };
         // A byte-order mark, as it is and as code pages 437, 850 and 1252 show it.
         ["\u{feff}", "∩╗┐", "´╗┐", "ï»¿"]
             .iter()
@@ -40,6 +43,7 @@ impl<'a> Labels<'a> {
 }
 
 fn label_of(line: &str) -> Option<&str> {
+    // Most lines start with their timestamp, and need no regex.
     let stamp = memchr::memmem::find(line.as_bytes(), b"Z ").map_or(line, |zone| &line[..zone]);
     if stamp.len() <= "\u{feff}2026-01-02T03:04:05.1234567".len() && stamp.contains(':') {
         return None;

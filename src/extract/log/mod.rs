@@ -1,4 +1,10 @@
 //! Raw bytes to the clean lines of each step.
+//!
+//! The parts run in this order. `sieve` drops the blocks of a long log in which nothing goes wrong.
+//! `clean` decodes the rest and strips timestamps and colours, after `mojibake` has repaired
+//! garbled symbols and `labels` has removed the columns of `gh run view`. `streams` sorts the mixed
+//! output of parallel commands by the `prefixes` on their lines. `steps` splits the result at the
+//! headers that the Actions runner prints, and says which steps failed.
 
 mod clean;
 mod labels;

@@ -1,4 +1,5 @@
-//! Repairs the symbols that runners print, where PowerShell or an editor read their UTF-8 as a legacy code page.
+//! Repairs the symbols that runners print, where PowerShell or an editor read their UTF-8 as a
+//! legacy code page.
 
 use std::borrow::Cow;
 
@@ -61,6 +62,11 @@ impl CodePage {
         (done > 0).then(|| (repaired + &text[done..]).replace(self.cross, "×"))
     }
 
+    /// The value of the UTF-8 continuation byte that this code page shows as `shown`.
+    fn six_bits(&self, shown: char) -> Option<usize> {
+        self.trailing.chars().position(|c| c == shown)
+    }
+
     /// The symbol that `text` starts with, and the length of its garbled form.
     fn symbol_at(&self, text: &str) -> Option<(char, usize)> {
         if let Some((garbled, symbol)) = WITH_A_BYTE_LOST
@@ -70,11 +76,9 @@ impl CodePage {
             return Some((*symbol, garbled.trim_end().len()));
         }
         let mut rest = text.strip_prefix(self.lead)?.chars();
-        let mut six_bits = || {
-            rest.next()
-                .and_then(|next| self.trailing.chars().position(|shown| shown == next))
-        };
-        let code = 0x2000 | six_bits()? << 6 | six_bits()?;
+        let high = self.six_bits(rest.next()?)?;
+        let low = self.six_bits(rest.next()?)?;
+        let code = 0x2000 | high << 6 | low;
         Some((
             char::from_u32(u32::try_from(code).ok()?)?,
             text.len() - rest.as_str().len(),

@@ -1,4 +1,5 @@
-//! The shapes of what Compose, BuildKit, act and monorepo tools put before each line of the commands that they run.
+//! The shapes of what Compose, BuildKit, act and monorepo tools put before each line of the
+//! commands that they run.
 //!
 //! Every line of a log comes here, so there are no regexes.
 
@@ -16,10 +17,22 @@ pub(super) struct Prefix<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum Proof {
+    /// Other output has this shape too.
     None,
     /// A few such lines together are proof.
     Some,
+    /// One such line is proof.
     Enough,
+}
+
+impl<'a> Prefix<'a> {
+    fn new(stream: &'a str, rest: &'a str, proof: Proof) -> Self {
+        Self {
+            stream,
+            rest,
+            proof,
+        }
+    }
 }
 
 pub(super) fn prefix_of(line: &str) -> Option<Prefix<'_>> {
@@ -32,9 +45,10 @@ pub(super) fn prefix_of(line: &str) -> Option<Prefix<'_>> {
                 .take(MAX_NAME_BYTES + 1)
                 .position(|byte| byte == b' ')
                 .unwrap_or(line.len());
-            let (word, rest) = line
-                .split_at_checked(end)
-                .filter(|_| end <= MAX_NAME_BYTES)?;
+            if end > MAX_NAME_BYTES {
+                return None;
+            }
+            let (word, rest) = line.split_at_checked(end)?;
             match word.strip_suffix(':') {
                 Some(name) => task(name, rest),
                 None => compose(word, rest).or_else(|| pnpm(line, word)),
@@ -50,27 +64,17 @@ fn buildkit(line: &str) -> Option<Prefix<'_>> {
         .split_once(' ')
         .filter(|(stream, _)| is_number(&stream[1..]))?;
     let (seconds, output) = rest.split_once(' ').unwrap_or((rest, ""));
-    Some(
-        if seconds
-            .split_once('.')
-            .is_some_and(|(whole, part)| is_number(whole) && is_number(part))
-        {
-            Prefix {
-                stream,
-                rest: output,
-                proof: Proof::Enough,
-            }
-        } else {
-            Prefix {
-                stream,
-                rest,
-                proof: Proof::None,
-            }
-        },
-    )
+    let is_timed = seconds
+        .split_once('.')
+        .is_some_and(|(whole, part)| is_number(whole) && is_number(part));
+    if is_timed {
+        return Some(Prefix::new(stream, output, Proof::Enough));
+    }
+    Some(Prefix::new(stream, rest, Proof::None))
 }
 
-/// act's `[CI/unit]   | text`, and concurrently's `[0] text` or `[name] text`. Log levels have this shape too.
+/// act's `[CI/unit]   | text`, and concurrently's `[0] text` or `[name] text`. Log levels have this
+/// shape too.
 fn bracketed(line: &str) -> Option<Prefix<'_>> {
     let end = line
         .bytes()
@@ -84,30 +88,21 @@ fn bracketed(line: &str) -> Option<Prefix<'_>> {
     ) {
         return None;
     }
-    if let Some(output) = rest
-        .strip_prefix("  |")
-        .and_then(after_a_space)
-        .filter(|_| name.contains('/'))
+    if name.contains('/')
+        && let Some(output) = rest.strip_prefix("  |").and_then(after_a_space)
     {
-        return Some(Prefix {
-            stream,
-            rest: output,
-            proof: Proof::Some,
-        });
+        return Some(Prefix::new(stream, output, Proof::Some));
     }
     let proof = match rest.trim_end_matches(|c: char| c.is_ascii_alphanumeric()) {
         start if start.ends_with(" exited with code ") => Proof::Enough,
         _ if name.len() == 1 && is_number(name) => Proof::Some,
         _ => Proof::None,
     };
-    Some(Prefix {
-        stream,
-        rest,
-        proof,
-    })
+    Some(Prefix::new(stream, rest, proof))
 }
 
-/// Turborepo's `web:test: text`, and the `@shop/web: text` of Lerna and Nx. `cart.py:12: ` is neither.
+/// Turborepo's `web:test: text`, and the `@shop/web: text` of Lerna and Nx. `cart.py:12: ` is
+/// neither.
 fn task<'a>(name: &'a str, rest: &'a str) -> Option<Prefix<'a>> {
     let mut parts = name.split(':');
     let package = parts.next()?;
@@ -116,30 +111,30 @@ fn task<'a>(name: &'a str, rest: &'a str) -> Option<Prefix<'a>> {
     let has_tasks = name.len() > package.len();
     let tasks_are_names =
         parts.all(|task| is_name(task) && task.starts_with(|c: char| c.is_ascii_lowercase()));
-    let rest = after_a_space(rest).filter(|_| is_a_package && tasks_are_names)?;
-    // `error: ` has the shape of a plain name, so that needs the package manager's echo of the script.
-    let echoes_a_script =
-        || rest.starts_with("yarn run v") || (rest.starts_with("> ") && rest.contains('@'));
-    let proof = match has_tasks || is_scoped {
-        true => Proof::Some,
-        false if echoes_a_script() => Proof::Enough,
-        false => Proof::None,
+    if !is_a_package || !tasks_are_names {
+        return None;
+    }
+    let rest = after_a_space(rest)?;
+    // `error: ` has the shape of a plain name, so that needs the package manager's echo of the
+    // script.
+    let proof = if has_tasks || is_scoped {
+        Proof::Some
+    } else if echoes_a_script(rest) {
+        Proof::Enough
+    } else {
+        Proof::None
     };
-    Some(Prefix {
-        stream: name,
-        rest,
-        proof,
-    })
+    Some(Prefix::new(name, rest, proof))
+}
+
+fn echoes_a_script(text: &str) -> bool {
+    text.starts_with("yarn run v") || (text.starts_with("> ") && text.contains('@'))
 }
 
 /// `web-1  | text`.
 fn compose<'a>(service: &'a str, rest: &'a str) -> Option<Prefix<'a>> {
     let rest = after_a_space(rest.trim_start_matches(' ').strip_prefix('|')?)?;
-    is_name(service).then_some(Prefix {
-        stream: service,
-        rest,
-        proof: Proof::Some,
-    })
+    is_name(service).then_some(Prefix::new(service, rest, Proof::Some))
 }
 
 /// `packages/web test: text`, which `packages/web test$ command` announces.
@@ -149,22 +144,22 @@ fn pnpm<'a>(line: &'a str, folder: &str) -> Option<Prefix<'a>> {
     let name = script
         .strip_suffix([':', '$'])
         .filter(|name| name.split(':').all(is_name))?;
-    let is_usual = || {
-        ["build", "lint", "test", "check", "type", "format"]
-            .iter()
-            .any(|usual| name.starts_with(usual))
-    };
-    let proof = match script.ends_with('$') {
-        true => Proof::Enough,
-        false if folder.contains('/') && !folder.contains(':') && is_usual() => Proof::Some,
-        false => Proof::None,
+    let proof = if script.ends_with('$') {
+        Proof::Enough
+    } else if folder.contains('/') && !folder.contains(':') && is_a_usual_script(name) {
+        Proof::Some
+    } else {
+        Proof::None
     };
     let stream = &line[..folder.len() + 1 + name.len()];
-    Some(Prefix {
-        stream,
-        rest: after_a_space(&after_folder[script.len()..])?,
-        proof,
-    })
+    let rest = after_a_space(&after_folder[script.len()..])?;
+    Some(Prefix::new(stream, rest, proof))
+}
+
+fn is_a_usual_script(name: &str) -> bool {
+    ["build", "lint", "test", "check", "type", "format"]
+        .iter()
+        .any(|usual| name.starts_with(usual))
 }
 
 /// An empty line has lost the space after its prefix.

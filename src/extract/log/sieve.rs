@@ -1,7 +1,8 @@
 //! Drops the quiet stretches of a long log before anything looks at its lines.
 //!
-//! The log is cut into blocks of whole lines. A block is kept if it, or one near it, holds a word of trouble. Blocks
-//! depend on the content alone, so the result is the same however the bytes arrive.
+//! The log is cut into blocks of whole lines. A block is kept if it, or one near it, holds a word
+//! of trouble. Blocks depend on the content alone, so the result is the same however the bytes
+//! arrive.
 
 use std::sync::LazyLock;
 
@@ -13,8 +14,8 @@ const BLOCK_BYTES: usize = 16 * 1024;
 const BLOCKS_KEPT_AT_THE_START: usize = 32;
 const BLOCKS_KEPT_AFTER_TROUBLE: usize = 2;
 
-/// Few and at least three bytes long, so that the search runs on SIMD. Every runner prints one of them when it starts,
-/// reports a failure and sums up.
+/// Few and at least three bytes long, so that the search runs on SIMD. Every runner prints one of
+/// them when it starts, reports a failure and sums up.
 #[rustfmt::skip]
 const TROUBLE: &[&str] = &[
     "##[", "FAIL", "Fail", "fail", "rror", "ERR", "r\0o\0r", "panic", "xception", "fatal", "FATAL", "not ok", "ssert",
@@ -30,6 +31,7 @@ static TROUBLE_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 pub(in crate::extract) struct Sieve {
+    /// The block that is being filled.
     pending: Vec<u8>,
     skipping_long_line: bool,
     /// The block before this one, if it was quiet: it is kept after all if trouble follows.
@@ -40,12 +42,11 @@ pub(in crate::extract) struct Sieve {
 
 impl Default for Sieve {
     fn default() -> Self {
-        let blocks_to_keep = BLOCKS_KEPT_AT_THE_START;
         Self {
             pending: Vec::new(),
             skipping_long_line: false,
             held: Vec::new(),
-            blocks_to_keep,
+            blocks_to_keep: BLOCKS_KEPT_AT_THE_START,
             kept: Vec::new(),
         }
     }

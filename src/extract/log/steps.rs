@@ -5,7 +5,8 @@ use crate::text::regex;
 
 /// One step's text, or the part of it that lies in the stretch being read.
 pub(in crate::extract) struct Step<'a> {
-    /// The script, inputs and environment that the runner echoes before the step starts. Empty if there are none.
+    /// The script, inputs and environment that the runner echoes before the step starts. Empty if
+    /// there are none.
     pub header: &'a [&'a str],
     /// What the step printed, without the runner's markers.
     pub lines: &'a [&'a str],
@@ -45,58 +46,80 @@ impl<'a> Step<'a> {
 
     /// How many of `lines` are the step's own. The runner prepares the next step without a header.
     pub fn own_length(&self) -> usize {
-        let last_error = (0..self.lines.len()).rfind(|&at| self.is_marked_as_error(at));
-        last_error
-            .filter(|&at| self.is_a_verdict(at))
-            .map_or(self.lines.len(), |at| at + 1)
+        match self.errors().next_back() {
+            Some(last) if self.is_the_runners_failure(last) => last + 1,
+            _ => self.lines.len(),
+        }
     }
 
-    fn is_a_verdict(&self, line: usize) -> bool {
+    /// Whether the line is one with which the Actions runner itself fails a step.
+    fn is_the_runners_failure(&self, line: usize) -> bool {
         let text = self.lines[line];
         let is_a_time_limit = text.starts_with("The action ") && text.contains("has timed out");
-        is_a_time_limit || RUNNER_VERDICTS.iter().any(|verdict| text.contains(verdict))
+        is_a_time_limit || RUNNER_FAILURES.iter().any(|words| text.contains(words))
     }
 
     /// Whether the script wrote this error itself, or a problem matcher made it of a tool's line.
     fn is_an_annotation(&self, line: usize) -> bool {
         let text = self.lines[line];
-        let is_echoed = |command: &&str| command.contains("::error") && command.contains(text);
-        self.script().iter().any(is_echoed)
-            || regex!(r"^\s*(?:\S+\.\w+[:(]\d+|\d+:\d+ +error )").is_match(text)
+        let is_echoed = self
+            .script()
+            .iter()
+            .any(|command| command.contains("::error") && command.contains(text));
+        is_echoed || regex!(r"^\s*(?:\S+\.\w+[:(]\d+|\d+:\d+ +error )").is_match(text)
     }
 
-    /// A step that fails ends on an error. One in the middle is an annotation, which a passing step can write too.
+    /// A step that fails ends on an error. One in the middle is an annotation, which a passing step
+    /// can write too.
     pub fn outcome(&self) -> Outcome {
-        /// An action's error can run on for some lines that carry no marker, besides an indented stack trace.
-        const LINES_OF_A_LAST_ERROR: usize = 12;
-        let is_a_script = self.header.iter().any(|line| line.starts_with("shell: "));
-        let mut unindented = (0..self.lines.len())
-            .rev()
-            .filter(|&at| !self.lines[at].starts_with([' ', '\t']));
-        let last_stretch = unindented.nth(LINES_OF_A_LAST_ERROR - 1).unwrap_or(0);
-        let mut errors = (0..self.lines.len()).filter(|&at| self.is_marked_as_error(at));
-        let failed = errors.any(|at| {
-            let ends_an_action = !is_a_script && at >= last_stretch;
-            // A script that fails gets a verdict, unless the log is cut short or the runner itself is in trouble.
-            let is_harmless = || is_a_script && self.has_ended && self.is_an_annotation(at);
-            ends_an_action
-                || (at + 1 == self.lines.len() && !is_harmless())
-                || self.is_a_verdict(at)
-        });
-        if failed {
+        let has_failed =
+            self.errors().any(|at| self.is_the_runners_failure(at)) || self.ends_on_an_error();
+        if has_failed {
             Outcome::Failed
         } else {
             Outcome::NotKnownToFail
         }
     }
+
+    /// The positions of the lines that came with `##[error]`.
+    fn errors(&self) -> impl DoubleEndedIterator<Item = usize> {
+        (0..self.lines.len()).filter(|&at| self.is_marked_as_error(at))
+    }
+
+    fn ends_on_an_error(&self) -> bool {
+        let Some(last_error) = self.errors().next_back() else {
+            return false;
+        };
+        let is_a_script = self.header.iter().any(|line| line.starts_with("shell: "));
+        if !is_a_script {
+            return last_error >= self.start_of_last_lines();
+        }
+        // The runner says so when a script fails, unless the log is cut short or the runner itself
+        // is in trouble.
+        let is_last_line = last_error + 1 == self.lines.len();
+        is_last_line && !(self.has_ended && self.is_an_annotation(last_error))
+    }
+
+    /// The earliest line on which an action's last error can start.
+    fn start_of_last_lines(&self) -> usize {
+        (0..self.lines.len())
+            .rev()
+            .filter(|&at| !self.lines[at].starts_with([' ', '\t']))
+            .nth(LINES_OF_A_LAST_ERROR - 1)
+            .unwrap_or(0)
+    }
 }
+
+/// An action's error can run on for some lines that carry no marker, besides an indented stack
+/// trace.
+const LINES_OF_A_LAST_ERROR: usize = 12;
 
 /// A file can hold several jobs.
 const START_OF_A_JOB: &str = "Current runner version: ";
 const END_OF_THE_JOB: &str = "Cleaning up orphan processes";
 
 /// What the runner itself says of a step that it saw fail.
-const RUNNER_VERDICTS: &[&str] = &[
+const RUNNER_FAILURES: &[&str] = &[
     "Process completed with exit code",
     "The operation was canceled",
     "received a shutdown signal",
@@ -108,7 +131,9 @@ pub(in crate::extract) fn split_steps<'a>(
     markers: &'a [Marker],
 ) -> Vec<Step<'a>> {
     let mut steps = Vec::new();
-    let (mut header, mut start, mut at) = (&lines[..0], 0, 0);
+    let mut header = &lines[..0];
+    let mut start = 0;
+    let mut at = 0;
     while at < lines.len() {
         let Some(length) = header_length(&lines[at..], &markers[at..]) else {
             at += 1;

@@ -1,11 +1,12 @@
-//! Gives back each command's output as it printed it, where another tool prefixed it and mixed it with others'.
+//! Gives back each command's output as it printed it, where another tool prefixed it and mixed it
+//! with others'.
 
 use std::collections::HashMap;
 
 use super::clean::Marker;
 use super::prefixes::{Prefix, Proof, after_a_space, is_number, prefix_of};
 
-/// Turborepo in BuildKit in Compose.
+/// How many prefixes a line can have, as when Compose runs BuildKit, which runs Turborepo.
 const MAX_DEPTH: usize = 3;
 /// A shape that occurs less often is taken for a look-alike.
 const LINES_OF_PROOF: usize = 3;
@@ -36,13 +37,15 @@ fn separate_within(lines: &mut [Line], depth: usize) {
         };
         let mut streams = vec![""; last - first + 1];
         for (at, prefix) in burst {
-            (streams[at - first], lines[*at].0) = (prefix.stream, prefix.rest);
+            streams[at - first] = prefix.stream;
+            lines[*at].0 = prefix.rest;
         }
         gather(&mut lines[*first..=*last], &streams, depth);
     }
 }
 
-/// Puts each stream's lines together. The streams end in the order in which they did, so the last error stays last.
+/// Puts each stream's lines together. The streams end in the order in which they did, so the last
+/// error stays last.
 fn gather(lines: &mut [Line], streams: &[&str], depth: usize) {
     let ends: HashMap<&str, usize> = streams.iter().copied().zip(0..).collect();
     let mut sorted: Vec<(usize, Line)> = streams
@@ -54,15 +57,15 @@ fn gather(lines: &mut [Line], streams: &[&str], depth: usize) {
     let mut start = 0;
     for stream in sorted.chunk_by(|(one, _), (other, _)| one == other) {
         let place = &mut lines[start..start + stream.len()];
-        place
-            .iter_mut()
-            .zip(stream)
-            .for_each(|(slot, (_, line))| *slot = *line);
+        for (slot, (_, line)) in place.iter_mut().zip(stream) {
+            *slot = *line;
+        }
         separate_within(place, depth - 1);
         start += stream.len();
     }
 }
 
+/// The prefixes of the streams that have enough proof, each with the position of its line.
 fn proven_prefixes<'a>(lines: &[Line<'a>]) -> Vec<(usize, Prefix<'a>)> {
     let mut proof: HashMap<&str, usize> = HashMap::new();
     let mut found = Vec::new();
@@ -85,21 +88,23 @@ fn proven_prefixes<'a>(lines: &[Line<'a>]) -> Vec<(usize, Prefix<'a>)> {
     found
 }
 
-/// Jenkins can put the time of day before every line. Where only some have it, it is a program's own.
+/// Jenkins can put the time of day before every line. Where only some have it, it is a program's
+/// own.
 fn strip_clock(lines: &mut [Line]) {
-    if lines
-        .iter()
-        .filter(|(text, _)| after_the_clock(text).is_some())
-        .count()
-        * 4
-        <= lines.len() * 3
-    {
+    let timed = lines.iter().filter_map(|(text, _)| after_the_clock(text));
+    let is_on_most_lines = timed.clone().count() * 4 > lines.len() * 3;
+    if !is_on_most_lines {
         return;
     }
-    let timed = || lines.iter().filter_map(|(text, _)| after_the_clock(text));
-    let padding = usize::from(timed().all(|rest| rest.is_empty() || rest.starts_with(' ')));
+    let padding = usize::from(
+        timed
+            .clone()
+            .all(|rest| rest.is_empty() || rest.starts_with(' ')),
+    );
     for (text, _) in lines {
-        *text = after_the_clock(text).map_or(*text, |rest| rest.get(padding..).unwrap_or_default());
+        if let Some(rest) = after_the_clock(text) {
+            *text = rest.get(padding..).unwrap_or_default();
+        }
     }
 }
 
@@ -112,10 +117,14 @@ fn after_the_clock(line: &str) -> Option<&str> {
         && time
             .split(':')
             .all(|part| part.len() == 2 && is_number(part));
-    after_a_space(rest).filter(|_| is_a_time)
+    if !is_a_time {
+        return None;
+    }
+    after_a_space(rest)
 }
 
-/// Maven labels the output of npm and the like as if it were its own. Its own lines keep their labels.
+/// Maven labels the output of npm and the like as if it were its own. Its own lines keep their
+/// labels.
 fn strip_maven(lines: &mut [Line]) {
     let mut is_another_tools = false;
     for (text, _) in lines {

@@ -1,4 +1,5 @@
-//! The files in `patterns/`, and what their patterns can mean. The files say how to choose; each set loads on first use.
+//! The files in `patterns/`, and what their patterns can mean. The files say how to choose; each
+//! set loads on first use.
 
 use std::sync::LazyLock;
 

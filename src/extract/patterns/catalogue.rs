@@ -1,4 +1,5 @@
-//! A set of patterns from TOML. Literals choose the few that a line is tried against, and only those are compiled.
+//! A set of patterns from TOML. Literals choose the few that a line is tried against, and only
+//! those are compiled.
 
 use std::sync::OnceLock;
 

@@ -9,7 +9,8 @@ use crate::text::regex;
 /// A linter lists this many findings under one file's name at the most, as far as we look.
 const LINES_ABOVE: usize = 300;
 const LINES_BELOW: usize = 5;
-/// Bounds the work on a log that is nothing but diagnostics. Each role has its own, so warnings cannot crowd out errors.
+/// Bounds the work on a log that is nothing but diagnostics. Each role has its own, so warnings
+/// cannot crowd out errors.
 const MAX_OF_A_ROLE: usize = 2_000;
 
 pub(in crate::extract) struct Diagnostic<'a> {
@@ -104,7 +105,8 @@ fn read<'a>(
     (!is_withdrawn).then_some(diagnostic)
 }
 
-/// `line` without what Docker, Turborepo, pnpm or concurrently put before the output of the command that they run.
+/// `line` without what Docker, Turborepo, pnpm or concurrently put before the output of the command
+/// that they run.
 pub(in crate::extract) fn without_prefix(line: &str) -> &str {
     let first_word = line.split(' ').next().unwrap_or_default();
     let may_have_one = first_word

@@ -1,4 +1,9 @@
 //! Symptoms and diagnostics, from `patterns/` and the repository's configuration.
+//!
+//! `built_in` embeds the pattern files, each kind as a `catalogue` that compiles a regex only when
+//! a line holds one of its literals. `symptoms` finds transient trouble in an error, and
+//! `diagnostics` finds the errors of compilers and linters in a step. `custom` compiles the
+//! symptoms that a repository adds.
 
 mod built_in;
 mod catalogue;
@@ -33,7 +38,8 @@ impl Patterns {
         })
     }
 
-    /// The transient trouble that an error's own lines name, if any. No veto applies to a repository's own symptoms.
+    /// The transient trouble that an error's own lines name, if any. No veto applies to a
+    /// repository's own symptoms.
     pub fn symptom_in(&self, error: &str) -> Option<Symptom> {
         let custom = self
             .custom
@@ -44,13 +50,15 @@ impl Patterns {
             .or_else(|| symptoms::find(error, Setting::Anywhere))
     }
 
-    /// The same for an error that is known to be a failed download, where more wordings are transient.
+    /// The same for an error that is known to be a failed download, where more wordings are
+    /// transient.
     pub(super) fn symptom_in_download(&self, error: &str) -> Option<Symptom> {
         self.symptom_in(error)
             .or_else(|| symptoms::find(error, Setting::Download))
     }
 
-    /// Whether the error of a test file that failed to load is a compiler's, a parser's or a resolver's.
+    /// Whether the error of a test file that failed to load is a compiler's, a parser's or a
+    /// resolver's.
     pub fn is_build_error(&self, error: &str) -> bool {
         let lines: Vec<&str> = error.lines().collect();
         diagnostics_in(&lines)

@@ -1,10 +1,11 @@
-//! Recognises a step that fails only because an earlier one did: a test reporter, an upload of files that were never
-//! written, or a script that passes on an earlier step's result.
+//! Recognises a step that fails only because an earlier one did: a test reporter, an upload of
+//! files that were never written, or a script that passes on an earlier step's result.
 //!
 //! Such a step is left out of the findings, so it has to show both what it is and why it failed.
 
-use super::gate::{commands_in, holds_a_failed_result, is_inert};
+use super::gate::holds_a_failed_result;
 use super::runs;
+use super::shell::{commands_in, is_inert};
 use crate::extract::log::Step;
 use crate::extract::patterns::{CommandKind, is_definite};
 use crate::text::regex;
@@ -19,12 +20,12 @@ pub(super) fn only_reports(step: &Step) -> bool {
                 .any(|line| speaks_of_failed_tests(line) || finds_no_files(line));
     }
     let script = step.script().join("\n");
-    let commands =
-        commands_in(&script).filter(|commands| !commands.is_empty() && !script.contains("$("));
-    let Some(commands) = commands.filter(|commands| commands.iter().all(|word| is_inert(word)))
-    else {
+    let Some(commands) = commands_in(&script) else {
         return false;
     };
+    if commands.is_empty() || script.contains("$(") || !commands.iter().all(|word| is_inert(word)) {
+        return false;
+    }
     let decides_nothing = commands
         .iter()
         .all(|word| matches!(word.as_str(), "echo" | "exit" | "false"));

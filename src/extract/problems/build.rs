@@ -1,4 +1,5 @@
-//! Diagnostics to build problems: one for each, with a fingerprint that survives a move to another line.
+//! Diagnostics to build problems: one for each, with a fingerprint that survives a move to another
+//! line.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -13,15 +14,11 @@ use crate::text::regex;
 pub(super) const MAX_PROBLEMS: usize = 100;
 const LINES_SHOWN: usize = 20;
 
-/// The errors that tools named. Failing those, the warnings of a check that says it failed, or just that it did.
+/// The errors that tools named. Failing those, the warnings of a check that says it failed, or just
+/// that it did.
 pub(super) fn named_errors(step: &Step, diagnostics: &[Diagnostic]) -> Option<Diagnosis> {
-    let with_role = |role| {
-        diagnostics
-            .iter()
-            .filter(|found| found.role() == role)
-            .collect::<Vec<_>>()
-    };
-    let (errors, summaries) = (with_role(Role::Error), with_role(Role::Summary));
+    let errors = with_role(diagnostics, Role::Error);
+    let summaries = with_role(diagnostics, Role::Summary);
     if !errors.is_empty() {
         let total = summaries
             .last()
@@ -30,20 +27,28 @@ pub(super) fn named_errors(step: &Step, diagnostics: &[Diagnostic]) -> Option<Di
         lines.extend(total.filter(|total| !lines.contains(total)));
         return Some(Diagnosis::new(problems(step, &errors), lines));
     }
-    let warnings = with_role(Role::Warning);
-    (!summaries.is_empty()).then(|| {
-        diagnosis(
-            step,
-            if warnings.is_empty() {
-                &summaries
-            } else {
-                &warnings
-            },
-        )
-    })
+    if summaries.is_empty() {
+        return None;
+    }
+    let warnings = with_role(diagnostics, Role::Warning);
+    if warnings.is_empty() {
+        return Some(diagnosis(step, &summaries));
+    }
+    Some(diagnosis(step, &warnings))
 }
 
-/// A build error that the step ended on, and that trouble with the machine or the network does not explain.
+pub(super) fn with_role<'d, 'a>(
+    diagnostics: &'d [Diagnostic<'a>],
+    role: Role,
+) -> Vec<&'d Diagnostic<'a>> {
+    diagnostics
+        .iter()
+        .filter(|found| found.role() == role)
+        .collect()
+}
+
+/// A build error that the step ended on, and that trouble with the machine or the network does not
+/// explain.
 pub(super) fn consequence(
     step: &Step,
     diagnostics: &[Diagnostic],
@@ -52,10 +57,7 @@ pub(super) fn consequence(
     let last = diagnostics
         .iter()
         .find(|found| found.role() == Role::Consequence && found.at >= ending.last_error_start())?;
-    let warnings: Vec<_> = diagnostics
-        .iter()
-        .filter(|found| found.role() == Role::Warning)
-        .collect();
+    let warnings = with_role(diagnostics, Role::Warning);
     if !warnings.is_empty() {
         return Some(diagnosis(step, &warnings));
     }
@@ -106,7 +108,8 @@ pub(super) fn problems(step: &Step, diagnostics: &[&Diagnostic]) -> Vec<Problem>
     problems
 }
 
-/// A second error with the same words in the same file is a new one, so `repeat` counts those before it.
+/// A second error with the same words in the same file is a new one, so `repeat` counts those
+/// before it.
 pub(super) fn fingerprint(file: Option<&str>, message: &str, repeat: usize) -> Option<Fingerprint> {
     // Codes such as TS2322 and RUSTSEC-2020-0001 would be masked as long numbers.
     let codes = regex!(r"\b[A-Z]+-?\d[\d-]{3,}\b")
@@ -128,11 +131,10 @@ fn message(step: &Step, diagnostic: &Diagnostic) -> String {
     };
     // Linters align their columns to the longest entry, which changes with its neighbours.
     let words: Vec<&str> = text.split_whitespace().collect();
-    diagnostic
-        .subject
-        .map(|subject| format!("{subject}: "))
-        .unwrap_or_default()
-        + &words.join(" ")
+    match diagnostic.subject {
+        Some(subject) => format!("{subject}: {}", words.join(" ")),
+        None => words.join(" "),
+    }
 }
 
 /// The first diagnostics, each with a fair share of the lines that follow it.
@@ -140,26 +142,25 @@ fn shown<'a>(step: &Step<'a>, diagnostics: &[&Diagnostic]) -> Vec<&'a str> {
     let share = (LINES_SHOWN / diagnostics.len().max(1)).max(5);
     let mut chosen = BTreeSet::new();
     for diagnostic in diagnostics.iter().take(LINES_SHOWN) {
-        let is_more_of_it = |at: &usize| {
-            let text = without_prefix(step.lines[*at]);
-            let is_another_finding =
-                diagnostic.pattern.meaning.above.is_some() && diagnostic.line.is_some();
-            !is_another_finding
-                && !matches!(
-                    kind_of(text),
-                    LineKind::Exit | LineKind::Epilogue | LineKind::Progress
-                )
-        };
         chosen.extend(diagnostic.heading);
         chosen.insert(diagnostic.at);
-        chosen.extend(
-            (diagnostic.at + 1..step.lines.len())
-                .take(share - 1)
-                .take_while(is_more_of_it),
-        );
+        // In a list under a file's name, the next line is another finding.
+        let is_listed = diagnostic.pattern.meaning.above.is_some() && diagnostic.line.is_some();
+        if is_listed {
+            continue;
+        }
+        let following = (diagnostic.at + 1..step.lines.len()).take(share - 1);
+        chosen.extend(following.take_while(|at| !ends_a_diagnostic(step.lines[*at])));
     }
     chosen
         .into_iter()
         .map(|at| without_prefix(step.lines[at]))
         .collect()
+}
+
+fn ends_a_diagnostic(line: &str) -> bool {
+    matches!(
+        kind_of(without_prefix(line)),
+        LineKind::Exit | LineKind::Epilogue | LineKind::Progress
+    )
 }

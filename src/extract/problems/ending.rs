@@ -1,4 +1,5 @@
-//! The last lines of a step, sorted into errors and what surrounds them. This needs no knowledge of the tool.
+//! The last lines of a step, sorted into errors and what surrounds them. This needs no knowledge of
+//! the tool.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -6,16 +7,18 @@ use std::ops::Range;
 use crate::extract::Patterns;
 use crate::extract::log::Step;
 use crate::extract::patterns::{Cause, INFRASTRUCTURE, LINES, LineKind, without_prefix};
-use crate::text::regex;
+use crate::text::{indentation, regex};
 
 /// Room for a long stack trace between an error and the end.
 const LINES_READ: usize = 400;
 /// How close to the end another CI says how the job went.
-const LINES_OF_A_VERDICT: usize = 25;
+const LINES_OF_A_RESULT: usize = 25;
 /// After more ordinary output than this, the last error is probably not why the step failed.
 const LINES_AFTER_A_LIKELY_ERROR: usize = 15;
 const ERRORS_IN_A_FINGERPRINT: usize = 10;
-const LAST_WORDS: usize = 5;
+/// How much of the ordinary output after the last error can stand for the failure.
+const LAST_OUTPUT_LINES: usize = 5;
+const LINES_SHOWN: usize = 20;
 
 struct Line<'a> {
     text: &'a str,
@@ -30,6 +33,7 @@ impl Line<'_> {
         )
     }
 
+    /// A *wrapper* is blank, or says only that a command ended, as "exit code 1" does.
     fn is_wrapper(&self) -> bool {
         self.text.trim().is_empty()
             || matches!(
@@ -49,6 +53,7 @@ pub(super) struct Ending<'a> {
     offset: usize,
     /// Each error, with its causes and details.
     errors: Vec<Range<usize>>,
+    /// The lines of the step before `lines`.
     earlier: &'a [&'a str],
 }
 
@@ -72,7 +77,7 @@ impl<'a> Ending<'a> {
             let is_quoted = lines.last().is_some_and(|last| {
                 last.kind == LineKind::Frame
                     && last.text.contains("File \"")
-                    && indent(text) > indent(last.text)
+                    && indentation(text) > indentation(last.text)
             });
             lines.push(Line {
                 text,
@@ -88,28 +93,17 @@ impl<'a> Ending<'a> {
     }
 
     pub fn says_success(&self) -> bool {
-        self.lines
-            .iter()
-            .rev()
-            .take(LINES_OF_A_VERDICT)
-            .any(|line| line.kind == LineKind::Success)
+        self.ends_near(LineKind::Success)
     }
 
     pub fn says_failure(&self) -> bool {
-        self.lines
-            .iter()
-            .rev()
-            .take(LINES_OF_A_VERDICT)
-            .any(|line| line.kind == LineKind::Exit)
+        self.ends_near(LineKind::Exit)
     }
 
-    /// A capture of a terminal has no exit code, but a failed test and a total at its end say as much.
+    /// A capture of a terminal has no exit code, but a failed test and a total at its end say as
+    /// much.
     pub fn counts_failed_tests(&self) -> bool {
-        self.lines
-            .iter()
-            .rev()
-            .take(LINES_OF_A_VERDICT)
-            .any(|line| line.kind == LineKind::Tally)
+        self.ends_near(LineKind::Tally)
             && self
                 .lines
                 .iter()
@@ -145,10 +139,10 @@ impl<'a> Ending<'a> {
 
     /// The own lines of the error that ended the step: nothing but wrappers came after it.
     pub fn final_error(&self) -> Option<String> {
-        let last = self
-            .errors
-            .last()
-            .filter(|_| self.last_words().is_empty())?;
+        let last = self.errors.last()?;
+        if !self.last_output().is_empty() {
+            return None;
+        }
         Some(self.content(last.clone()).join("\n"))
     }
 
@@ -176,30 +170,23 @@ impl<'a> Ending<'a> {
 
     /// The best guess at what went wrong. Never empty, if the step printed anything.
     pub fn likeliest_error(&self) -> String {
-        let last_words = self.last_words();
+        let last_output = self.last_output();
         if self.was_cancelled() {
             return self.last_line().to_owned();
         }
-        let named = self
-            .errors
-            .iter()
-            .rfind(|error| self.lines[error.start].kind != LineKind::Tally);
-        match named.or(self.errors.last()) {
-            Some(error) if last_words.len() <= LINES_AFTER_A_LIKELY_ERROR => {
+        match self.named_errors().next_back().or(self.errors.last()) {
+            Some(error) if last_output.len() <= LINES_AFTER_A_LIKELY_ERROR => {
                 self.content(error.clone()).join("\n")
             }
-            _ if !last_words.is_empty() => last_of(&last_words, LAST_WORDS).join("\n"),
+            _ if !last_output.is_empty() => last_of(&last_output, LAST_OUTPUT_LINES).join("\n"),
             _ => self.last_line().to_owned(),
         }
     }
 
-    /// What tells this failure from others, on one line. It holds the earlier errors too, since any may be the real one.
+    /// What tells this failure from others, on one line. It holds the earlier errors too, since any
+    /// may be the real one.
     pub fn distinguishing_text(&self) -> String {
-        let named: Vec<_> = self
-            .errors
-            .iter()
-            .filter(|error| self.lines[error.start].kind != LineKind::Tally)
-            .collect();
+        let named: Vec<_> = self.named_errors().collect();
         let only_counts = named.is_empty() && !self.errors.is_empty();
         if only_counts || self.was_cancelled() {
             return String::new();
@@ -207,10 +194,10 @@ impl<'a> Ending<'a> {
         let errors = last_of(&named, ERRORS_IN_A_FINGERPRINT)
             .iter()
             .flat_map(|&error| self.content(error.clone()));
-        let mut last_words = self.last_words();
-        last_words.retain(|text| kind_of(text) != LineKind::Progress);
+        let mut last_output = self.last_output();
+        last_output.retain(|text| kind_of(text) != LineKind::Progress);
         errors
-            .chain(last_of(&last_words, LAST_WORDS).iter().copied())
+            .chain(last_of(&last_output, LAST_OUTPUT_LINES).iter().copied())
             .collect::<Vec<_>>()
             .join(" ")
     }
@@ -223,35 +210,36 @@ impl<'a> Ending<'a> {
         })
     }
 
-    /// The lines for an excerpt: the last error first in importance, then earlier ones, then what is around it.
+    /// The lines for an excerpt: the last error first in importance, then earlier ones, then what
+    /// is around it.
     pub fn shown(&self) -> Vec<&'a str> {
-        const LINES: usize = 20;
-        let visible = |range: Range<usize>| range.filter(|&at| !self.lines[at].is_wrapper());
-        let has_words = |at: &usize| self.lines[*at].text.contains(char::is_alphanumeric);
         let end = self.lines.len();
         let last = self.errors.last().cloned().unwrap_or(end..end);
-        let by_importance = (visible(last.clone())
-            .filter(|&at| self.lines[at].has_content())
-            .take(10))
-        .chain(visible(last.end..end).rev().take(8))
-        .chain(
-            self.errors
-                .iter()
-                .rev()
-                .skip(1)
-                .take(4)
-                .flat_map(|error| visible(error.clone()).take(2)),
-        )
-        .chain(visible(last.clone()).take(5))
-        .chain(
-            visible(0..last.start)
-                .rev()
-                .filter(has_words)
-                .take(if last.is_empty() { 12 } else { 8 }),
-        );
+        let last_error = self
+            .visible(last.clone())
+            .filter(|&at| self.lines[at].has_content());
+        let after_it = self.visible(last.end..end).rev();
+        let earlier_errors = self
+            .errors
+            .iter()
+            .rev()
+            .skip(1)
+            .take(4)
+            .flat_map(|error| self.visible(error.clone()).take(2));
+        let with_its_frames = self.visible(last.clone());
+        let before_it = self
+            .visible(0..last.start)
+            .rev()
+            .filter(|&at| self.lines[at].text.contains(char::is_alphanumeric));
+        let by_importance = last_error
+            .take(10)
+            .chain(after_it.take(8))
+            .chain(earlier_errors)
+            .chain(with_its_frames.take(5))
+            .chain(before_it.take(if last.is_empty() { 12 } else { 8 }));
         let mut chosen = BTreeSet::new();
         for at in by_importance {
-            if chosen.len() < LINES {
+            if chosen.len() < LINES_SHOWN {
                 chosen.insert(at);
             }
         }
@@ -259,6 +247,27 @@ impl<'a> Ending<'a> {
             chosen.extend(self.lines.iter().rposition(|line| !line.text.is_empty()));
         }
         chosen.into_iter().map(|at| self.lines[at].text).collect()
+    }
+
+    /// Whether one of the last lines is of this kind.
+    fn ends_near(&self, kind: LineKind) -> bool {
+        self.lines
+            .iter()
+            .rev()
+            .take(LINES_OF_A_RESULT)
+            .any(|line| line.kind == kind)
+    }
+
+    /// The errors that say more than a count of failures.
+    fn named_errors(&self) -> impl DoubleEndedIterator<Item = &Range<usize>> {
+        self.errors
+            .iter()
+            .filter(|error| self.lines[error.start].kind != LineKind::Tally)
+    }
+
+    /// The positions in `range` of the lines that are not wrappers.
+    fn visible(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = usize> {
+        range.filter(|&at| !self.lines[at].is_wrapper())
     }
 
     fn last_line(&self) -> &'a str {
@@ -270,7 +279,7 @@ impl<'a> Ending<'a> {
     }
 
     /// The ordinary output after the last error.
-    fn last_words(&self) -> Vec<&'a str> {
+    fn last_output(&self) -> Vec<&'a str> {
         self.content(self.errors.last().map_or(0, |last| last.end)..self.lines.len())
     }
 
@@ -298,48 +307,41 @@ pub(super) fn kind_of(line: &str) -> LineKind {
 }
 
 fn names_trouble(line: &str, patterns: &Patterns) -> bool {
-    let is_trouble = |cause| match cause {
-        Cause::Download | Cause::Request => patterns.symptom_in_download(line).is_some(),
-        Cause::Outage | Cause::Exhausted | Cause::Killed => true,
-    };
     patterns.symptom_in(line).is_some()
         || INFRASTRUCTURE
             .matching(line)
-            .any(|found| is_trouble(found.meaning.means))
+            .any(|found| match found.meaning.means {
+                Cause::Download | Cause::Request => patterns.symptom_in_download(line).is_some(),
+                Cause::Outage | Cause::Exhausted | Cause::Killed => true,
+            })
 }
 
 fn group_errors(lines: &[Line]) -> Vec<Range<usize>> {
     let mut errors: Vec<Range<usize>> = Vec::new();
     let mut is_open = false;
-    for (at, line) in lines
-        .iter()
-        .enumerate()
-        .filter(|(_, line)| !line.is_wrapper())
-    {
-        match errors.last_mut() {
-            Some(error)
-                if is_open
-                    && continues(
-                        &lines[error.start],
-                        &lines[error.end - 1],
-                        &lines[at - 1],
-                        line,
-                    ) =>
-            {
-                error.end = at + 1;
-            }
-            _ if line.starts_an_error() => {
-                errors.push(at..at + 1);
-                is_open = true;
-            }
-            _ => is_open = false,
+    for (at, line) in lines.iter().enumerate() {
+        if line.is_wrapper() {
+            continue;
+        }
+        if is_open
+            && let Some(error) = errors.last_mut()
+            && continues(lines, error, at)
+        {
+            error.end = at + 1;
+            continue;
+        }
+        is_open = line.starts_an_error();
+        if is_open {
+            errors.push(at..at + 1);
         }
     }
     errors
 }
 
-/// Whether `line` belongs to the error that starts with `head` and so far ends with `last`.
-fn continues(head: &Line, last: &Line, previous: &Line, line: &Line) -> bool {
+/// Whether the line `at` belongs to `error`, which lies before it.
+fn continues(lines: &[Line], error: &Range<usize>, at: usize) -> bool {
+    let (head, last) = (&lines[error.start], &lines[error.end - 1]);
+    let (previous, line) = (&lines[at - 1], &lines[at]);
     match line.kind {
         LineKind::Frame => return true,
         LineKind::Progress | LineKind::Warning | LineKind::Tally | LineKind::FailedTest => {
@@ -350,16 +352,12 @@ fn continues(head: &Line, last: &Line, previous: &Line, line: &Line) -> bool {
     let text = line.text.trim_start();
     let is_a_cause =
         regex!(r"^(?:Caused by\b|\[cause\]|Require stack:|[├╰]─▶|> Could not )").is_match(text);
-    let is_a_detail = indent(line.text) > indent(head.text) && !previous.text.is_empty();
+    let is_a_detail = indentation(line.text) > indentation(head.text) && !previous.text.is_empty();
     let is_announced = last.text.ends_with(':') && !previous.text.is_empty();
     let shares_a_label = ["npm error", "npm ERR!"]
         .iter()
         .any(|label| head.text.starts_with(label) && text.starts_with(label));
     is_a_cause || is_a_detail || is_announced || shares_a_label
-}
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start().len()
 }
 
 fn last_of<T>(items: &[T], count: usize) -> &[T] {

@@ -7,7 +7,8 @@ use crate::extract::patterns::{Cause, CommandKind, INFRASTRUCTURE, is_definite};
 use crate::extract::{Patterns, Problem, ProblemKind, Symptom, identity};
 use crate::text::regex;
 
-/// How far back from the end a cause is looked for, where the last error is known to follow from it.
+/// How far back from the end a cause is looked for, where the last error is known to follow from
+/// it.
 const LINES_BEFORE_A_CONSEQUENCE: usize = 12;
 const ERRORS_OF_A_FULL_DISK: usize = 2;
 
@@ -35,33 +36,50 @@ pub(super) fn trouble(step: &Step, ending: &Ending, patterns: &Patterns) -> Opti
 
 /// A lost runner or a full disk.
 pub(super) fn machine(ending: &Ending, patterns: &Patterns) -> Option<Problem> {
-    let of_the_machine = |text: &str| {
-        patterns
-            .symptom_in(text)
-            .filter(|symptom| symptom.of_the_machine)
-    };
-    let recent = || ending.output_backwards().take(LINES_BEFORE_A_CONSEQUENCE);
-    // Once the disk is full, all sorts of errors follow. The runner's own warning shows that it really was.
-    let runner_agrees = recent().any(|line| line.starts_with("You are running out of disk space"));
-    let earlier = recent().filter(|_| runner_agrees).map(str::to_owned);
-    // A job that is killed for filling the disk leaves half-written lines after its last errors.
-    let last_errors: Vec<String> = ending
-        .errors_backwards()
-        .take(ERRORS_OF_A_FULL_DISK)
-        .collect();
-    let all_agree = last_errors.len() == ERRORS_OF_A_FULL_DISK
-        && limit(ending, Cause::Killed).is_some()
-        && last_errors
-            .iter()
-            .all(|error| of_the_machine(error).is_some());
-    let agreed = last_errors.into_iter().filter(|_| all_agree);
     let (symptom, error) = ending
         .final_error()
         .into_iter()
-        .chain(earlier)
-        .chain(agreed)
-        .find_map(|text| Some((of_the_machine(&text)?, text)))?;
+        .chain(lines_near_a_disk_warning(ending))
+        .chain(errors_before_a_kill(ending, patterns))
+        .find_map(|text| Some((machine_symptom(&text, patterns)?, text)))?;
     Some(infrastructure(&symptom.id.clone(), &error, Some(symptom)))
+}
+
+pub(super) fn machine_symptom(text: &str, patterns: &Patterns) -> Option<Symptom> {
+    patterns
+        .symptom_in(text)
+        .filter(|symptom| symptom.of_the_machine)
+}
+
+/// Once the disk is full, all sorts of errors follow. The runner's own warning shows that it really
+/// was, and then any of the last lines counts.
+fn lines_near_a_disk_warning(ending: &Ending) -> Vec<String> {
+    let recent: Vec<&str> = ending
+        .output_backwards()
+        .take(LINES_BEFORE_A_CONSEQUENCE)
+        .collect();
+    if !recent
+        .iter()
+        .any(|line| line.starts_with("You are running out of disk space"))
+    {
+        return Vec::new();
+    }
+    recent.into_iter().map(str::to_owned).collect()
+}
+
+/// A job that is killed for filling the disk leaves half-written lines after its last errors. Those
+/// errors count if they all blame the machine.
+fn errors_before_a_kill(ending: &Ending, patterns: &Patterns) -> Vec<String> {
+    let errors: Vec<String> = ending
+        .errors_backwards()
+        .take(ERRORS_OF_A_FULL_DISK)
+        .collect();
+    let all_agree = errors.len() == ERRORS_OF_A_FULL_DISK
+        && limit(ending, Cause::Killed).is_some()
+        && errors
+            .iter()
+            .all(|error| machine_symptom(error, patterns).is_some());
+    if all_agree { errors } else { Vec::new() }
 }
 
 fn outage(ending: &Ending) -> Option<Problem> {
@@ -75,35 +93,43 @@ fn outage(ending: &Ending) -> Option<Problem> {
 }
 
 fn failed_download(step: &Step, ending: &Ending, patterns: &Patterns) -> Option<Problem> {
-    let error = ending.final_error().filter(|_| !ending.was_cancelled())?;
-    // A server on this machine is the project's own, and the change may have broken it.
-    let local_server = regex!(
-        r"(?:://|to |host |tcp |ECONN[A-Z]+ |curl .* )(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[?::1\b)"
-    );
-    if local_server.is_match(&error) {
+    if ending.was_cancelled() {
         return None;
     }
-    let script = step.script().join("\n");
-    let asks_a_remote_server = script.contains("https://") && !local_server.is_match(&script);
-    let request = || {
-        error
-            .lines()
-            .find_map(|line| pattern_in(line, Cause::Request))
-            .filter(|_| asks_a_remote_server)
-    };
+    let error = ending.final_error()?;
+    if names_a_local_server(&error) {
+        return None;
+    }
     let id = error
         .lines()
         .find_map(download_in)
-        .or_else(request)
+        .or_else(|| remote_request(step, &error))
         .or_else(|| runs(step, CommandKind::Transfer))?;
-    Some(infrastructure(
-        id,
-        &error,
-        Some(patterns.symptom_in_download(&error)?),
-    ))
+    let symptom = patterns.symptom_in_download(&error)?;
+    Some(infrastructure(id, &error, Some(symptom)))
 }
 
-/// pip says that a package does not exist when it could not reach the index. Its last retry is then just above.
+/// The id of the pattern by which `error` is a failed request, if the script asks a remote server.
+fn remote_request(step: &Step, error: &str) -> Option<&'static str> {
+    let script = step.script().join("\n");
+    if !script.contains("https://") || names_a_local_server(&script) {
+        return None;
+    }
+    error
+        .lines()
+        .find_map(|line| pattern_in(line, Cause::Request))
+}
+
+/// A server on this machine is the project's own, and the change may have broken it.
+fn names_a_local_server(text: &str) -> bool {
+    let local_server = regex!(
+        r"(?:://|to |host |tcp |ECONN[A-Z]+ |curl .* )(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[?::1\b)"
+    );
+    local_server.is_match(text)
+}
+
+/// pip says that a package does not exist when it could not reach the index. Its last retry is then
+/// just above.
 fn unreachable_index(ending: &Ending, patterns: &Patterns) -> Option<Problem> {
     let lines: Vec<&str> = ending.output_backwards().take(3).collect();
     let [last, versions, retry] = lines[..] else {
@@ -123,7 +149,7 @@ fn unreachable_index(ending: &Ending, patterns: &Patterns) -> Option<Problem> {
     ))
 }
 
-/// The limit says nothing of what used up the time or the memory, so it is no fingerprint.
+/// The limit says nothing of what used up the time or the memory, so it has no fingerprint.
 fn limit(ending: &Ending, cause: Cause) -> Option<Problem> {
     let (id, line) = ending
         .closing_lines()

@@ -1,4 +1,5 @@
-//! A check that no pattern describes, and that fails with a list of places or files, a diff, or nothing at all.
+//! A check that no pattern describes, and that fails with a list of places or files, a diff, or
+//! nothing at all.
 
 use std::collections::HashMap;
 
@@ -16,57 +17,75 @@ const OTHER_LINES_ALLOWED: usize = 4;
 const MESSAGE: &str = "The check wants this file changed";
 
 pub(super) fn of_a_static_check(step: &Step, ending: &Ending) -> Option<Diagnosis> {
-    let id = runs(step, CommandKind::StaticCheck).filter(|_| !ending.was_cancelled())?;
-    let is_output = |line: &&str| {
-        !line.is_empty() && !matches!(kind_of(line), LineKind::Exit | LineKind::Epilogue)
-    };
-    let output: Vec<&str> = step.lines.iter().copied().filter(is_output).collect();
-    if output.is_empty() && step.script().len() == 1 {
-        let problem = problem(
-            ProblemKind::Build,
-            Some(id),
-            &format!("`{}` failed", step.script()[0]),
-        );
+    if ending.was_cancelled() {
+        return None;
+    }
+    let id = runs(step, CommandKind::StaticCheck)?;
+    let output: Vec<&str> = step
+        .lines
+        .iter()
+        .copied()
+        .filter(|line| is_output(line))
+        .collect();
+    if output.is_empty()
+        && let [command] = step.script()
+    {
+        let problem = problem(ProblemKind::Build, Some(id), &format!("`{command}` failed"));
         return Some(Diagnosis::new(vec![problem], ending.shown()));
     }
     let has_failed_tests = output.iter().any(|line| is_failed_test(line));
-    if let Some(diagnosis) = places(id, &output).filter(|_| !has_failed_tests) {
+    if !has_failed_tests && let Some(diagnosis) = places(id, &output) {
         return Some(diagnosis);
     }
+    files(id, &output, has_failed_tests)
+}
+
+fn is_output(line: &str) -> bool {
+    !line.is_empty() && !matches!(kind_of(line), LineKind::Exit | LineKind::Epilogue)
+}
+
+/// The files of a diff, or of a plain list, if the check printed little else.
+fn files(id: &str, output: &[&str], has_failed_tests: bool) -> Option<Diagnosis> {
     let is_a_diff = output.iter().any(|line| line.starts_with("@@ "));
-    let is_in_the_diff = |line: &str| {
-        is_a_diff && regex!(r"^(?:[-+ \\]|@@ |diff |index |(?:new|deleted) file)").is_match(line)
-    };
-    let file_in = if is_a_diff { changed_file } else { listed_file };
-    let others = output
+    // A generator may say anything before the diff of what it changed.
+    let mut last_lines = output.iter().rev().take(OTHER_LINES_ALLOWED + 1);
+    let ends_in_the_diff = is_a_diff && last_lines.any(|line| is_diff_line(line));
+    let other_lines = output
         .iter()
-        .filter(|line| !is_in_the_diff(line) && listed_file(line).is_none());
-    let files = output
+        .filter(|line| !(is_a_diff && is_diff_line(line)) && listed_file(line).is_none());
+    let is_all_there_is =
+        (ends_in_the_diff && !has_failed_tests) || other_lines.count() <= OTHER_LINES_ALLOWED;
+    if !is_all_there_is {
+        return None;
+    }
+    let file_in = if is_a_diff { changed_file } else { listed_file };
+    let problems: Vec<_> = output
         .iter()
         .filter_map(|line| file_in(line))
         .take(MAX_PROBLEMS)
-        .map(repository_path);
-    let problems: Vec<_> = files
-        .map(|file| Problem {
-            fingerprint: fingerprint(Some(&file), MESSAGE, 0),
-            file: Some(file),
-            ..problem(ProblemKind::Build, Some(id), MESSAGE)
-        })
+        .map(|path| file_to_change(id, path))
         .collect();
-    // A generator may say anything before the diff of what it changed.
-    let ends_in_the_diff = output
-        .iter()
-        .rev()
-        .take(OTHER_LINES_ALLOWED + 1)
-        .any(|line| is_in_the_diff(line));
-    let is_all_there_is =
-        (ends_in_the_diff && !has_failed_tests) || others.count() <= OTHER_LINES_ALLOWED;
+    if problems.is_empty() {
+        return None;
+    }
     let start = output
         .iter()
         .position(|line| line.starts_with("diff "))
         .unwrap_or(0);
-    (!problems.is_empty() && is_all_there_is)
-        .then(|| Diagnosis::new(problems, output[start..].iter().copied()))
+    Some(Diagnosis::new(problems, output[start..].iter().copied()))
+}
+
+fn is_diff_line(line: &str) -> bool {
+    regex!(r"^(?:[-+ \\]|@@ |diff |index |(?:new|deleted) file)").is_match(line)
+}
+
+fn file_to_change(id: &str, path: &str) -> Problem {
+    let file = repository_path(path);
+    Problem {
+        fingerprint: fingerprint(Some(&file), MESSAGE, 0),
+        file: Some(file),
+        ..problem(ProblemKind::Build, Some(id), MESSAGE)
+    }
 }
 
 /// Nearly every linter can print `file:line:column: message`.
@@ -80,17 +99,18 @@ fn places(id: &str, output: &[&str]) -> Option<Diagnosis> {
     let mut repeats = HashMap::new();
     let mut problems: Vec<Problem> = Vec::new();
     for groups in &found {
-        let (file, problem) = (
-            repository_path(&groups[1]),
-            problem(ProblemKind::Build, Some(id), &groups[3]),
-        );
+        let file = repository_path(&groups[1]);
+        let problem = problem(ProblemKind::Build, Some(id), &groups[3]);
         let repeat = repeats
             .entry((file.clone(), problem.error.clone()))
             .and_modify(|count| *count += 1)
             .or_insert(0);
         // The last that fits stands for the rest as well, which the base may not have.
-        let fingerprint = fingerprint(Some(&file), &problem.error, *repeat)
-            .filter(|_| problems.len() + 1 < MAX_PROBLEMS);
+        let fingerprint = if problems.len() + 1 < MAX_PROBLEMS {
+            fingerprint(Some(&file), &problem.error, *repeat)
+        } else {
+            None
+        };
         problems.push(Problem {
             fingerprint,
             file: Some(file),

@@ -1,24 +1,33 @@
 //! Errors that are not tests: what a compiler, a linter, an installer or the machine said.
 //!
-//! A build error counts wherever it is in a step, so that no later trouble can hide it. Everything else is judged by
-//! the step's `ending`, so that trouble which the step recovered from excuses nothing.
+//! A build error counts wherever it is in a step, so that no later trouble can hide it. Everything
+//! else is judged by the step's `ending`, so that trouble which the step recovered from excuses
+//! nothing.
+//!
+//! For a step in which no test failed, [`diagnose`] asks in turn for an error of the `build`, for
+//! trouble with the `infrastructure`, and for a check's `listing` of files. A step that none of
+//! them explains is `unexplained`: it may be a `gate` for other jobs, the `aftermath` of an earlier
+//! step, or the output of an `unknown_runner`. Where tests did fail, `mixed_step` finds what else
+//! went wrong. `gate` and `aftermath` read a step's script with `shell`.
 
 mod aftermath;
-mod beside_tests;
 mod build;
 mod ending;
 mod gate;
 mod infrastructure;
 mod listing;
+mod mixed_step;
+mod shell;
+mod unexplained;
 mod unknown_runner;
 
-pub(super) use beside_tests::beside_tests;
 use ending::Ending;
+pub(super) use mixed_step::beside_failed_tests;
 
 use super::excerpt::excerpt;
 use super::log::{Outcome, Step, middle_to_drop};
 use super::patterns::{COMMANDS, CommandKind, Diagnostic, Role, diagnostics_in};
-use super::{Patterns, Problem, ProblemKind, identity};
+use super::{Patterns, Problem, ProblemKind};
 use crate::text::redact;
 
 const MAX_ERROR_BYTES: usize = 1_000;
@@ -53,7 +62,7 @@ impl Diagnosis {
     }
 }
 
-/// A long chain of causes ends with the one that matters, so the middle goes.
+/// Cuts the middle out of a long text, since a chain of causes ends with the one that matters.
 fn abridged(text: &str, limit: usize) -> String {
     if text.len() <= limit {
         return text.to_owned();
@@ -65,7 +74,8 @@ fn abridged(text: &str, limit: usize) -> String {
     text
 }
 
-/// Why a step in which no test failed did fail. A step that is known to have failed always has a problem.
+/// Why a step in which no test failed did fail. A step that is known to have failed always has a
+/// problem.
 pub(super) fn diagnose(step: &Step, patterns: &Patterns) -> Diagnosis {
     let is_marked_failed = step.outcome() == Outcome::Failed;
     if !is_marked_failed && (step.has_ended || step.lines.is_empty()) {
@@ -83,15 +93,16 @@ pub(super) fn diagnose(step: &Step, patterns: &Patterns) -> Diagnosis {
     let explained = build::named_errors(step, &diagnostics)
         .or_else(|| infrastructure::trouble(step, &ending, patterns))
         .or_else(|| build::consequence(step, &diagnostics, &ending));
-    match explained {
-        Some(diagnosis) => diagnosis,
-        None if has_failed => listing::of_a_static_check(step, &ending)
-            .unwrap_or_else(|| unexplained(step, &ending, patterns)),
-        None if step.header.is_empty() && ending.counts_failed_tests() => {
-            unexplained(step, &ending, patterns)
-        }
-        None => Diagnosis::default(),
+    if let Some(diagnosis) = explained {
+        return diagnosis;
     }
+    if has_failed && let Some(diagnosis) = listing::of_a_static_check(step, &ending) {
+        return diagnosis;
+    }
+    if has_failed || (step.header.is_empty() && ending.counts_failed_tests()) {
+        return unexplained::diagnose(step, &ending, patterns);
+    }
+    Diagnosis::default()
 }
 
 /// Whether a line that is shaped like a build error is a failed download or a full disk.
@@ -104,51 +115,6 @@ fn is_transient(diagnostic: &Diagnostic, step: &Step, patterns: &Patterns) -> bo
     symptom.is_some_and(|symptom| {
         symptom.of_the_machine || infrastructure::download_in(line).is_some()
     })
-}
-
-fn unexplained(step: &Step, ending: &Ending, patterns: &Patterns) -> Diagnosis {
-    let is_the_only_cause = !ending.was_cancelled() && ending.unread_failure().is_none();
-    let symptom = ending
-        .final_error()
-        .filter(|_| is_the_only_cause)
-        .and_then(|error| patterns.symptom_in(&error));
-    let problems = vec![Problem {
-        symptom,
-        ..best_guess(step, ending)
-    }];
-    let failed_tests = Some(unknown_runner::shown(step)).filter(|shown| !shown.is_empty());
-    let shown = failed_tests.map_or_else(
-        || ending.shown(),
-        |tests| with_the_last_error(tests, ending),
-    );
-    Diagnosis {
-        mirrors_other_jobs: gate::mirrors_other_jobs(step),
-        only_reports: aftermath::only_reports(step),
-        ..Diagnosis::new(problems, shown)
-    }
-}
-
-fn with_the_last_error<'a>(mut shown: Vec<&'a str>, ending: &Ending<'a>) -> Vec<&'a str> {
-    let last_error = ending
-        .closing_lines()
-        .next()
-        .filter(|line| ending.has_an_error() && !shown.contains(line));
-    shown.extend(last_error);
-    shown
-}
-
-/// An error that no pattern describes. The same words from another command are another failure.
-fn best_guess(step: &Step, ending: &Ending) -> Problem {
-    let command = identity::mask(step.header.first().copied().unwrap_or_default());
-    let fingerprint = identity::fingerprint(
-        &command,
-        &redact(&ending.distinguishing_text()),
-        std::iter::empty(),
-    );
-    Problem {
-        fingerprint,
-        ..problem(ProblemKind::Other, None, &ending.likeliest_error())
-    }
 }
 
 /// A problem with no place, symptom or fingerprint yet.

@@ -148,7 +148,8 @@ impl<'a> Run<'a> {
             failed,
             not_built: counted_not_built,
         } = totals.unwrap_or_default();
-        // Where no test failed, the build's own errors say more than the names of the targets that they stopped.
+        // Where no test failed, the build's own errors say more than the names of the targets that
+        // they stopped.
         let has_failures = named > 0 || failed > 0;
         let reported = self
             .targets

@@ -1,7 +1,7 @@
 //! `cargo test`, and other harnesses that print as libtest does.
 //!
-//! Cargo writes to stderr and the tests to stdout, so Cargo's lines can arrive a little early or late. Only the
-//! harness's own lines start and end a suite.
+//! Cargo writes to stderr and the tests to stdout, so Cargo's lines can arrive a little early or
+//! late. Only the harness's own lines start and end a suite.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -212,7 +212,8 @@ impl<'a> Suite<'a> {
     }
 
     fn output(&self, lines: &[&str], is_last: bool) -> RunnerOutput {
-        // The list is the harness's own word. Other lines can be torn by a test's output, or come from a child process.
+        // The list is the harness's own word. Other lines can be torn by a test's output, or come
+        // from a child process.
         let tests = if self.total == Some(self.listed.len()) {
             &self.listed
         } else {
@@ -264,7 +265,8 @@ impl<'a> Suite<'a> {
             .chain(captured.into_iter().flatten().map(|at| (at, lines[at])))
             .collect();
         let mut failure = rust::failure(test, &self.binary, &output, span);
-        // A doctest's panic gives a line of generated code. Its name gives the real one, which `mask` ignores.
+        // A doctest's panic gives a line of generated code. Its name gives the real one, which
+        // `mask` ignores.
         if let Some(found) = regex!(r"^(.+?) - .*\(line (\d+)\)$").captures(test) {
             (failure.file, failure.line) = (Some(found[1].to_owned()), found[2].parse().ok());
             failure
@@ -275,7 +277,8 @@ impl<'a> Suite<'a> {
     }
 }
 
-/// The name and the rest of `test cart::adds ... FAILED`, or of `cart::adds --- FAILED` under `--quiet`.
+/// The name and the rest of `test cart::adds ... FAILED`, or of `cart::adds --- FAILED` under
+/// `--quiet`.
 fn status(line: &str) -> Option<(&str, &str)> {
     let (test, result) = match line.strip_suffix(" --- FAILED") {
         Some(test) => (test, "FAILED"),

@@ -121,7 +121,8 @@ fn read_spec(lines: &[&str], start: usize, spec: &str) -> RunnerOutput {
     output
 }
 
-/// "Running:" leaves out the folders that all specs share, so a frame in the spec has the better path.
+/// "Running:" leaves out the folders that all specs share, so a frame in the spec has the better
+/// path.
 fn place_in_spec(test: &mut RawFailure, spec: &str) {
     for frame in &mut test.frames {
         // Without source maps, a frame is a line of the bundle.

@@ -1,4 +1,5 @@
-//! `dotnet test`: VSTest's console logger, old and new, and Microsoft.Testing.Platform, under any framework.
+//! `dotnet test`: VSTest's console logger, old and new, and Microsoft.Testing.Platform, under any
+//! framework.
 //!
 //! Assemblies run at once and their lines interleave, so a step is read as one run.
 
@@ -278,7 +279,8 @@ fn frame(text: &str) -> Option<Frame> {
     })
 }
 
-/// The full name, and the test's own frame. NUnit and MSTest print only the method, so its class comes from that frame.
+/// The full name, and the test's own frame. NUnit and MSTest print only the method, so its class
+/// comes from that frame.
 fn qualified(name: &str, frames: &[Frame]) -> (String, Option<Frame>) {
     let path = name.split('(').next().unwrap_or(name).trim_end();
     let suffix = format!(".{}", path.rsplit('.').next().unwrap_or(path));

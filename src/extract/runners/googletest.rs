@@ -21,8 +21,8 @@ pub(super) const STARTED: &str = "[ RUN      ]";
 /// How far past a test's last line of its own the words of a crash are looked for.
 const CRASH_LINES: usize = 400;
 
-/// `death` is what a parent process says of the binary's end. Without it, and without a crash's own words, a test that
-/// never finished is not blamed: the job may have been cancelled.
+/// `death` is what a parent process says of the binary's end. Without it, and without a crash's own
+/// words, a test that never finished is not blamed: the job may have been cancelled.
 pub(super) fn read(lines: &[&str], death: Option<&str>) -> RunnerOutput {
     let mut runs = Vec::new();
     let mut run = Run::default();

@@ -1,6 +1,7 @@
 //! gotestsum, whose closing summary is the same in every format.
 //!
-//! The summary is turned back into the text of `go test -v`, so that a failure reads the same under either.
+//! The summary is turned back into the text of `go test -v`, so that a failure reads the same under
+//! either.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -165,7 +166,8 @@ fn summary(entries: &[Entry], totals: Option<&Totals>, import_paths: &ImportPath
         .map(|entries| (entries, package(entries, import_paths)))
         .collect();
     let unfinished = totals.is_none() || outputs.iter().any(|(_, output)| output.unfinished);
-    // Re-runs stop at a panic or an error, and then a test's absence from the last does not show that it passed.
+    // Re-runs stop at a panic or an error, and then a test's absence from the last does not show
+    // that it passed.
     let last_attempt = totals
         .filter(|totals| !(unfinished || totals.has_errors || totals.was_aborted))
         .map(|totals| totals.last_attempt);
@@ -260,7 +262,8 @@ fn package(entries: &[&Entry], import_paths: &ImportPaths) -> RunnerOutput {
     output
 }
 
-/// One attempt's entries as `go test -v` prints them, each line with the place in the step that it stands for.
+/// One attempt's entries as `go test -v` prints them, each line with the place in the step that it
+/// stands for.
 fn verbose_text<'a>(entries: &[&Entry<'a>], path: &str) -> Vec<(usize, Cow<'a, str>)> {
     let (mut text, mut crash) = (Vec::new(), Vec::new());
     for entry in entries {
@@ -308,7 +311,8 @@ fn verbose_text<'a>(entries: &[&Entry<'a>], path: &str) -> Vec<(usize, Cow<'a, s
     text
 }
 
-/// The summary leaves out the module's part of a package's path. Only the formats that keep Go's own lines give it.
+/// The summary leaves out the module's part of a package's path. Only the formats that keep Go's
+/// own lines give it.
 struct ImportPaths<'a>(HashMap<&'a str, &'a str>);
 
 impl<'a> ImportPaths<'a> {

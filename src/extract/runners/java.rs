@@ -8,7 +8,8 @@ use crate::extract::frames::Frame;
 use crate::extract::identity::mask;
 use crate::text::{first_line, indentation, regex};
 
-/// The JDK, other languages' runtimes, test frameworks, build tools and libraries that most projects call through.
+/// The JDK, other languages' runtimes, test frameworks, build tools and libraries that most
+/// projects call through.
 #[rustfmt::skip]
 const LIBRARIES: &[&str] = &[
     "java.", "javax.", "jakarta.", "jdk.", "sun.", "com.sun.", "android.", "androidx.", "dalvik.",
@@ -25,7 +26,8 @@ const LIBRARIES: &[&str] = &[
 
 /// The failure that the trace at the start of `lines` describes, with neither name nor span.
 ///
-/// `class` is the test's, with its package. It gives `file` and `line`, and tells a library from the project that makes it.
+/// `class` is the test's, with its package. It gives `file` and `line`, and tells a library from
+/// the project that makes it.
 pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure {
     let mut message = Message::default();
     let mut calls = Vec::new();
@@ -113,7 +115,8 @@ pub(super) fn qualified<'a>(class: &'a str, trace: &[&'a str]) -> &'a str {
         .unwrap_or(class)
 }
 
-/// Folds the tries of each test into its first. It keeps their errors too, so that a timeout cannot hide an assertion.
+/// Folds the tries of each test into its first. It keeps their errors too, so that a timeout cannot
+/// hide an assertion.
 pub(super) fn one_for_each_name(tries: Vec<RawFailure>) -> Vec<RawFailure> {
     let mut tests: Vec<RawFailure> = Vec::new();
     let mut places = HashMap::new();
@@ -139,7 +142,8 @@ fn outer_class(class: &str) -> &str {
     class.split('$').next().unwrap_or(class)
 }
 
-/// Where a class that is in no frame most likely is: its package's folder, in the language of its neighbours.
+/// Where a class that is in no frame most likely is: its package's folder, in the language of its
+/// neighbours.
 fn usual_path(class: &str, calls: &[Call]) -> Option<String> {
     let class = outer_class(class);
     let is_class = class
@@ -166,7 +170,8 @@ struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    /// Reads `at loader/module@1.0/org.shop.Cart.total(Cart.java:12)`, where only the class and method are certain.
+    /// Reads `at loader/module@1.0/org.shop.Cart.total(Cart.java:12)`, where only the class and
+    /// method are certain.
     fn parse(text: &'a str) -> Option<Self> {
         let (target, place) = text.strip_prefix("at ")?.rsplit_once('(')?;
         let (place, _) = place.split_once(')')?;

@@ -6,7 +6,8 @@ use crate::text::regex;
 
 const MAX_FRAME_BYTES: usize = 500;
 
-/// Testing Library follows these with the whole page, whose text says nothing of why the test failed.
+/// Testing Library follows these with the whole page, whose text says nothing of why the test
+/// failed.
 const PAGE_DUMPS: &[&str] = &[
     "Ignored nodes: ",
     "Here are the accessible roles:",

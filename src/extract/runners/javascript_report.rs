@@ -1,7 +1,7 @@
 //! Turns the errors that Jest or Vitest printed into failing tests.
 //!
-//! Both print a test's name once for each of its errors, so one test with two errors looks just like two tests with
-//! one name. Only their totals tell the two apart.
+//! Both print a test's name once for each of its errors, so one test with two errors looks just
+//! like two tests with one name. Only their totals tell the two apart.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -40,7 +40,8 @@ pub(in crate::extract) struct Entry<'a> {
     pub span: Range<usize>,
 }
 
-/// The failures that the runner counted, over all the runs of a step, since parallel runs mix their lines.
+/// The failures that the runner counted, over all the runs of a step, since parallel runs mix their
+/// lines.
 #[derive(Default)]
 pub(super) struct Totals {
     pub tests: usize,
@@ -74,7 +75,8 @@ fn sum_of(counts: &str, is_wanted: fn(&str) -> bool) -> usize {
         .fold(0, usize::saturating_add)
 }
 
-/// Whether the outcomes are fewer than was planned, as in `1 failed, 1 of 5 total` and `1 failed (5)` after a bail.
+/// Whether the outcomes are fewer than was planned, as in `1 failed, 1 of 5 total` and
+/// `1 failed (5)` after a bail.
 fn falls_short(counts: &str) -> bool {
     let planned = regex!(r"(\d+)(?: total|\))$")
         .captures(counts)
@@ -160,8 +162,8 @@ fn split_namesakes<'e, 'a>(
         .collect()
 }
 
-/// A script that runs the tests again repeats their failures. Another error under the same name is kept, since it may
-/// come from another package.
+/// A script that runs the tests again repeats their failures. Another error under the same name is
+/// kept, since it may come from another package.
 fn once_across_runs(groups: &[Vec<&Entry>]) -> Vec<RawFailure> {
     let runs: HashSet<_> = groups
         .iter()

@@ -1,4 +1,5 @@
-//! Jest: a `FAIL path` line for each file, a `● suite › test` block under it for each error, and totals at the end.
+//! Jest: a `FAIL path` line for each file, a `● suite › test` block under it for each error, and
+//! totals at the end.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -129,7 +130,8 @@ impl<'a> Reader<'a> {
 
     fn read_bulleted(&mut self, at: usize, title: &str) -> usize {
         let depth = indentation(self.lines[at]);
-        // Warnings about the configuration start at the margin, and notices such as open handles have two spaces.
+        // Warnings about the configuration start at the margin, and notices such as open handles
+        // have two spaces.
         if depth == 0 || (title.starts_with(' ') && !title.contains(" › ")) {
             return at + 1;
         }
@@ -242,7 +244,8 @@ impl<'a> Header<'a> {
         if !is_script(rest) || rest.contains(" > ") {
             return None;
         }
-        // With colour, a project's name is padded. Without, the path starts with the first word that has a folder.
+        // With colour, a project's name is padded. Without, the path starts with the first word
+        // that has a folder.
         let is_path = |word: &&str| word.contains(['/', '\\']) && !word.starts_with('@');
         let start: usize = rest
             .split_inclusive(' ')

@@ -1,4 +1,5 @@
-//! Minitest 4 and later, with its own reporter, Rails' and those of minitest-reporters. Names are `Class#test_name`.
+//! Minitest 4 and later, with its own reporter, Rails' and those of minitest-reporters. Names are
+//! `Class#test_name`.
 
 use std::collections::HashSet;
 
@@ -108,7 +109,8 @@ impl<'a> Reader<'a> {
         } else if line.starts_with(char::is_alphabetic)
             && lines.get(at + 1).is_some_and(|next| is_spec_result(next))
         {
-            // What a test prints also comes just before a result, but a class comes after a blank line.
+            // What a test prints also comes just before a result, but a class comes after a blank
+            // line.
             if lines[..at].last().is_none_or(|above| above.is_empty()) {
                 self.suite = line;
             }

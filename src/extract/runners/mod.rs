@@ -75,9 +75,11 @@ pub(super) struct Runner {
     pub name: &'static str,
     /// Literals whose absence from a step proves that this runner has nothing to report in it.
     pub markers: &'static [&'static str],
-    /// Runners whose output this one prints inside its own. They are not asked where this one found something.
+    /// Runners whose output this one prints inside its own. They are not asked where this one found
+    /// something.
     pub wraps: &'static [&'static str],
-    /// Reads a step's clean lines, which may hold several runs, other tools' output and nothing of this runner at all.
+    /// Reads a step's clean lines, which may hold several runs, other tools' output and nothing of
+    /// this runner at all.
     pub parse: fn(&[&str]) -> RunnerOutput,
     /// The command that runs one test alone. `None` if there is none, or the log says too little.
     pub reproduce: fn(&CheckedTest) -> Option<Vec<String>>,
@@ -89,10 +91,12 @@ pub(super) struct RunnerOutput {
     pub failed: Vec<RawFailure>,
     /// Tests that failed and then passed on a retry.
     pub retried: Vec<RawFailure>,
-    /// The failures that the runner's own totals count, less parents and repeats that `failed` rightly leaves out.
+    /// The failures that the runner's own totals count, less parents and repeats that `failed`
+    /// rightly leaves out.
     pub counted: usize,
-    /// The tests that its totals say passed or failed, skipped ones aside. `None` where it prints no such total, or
-    /// is known to have left tests out, since two runs that stop early can reach one total with different tests.
+    /// The tests that its totals say passed or failed, skipped ones aside. `None` where it prints
+    /// no such total, or is known to have left tests out, since two runs that stop early can reach
+    /// one total with different tests.
     pub ran: Option<usize>,
     /// The runner started and died before its summary, so tests after that point never ran.
     pub unfinished: bool,
@@ -113,8 +117,8 @@ pub(super) struct RawFailure {
     pub line: Option<u32>,
     /// What tells equal names apart where `file` cannot: a Go package, a test binary.
     pub scope: Option<String>,
-    /// The error's own lines: its type, message and causes. No source code, frames or captured output, since
-    /// symptoms are looked for here and the fingerprint is made of it.
+    /// The error's own lines: its type, message and causes. No source code, frames or captured
+    /// output, since symptoms are looked for here and the fingerprint is made of it.
     pub message: String,
     /// Innermost first.
     pub frames: Vec<Frame>,

@@ -1,5 +1,6 @@
-//! cargo-nextest. Its runs hold libtest's output, so the `cargo test` parser skips their [`extents`]. That parser
-//! still reads the rest of the step, where the doctests that nextest cannot run often follow.
+//! cargo-nextest. Its runs hold libtest's output, so the `cargo test` parser skips their
+//! [`extents`]. That parser still reads the rest of the step, where the doctests that nextest
+//! cannot run often follow.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -23,7 +24,8 @@ pub(in crate::extract) const RUNNER: Runner = Runner {
     reproduce,
 };
 
-/// Status words are aligned to the right of this many columns. Further right, they are in a test's own output.
+/// Status words are aligned to the right of this many columns. Further right, they are in a test's
+/// own output.
 const STATUS_WIDTH: usize = 12;
 const SIGNALS: &[&str] = &[
     "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "SEGV", "PIPE", "ALRM",
@@ -339,7 +341,8 @@ fn status(label: &str) -> Status<'_> {
     }
 }
 
-/// The failures in `Summary [ 2.046s] 5 tests run: 2 passed (1 flaky), 2 failed, 1 timed out, 0 skipped`.
+/// The failures in
+/// `Summary [ 2.046s] 5 tests run: 2 passed (1 flaky), 2 failed, 1 timed out, 0 skipped`.
 fn total(line: &str) -> Option<usize> {
     let (_, rest) = split_status(line).filter(|(label, _)| *label == "Summary")?;
     let counts = regex!(r"\([^)]*\)").replace_all(rest.split_once(" run: ")?.1, "");

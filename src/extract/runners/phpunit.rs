@@ -1,4 +1,5 @@
-//! PHPUnit 4 to 12, and ParaTest. Errors and failures are read from the numbered lists, or from TestDox if there are none.
+//! PHPUnit 4 to 12, and ParaTest. Errors and failures are read from the numbered lists, or from
+//! TestDox if there are none.
 
 use std::ops::Range;
 

@@ -89,7 +89,8 @@ pub(super) fn frame(line: &str) -> Option<Frame> {
     })
 }
 
-/// Sorts the lines of one traceback into frames and message, and drops the source code that it quotes.
+/// Sorts the lines of one traceback into frames and message, and drops the source code that it
+/// quotes.
 pub(in crate::extract) fn exception<'a>(lines: &[&'a str]) -> Exception<'a> {
     let is_group = lines
         .iter()

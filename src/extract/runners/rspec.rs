@@ -1,4 +1,5 @@
-//! RSpec 2 and 3. A numbered entry gives a failure's error, and the list under the totals gives its file.
+//! RSpec 2 and 3. A numbered entry gives a failure's error, and the list under the totals gives its
+//! file.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -176,7 +177,8 @@ impl<'a> Reader<'a> {
     fn finish(mut self, processes: usize) -> RunnerOutput {
         self.current.unfinished |= !self.current.failed.is_empty() || self.runs.len() < processes;
         let mut output = sum_of_runs(self.runs.into_iter().chain([self.current]));
-        // An example that is listed by its id, or not at all, could be any of those that were tried again.
+        // An example that is listed by its id, or not at all, could be any of those that were tried
+        // again.
         let all_are_located = output.ran.is_some()
             && !output.unfinished
             && self.failed_locations.len() >= output.counted
@@ -265,7 +267,8 @@ fn load_error(lines: &[&str], at: usize) -> Option<RawFailure> {
     })
 }
 
-/// The message and frames, without the source code that RSpec quotes. Aggregated failures follow one another.
+/// The message and frames, without the source code that RSpec quotes. Aggregated failures follow
+/// one another.
 pub(in crate::extract) fn error_in(body: &[&str]) -> RawFailure {
     let mut message = Message::default();
     let mut frames = Vec::new();
@@ -286,7 +289,8 @@ pub(in crate::extract) fn error_in(body: &[&str]) -> RawFailure {
             message.push(text);
         }
     }
-    // An exception's class stands on a line of its own, where Ruby and the patterns have it before the message.
+    // An exception's class stands on a line of its own, where Ruby and the patterns have it before
+    // the message.
     let message = regex!(r"(?m)^([A-Z]\w*(?:::\w+)*:)\n")
         .replace_all(&message.text(), "$1 ")
         .into_owned();

@@ -35,7 +35,8 @@ pub(super) fn parallel_processes(lines: &[&str]) -> usize {
         .fold(0, usize::saturating_add)
 }
 
-/// Tells a run's own totals from the sum that parallel_tests prints last, which no "Finished in" announces.
+/// Tells a run's own totals from the sum that parallel_tests prints last, which no "Finished in"
+/// announces.
 #[derive(Default)]
 pub(super) struct Summaries {
     announced: usize,

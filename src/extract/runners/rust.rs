@@ -1,4 +1,5 @@
-//! What a failing Rust test prints, whichever runner ran it: panics, returned errors and backtraces.
+//! What a failing Rust test prints, whichever runner ran it: panics, returned errors and
+//! backtraces.
 
 use std::ops::Range;
 
@@ -24,7 +25,8 @@ const AFTER_A_MESSAGE: &[&str] = &[
     "──── STDERR:",
 ];
 
-/// The last line of a crashed test's message, from `SEGV`, `SIGSEGV` or `signal: 11, SIGSEGV: invalid memory reference`.
+/// The last line of a crashed test's message, from `SEGV`, `SIGSEGV` or
+/// `signal: 11, SIGSEGV: invalid memory reference`.
 pub(super) fn crash_message(ending: &str) -> String {
     let signal = regex!(r"(?:^(?:SIG)?|, SIG)([A-Z]+)(?::|$)")
         .captures(ending)
@@ -56,7 +58,8 @@ struct Error<'a> {
     span: Range<usize>,
 }
 
-/// Describes the failure of test `name` from its output. `span` is used if that output holds no error.
+/// Describes the failure of test `name` from its output. `span` is used if that output holds no
+/// error.
 pub(in crate::extract) fn failure(
     name: &str,
     binary: &Binary,
@@ -157,12 +160,14 @@ fn errors<'a>(output: &[Line<'a>]) -> Vec<Error<'a>> {
         .collect()
 }
 
-/// The error that failed the test, and its cause if it only relays one. Others were caught, or are another thread's.
+/// The error that failed the test, and its cause if it only relays one. Others were caught, or are
+/// another thread's.
 fn decisive<'e, 'a>(
     name: &str,
     errors: &'e [Error<'a>],
 ) -> Option<(&'e Error<'a>, Option<&'e Error<'a>>)> {
-    // An older harness answers a returned error with a panic of its own, and so does the runtime before it aborts.
+    // An older harness answers a returned error with a panic of its own, and so does the runtime
+    // before it aborts.
     let is_echo = |error: &Error| {
         let echoes = [
             "the test returned a termination value",
@@ -258,7 +263,8 @@ impl<'a> Error<'a> {
     }
 
     fn frames(&self) -> Vec<Frame> {
-        // Its file stands for the unknown function, so that `unwrap`s in different files are different failures.
+        // Its file stands for the unknown function, so that `unwrap`s in different files are
+        // different failures.
         let place = self.place.iter().map(|it| Frame {
             function: Some(repository_path(&it.file)),
             ..it.clone()
@@ -287,7 +293,8 @@ impl<'a> Error<'a> {
         )
     }
 
-    /// The test's own frame. Without a backtrace, the panic's place, unless that is plainly in other code.
+    /// The test's own frame. Without a backtrace, the panic's place, unless that is plainly in
+    /// other code.
     fn place_in_test(&self, name: &str, binary: &Binary) -> Option<Frame> {
         let suffix = format!("::{name}");
         let is_the_test = |function: &str| {

@@ -1,6 +1,8 @@
-//! What CTest and Bazel share: each of their targets is a program, which may be a test runner itself.
+//! What CTest and Bazel share: each of their targets is a program, which may be a test runner
+//! itself.
 //!
-//! A failed target is reported as the tests that its output names, and under its own name where that names none.
+//! A failed target is reported as the tests that its output names, and under its own name where
+//! that names none.
 
 use std::ops::Range;
 
@@ -34,7 +36,8 @@ impl Ending {
         Self::Abnormal(format!("Test timed out after {seconds}s"))
     }
 
-    /// That a target failed tells no two failures apart, so it is no message and makes no fingerprint.
+    /// That a target failed tells no two failures apart, so it is no message and makes no
+    /// fingerprint.
     fn message(&self) -> &str {
         match self {
             Self::Failed => "",
@@ -121,8 +124,8 @@ pub(super) fn as_retried(output: RunnerOutput) -> RunnerOutput {
     }
 }
 
-/// A parent's `runs`, and the failures of inner runners that the step ran by themselves, which `wraps` would hide.
-/// `outside` is the step with the targets' output blanked.
+/// A parent's `runs`, and the failures of inner runners that the step ran by themselves, which
+/// `wraps` would hide. `outside` is the step with the targets' output blanked.
 pub(super) fn with_the_rest_of_the_step(runs: Vec<RunnerOutput>, outside: &[&str]) -> RunnerOutput {
     let ran = runs
         .iter()
@@ -158,8 +161,8 @@ fn inner_tests(lines: &[&str]) -> RunnerOutput {
     )
 }
 
-/// The errors that name a place in the source, as Catch2's, doctest's and Boost's do, else the program's last words.
-/// Anything else may be logging.
+/// The errors that name a place in the source, as Catch2's, doctest's and Boost's do, else the
+/// program's last words. Anything else may be logging.
 fn message(ending: &Ending, printed: &Printed) -> String {
     let placed = regex!(r"^\S+\.\w+[:(]\d+[:)].*(?i:\bfail|\berror\b)");
     let mut message = Message::default();

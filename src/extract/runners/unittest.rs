@@ -265,7 +265,8 @@ fn unloaded_module(title: &str) -> Option<&str> {
         .or(title.starts_with("Failure: ").then_some(""))
 }
 
-/// `module.Class.method`, with any subtest's parameters, and the dotted path of what holds the test.
+/// `module.Class.method`, with any subtest's parameters, and the dotted path of what holds the
+/// test.
 fn test_name(title: &str) -> Option<(String, &str)> {
     if let Some(suite) = regex!(r"^test suite for <(?:class|module) '([^']+)'").captures(title) {
         return Some((suite[1].to_owned(), suite.get(1)?.as_str()));
@@ -294,7 +295,8 @@ fn test_name(title: &str) -> Option<(String, &str)> {
     })
 }
 
-/// The innermost frame in the test's module. An inherited test has none, and takes the file in which it starts.
+/// The innermost frame in the test's module. An inherited test has none, and takes the file in
+/// which it starts.
 fn own_frame<'a>(frames: &'a [Frame], owner: &str) -> Option<&'a Frame> {
     let module = owner
         .rsplit_once('.')

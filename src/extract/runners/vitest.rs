@@ -1,6 +1,8 @@
-//! Vitest: a `Failed Suites` and a `Failed Tests` section, where one or more `FAIL` lines share the error below them.
+//! Vitest: a `Failed Suites` and a `Failed Tests` section, where one or more `FAIL` lines share the
+//! error below them.
 //!
-//! The sections go to stderr and the totals to stdout, so in a CI log the totals can land anywhere among them.
+//! The sections go to stderr and the totals to stdout, so in a CI log the totals can land anywhere
+//! among them.
 
 use std::rc::Rc;
 

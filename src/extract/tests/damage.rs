@@ -204,7 +204,8 @@ fn the_findings_do_not_depend_on_how_the_bytes_arrive() {
     );
 }
 
-/// Whether the log could be that of a run which ended here: it has printed totals, or its runner prints none.
+/// Whether the log could be that of a run which ended here: it has printed totals, or its runner
+/// prints none.
 fn could_have_ended(log: &str) -> bool {
     regex!(r"(?m)^Tests: |test result: |Total tests: |^FAIL! |^ℹ duration_ms |^FAIL$|FAIL\\[nt]|^FAIL\t").is_match(log)
 }
@@ -222,7 +223,11 @@ fn a_log_that_was_cut_short_never_reads_as_complete_with_fewer_failures() {
                 && (1..failures).contains(&findings.tests.len())
                 && !could_have_ended(&String::from_utf8_lossy(&cut))
         };
-        let misread = (0..lines.len()).filter(|_| failures > 1).find(is_misread);
+        let misread = if failures > 1 {
+            (0..lines.len()).find(is_misread)
+        } else {
+            None
+        };
         wrong.extend(misread.map(|length| format!("{} after line {length}", path.display())));
     }
     assert!(

@@ -1,6 +1,7 @@
 //! Every log in `fixtures/logs/` is read, and compared with the `.expected` file beside it.
 //!
-//! `UPDATE_EXPECTED=1 cargo test fixture` writes those files anew. Read the diff: a refresh approves whatever it finds.
+//! `UPDATE_EXPECTED=1 cargo test fixture` writes those files anew. Read the diff: a refresh
+//! approves whatever it finds.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,5 @@
-//! A long log says what its short form says, although the sieve drops most of it and the rest is read in stretches.
+//! A long log says what its short form says, although the sieve drops most of it and the rest is
+//! read in stretches.
 
 use super::fixtures::fixture_logs;
 use super::scan;
@@ -29,7 +30,8 @@ fn without_excerpt(findings: Findings) -> Findings {
     }
 }
 
-/// Whether a server could well have written between these two lines: while tests run, or before a report or a summary.
+/// Whether a server could well have written between these two lines: while tests run, or before a
+/// report or a summary.
 fn is_between_sections(before: &str, after: &str) -> bool {
     let progress = regex!(
         r"✓|✔|\bPASS|\.\.\. ok|^ok |RUN |(?i:running)[ :]|Starting \d|collected \d|%\]| OK \]| Passed "

@@ -1,4 +1,5 @@
-//! `Findings::tests_run`. Two equal totals clear a failure, so a total must never count a test that did not run.
+//! `Findings::tests_run`. Two equal totals clear a failure, so a total must never count a test that
+//! did not run.
 
 use super::{scan, step};
 

@@ -1,4 +1,5 @@
-//! go-junit-report and gotestsum, which write a suite for each package and a case for each test and subtest.
+//! go-junit-report and gotestsum, which write a suite for each package and a case for each test and
+//! subtest.
 
 use super::{Dialect, Repeats};
 use crate::extract::junit::case::Placed;

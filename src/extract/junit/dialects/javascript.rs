@@ -1,5 +1,5 @@
-//! The JavaScript runners. Some of their reporters join suites with a space, so that only the boundaries which the
-//! report names elsewhere can be given back their " > ".
+//! The JavaScript runners. Some of their reporters join suites with a space, so that only the
+//! boundaries which the report names elsewhere can be given back their " > ".
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -98,7 +98,8 @@ fn whole_file(path: &str) -> RawFailure {
     }
 }
 
-/// By default jest-junit writes the whole name twice, and names the suite after the first `describe`.
+/// By default jest-junit writes the whole name twice, and names the suite after the first
+/// `describe`.
 fn jest_name(placed: Placed) -> RawFailure {
     let (class, name, suite) = (placed.class(), placed.name(), placed.suite_name());
 
@@ -237,7 +238,8 @@ fn playwright_error(placed: Placed, test: RawFailure, faults: &[Vec<&str>]) -> R
     };
     let has_symptom = |message: &str| Patterns::default().symptom_in(message).is_some();
     let failure = label.failure(playwright::error::of_block(&lines, has_symptom), 0..0);
-    // The report's paths start at the folder of tests, and the log's at the configuration's, usually the repository's.
+    // The report's paths start at the folder of tests, and the log's at the configuration's,
+    // usually the repository's.
     let project = Some(placed.suite.get("hostname")).filter(|project| !project.is_empty());
     let scope = project
         .zip(failure.file.as_ref())
@@ -249,7 +251,8 @@ fn playwright_error(placed: Placed, test: RawFailure, faults: &[Vec<&str>]) -> R
     }
 }
 
-/// mocha-junit-reporter writes the whole name and the title, in either order. Mocha's `xunit` writes suites and title.
+/// mocha-junit-reporter writes the whole name and the title, in either order. Mocha's `xunit`
+/// writes suites and title.
 fn mocha_name(placed: Placed) -> RawFailure {
     let (class, name, suite) = (placed.class(), placed.name(), placed.suite_name());
     let split = |whole: &str, title: &str| {

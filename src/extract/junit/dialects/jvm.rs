@@ -34,7 +34,8 @@ pub(super) const GRADLE: Dialect = Dialect {
     ..SUREFIRE
 };
 
-/// Gradle calls the first case of each parameterised method `[1] …`, so that different tests share a name.
+/// Gradle calls the first case of each parameterised method `[1] …`, so that different tests share
+/// a name.
 pub(super) const GRADLE_DISPLAY_NAME: Dialect = Dialect {
     repeats: Repeats::OtherTests,
     recognises: is_gradle,

@@ -1,4 +1,9 @@
-//! Each runner fills a report in its own way. A dialect gives a test the name and the error that its log would.
+//! Each runner fills a report in its own way. A dialect gives a test the name and the error that
+//! its log would.
+//!
+//! A [`Dialect`] recognises a writer by its attributes, and reads the error with the code that
+//! reads that runner's logs. They are grouped by language, and `other` has the rest and the
+//! fallback.
 
 mod go;
 mod javascript;
@@ -37,11 +42,13 @@ pub(super) struct Dialect {
     /// The name of the parser that reads this runner's logs.
     pub runner: &'static str,
     pub repeats: Repeats,
-    /// It must not depend on the outcome, or a test's passes and failures would get different names.
+    /// It must not depend on the outcome, or a test's passes and failures would get different
+    /// names.
     recognises: fn(Placed) -> bool,
     /// The test's name, file and scope.
     name: fn(Placed) -> RawFailure,
-    /// Adds the error, from the clean lines of each fault of one try. `span` starts where the excerpt should.
+    /// Adds the error, from the clean lines of each fault of one try. `span` starts where the
+    /// excerpt should.
     error: fn(Placed, RawFailure, &[Vec<&str>]) -> RawFailure,
 }
 

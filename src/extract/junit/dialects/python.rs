@@ -1,4 +1,5 @@
-//! pytest, which writes `tests/test_cart.py::TestCart::test_total` as the class `tests.test_cart.TestCart`.
+//! pytest, which writes `tests/test_cart.py::TestCart::test_total` as the class
+//! `tests.test_cart.TestCart`.
 
 use super::{Dialect, Repeats};
 use crate::extract::junit::case::Placed;

@@ -1,4 +1,6 @@
 //! Ginkgo 1 and 2. A suite runs inside one Go test, whose failure only repeats those of its specs.
+//!
+//! This file cuts the output into suites and blocks and adds them up, and `report` reads one block.
 
 mod report;
 
@@ -122,7 +124,8 @@ struct Totals {
 }
 
 impl Totals {
-    /// `FAIL! -- 2 Passed | 4 Failed | 0 Pending | 0 Skipped`, or the ` SUCCESS! 1.2ms` of succinct output.
+    /// `FAIL! -- 2 Passed | 4 Failed | 0 Pending | 0 Skipped`, or the ` SUCCESS! 1.2ms` of succinct
+    /// output.
     fn on(line: &str) -> Option<Self> {
         let has_passed =
             line.contains("SUCCESS! ") && regex!(r"(?:^SUCCESS! --| SUCCESS! \d)").is_match(line);
@@ -196,7 +199,8 @@ impl Suite {
             };
         };
         let is_node = |failure: &RawFailure| report::is_suite_node(&failure.name);
-        // A spec that failed in the end used every attempt. Others are believed to have passed only if the totals agree.
+        // A spec that failed in the end used every attempt. Others are believed to have passed only
+        // if the totals agree.
         let most = self
             .failed
             .iter()

@@ -95,7 +95,8 @@ struct Heading {
 }
 
 impl Heading {
-    /// Reads names and their places, on one line or one for each container, and returns the lines after them.
+    /// Reads names and their places, on one line or one for each container, and returns the lines
+    /// after them.
     fn read<'a, 'b>(lines: &'b [&'a str]) -> Option<(Self, &'b [&'a str])> {
         let (mut names, mut declared, mut rest) = (Vec::new(), None, lines);
         while let [name, next, later @ ..] = rest

@@ -1,7 +1,8 @@
 //! `go test`, plain, with `-v` and with `-json`.
 //!
-//! `package` works out which test printed each line and how the test binary ended, `output` finds the error in one
-//! test's lines, and `trace` reads goroutine dumps. `json` turns events back into each package's text.
+//! `package` works out which test printed each line and how the test binary ended, `output` finds
+//! the error in one test's lines, and `trace` reads goroutine dumps. `json` turns events back into
+//! each package's text.
 
 mod json;
 pub(in crate::extract) mod output;
@@ -145,7 +146,8 @@ impl Totals {
                 .entry((failure.scope.clone(), failure.name.clone()))
             {
                 Entry::Occupied(position) => {
-                    // With `-count`, a test can fail in two ways, and the first must not stand for the second.
+                    // With `-count`, a test can fail in two ways, and the first must not stand for
+                    // the second.
                     let first = &mut self.failed[*position.get()];
                     append_new_error(&mut first.message, &failure.message);
                 }

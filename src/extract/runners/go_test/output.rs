@@ -1,8 +1,8 @@
 //! Finds the error in what one test printed.
 //!
-//! `t.Log` and `t.Error` print alike, so wording and order have to tell them apart. In doubt, a line about a network or
-//! a timeout is left out, since it could clear a real failure, and any other complaint is kept, since it can only make
-//! the fingerprint more particular.
+//! `t.Log` and `t.Error` print alike, so wording and order have to tell them apart. In doubt, a
+//! line about a network or a timeout is left out, since it could clear a real failure, and any
+//! other complaint is kept, since it can only make the fingerprint more particular.
 
 use std::ops::Range;
 
@@ -134,7 +134,8 @@ fn span_of(lines: &[Line]) -> Option<Range<usize>> {
     Some(lines.first()?.index..lines.last()?.index + 1)
 }
 
-/// The repository's path for `file`, which may be a bare name, or start with its module's path under `-trimpath`.
+/// The repository's path for `file`, which may be a bare name, or start with its module's path
+/// under `-trimpath`.
 fn locate(file: &str, package: Option<&str>) -> String {
     let Some(package) = package.filter(|package| *package != "command-line-arguments") else {
         return file.to_owned();
@@ -327,7 +328,8 @@ impl Entry<'_, '_> {
                 .map(trace::frames)
                 .unwrap_or_default()
         };
-        // Only a test file is sure to be in the package's folder: a bare `logger.go` may be a dependency's.
+        // Only a test file is sure to be in the package's folder: a bare `logger.go` may be a
+        // dependency's.
         if traced.is_empty() && (self.file.ends_with("_test.go") || self.file.contains('/')) {
             return vec![Frame {
                 function: None,

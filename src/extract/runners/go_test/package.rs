@@ -1,4 +1,5 @@
-//! The output of one test binary: which test printed each line, which tests failed, and how the binary ended.
+//! The output of one test binary: which test printed each line, which tests failed, and how the
+//! binary ended.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
@@ -176,7 +177,8 @@ impl<'a> Package<'a> {
 
     pub fn finish(mut self, ending: Ending, path: Option<&str>) -> PackageResult {
         if ending == Ending::Passed {
-            // A package that passed only printed those results, unless they are from another binary that ran before it.
+            // A package that passed only printed those results, unless they are from another binary
+            // that ran before it.
             self.failed.truncate(self.confirmed);
             self.crash.clear();
         }
@@ -209,7 +211,8 @@ impl<'a> Package<'a> {
         }
     }
 
-    /// The errors of the failed tests that have no failed subtest, and whether any other has an error of its own.
+    /// The errors of the failed tests that have no failed subtest, and whether any other has an
+    /// error of its own.
     fn leaf_errors(&self) -> (Vec<NamedError>, bool) {
         let depths: BTreeMap<&str, usize> = self
             .failed
@@ -240,7 +243,8 @@ impl<'a> Package<'a> {
         )
     }
 
-    /// A test that panics gets its result first. A panic in another goroutine leaves only its trace to go by.
+    /// A test that panics gets its result first. A panic in another goroutine leaves only its trace
+    /// to go by.
     fn blame_crash(&self, errors: &mut Vec<NamedError>) {
         let Some(first) = self.crash.first() else {
             return;
@@ -339,7 +343,8 @@ impl FailedTest<'_> {
     }
 }
 
-/// A subtest's own name can hold a slash, so `a/b` is beside `a`, not under it, if it is indented alike.
+/// A subtest's own name can hold a slash, so `a/b` is beside `a`, not under it, if it is indented
+/// alike.
 fn is_parent(name: &str, depths: &BTreeMap<&str, usize>) -> bool {
     let prefix = format!("{name}/");
     let next = depths
@@ -356,7 +361,8 @@ fn announced_test(text: &str) -> Option<&str> {
     matches!(word, "RUN" | "CONT" | "NAME" | "PAUSE").then(|| name.trim_start())
 }
 
-/// A test's name, and whether it failed. Output without a final newline can come before it on the line.
+/// A test's name, and whether it failed. Output without a final newline can come before it on the
+/// line.
 fn result_line(text: &str) -> Option<(&str, bool)> {
     let (before, result) = text.rsplit_once("--- ")?;
     if !before.trim_start().is_empty()

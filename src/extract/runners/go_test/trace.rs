@@ -1,4 +1,5 @@
-//! Goroutine dumps and race reports, which give each frame as a function's line and then its file's.
+//! Goroutine dumps and race reports, which give each frame as a function's line and then its
+//! file's.
 
 use super::Line;
 use crate::extract::frames::Frame;
@@ -41,7 +42,8 @@ fn frame(call: &str, place: &str) -> Option<Frame> {
     })
 }
 
-/// Go can be installed anywhere, but its own packages have no host in their path and lie under `src/`.
+/// Go can be installed anywhere, but its own packages have no host in their path and lie under
+/// `src/`.
 fn is_toolchain(function: &str, file: &str) -> bool {
     let package = function.split('.').next().unwrap_or_default();
     let folder = file.rsplit_once('/').map_or("", |(folder, _)| folder);

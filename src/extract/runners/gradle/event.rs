@@ -4,7 +4,8 @@ use crate::extract::frames::Frame;
 use crate::extract::runners::{RawFailure, java};
 use crate::text::regex;
 
-/// A test's class, any nested classes or parameterised method, and its own name. Each may be a display name.
+/// A test's class, any nested classes or parameterised method, and its own name. Each may be a
+/// display name.
 pub(super) struct Title<'a> {
     class: &'a str,
     parts: Vec<&'a str>,
@@ -76,7 +77,8 @@ impl<'a> Title<'a> {
         Some(Self { class, parts })
     }
 
-    /// The package is there only where Gradle prints it. Taking it from a trace would let the error change the name.
+    /// The package is there only where Gradle prints it. Taking it from a trace would let the error
+    /// change the name.
     pub fn name(&self) -> String {
         let mut name = self.class.to_owned();
         let mut is_in_class = is_identifier(self.class);
@@ -113,7 +115,8 @@ impl<'a> Title<'a> {
                 .any(|name| name == self.class)
     }
 
-    /// Whether the title is a class and a method, which no other test of the task is likely to share.
+    /// Whether the title is a class and a method, which no other test of the task is likely to
+    /// share.
     pub fn is_unique(&self) -> bool {
         matches!(self.parts[..], [method] if is_identifier(self.class) && is_identifier(method.trim_end_matches("()")))
             && !self.is_a_class_failure()

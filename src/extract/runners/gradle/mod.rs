@@ -1,4 +1,7 @@
 //! Gradle's test tasks, in the short and the full exception format.
+//!
+//! This file follows a build's tasks and totals. `event` reads one test's result and exception, and
+//! `task` decides which of a task's failures were final.
 
 mod event;
 mod task;
@@ -44,7 +47,8 @@ fn parse(lines: &[&str]) -> RunnerOutput {
     let mut outputs = Vec::new();
     let mut build = Build::default();
     for at in 0..lines.len() {
-        // Parts of a failed build's report can follow its last line, so only the next build's first task ends it.
+        // Parts of a failed build's report can follow its last line, so only the next build's first
+        // task ends it.
         if build.has_ended && task_heading(lines[at]).is_some() {
             outputs.extend(std::mem::take(&mut build).finish());
         }

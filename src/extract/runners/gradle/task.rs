@@ -1,4 +1,5 @@
-//! Which of a task's failures were final. The retry plugin prints each failed try, and by default no pass.
+//! Which of a task's failures were final. The retry plugin prints each failed try, and by default
+//! no pass.
 
 use std::collections::HashMap;
 

@@ -1,10 +1,12 @@
-//! The tree that the spec reporter prints while tests run. Only indentation says which suite a test is in.
+//! The tree that the spec reporter prints while tests run. Only indentation says which suite a test
+//! is in.
 
 use super::numbered;
 use crate::extract::runners::RawFailure;
 use crate::text::indentation;
 
-/// How far from a failure to look for a passing test, which shows that the numbered line is Mocha's.
+/// How far from a failure to look for a passing test, which shows that the numbered line is
+/// Mocha's.
 const NEARBY_LINES: usize = 10;
 const MAX_DEPTH: usize = 20;
 
@@ -25,7 +27,8 @@ impl<'a> Suites<'a> {
             || numbered(line).is_some()
             || title.starts_with("- ")
             || title.contains("(Attempt ");
-        // An outermost suite comes after a blank line, which tells it from most of what tests print.
+        // An outermost suite comes after a blank line, which tells it from most of what tests
+        // print.
         if !is_test && depth <= self.titles.len().min(MAX_DEPTH) && (depth > 0 || !follows_text) {
             self.titles.truncate(depth);
             self.titles.push(title);

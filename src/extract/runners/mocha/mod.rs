@@ -1,7 +1,10 @@
 //! Mocha, and the runners that borrow its reporters.
 //!
-//! A failure is printed twice under one number: in the [`listing`] as it happens, and with its error after the totals.
-//! The second is read, and the first only where the run died before its totals.
+//! A failure is printed twice under one number: in the [`listing`] as it happens, and with its
+//! error after the totals. The second is read, and the first only where the run died before its
+//! totals.
+//!
+//! This file finds each run's totals, and `report` reads the errors under them.
 
 pub(super) mod listing;
 mod report;

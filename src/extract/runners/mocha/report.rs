@@ -51,7 +51,8 @@ pub(super) fn failures(lines: &[&str], total: usize, counted: usize) -> Vec<RawF
     failures.collect()
 }
 
-/// The test file that threw while it was loaded, if line `at` says so. A syntax error has no frame in one.
+/// The test file that threw while it was loaded, if line `at` says so. A syntax error has no frame
+/// in one.
 pub(super) fn load_failure(lines: &[&str], at: usize) -> Option<RawFailure> {
     let first = lines[at].trim_start().strip_prefix(LOAD_ERROR)?;
     let rest = lines[at + 1..]
@@ -77,7 +78,8 @@ pub(super) fn load_failure(lines: &[&str], at: usize) -> Option<RawFailure> {
     })
 }
 
-/// A heading's suites and test, one for each line. Before Mocha 4 they share a line, and cannot be told apart.
+/// A heading's suites and test, one for each line. Before Mocha 4 they share a line, and cannot be
+/// told apart.
 fn titles<'a>(first: &'a str, rest: &[&'a str], margin: usize) -> Option<Vec<&'a str>> {
     let mut titles = Vec::new();
     let mut title = first;
@@ -183,7 +185,8 @@ impl<'a> Error<'a> {
     }
 }
 
-/// A message runs to its stack. Without one it ends at a double blank line, after which another tool may be speaking.
+/// A message runs to its stack. Without one it ends at a double blank line, after which another
+/// tool may be speaking.
 fn message_length(lines: &[&str], margin: usize) -> usize {
     let gap = |size| {
         lines

@@ -201,7 +201,8 @@ fn is_file(name: &str) -> bool {
     javascript::is_script(name) && (!name.contains(' ') || name.contains(['/', '\\']))
 }
 
-/// An error as `util.inspect` prints it, less what TAP leaves out: its code and its other properties.
+/// An error as `util.inspect` prints it, less what TAP leaves out: its code and its other
+/// properties.
 pub(super) fn inspected_error(lines: &[&str]) -> PrintedError {
     let mut in_properties = false;
     let kept = lines.iter().map(|line| line.trim()).filter(|line| {
@@ -217,7 +218,8 @@ pub(super) fn inspected_error(lines: &[&str]) -> PrintedError {
     error
 }
 
-/// The error that ended the process of the file `name`, and where it starts, among the `printed` lines before its result.
+/// The error that ended the process of the file `name`, and where it starts, among the `printed`
+/// lines before its result.
 pub(super) fn crash(
     name: &str,
     lines: &[&str],

@@ -1,4 +1,5 @@
-//! The spec reporter. Its tree gives each test's suites, and its closing list says which tests failed, and why.
+//! The spec reporter. Its tree gives each test's suites, and its closing list says which tests
+//! failed, and why.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -78,7 +79,8 @@ impl<'a> Tree<'a> {
     fn read_result(&mut self, title: &Title<'a>, lines: &[&str], index: usize) -> usize {
         let depth = indentation(lines[index]);
         let ends_suite = self.run.has_results_below(depth);
-        // Only a cancelled test has no duration. Anything else opens a suite, or is a test's own output.
+        // Only a cancelled test has no duration. Anything else opens a suite, or is a test's own
+        // output.
         if title.duration.is_none() && (depth == 0 || !(ends_suite || title.has_failed())) {
             return index + 1;
         }
@@ -148,7 +150,8 @@ impl<'a> Tree<'a> {
             }
             index += 1;
         }
-        // A failure that the list leaves out was some test's own output. If not, the totals still count it.
+        // A failure that the list leaves out was some test's own output. If not, the totals still
+        // count it.
         let unlisted = self
             .run
             .results

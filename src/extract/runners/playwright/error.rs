@@ -1,4 +1,5 @@
-//! A failing test's errors, without the source code, attachments and progress that Playwright prints among them.
+//! A failing test's errors, without the source code, attachments and progress that Playwright
+//! prints among them.
 
 use crate::extract::frames::{Frame, repository_path};
 use crate::extract::runners::toolkit::{MAX_FRAMES, Message};
@@ -14,8 +15,8 @@ pub(in crate::extract) struct Error {
     pub frames: Vec<Frame>,
 }
 
-/// The error of the first attempt that shows no symptom, else of the first: a timeout on one attempt must not excuse a
-/// wrong result on another.
+/// The error of the first attempt that shows no symptom, else of the first: a timeout on one
+/// attempt must not excuse a wrong result on another.
 pub(in crate::extract) fn of_block(block: &[&str], has_symptom: impl Fn(&str) -> bool) -> Error {
     let Some((heading, body)) = block.split_first() else {
         return Error::default();
@@ -68,7 +69,8 @@ fn of_attempt(lines: &[&str], margin: usize) -> Error {
     }
 }
 
-/// The entry of a call log that says what was waited for. The others depend on how often Playwright tried.
+/// The entry of a call log that says what was waited for. The others depend on how often Playwright
+/// tried.
 fn awaited<'a>(log: &[&'a str]) -> Option<&'a str> {
     let mut entries = log.iter().map(|entry| entry.trim_start_matches([' ', '-']));
     entries
@@ -87,7 +89,8 @@ fn is_browser_output(line: &str) -> bool {
         .any(|start| line.starts_with(start))
 }
 
-/// The test file that threw while it was loaded, if line `at` is the "at FILE:LINE" between its error and its source.
+/// The test file that threw while it was loaded, if line `at` is the "at FILE:LINE" between its
+/// error and its source.
 pub(super) fn load_failure(lines: &[&str], at: usize) -> Option<RawFailure> {
     let place = lines[at].strip_prefix("   at ")?;
     let (_, line) = place.rsplit_once(':')?;

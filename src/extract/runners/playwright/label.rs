@@ -58,20 +58,23 @@ impl Label {
         Some((has_passed, Self::parse(&found[1])?))
     }
 
-    /// Whether this is `test`, or a step of it: the heading of an error adds the steps that it happened in.
+    /// Whether this is `test`, or a step of it: the heading of an error adds the steps that it
+    /// happened in.
     pub fn is_within(&self, test: &Self) -> bool {
         (&self.project, &self.file, self.line) == (&test.project, &test.file, test.line)
             && self.titles.starts_with(&test.titles)
     }
 
-    /// Whether the test's file lies in Playwright's output folder, which is emptied before each run.
+    /// Whether the test's file lies in Playwright's output folder, which is emptied before each
+    /// run.
     pub fn is_generated(&self, frames: &[Frame]) -> bool {
         self.own_frame(frames).is_some_and(|(folder, _)| {
             folder.starts_with("test-results/") || folder.contains("/test-results/")
         })
     }
 
-    /// The innermost frame in the test's file, and the folders that its path has before the label's.
+    /// The innermost frame in the test's file, and the folders that its path has before the
+    /// label's.
     fn own_frame<'a>(&self, frames: &'a [Frame]) -> Option<(String, &'a Frame)> {
         frames.iter().find_map(|frame| {
             let path = repository_path(&frame.file);
@@ -87,7 +90,8 @@ impl Label {
             .own_frame(&error.frames)
             .map(|(folder, frame)| (folder, frame.line))
             .unwrap_or_default();
-        // The label's path starts at the configuration's folder, which need not be the repository's root.
+        // The label's path starts at the configuration's folder, which need not be the repository's
+        // root.
         let folder = if folder.starts_with('/') || folder.contains(':') {
             ""
         } else {

@@ -1,7 +1,9 @@
 //! Playwright Test, with its list, line, dot and github reporters.
 //!
-//! The summary says which tests failed and which were flaky. Their errors are in numbered blocks above it, which look
-//! the same for both, and which the github reporter prints once more.
+//! The summary says which tests failed and which were flaky. Their errors are in numbered blocks
+//! above it, which look the same for both, and which the github reporter prints once more.
+//!
+//! This file matches the summary with the blocks. `label` reads a test's name, and `error` a block.
 
 pub(in crate::extract) mod error;
 pub(in crate::extract) mod label;

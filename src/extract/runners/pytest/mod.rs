@@ -1,5 +1,8 @@
-//! pytest. Its short summary and `-v` lines name the failures, and the reports under `FAILURES` and `ERRORS` explain
-//! them. Flags can switch off any of the three, so each stands in for the others.
+//! pytest. Its short summary and `-v` lines name the failures, and the reports under `FAILURES` and
+//! `ERRORS` explain them. Flags can switch off any of the three, so each stands in for the others.
+//!
+//! `session` cuts the output into those parts, `outcome` reads a line that names a test, and
+//! `traceback` reads a report. This file pairs the outcomes with the reports.
 
 mod outcome;
 mod session;
@@ -120,7 +123,8 @@ fn with_status<'a>(outcomes: &[Outcome<'a>], status: Status) -> Vec<Outcome<'a>>
         .collect()
 }
 
-/// The reports that no outcome has claimed yet, by title. Equal titles are in the order of their outcomes.
+/// The reports that no outcome has claimed yet, by title. Equal titles are in the order of their
+/// outcomes.
 struct Reports<'a>(HashMap<String, VecDeque<&'a Report<'a>>>);
 
 impl<'a> Reports<'a> {
@@ -147,7 +151,8 @@ impl<'a> Reports<'a> {
             if !outcome.subtest.is_empty() {
                 failure.name = format!("{} {}", failure.name, outcome.subtest);
             }
-            // What is left of an error that was cut to fit the terminal may be common to different failures.
+            // What is left of an error that was cut to fit the terminal may be common to different
+            // failures.
             if !error.ends_with("...") {
                 failure.message = traceback::with_type(error.to_owned());
             }
@@ -285,8 +290,9 @@ fn explain_from_single_lines(failures: &mut [RawFailure], session: &Session, lin
     }
 }
 
-/// Each test once, without the parents of subtests. An error in the teardown of a test that has failed adds only its
-/// frames: it is usually a consequence, and a symptom in it must not excuse the failure.
+/// Each test once, without the parents of subtests. An error in the teardown of a test that has
+/// failed adds only its frames: it is usually a consequence, and a symptom in it must not excuse
+/// the failure.
 fn leaves(all: Vec<RawFailure>) -> Vec<RawFailure> {
     let has_subtests = all.iter().any(|failure| failure.name.contains(' '));
     let mut leaves: Vec<RawFailure> = Vec::new();

@@ -86,7 +86,8 @@ pub(super) fn in_summary(index: usize, line: &str) -> Option<Outcome<'_>> {
     is_id.then(|| outcome(index, word, text, ""))
 }
 
-/// `tests/test_cart.py::test_total FAILED [ 50%]`, or from xdist `[gw0] [ 50%] FAILED tests/test_cart.py::test_total`
+/// `tests/test_cart.py::test_total FAILED [ 50%]`, or from xdist
+/// `[gw0] [ 50%] FAILED tests/test_cart.py::test_total`
 pub(super) fn in_progress(index: usize, line: &str) -> Option<Outcome<'_>> {
     if !line.contains("::") {
         return None;

@@ -35,7 +35,8 @@ pub(super) struct Session<'a> {
 pub(super) struct Report<'a> {
     pub heading: &'a str,
     pub lines: Range<usize>,
-    /// False among the progress lines, where a heading may be pytest-instafail's or any test's own output.
+    /// False among the progress lines, where a heading may be pytest-instafail's or any test's own
+    /// output.
     pub is_certain: bool,
 }
 
@@ -75,8 +76,8 @@ impl Part {
     }
 }
 
-/// The first and last lines of sessions that are still to come. They tell a session that a test ran from one that
-/// follows a crash: only the first leaves a last line over for the session around it.
+/// The first and last lines of sessions that are still to come. They tell a session that a test ran
+/// from one that follows a crash: only the first leaves a last line over for the session around it.
 #[derive(Default)]
 struct Ahead {
     starts: usize,
@@ -155,7 +156,8 @@ impl<'a> Session<'a> {
         matches!(self.part, Part::Errors | Part::Failures)
     }
 
-    /// A session that a test ran with `-q` has no header, and shows itself by a part that this one has passed.
+    /// A session that a test ran with `-q` has no header, and shows itself by a part that this one
+    /// has passed.
     fn is_quiet_inner_report(&self, line: &str) -> bool {
         self.in_captured_output
             && match title(line, '=').and_then(Part::titled) {
@@ -246,8 +248,8 @@ fn is_interruption(line: &str) -> bool {
         || title(line, '=').is_some_and(|why| why.starts_with("xdist: "))
 }
 
-/// The tests that passed or failed, on a line of totals. An error in teardown is counted beside its test's outcome, so
-/// errors are left out.
+/// The tests that passed or failed, on a line of totals. An error in teardown is counted beside its
+/// test's outcome, so errors are left out.
 fn ran(totals: &str) -> Option<usize> {
     let counts = regex!(r"(\d+) (?:passed|failed|xpassed)\b").captures_iter(totals);
     counts

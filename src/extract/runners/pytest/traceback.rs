@@ -18,7 +18,8 @@ pub(in crate::extract) fn read<'a>(lines: &[&'a str]) -> Chain<'a> {
     })
 }
 
-/// pytest leaves out the type of an assertion's error, unless its text has a quote or the style is `native`.
+/// pytest leaves out the type of an assertion's error, unless its text has a quote or the style is
+/// `native`.
 pub(in crate::extract) fn with_type(message: String) -> String {
     if message.starts_with("assert ") {
         format!("AssertionError: {message}")
@@ -87,7 +88,8 @@ fn plain<'a>(lines: &[&'a str]) -> Exception<'a> {
     }
 }
 
-/// The short style names each function beside its place. The long one prints its source, and then the place.
+/// The short style names each function beside its place. The long one prints its source, and then
+/// the place.
 fn frames(lines: &[&str]) -> Vec<Frame> {
     let mut frames = Vec::new();
     let mut defined = None;
@@ -125,7 +127,8 @@ fn location(line: &str) -> Option<Frame> {
     })
 }
 
-/// The place and the error in `/shop/cart.py:5: ValueError: no price`, which is a whole failure under `--tb=line`.
+/// The place and the error in `/shop/cart.py:5: ValueError: no price`, which is a whole failure
+/// under `--tb=line`.
 pub(super) fn one_line(line: &str) -> Option<(Frame, &str)> {
     let found = regex!(r"^((?:[A-Za-z]:)?[^:\s]+\.py):(\d+): (.+)$").captures(line)?;
     Some((Frame::at(&found[1], &found[2]), found.get(3)?.as_str()))

@@ -1,6 +1,9 @@
 //! Maven's Surefire and Failsafe plugins.
 //!
 //! A build is read as a whole, since the modules of a parallel reactor print between each other.
+//!
+//! This file reads the traces as tests fail, `results` reads the lists and totals that end a run,
+//! and `name` reads a test's name in either.
 
 mod name;
 mod results;
@@ -126,7 +129,8 @@ impl<'a> Build<'a> {
         let (retried, mut failed): (Vec<_>, Vec<_>) = tries
             .into_iter()
             .partition(|test| all_passed_in_the_end || flakes.contains(&test.name));
-        // Otherwise equal names are different tests: the rows of a data provider, or classes of two modules.
+        // Otherwise equal names are different tests: the rows of a data provider, or classes of two
+        // modules.
         if self.results.lists_reruns || failed.len() > counted {
             failed = java::one_for_each_name(failed);
         }

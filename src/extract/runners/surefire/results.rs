@@ -74,7 +74,8 @@ impl<'a> Results<'a> {
             .map(|title| TestName::parse(title, "").to_string())
     }
 
-    /// The listed failures, for a build that sent their traces to files. The list abbreviates classes and errors.
+    /// The listed failures, for a build that sent their traces to files. The list abbreviates
+    /// classes and errors.
     pub fn failures(&self) -> Vec<RawFailure> {
         if self.counted == 0 {
             return Vec::new();

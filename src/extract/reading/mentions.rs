@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::TestFailure;
-use super::identity::mask;
-use super::reading::MAX_TESTS;
+use crate::extract::TestFailure;
+use crate::extract::failure::MAX_TESTS;
+use crate::extract::identity::mask;
 
 /// More tests of one name are not compared, and stay apart.
 const MAX_NAMESAKES: usize = 50;
@@ -15,10 +15,9 @@ pub(super) fn add_new_tests(tests: &mut Vec<TestFailure>, more: Vec<TestFailure>
         return;
     }
     let mut unmatched: HashMap<String, Vec<usize>> = HashMap::new();
-    tests
-        .iter()
-        .enumerate()
-        .for_each(|(at, test)| unmatched.entry(test.name.clone()).or_default().push(at));
+    for (at, test) in tests.iter().enumerate() {
+        unmatched.entry(test.name.clone()).or_default().push(at);
+    }
     for test in more {
         let earlier = unmatched.get_mut(&test.name).and_then(|places| {
             let position = places
@@ -37,27 +36,35 @@ pub(super) fn add_new_tests(tests: &mut Vec<TestFailure>, more: Vec<TestFailure>
 
 /// One part of a step may not know the test's file, or its package.
 fn is_one_test(first: &TestFailure, second: &TestFailure) -> bool {
-    let agree = |one: &Option<String>, other: &Option<String>| {
-        one.is_none() || other.is_none() || one == other
-    };
     first.runner == second.runner
         && agree(&first.scope, &second.scope)
         && agree(&first.file, &second.file)
 }
 
-/// A test that failed in two ways keeps only the excuses that both share, so that a flake cannot hide a real failure.
+fn agree(one: &Option<String>, other: &Option<String>) -> bool {
+    one.is_none() || other.is_none() || one == other
+}
+
+/// A test that failed in two ways loses its fingerprint, and keeps a symptom only if both have one,
+/// so that a flake cannot hide a real failure.
 fn merge(first: &mut TestFailure, mut later: TestFailure) {
-    if first.error.is_empty() && !later.error.is_empty() {
-        *first = later;
-    } else if !later.error.is_empty() && mask(&first.error) != mask(&later.error) {
-        if first.symptom.is_some() && later.symptom.is_none() {
-            std::mem::swap(first, &mut later);
-        }
-        first.fingerprint = None;
-        first.does_not_build |= later.does_not_build;
-        later
-            .trace_files
-            .retain(|file| !first.trace_files.contains(file));
-        first.trace_files.append(&mut later.trace_files);
+    if later.error.is_empty() {
+        return;
     }
+    if first.error.is_empty() {
+        *first = later;
+        return;
+    }
+    if mask(&first.error) == mask(&later.error) {
+        return;
+    }
+    if first.symptom.is_some() && later.symptom.is_none() {
+        std::mem::swap(first, &mut later);
+    }
+    first.fingerprint = None;
+    first.does_not_build |= later.does_not_build;
+    later
+        .trace_files
+        .retain(|file| !first.trace_files.contains(file));
+    first.trace_files.append(&mut later.trace_files);
 }

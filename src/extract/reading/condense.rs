@@ -1,7 +1,7 @@
 //! Shrinks the first megabytes of a step to the lines that a runner's parser may still need.
 //!
-//! So much text is mostly a few kinds of line over and over: a server's log, or passing tests. What a runner says of
-//! itself is rare, so it survives without anything here knowing the runners.
+//! So much text is mostly a few kinds of line over and over: a server's log, or passing tests. What
+//! a runner says of itself is rare, so it survives without anything here knowing the runners.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -12,11 +12,12 @@ const LINES_KEPT_OF_A_FAILURE: usize = 200;
 const WORDS_OF_A_KIND: usize = 2;
 const BYTES_OF_A_WORD: usize = 8;
 
-/// The positions of the lines in and around `spans`, and the last few of every kind. `None` if these take more than `room` bytes.
+/// The positions of the lines in and around `spans`, and the last few of every kind. `None` if
+/// these take more than `room` bytes.
 pub(super) fn condense<'s>(
     lines: &[&str],
     spans: impl Iterator<Item = &'s Range<usize>>,
-    room: usize,
+    mut room: usize,
 ) -> Option<Vec<usize>> {
     let mut is_near_a_failure = vec![false; lines.len()];
     for span in spans {
@@ -27,7 +28,7 @@ pub(super) fn condense<'s>(
             .unwrap_or_default()
             .fill(true);
     }
-    let (mut kept, mut room) = (Vec::new(), room);
+    let mut kept = Vec::new();
     let mut seen: HashMap<_, usize> = HashMap::new();
     for (at, line) in lines.iter().enumerate().rev() {
         let times = seen.entry(kind_of(line)).or_default();

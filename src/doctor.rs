@@ -1,67 +1,85 @@
 //! Checks all that the tool needs, and says how to mend what is missing.
 
 use futures::join;
-use serde::Serialize;
 
 use crate::github::actions::Budget;
 use crate::github::queries::{checks, pulls};
-use crate::github::{Batch, GitHub, GitHubError, Repo};
-use crate::repository::config::{self, Config};
+use crate::github::{Batch, Cache, GitHub, GitHubError, Host, HostError, Repo, Token};
+use crate::report::{Checkup, Diagnosis};
+use crate::repository::address::{self, RepoAddress};
+use crate::repository::config;
+use crate::repository::settings::{SettingsError, SettingsQuery};
 
 /// What the default mode spends on a red pull request, with room to spare.
 const REQUESTS_FOR_A_VERDICT: u64 = 40;
 
-#[derive(Debug, Serialize)]
-pub(crate) struct Diagnosis {
-    pub name: &'static str,
-    pub status: Health,
-    pub detail: String,
-    /// How to mend it.
-    pub fix: Option<String>,
+/// Why the checks that need GitHub could not be made. Each message says what to do.
+#[derive(Debug, thiserror::Error)]
+enum SetupError {
+    #[error(transparent)]
+    Host(HostError),
+    #[error(transparent)]
+    Token(HostError),
+    #[error("Could not read from GitHub: {}. {}", .0, .0.advice())]
+    Connection(GitHubError),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Health {
-    Ok,
-    /// Verdicts are given, with gaps.
-    Warning,
-    Failed,
+impl SetupError {
+    fn diagnosis(&self) -> Diagnosis {
+        let name = match self {
+            Self::Host(_) => "host",
+            Self::Token(_) => "token",
+            Self::Connection(_) => "connection",
+        };
+        of_message(name, &self.to_string())
+    }
 }
 
-impl Diagnosis {
-    pub fn ok(name: &'static str, detail: impl Into<String>) -> Self {
-        Self {
-            name,
-            status: Health::Ok,
-            detail: detail.into(),
-            fix: None,
-        }
-    }
+/// Examines the setup for the repository that is `named`, or else the one that we are in.
+pub(crate) async fn examine(named: Option<RepoAddress>) -> Checkup {
+    let diagnoses = diagnose(named).await;
+    Checkup::of(diagnoses.unwrap_or_else(|error| vec![error.diagnosis()]))
+}
 
-    pub fn failed(name: &'static str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self {
-            name,
-            status: Health::Failed,
-            detail: detail.into(),
-            fix: Some(fix.into()),
-        }
+async fn diagnose(named: Option<RepoAddress>) -> Result<Vec<Diagnosis>, SetupError> {
+    let host = Host::from_environment().map_err(SetupError::Host)?;
+    let token = Token::from_environment(&host).map_err(SetupError::Token)?;
+    let repo = address::find(named, &host);
+    let cache = examine_cache(&host);
+    // A cached answer would not show that the token may read it.
+    let github = GitHub::connect(host, &token, Cache::default()).map_err(SetupError::Connection)?;
+    let mut diagnoses = examine_token(&github, token.source).await;
+    match repo {
+        Err(error) => diagnoses.push(of_message("repository", &error.to_string())),
+        Ok(_) if diagnoses.iter().any(Diagnosis::has_failed) => {}
+        Ok(repo) => diagnoses.extend(examine_repository(&github, &repo).await),
     }
+    diagnoses.push(cache);
+    Ok(diagnoses)
+}
 
-    fn of_error(name: &'static str, error: &GitHubError) -> Self {
-        Self::failed(name, error.to_string(), error.advice())
-    }
+/// An error's first sentence says what happened, and the rest what to do.
+fn of_message(name: &'static str, message: &str) -> Diagnosis {
+    let (detail, fix) = message.split_once(". ").unwrap_or((message, ""));
+    Diagnosis::failed(name, detail, fix)
+}
 
-    pub fn into_warning(mut self) -> Self {
-        if self.status == Health::Failed {
-            self.status = Health::Warning;
+fn of_github_error(name: &'static str, error: &GitHubError) -> Diagnosis {
+    Diagnosis::failed(name, error.to_string(), error.advice())
+}
+
+fn examine_cache(host: &Host) -> Diagnosis {
+    match Cache::of_user(host).folder() {
+        Some(folder) => Diagnosis::ok("cache", folder.display().to_string()),
+        None => {
+            let fix = "Set XDG_CACHE_HOME to a folder of your own.";
+            Diagnosis::failed("cache", "its folder cannot be used", fix).into_warning()
         }
-        self
     }
 }
 
 /// Whether GitHub takes the token, and what is left of its budget. Asking is free.
-pub(crate) async fn examine_token(github: &GitHub, source: &str) -> Vec<Diagnosis> {
+async fn examine_token(github: &GitHub, source: &str) -> Vec<Diagnosis> {
     let token = Diagnosis::ok(
         "token",
         format!("from {source}, accepted by {}", github.host().name()),
@@ -77,7 +95,7 @@ pub(crate) async fn examine_token(github: &GitHub, source: &str) -> Vec<Diagnosi
             token,
             Diagnosis::ok("budget", "this server has no rate limit"),
         ],
-        Err(error) => vec![Diagnosis::of_error("token", &error)],
+        Err(error) => vec![of_github_error("token", &error)],
     }
 }
 
@@ -100,13 +118,14 @@ fn budget(name: &'static str, budget: &Budget) -> Diagnosis {
 }
 
 /// Tries each kind of read, since GitHub does not tell what a token may do.
-pub(crate) async fn examine_repository(github: &GitHub, repo: &Repo) -> Vec<Diagnosis> {
+async fn examine_repository(github: &GitHub, repo: &Repo) -> Vec<Diagnosis> {
     let mut batch = Batch::default();
     let repository = batch.add(pulls::repository(repo));
     let file = batch.add(pulls::file(repo, config::PATH));
     let pull_requests = batch.add(pulls::last_update(repo));
     let suites = batch.add(checks::suites_of_commit(repo, "HEAD", None));
     let statuses = batch.add(checks::statuses_of_default_branch(repo));
+    let settings = SettingsQuery::add_to(&mut batch, repo);
     let (mut replies, runs) = join!(github.send(batch), github.newest_run(repo));
     let found = match replies.take(repository) {
         Ok(found) => found,
@@ -156,21 +175,25 @@ pub(crate) async fn examine_repository(github: &GitHub, repo: &Repo) -> Vec<Diag
                 .into_warning(),
         );
     }
-    diagnoses.extend(file.ok().map(|file| {
-        match file
-            .as_ref()
-            .map(|file| Config::parse_file(file.text.as_deref()))
-        {
-            None => Diagnosis::ok("configuration", "there is none, and none is needed"),
-            Some(Ok(_)) => Diagnosis::ok("configuration", format!("{} is valid", config::PATH)),
-            Some(Err(error)) => Diagnosis::failed(
-                "configuration",
-                error.to_string(),
-                format!("Mend {} on the default branch.", config::PATH),
-            ),
-        }
-    }));
+    if let Ok(file) = file {
+        let loaded = settings.take(&mut replies, None);
+        diagnoses.push(configuration(file.is_some(), loaded.err()));
+    }
     diagnoses
+}
+
+/// `refusal` is what the loader that every command uses has against it.
+fn configuration(exists: bool, refusal: Option<SettingsError>) -> Diagnosis {
+    const NAME: &str = "configuration";
+    match refusal {
+        None if exists => Diagnosis::ok(NAME, format!("{} is valid", config::PATH)),
+        None => Diagnosis::ok(NAME, "there is none, and none is needed"),
+        Some(SettingsError::BadConfig(mistake)) => {
+            let fix = format!("Mend {} on the default branch.", config::PATH);
+            Diagnosis::failed(NAME, mistake.to_string(), fix)
+        }
+        Some(error) => of_message(NAME, &error.to_string()),
+    }
 }
 
 fn permission(name: &'static str, what: &str, refusal: Option<&GitHubError>) -> Diagnosis {
@@ -182,6 +205,6 @@ fn permission(name: &'static str, what: &str, refusal: Option<&GitHubError>) -> 
             );
             Diagnosis::failed(name, format!("cannot read {what}"), fix)
         }
-        Some(error) => Diagnosis::of_error(name, error),
+        Some(error) => of_github_error(name, error),
     }
 }

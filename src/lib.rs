@@ -3,6 +3,7 @@
 pub mod cli;
 mod collect;
 mod demo;
+mod disk;
 mod doctor;
 mod extract;
 mod github;

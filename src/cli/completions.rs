@@ -6,6 +6,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::{Cli, CliResult, output};
+use crate::text::decode;
 
 const NAME: &str = env!("CARGO_PKG_NAME");
 
@@ -20,7 +21,7 @@ pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
     // The generator panics when a write fails, so it never gets the real stdout.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut Cli::command(), NAME, &mut script);
-    output::print(&with_one_spelling(&String::from_utf8_lossy(&script)))
+    output::print(&with_one_spelling(&decode(&script)))
 }
 
 /// clap_complete 4.6 spells a hyphenated name in two ways for bash, so that nothing completes after a subcommand.

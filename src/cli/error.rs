@@ -4,6 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use crate::render::plain;
+use crate::report::CommandError;
 
 pub(super) const NO_ANSWER: u8 = 2;
 
@@ -32,13 +33,14 @@ impl CliError {
     /// JSON for a program that reads stdout, and text for the person who reads stderr.
     pub fn report(&self) -> ExitCode {
         let message = crate::text::redact(&self.0);
+        let printed = CommandError {
+            error: message.to_string(),
+        };
         // If these cannot be written, the exit code is all that is left to say.
-        if !std::io::stdout().is_terminal() {
-            let _ = writeln!(
-                std::io::stdout(),
-                "{}",
-                serde_json::json!({ "error": message })
-            );
+        if !std::io::stdout().is_terminal()
+            && let Ok(json) = serde_json::to_string(&printed)
+        {
+            let _ = writeln!(std::io::stdout(), "{json}");
         }
         let label = anstyle::AnsiColor::Red.on_default().bold();
         let lines: Vec<String> = message.lines().map(indented_plain).collect();

@@ -1,15 +1,17 @@
 //! The files that commands are given. `-` is standard input.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
 use super::{CliError, CliResult};
+use crate::disk::{self, FileError};
 use crate::extract::{FileReading, Patterns, read_file};
 use crate::report::{self, Report};
 use crate::repository::config::Config;
+use crate::text::{decode, shorten};
 
 const MAX_TEXT_MB: u64 = 256;
 
@@ -18,20 +20,12 @@ pub(super) fn open(path: &Path) -> CliResult<Box<dyn Read>> {
         return Ok(Box::new(std::io::stdin()));
     }
     Ok(Box::new(
-        File::open(path).map_err(|error| unreadable(path, &error))?,
+        File::open(path).map_err(|error| unreadable(path, error))?,
     ))
 }
 
-pub(super) fn unreadable(path: &Path, error: &std::io::Error) -> CliError {
-    let advice = if error.raw_os_error().is_some() {
-        "Check the path."
-    } else {
-        "Check the file."
-    };
-    CliError::new(format!(
-        "Could not read {}: {error}. {advice}",
-        path.display()
-    ))
+fn unreadable(path: &Path, error: std::io::Error) -> FileError {
+    FileError::Read(path.to_owned(), error)
 }
 
 /// A text file, also as PowerShell's `>` saves it: UTF-16 or UTF-8 behind a byte-order mark.
@@ -40,14 +34,14 @@ pub(super) fn read_text(path: &Path) -> CliResult<String> {
     open(path)?
         .take((MAX_TEXT_MB << 20) + 1)
         .read_to_end(&mut bytes)
-        .map_err(|error| unreadable(path, &error))?;
+        .map_err(|error| unreadable(path, error))?;
     if bytes.len() as u64 > MAX_TEXT_MB << 20 {
         return Err(CliError::new(format!(
             "{} is larger than {MAX_TEXT_MB} MB. Check that it is the right file.",
             path.display()
         )));
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(decode(&bytes).into_owned())
 }
 
 pub(super) fn read_config(path: &Path) -> CliResult<Config> {
@@ -60,7 +54,7 @@ pub(super) fn read_config(path: &Path) -> CliResult<Config> {
 }
 
 pub(super) fn read_log_or_report(path: &Path, patterns: &Patterns) -> CliResult<FileReading> {
-    read_file(open(path)?, patterns).map_err(|error| unreadable(path, &error))
+    Ok(read_file(open(path)?, patterns).map_err(|error| unreadable(path, error))?)
 }
 
 pub(super) fn read_report(path: &Path) -> CliResult<Report> {
@@ -92,11 +86,12 @@ pub(super) fn read_versioned<T: DeserializeOwned>(
             "{} has version {version}, and this release reads up to {newest}. Upgrade ci-flake-classifier.",
             path.display()
         ))),
-        (Some(1..), _) => serde_json::from_value(json)
-            .map_err(|error| wrong(crate::text::shorten(&error.to_string(), 300))),
+        (Some(1..), _) => {
+            serde_json::from_value(json).map_err(|error| wrong(shorten(&error.to_string(), 300)))
+        }
         (_, Some(error)) => Err(wrong(format!(
             "it holds the error \"{}\"",
-            crate::text::shorten(error, 300)
+            shorten(error, 300)
         ))),
         _ => Err(wrong("it has no schema_version".to_owned())),
     }
@@ -104,29 +99,5 @@ pub(super) fn read_versioned<T: DeserializeOwned>(
 
 /// Replaces the file in one step, so that a failure leaves the old one whole.
 pub(super) fn write(path: &Path, contents: impl AsRef<[u8]>) -> CliResult<()> {
-    let replace = || {
-        // A pipe or a device cannot be replaced, and a link should not be.
-        if path
-            .symlink_metadata()
-            .is_ok_and(|existing| !existing.is_file())
-        {
-            return std::fs::write(path, &contents);
-        }
-        let folder = path
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        file.write_all(contents.as_ref())?;
-        if let Ok(existing) = path.metadata() {
-            file.as_file().set_permissions(existing.permissions())?;
-        }
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    replace().map_err(|error| {
-        CliError::new(format!(
-            "Could not write {}: {error}. Check the folder and its permissions.",
-            path.display()
-        ))
-    })
+    Ok(disk::write(path, contents.as_ref())?)
 }

@@ -6,7 +6,10 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 use clap_mangen::Man;
 
-use super::{Cli, CliError, CliResult, files, output};
+use super::{Cli, CliResult, files, output};
+use crate::disk;
+use crate::report::WrittenManPages;
+use crate::text::decode;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -22,12 +25,7 @@ pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
     let Some(folder) = &arguments.out else {
         return output::print(&roff(&page(&command))?);
     };
-    std::fs::create_dir_all(folder).map_err(|error| {
-        CliError::new(format!(
-            "Could not create {}: {error}. Check its permissions.",
-            folder.display()
-        ))
-    })?;
+    disk::create_folder(folder)?;
     let written = write_pages(&command, folder)?;
     if output::is_terminal() {
         output::print(
@@ -37,7 +35,7 @@ pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
                 .collect::<String>(),
         )
     } else {
-        output::print_json(&serde_json::json!({ "written": written }))
+        output::print_json(&WrittenManPages { written })
     }
 }
 
@@ -66,5 +64,5 @@ fn page(command: &clap::Command) -> Man {
 fn roff(page: &Man) -> CliResult<String> {
     let mut bytes = Vec::new();
     page.render(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(decode(&bytes).into_owned())
 }

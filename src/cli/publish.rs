@@ -3,17 +3,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use serde_json::json;
-
 use super::error::NO_ANSWER;
 use super::output::{self, PlainFormat};
-use super::{CliError, CliResult, files, session};
+use super::{CliResult, files, session};
 use crate::github::{Host, Repo};
-use crate::publish::{
-    self, Outcome, Publication, PublishError, Publisher, ValidFlakeReport, ValidReport,
-};
+use crate::publish::{self, PublishError, Publisher, ValidFlakeReport, ValidReport};
 use crate::render;
-use crate::report::FLAKE_SCHEMA_VERSION;
+use crate::report::{FLAKE_SCHEMA_VERSION, Publication, PublishSummary};
 use crate::repository::address;
 
 #[derive(clap::Subcommand)]
@@ -38,17 +34,11 @@ pub(super) struct Arguments {
     /// Refuse a report of any other repository [default: GH_REPO, then GITHUB_REPOSITORY]
     #[arg(long, short = 'R', value_name = "OWNER/NAME")]
     repo: Option<address::RepoAddress>,
-    #[command(flatten)]
-    options: WriteOptions,
-}
-
-#[derive(clap::Args)]
-pub(super) struct WriteOptions {
     /// Say what would be written, and write nothing
     #[arg(long)]
-    pub dry_run: bool,
+    dry_run: bool,
     #[command(flatten)]
-    pub format: PlainFormat,
+    format: PlainFormat,
 }
 
 pub(super) fn run(command: &Command) -> CliResult<ExitCode> {
@@ -95,23 +85,13 @@ impl Arguments {
     fn tell_slack(&self) -> CliResult<ExitCode> {
         let report = self.flake_report()?;
         self.check_repo(&report.repo)?;
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()?;
-        let result = runtime.block_on(publish::slack(&report, self.options.dry_run));
-        // A name lookup that hangs must not hold the answer back.
-        runtime.shutdown_background();
-        self.options.print(&[result?])
+        let result = session::block_on(publish::slack(&report, self.dry_run))??;
+        self.print(vec![result])
     }
 
     fn check_repo(&self, repo: &Repo) -> CliResult<()> {
-        // The report must not be able to aim a token at another repository than the caller means.
-        if let Some(meant) = address::stated(self.repo.clone())?.filter(|meant| !meant.is(repo)) {
-            return Err(CliError::new(format!(
-                "The report is of {repo}, not of {meant}. Pass --repo {repo} if that is what you mean."
-            )));
-        }
-        Ok(())
+        let stated = address::stated(self.repo.clone())?;
+        Ok(publish::check_repository(repo, stated.as_ref())?)
     }
 
     fn publish(
@@ -121,7 +101,7 @@ impl Arguments {
     ) -> CliResult<ExitCode> {
         let host = Host::from_environment()?;
         self.check_repo(repo)?;
-        let dry_run = self.options.dry_run;
+        let dry_run = self.dry_run;
         let results = session::with_github(host, false, async |github| {
             Ok(work(Publisher {
                 github: &github,
@@ -130,33 +110,22 @@ impl Arguments {
             })
             .await?)
         })?;
-        self.options.print(&results)
+        self.print(results)
     }
-}
 
-impl WriteOptions {
-    pub fn print(&self, results: &[Publication]) -> CliResult<ExitCode> {
-        let refusals: Vec<&str> = results
-            .iter()
-            .filter(|result| result.outcome == Outcome::Refused)
-            .map(|result| result.detail.as_str())
-            .collect();
+    fn print(&self, results: Vec<Publication>) -> CliResult<ExitCode> {
+        let summary = PublishSummary::of(results, self.dry_run);
         if self.format.is_text() {
-            output::print_styled(&render::publications(results, output::terminal_options()))?;
+            output::print_styled(&render::publications(
+                &summary.results,
+                output::terminal_options(),
+            ))?;
         } else {
-            let changed =
-                !self.dry_run && results.iter().any(|result| result.outcome.is_a_change());
-            let mut summary =
-                json!({ "dry_run": self.dry_run, "changed": changed, "results": results });
-            if !refusals.is_empty() {
-                summary["error"] = refusals.join(" ").into();
-            }
             output::print_json(&summary)?;
         }
-        Ok(if refusals.is_empty() {
-            ExitCode::SUCCESS
-        } else {
-            ExitCode::from(NO_ANSWER)
+        Ok(match summary.error {
+            None => ExitCode::SUCCESS,
+            Some(_) => ExitCode::from(NO_ANSWER),
         })
     }
 }

@@ -1,26 +1,16 @@
 //! `quarantine`: propose, apply or open a pull request for the worst flakes.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-
-use serde_json::json;
 
 use super::ledger::LedgerOptions;
 use super::output::{self, PlainFormat, Progress};
-use super::{CliError, CliResult, files, session};
+use super::{CliError, CliResult, session};
 use crate::github::{Host, Repo};
 use crate::ledger::View;
-use crate::publish::{Publication, Publisher};
-use crate::quarantine::{self, Mode, Options, Plan};
+use crate::publish::Publisher;
+use crate::quarantine::{self, Mode, Options, WorkingTree};
 use crate::render;
-use crate::report::{FlakeReport, FlakyTest};
-use crate::repository::flaky_list;
-use crate::repository::git;
-use crate::text::count;
-
-/// Where git cannot say which files are the project's own.
-const FOREIGN_FOLDERS: [&str; 5] = [".git", "node_modules", "target", "vendor", ".venv"];
+use crate::report::{FlakeReport, FlakyTest, QuarantineSummary};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -60,64 +50,51 @@ fn parse_threshold(text: &str) -> Result<f64, &'static str> {
 
 pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
     let report = arguments.place.analyse(View::all())?.report(false);
-    let chosen = match arguments.tests.as_slice() {
-        [] => quarantine::by_score(&report, arguments.threshold),
-        names => quarantine::by_name(&report, names)?,
-    };
-    let today = jiff::tz::Offset::UTC.to_datetime(report.to).date();
-    let options = Options {
-        mode: arguments.mode,
-        today,
-        tracker: arguments.tracker,
-        max_tests: usize::MAX,
-    };
-    let (plan, pull) = if arguments.pr {
-        let (plan, pull) = with_publisher(&report, arguments.dry_run, async |publisher| {
-            let progress = Progress::start();
-            progress.say("Preparing the pull request");
-            let tracker = if options.tracker.is_some() {
-                options.tracker
-            } else {
-                publisher.find_tracker().await?
-            };
-            Ok(publisher
-                .quarantine(&chosen, &report.tests, Options { tracker, ..options })
-                .await?)
-        })?;
-        (plan, Some(pull))
+    let chosen = quarantine::choose(&report, &arguments.tests, arguments.threshold)?;
+    let options = Options::new(&report, arguments.mode, arguments.tracker);
+    let summary = if arguments.pr {
+        in_pull_request(&chosen, &report, options, arguments.dry_run)?
     } else {
-        (
-            in_working_tree(&chosen, &report, options, arguments.apply)?,
-            None,
-        )
+        in_working_tree(&chosen, &report, options, arguments.apply)?
     };
     if arguments.format.is_text() {
-        return output::print_styled(&render::quarantine(
-            &plan,
-            &conclusion(&plan, pull.as_ref(), arguments.apply),
-            output::terminal_options(),
-        ));
+        return output::print_styled(&render::quarantine(&summary, output::terminal_options()));
     }
-    let applied = arguments.apply && !plan.edits.is_empty();
-    output::print_json(
-        &json!({ "tests": plan.decisions, "diff": plan.diff(), "applied": applied, "pull_request": pull }),
-    )
+    output::print_json(&summary)
 }
 
-fn conclusion(plan: &Plan, pull: Option<&Publication>, is_applied: bool) -> String {
-    match (pull, plan.quarantined()) {
-        (Some(pull), _) => format!(
-            "{} {}",
-            pull.detail,
-            pull.url.as_deref().unwrap_or_default()
-        ),
-        (None, 0) => "There is nothing to quarantine.".to_owned(),
-        (None, tests) if is_applied => format!("Quarantined {}.", count(tests, "test")),
-        (None, tests) => format!(
-            "This would quarantine {}. Pass --apply or --pr to do it.",
-            count(tests, "test")
-        ),
+fn in_pull_request(
+    chosen: &[&FlakyTest],
+    report: &FlakeReport,
+    options: Options,
+    dry_run: bool,
+) -> CliResult<QuarantineSummary> {
+    with_publisher(report, dry_run, async |publisher| {
+        let progress = Progress::start();
+        progress.say("Preparing the pull request");
+        Ok(publisher.quarantine(chosen, &report.tests, options).await?)
+    })
+}
+
+fn in_working_tree(
+    chosen: &[&FlakyTest],
+    report: &FlakeReport,
+    mut options: Options,
+    apply: bool,
+) -> CliResult<QuarantineSummary> {
+    let tree = WorkingTree::find()?;
+    if options.tracker.is_none() && !chosen.is_empty() {
+        // The markers read well without the tracker's number, so a working tree needs neither a token nor the network.
+        let found = with_publisher(report, true, async |publisher| {
+            Ok(publisher.find_tracker().await?)
+        });
+        options.tracker = found.ok().flatten();
     }
+    let plan = tree.plan(chosen, &report.tests, options)?;
+    if apply {
+        tree.apply(&plan)?;
+    }
+    Ok(plan.into_summary(apply, None))
 }
 
 fn with_publisher<T>(
@@ -136,95 +113,4 @@ fn with_publisher<T>(
         })
         .await
     })
-}
-
-fn in_working_tree(
-    chosen: &[&FlakyTest],
-    report: &FlakeReport,
-    options: Options,
-    apply: bool,
-) -> CliResult<Plan> {
-    let root = git::top()
-        .map_or_else(std::env::current_dir, Ok)?
-        .canonicalize()?;
-    let mut paths = git::files(&root).unwrap_or_else(|| walk(&root));
-    // It must be read even if git ignores it, or it would be overwritten.
-    paths.extend(
-        root.join(flaky_list::PATH)
-            .exists()
-            .then(|| flaky_list::PATH.to_owned()),
-    );
-    let mut contents = BTreeMap::new();
-    for path in quarantine::files_to_read(chosen, options.mode, &paths) {
-        if let Some(inside) = inside(&root, &path).filter(|inside| inside.is_file()) {
-            contents.insert(
-                path,
-                std::fs::read(&inside).map_err(|error| files::unreadable(&inside, &error))?,
-            );
-        }
-    }
-    // The markers read well without the tracker's number, so a working tree needs neither a token nor the network.
-    let look_up = || {
-        with_publisher(report, true, async |publisher| {
-            Ok(publisher.find_tracker().await?)
-        })
-        .ok()
-        .flatten()
-    };
-    let tracker = options
-        .tracker
-        .or_else(|| if chosen.is_empty() { None } else { look_up() });
-    let plan = Plan::new(
-        chosen,
-        &report.tests,
-        &contents,
-        Options { tracker, ..options },
-    );
-    let through_a_link = |path: &str| {
-        CliError::new(format!(
-            "Nothing was changed: {path} is, or lies behind, a link. Make it a plain file."
-        ))
-    };
-    let targets = plan.edits.iter().filter(|_| apply).map(|edit| {
-        Ok((
-            inside(&root, &edit.path).ok_or_else(|| through_a_link(&edit.path))?,
-            &edit.after,
-        ))
-    });
-    for (path, bytes) in targets.collect::<CliResult<Vec<_>>>()? {
-        std::fs::create_dir_all(path.parent().unwrap_or(&root))?;
-        files::write(&path, bytes)?;
-    }
-    Ok(plan)
-}
-
-/// `path` under `root`, unless a link on the way could lead elsewhere.
-fn inside(root: &Path, path: &str) -> Option<PathBuf> {
-    let whole = root.join(path);
-    whole
-        .ancestors()
-        .take_while(|part| *part != root)
-        .all(|part| !part.is_symlink())
-        .then_some(whole)
-}
-
-fn walk(root: &Path) -> Vec<String> {
-    let (mut paths, mut folders) = (Vec::new(), vec![String::new()]);
-    while let Some(folder) = folders.pop() {
-        for entry in std::fs::read_dir(root.join(&folder))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            match entry.file_type() {
-                Ok(kind) if kind.is_dir() && !FOREIGN_FOLDERS.contains(&name.as_str()) => {
-                    folders.push(format!("{folder}{name}/"))
-                }
-                Ok(kind) if kind.is_file() => paths.push(format!("{folder}{name}")),
-                _ => {}
-            }
-        }
-    }
-    paths
 }

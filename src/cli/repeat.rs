@@ -7,11 +7,10 @@ use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use jiff::SignedDuration;
 
 use super::output::{self, PlainFormat, Progress};
-use super::{CliResult, duration};
+use super::{CliResult, duration, session};
 use crate::render;
-use crate::repeat::{Checkout, Evidence, Repetition, Run, TriageError, TriageFile, repeat};
-
-pub(super) const DEFAULT_RATE_TO_RULE_OUT: f64 = 0.05;
+use crate::repeat::{DEFAULT_RATE_TO_RULE_OUT, Repetition, repeat};
+use crate::report::{CommandRun, Evidence};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -76,8 +75,7 @@ fn parse_command(text: &str) -> Result<Words, &'static str> {
 }
 
 impl Store {
-    pub fn keep(&self, evidence: &Evidence) -> CliResult<ExitCode> {
-        TriageFile::update(&self.evidence, |file| file.store(evidence.clone()))?;
+    pub fn print(&self, evidence: &Evidence) -> CliResult<ExitCode> {
         if self.format.is_text() {
             return output::print_styled(&render::repetition(
                 evidence,
@@ -90,48 +88,31 @@ impl Store {
 }
 
 pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
-    let Arguments {
-        times,
-        timeout,
-        until_mixed,
-        jobs,
-        rule_out,
-        check_id,
-        store,
-        command_json,
-        command,
-    } = arguments;
-    // A file that cannot take the result is better found before the runs than after.
-    match TriageFile::read(&store.evidence) {
-        Ok(_) | Err(TriageError::Missing(_)) => {}
-        Err(error) => return Err(error.into()),
-    }
-    let command = command_json.map_or(command, |Words(words)| words);
     let repetition = Repetition {
-        command,
-        times,
-        jobs,
-        timeout: timeout.unsigned_abs(),
-        until_mixed,
+        command: arguments
+            .command_json
+            .map_or(arguments.command, |Words(words)| words),
+        times: arguments.times,
+        jobs: arguments.jobs,
+        timeout: arguments.timeout.unsigned_abs(),
+        until_mixed: arguments.until_mixed,
+        check_id: arguments.check_id,
+        rate_to_rule_out: arguments.rule_out,
     };
-    let checkout = Checkout::now(&store.evidence);
     let progress = Progress::start();
-    let say = |runs: &[Run]| {
-        let failures = runs.iter().filter(|run| !run.passed).count();
-        progress.say(&format!(
-            "Run {} of {times}: {} passed, {failures} failed",
-            times.min(runs.len() + 1),
-            runs.len() - failures
-        ));
-    };
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    let (runs, interrupted) = runtime.block_on(repeat(&repetition, &checkout, &say))?;
+    let evidence = session::block_on(repeat(&repetition, &arguments.store.evidence, &|runs| {
+        progress.say(&standing(runs, repetition.times));
+    }))??;
     drop(progress);
-    let check_id = check_id.unwrap_or_else(|| Evidence::id_of(&repetition.command));
-    store.keep(&Evidence {
-        interrupted,
-        ..Evidence::new(&check_id, &repetition.command, &checkout, runs, rule_out)
-    })
+    arguments.store.print(&evidence)
+}
+
+/// "Run 4 of 10: 2 passed, 1 failed".
+fn standing(runs: &[CommandRun], times: usize) -> String {
+    let failures = runs.iter().filter(|run| !run.passed).count();
+    format!(
+        "Run {} of {times}: {} passed, {failures} failed",
+        times.min(runs.len() + 1),
+        runs.len() - failures
+    )
 }

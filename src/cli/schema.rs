@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use schemars::schema_for;
 
 use super::{CliResult, output};
-use crate::report::{FlakeReport, Inspection, Report};
+use crate::report::{Evidence, FlakeReport, Inspection, Report};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -30,6 +30,6 @@ pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
         Name::Report => schema_for!(Report),
         Name::Inspection => schema_for!(Inspection),
         Name::FlakeReport => schema_for!(FlakeReport),
-        Name::Repeat => schema_for!(crate::repeat::Evidence),
+        Name::Repeat => schema_for!(Evidence),
     })
 }

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::{CliError, CliResult, files, output};
+use crate::disk;
+use crate::report::InstalledSkills;
 use crate::repository::git;
 
 struct Skill {
@@ -62,18 +64,13 @@ pub(super) fn run(Command::Install { user }: &Command) -> CliResult<ExitCode> {
                 .collect::<String>(),
         )
     } else {
-        output::print_json(&serde_json::json!({ "installed": written }))
+        output::print_json(&InstalledSkills { installed: written })
     }
 }
 
 fn install(agent_folder: &Path, name: &str, text: &str) -> CliResult<String> {
     let folder = agent_folder.join("skills").join(name);
-    std::fs::create_dir_all(&folder).map_err(|error| {
-        CliError::new(format!(
-            "Could not create {}: {error}. Check its permissions.",
-            folder.display()
-        ))
-    })?;
+    disk::create_folder(&folder)?;
     let path = folder.join("SKILL.md");
     files::write(&path, text)?;
     Ok(path.display().to_string())

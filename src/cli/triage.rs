@@ -1,14 +1,13 @@
 //! `triage`: record runs made elsewhere, check the triage file, and gate a deferral.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::NonEmptyStringValueParser;
-use serde_json::json;
 
-use super::repeat::{DEFAULT_RATE_TO_RULE_OUT, Store};
+use super::repeat::Store;
 use super::{CliResult, files};
-use crate::repeat::{Checkout, Decision, Evidence, Run, TriageError, TriageFile, gate};
+use crate::repeat;
 use crate::text::count;
 
 const REFUSED: u8 = 1;
@@ -42,70 +41,52 @@ pub(super) enum Command {
 }
 
 pub(super) fn run(command: &Command) -> CliResult<ExitCode> {
-    let is_accepted = match command {
+    match command {
         Command::Record {
             check_id,
             outcomes,
             store,
         } => {
-            let runs = outcomes
-                .iter()
-                .map(|outcome| Run::recorded(outcome == "pass"))
-                .collect();
-            return store.keep(&Evidence::new(
-                check_id,
-                &[],
-                &Checkout::now(&store.evidence),
-                runs,
-                DEFAULT_RATE_TO_RULE_OUT,
-            ));
+            let passed = outcomes.iter().map(|outcome| outcome == "pass");
+            store.print(&repeat::record(check_id, passed, &store.evidence)?)
         }
-        Command::Validate(store) => {
-            let faults = match TriageFile::read(&store.evidence) {
-                Err(error @ TriageError::Corrupt(..)) => vec![error.to_string()],
-                read => read?.faults(),
-            };
-            let sentence = if faults.is_empty() {
-                "It adds up.".to_owned()
-            } else {
-                format!("It does not add up: {}.", count(faults.len(), "fault"))
-            };
-            store.format.print(
-                &sentence,
-                &faults,
-                &json!({ "valid": faults.is_empty(), "faults": faults }),
-            )?;
-            faults.is_empty()
-        }
+        Command::Validate(store) => validate(store),
         Command::Gate {
             check_id,
             verdict,
             store,
-        } => {
-            let decision = gate(
-                files::read_text(verdict).map_err(|error| error.message().to_owned()),
-                check_id,
-                &store.evidence,
-            );
-            let Decision {
-                valid,
-                deferred,
-                reason,
-                ..
-            } = &decision;
-            let word = if *deferred { "Deferred" } else { "Refused" };
-            let sentence = reason
-                .as_ref()
-                .map_or("The verdict is valid.".to_owned(), |reason| {
-                    format!("{word}. {reason}")
-                });
-            store.format.print(&sentence, &[], &decision)?;
-            *valid || *deferred
-        }
+        } => gate(check_id, verdict, store),
+    }
+}
+
+fn validate(store: &Store) -> CliResult<ExitCode> {
+    let validation = repeat::validate(&store.evidence)?;
+    let sentence = match validation.faults.len() {
+        0 => "It adds up.".to_owned(),
+        faults => format!("It does not add up: {}.", count(faults, "fault")),
     };
-    Ok(if is_accepted {
+    store
+        .format
+        .print(&sentence, &validation.faults, &validation)?;
+    Ok(exit_code(validation.valid))
+}
+
+fn gate(check_id: &str, verdict: &Path, store: &Store) -> CliResult<ExitCode> {
+    let verdict = files::read_text(verdict).map_err(|error| error.message().to_owned());
+    let decision = repeat::gate(verdict, check_id, &store.evidence);
+    let sentence = match &decision.reason {
+        None => "The verdict is valid.".to_owned(),
+        Some(reason) if decision.deferred => format!("Deferred. {reason}"),
+        Some(reason) => format!("Refused. {reason}"),
+    };
+    store.format.print(&sentence, &[], &decision)?;
+    Ok(exit_code(decision.valid || decision.deferred))
+}
+
+fn exit_code(is_accepted: bool) -> ExitCode {
+    if is_accepted {
         ExitCode::SUCCESS
     } else {
         ExitCode::from(REFUSED)
-    })
+    }
 }

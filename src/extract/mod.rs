@@ -10,6 +10,7 @@ mod file;
 mod findings;
 mod frames;
 mod identity;
+mod inspection;
 mod junit;
 mod log;
 mod mentions;

@@ -22,7 +22,7 @@ use std::sync::Arc;
 pub(crate) use cache::Cache;
 pub(crate) use error::GitHubError;
 pub(crate) use graphql::{Batch, Replies, Section, Ticket};
-pub(crate) use host::{Host, Repo, Token};
+pub(crate) use host::{Host, HostError, Repo, Token};
 pub(crate) use sinks::LogSink;
 use transport::Transport;
 

@@ -4,12 +4,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use etcetera::BaseStrategy;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::types::Type;
 use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
 use serde::de::DeserializeOwned;
 
-use super::record::{Change, Execution, Repository, SyncedRun};
+use super::record::{Change, Execution, Repository, Results, SyncedRun};
 
 /// "FLAK", in the file's header.
 const APPLICATION_ID: i32 = 0x464C_414B;
@@ -20,6 +21,8 @@ const DEFAULT_KEEP_DAYS: u32 = 90;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LedgerError {
+    #[error("The home folder is not known. Pass --ledger FILE.")]
+    NoHome,
     #[error("There is no ledger at {}. Make one with `ci-flake-classifier ledger sync`.", .0.display())]
     Missing(PathBuf),
     #[error("{} is not a ledger, and was left as it is. Name another file with --ledger.", .0.display())]
@@ -43,6 +46,15 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
+    /// Where the user's ledger is, unless another is named.
+    pub fn default_path() -> Result<PathBuf> {
+        let folders = etcetera::choose_base_strategy().map_err(|_| LedgerError::NoHome)?;
+        Ok(folders
+            .data_dir()
+            .join(env!("CARGO_PKG_NAME"))
+            .join("ledger.sqlite"))
+    }
+
     pub fn open(path: &Path) -> Result<Self> {
         if !path.exists() {
             return Err(LedgerError::Missing(path.to_owned()));
@@ -231,6 +243,12 @@ fn to_json(value: Option<&impl serde::Serialize>) -> rusqlite::Result<Option<Str
         .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
 }
 
+/// A time to keep events for, as the ledger stores it: rounded up, and at least one day.
+pub(crate) fn whole_days(keep: SignedDuration) -> u32 {
+    let days = keep.as_hours().unsigned_abs().div_ceil(24).max(1);
+    u32::try_from(days).unwrap_or(u32::MAX)
+}
+
 impl Repository {
     /// Events before this time are dropped.
     pub fn oldest_kept(&self, now: Timestamp) -> Timestamp {
@@ -338,8 +356,11 @@ impl Writer<'_> {
             "INSERT OR IGNORE INTO executions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             values,
         )?;
-        let Some(more) = results.clone().filter(|_| !is_new && *run_id == 0) else {
+        if is_new || *run_id != 0 {
             return Ok(is_new);
+        }
+        let Some(more) = results.clone() else {
+            return Ok(false);
         };
         let this =
             "repo = ?1 AND workflow = ?2 AND job = ?3 AND run_id = 0 AND sha = ?4 AND attempt = ?5";
@@ -348,7 +369,7 @@ impl Writer<'_> {
             params![repo, workflow, job, sha, attempt],
             |row| json(row, 0),
         );
-        let mut all: super::Results = stored.optional()?.flatten().unwrap_or_else(|| more.clone());
+        let mut all: Results = stored.optional()?.flatten().unwrap_or_else(|| more.clone());
         all.absorb(more);
         let sql = format!("UPDATE executions SET results = ?6 WHERE {this} AND results IS NOT ?6");
         self.execute(

@@ -4,29 +4,19 @@ use std::collections::HashMap;
 
 use futures::future::join_all;
 use jiff::Timestamp;
-use serde::Serialize;
 
 use super::record::{Change, Execution, Repository, Results, SyncedRun};
 use super::{Analysis, Ledger, LedgerError, View};
 use crate::collect::observe::{Observation, Observer};
 use crate::collect::{CollectError, reading};
 use crate::github::{GitHub, GitHubError, Repo, actions};
+use crate::report::SyncSummary;
 use crate::text::count;
 
 const MAX_RUNS_AT_ONCE: usize = 8;
 /// A generous guess, so that a run is seldom begun that the budget cannot finish.
 const REQUESTS_A_RUN: usize = 10;
 const MAX_WARNINGS: usize = 50;
-
-#[derive(Debug, Default, Serialize)]
-pub(crate) struct SyncSummary {
-    pub repo: String,
-    pub runs_synced: usize,
-    /// Left for the next sync.
-    pub runs_remaining: usize,
-    pub complete: bool,
-    pub warnings: Vec<String>,
-}
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum SyncError {

@@ -2,13 +2,12 @@
 
 use futures::try_join;
 
-use super::{
-    Outcome, Publication, PublishError, Publisher, ValidReport, reading, until_clear, writing,
-};
+use super::{PublishError, Publisher, ValidReport, reading, until_clear, writing};
 use crate::github::GitHubError;
 use crate::github::issues::Comment;
 use crate::github::queries::pulls;
 use crate::render;
+use crate::report::{Publication, PublicationOutcome};
 
 const MARKER: &str = "<!-- ci-flake-classifier: report -->";
 const PERMISSION: &str = "pull-requests: write";
@@ -55,7 +54,7 @@ impl Publisher<'_> {
             (true, true) if has_written => "Wrote the comment, though GitHub's reply was lost.",
             (true, true) => {
                 return Ok(Publication::new(
-                    Outcome::Unchanged,
+                    PublicationOutcome::Unchanged,
                     "The comment is up to date.",
                     url,
                 ));
@@ -68,7 +67,7 @@ impl Publisher<'_> {
         if self.dry_run {
             return Ok(Publication {
                 url,
-                ..Publication::planned(Outcome::Updated, detail, body)
+                ..Publication::planned(PublicationOutcome::Updated, detail, body)
             });
         }
         if !is_current {
@@ -84,7 +83,7 @@ impl Publisher<'_> {
                 other => other.map_err(writing("delete a duplicate comment", PERMISSION))?,
             }
         }
-        Ok(Publication::new(Outcome::Updated, detail, url))
+        Ok(Publication::new(PublicationOutcome::Updated, detail, url))
     }
 
     /// Anyone can post our marker, so the author must be us too.
@@ -107,7 +106,7 @@ impl Publisher<'_> {
     async fn create(&self, pull: u64, body: &str) -> Result<Publication, PublishError> {
         if self.dry_run {
             return Ok(Publication::planned(
-                Outcome::Created,
+                PublicationOutcome::Created,
                 "Would post the comment.",
                 body,
             ));
@@ -118,7 +117,7 @@ impl Publisher<'_> {
             .await
             .map_err(writing("post the comment", PERMISSION))?;
         Ok(Publication::new(
-            Outcome::Created,
+            PublicationOutcome::Created,
             "Posted the comment.",
             Some(comment.html_url),
         ))

@@ -5,9 +5,10 @@ use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp, ToSpan};
 
 use super::issues::Draft;
-use super::{Outcome, Publication, PublishError, Publisher, ValidFlakeReport, until_clear};
+use super::{PublishError, Publisher, ValidFlakeReport, until_clear};
 use crate::github::issues::{Issue, IssueFilter};
 use crate::render::flakes as render;
+use crate::report::{Publication, PublicationOutcome};
 use crate::text;
 
 /// A week's digest is no older than its Monday. This reaches that from any day of the week, with room for bad clocks.
@@ -49,7 +50,7 @@ impl Publisher<'_> {
             if let ([], [issue, ..]) = (open.as_slice(), closed.as_slice()) {
                 let url = Some(issue.html_url.clone());
                 return Ok(Publication::new(
-                    Outcome::Skipped,
+                    PublicationOutcome::Skipped,
                     "This week's digest has been closed.",
                     url,
                 ));

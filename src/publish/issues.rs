@@ -1,10 +1,11 @@
 //! Finding, opening and rewriting our own issues. Search lags, so only listings are used.
 
 use super::comment::same_text;
-use super::{Outcome, Publication, PublishError, Publisher, reading, writing};
+use super::{PublishError, Publisher, reading, writing};
 use crate::github::GitHubError;
 use crate::github::issues::{Issue, IssueFilter};
 use crate::github::queries::pulls;
+use crate::report::{Publication, PublicationOutcome};
 
 pub(super) const LABEL: &str = "flaky-test";
 const PERMISSION: &str = "issues: write";
@@ -100,13 +101,13 @@ impl Publisher<'_> {
         let (Draft { noun, body, .. }, is_current) = (draft, same_text(first.text(), &draft.body));
         let publication = if is_current && has_written {
             Publication::new(
-                Outcome::Updated,
+                PublicationOutcome::Updated,
                 format!("Wrote the {noun}, though GitHub's reply was lost."),
                 None,
             )
         } else if is_current && duplicates.is_empty() {
             Publication::new(
-                Outcome::Unchanged,
+                PublicationOutcome::Unchanged,
                 format!("The {noun} is up to date."),
                 None,
             )
@@ -117,18 +118,26 @@ impl Publisher<'_> {
                 "Closed"
             };
             Publication::new(
-                Outcome::Updated,
+                PublicationOutcome::Updated,
                 format!("{verb} the duplicates of the {noun}."),
                 None,
             )
         } else if self.dry_run {
-            Publication::planned(Outcome::Updated, format!("Would edit the {noun}."), body)
+            Publication::planned(
+                PublicationOutcome::Updated,
+                format!("Would edit the {noun}."),
+                body,
+            )
         } else {
             let editing = self.github.edit_issue(self.repo, first.number, body);
             editing
                 .await
                 .map_err(writing("edit the issue", PERMISSION))?;
-            Publication::new(Outcome::Updated, format!("Edited the {noun}."), None)
+            Publication::new(
+                PublicationOutcome::Updated,
+                format!("Edited the {noun}."),
+                None,
+            )
         };
         Ok(Publication {
             url: Some(first.html_url.clone()),
@@ -142,7 +151,7 @@ impl Publisher<'_> {
     ) -> Result<Publication, PublishError> {
         if self.dry_run {
             return Ok(Publication::planned(
-                Outcome::Created,
+                PublicationOutcome::Created,
                 format!("Would open \"{title}\"."),
                 body,
             ));
@@ -160,7 +169,7 @@ impl Publisher<'_> {
         };
         let issue = created.map_err(writing("open the issue", PERMISSION))?;
         Ok(Publication::new(
-            Outcome::Created,
+            PublicationOutcome::Created,
             format!("Opened the {noun}."),
             Some(issue.html_url),
         ))

@@ -14,11 +14,9 @@ mod validate;
 
 use std::time::Duration;
 
-use serde::Serialize;
-
 use crate::github::{GitHub, GitHubError, Repo};
+use crate::repository::address::RepoAddress;
 pub(crate) use slack::slack;
-pub(crate) use tracker::test_marker;
 pub(crate) use validate::{ValidFlakeReport, ValidReport};
 
 const PAUSES_BETWEEN_ROUNDS: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
@@ -30,65 +28,14 @@ pub(crate) struct Publisher<'a> {
     pub dry_run: bool,
 }
 
-/// What was done about one comment, run or issue, or in a dry run what would be.
-#[derive(Debug, Serialize)]
-pub(crate) struct Publication {
-    pub outcome: Outcome,
-    /// What and why, in one sentence.
-    pub detail: String,
-    pub url: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub run_id: Option<u64>,
-    /// In a dry run, the text that would be written.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub body: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Outcome {
-    Created,
-    Updated,
-    Rerun,
-    Unchanged,
-    Skipped,
-    Refused,
-}
-
-impl Outcome {
-    pub fn is_a_change(self) -> bool {
-        matches!(self, Self::Created | Self::Updated | Self::Rerun)
-    }
-}
-
-impl Publication {
-    pub fn new(outcome: Outcome, detail: impl Into<String>, url: Option<String>) -> Self {
-        Self {
-            outcome,
-            detail: detail.into(),
-            url,
-            run_id: None,
-            body: None,
-        }
-    }
-
-    pub fn skipped(why: impl Into<String>) -> Self {
-        Self::new(Outcome::Skipped, why, None)
-    }
-
-    /// A dry run's answer.
-    pub fn planned(outcome: Outcome, detail: impl Into<String>, body: &str) -> Self {
-        Self {
-            body: Some(body.to_owned()),
-            ..Self::new(outcome, detail, None)
-        }
-    }
-}
-
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum PublishError {
     #[error("The report cannot be published: {0}. Make it again with this release.")]
     Invalid(String),
+    #[error(
+        "The report is of {found}, not of {meant}. Pass --repo {found} if that is what you mean."
+    )]
+    OtherRepository { found: String, meant: String },
     #[error(
         "The branch was pushed, but workflows may not open pull requests here. Turn on \"Allow GitHub Actions to create \
          and approve pull requests\" under Settings, Actions, General, or use an app's or a person's token."
@@ -112,6 +59,20 @@ pub(crate) enum PublishError {
         permission: &'static str,
         source: GitHubError,
     },
+}
+
+/// A report must not be able to aim a token at another repository than the caller has stated.
+pub(crate) fn check_repository(
+    of_report: &Repo,
+    stated: Option<&RepoAddress>,
+) -> Result<(), PublishError> {
+    match stated {
+        Some(meant) if !meant.is(of_report) => Err(PublishError::OtherRepository {
+            found: of_report.to_string(),
+            meant: meant.to_string(),
+        }),
+        _ => Ok(()),
+    }
 }
 
 fn advice_for_write(error: &GitHubError, permission: &str) -> String {
@@ -153,7 +114,10 @@ async fn until_clear<T>(
         };
         let is_unclear =
             matches!(&outcome, Err(PublishError::Write { source, .. }) if source.is_transient());
-        let Some(pause) = pauses.next().filter(|_| is_unclear) else {
+        if !is_unclear {
+            return outcome;
+        }
+        let Some(pause) = pauses.next() else {
             return outcome;
         };
         tokio::time::sleep(pause).await;

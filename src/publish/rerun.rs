@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    Outcome, Publication, PublishError, Publisher, ValidReport, reading, until_clear, writing,
-};
+use super::{PublishError, Publisher, ValidReport, reading, until_clear, writing};
 use crate::github::GitHubError;
-use crate::report::{Action, Cause, CheckVerdict, Report};
+use crate::report::{
+    Action, Cause, CheckVerdict, Publication, PublicationOutcome as Outcome, Report,
+};
 use crate::text::shorten;
 
 const MAX_ATTEMPTS: u32 = 3;

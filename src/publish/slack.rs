@@ -6,8 +6,9 @@ use http::{StatusCode, header};
 use serde_json::Value;
 use url::{Host, Url};
 
-use super::{Outcome, Publication, ValidFlakeReport};
+use super::ValidFlakeReport;
 use crate::render::flakes as render;
+use crate::report::{Publication, PublicationOutcome};
 use crate::text::regex;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
@@ -52,14 +53,14 @@ pub(crate) async fn slack(
     };
     let Some(webhook) = webhook else {
         return Ok(Publication::planned(
-            Outcome::Created,
+            PublicationOutcome::Created,
             "Would send the message.",
             &format!("{message:#}"),
         ));
     };
     webhook.send(&message).await?;
     Ok(Publication::new(
-        Outcome::Created,
+        PublicationOutcome::Created,
         "Sent the message to Slack.",
         None,
     ))

@@ -5,18 +5,19 @@ use std::collections::HashMap;
 use jiff::tz::Offset;
 
 use super::issues::{Draft, LABEL};
-use super::{Outcome, Publication, PublishError, Publisher, ValidFlakeReport, until_clear};
+use super::{PublishError, Publisher, ValidFlakeReport, until_clear};
 use crate::extract::comparable_name;
 use crate::github::issues::{Issue, IssueFilter};
 use crate::render::flakes::{self as render, TrackedTest};
-use crate::report::{FlakeReport, FlakyTest, TestStatus};
+use crate::report::{FlakeReport, FlakyTest, Publication, PublicationOutcome, TestStatus};
+use crate::reproduce;
 use crate::text::{digest, regex};
 
 const MARKER: &str = "<!-- ci-flake-classifier: tracker -->";
 const TITLE: &str = "Flaky test quarantine tracker";
 
 /// The line by which a pull request's body says that it quarantines the test.
-pub(crate) fn test_marker(name: &str) -> String {
+pub(super) fn test_marker(name: &str) -> String {
     format!(
         "<!-- ci-flake-classifier: quarantines {} -->",
         digest([comparable_name(name).as_str()])
@@ -30,7 +31,7 @@ impl Publisher<'_> {
     ) -> Result<Publication, PublishError> {
         if report.omitted_tests > 0 {
             return Ok(Publication::new(
-                Outcome::Refused,
+                PublicationOutcome::Refused,
                 "The report leaves tests out, so the tracker could lose some. Make it again without --top.",
                 None,
             ));
@@ -111,7 +112,18 @@ fn as_listed(test: &FlakyTest) -> TrackedTest<'_> {
         test,
         since: entry.and_then(|entry| entry.since),
         pull,
+        repeat_line: repeat_line(test),
     }
+}
+
+fn repeat_line(test: &FlakyTest) -> Option<String> {
+    let command = reproduce::command(reproduce::Test {
+        runner: test.runner.as_deref().unwrap_or_default(),
+        name: &test.name,
+        file: test.file.as_deref(),
+        scope: test.scope.as_deref(),
+    })?;
+    Some(reproduce::repeat_line(&command))
 }
 
 /// The last one merged wins, and then an open one. One that was turned down quarantined nothing.

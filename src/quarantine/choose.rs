@@ -16,56 +16,67 @@ pub(crate) enum ChoiceError {
     Ambiguous(String, Vec<String>),
 }
 
+/// The tests that `names` name, or without any, those that score at least `threshold`.
+pub(crate) fn choose<'a>(
+    report: &'a FlakeReport,
+    names: &[String],
+    threshold: f64,
+) -> Result<Vec<&'a FlakyTest>, ChoiceError> {
+    if names.is_empty() {
+        return Ok(by_score(report, threshold));
+    }
+    names.iter().map(|given| by_name(report, given)).collect()
+}
+
 /// Worst first. A flake that is failing on the default branch now has caught something, and must not be silenced.
-pub(crate) fn by_score(report: &FlakeReport, threshold: f64) -> Vec<&FlakyTest> {
-    let is_broken = |test: &FlakyTest| {
-        report
-            .broken
-            .iter()
-            .any(|broken| (&broken.name, &broken.file) == (&test.name, &test.file))
-    };
+fn by_score(report: &FlakeReport, threshold: f64) -> Vec<&FlakyTest> {
     report
         .tests
         .iter()
-        .filter(|test| {
-            test.status == TestStatus::Active && test.score >= threshold && !is_broken(test)
-        })
+        .filter(|test| test.status == TestStatus::Active && test.score >= threshold)
+        .filter(|test| !is_broken(report, test))
         .collect()
 }
 
-/// Each name is a full one, with or without its file, or else one without its suites. A part of a word is never enough.
-pub(crate) fn by_name<'a>(
-    report: &'a FlakeReport,
-    names: &[String],
-) -> Result<Vec<&'a FlakyTest>, ChoiceError> {
-    let one = |given: &String| {
-        let is_its_end = |test: &&FlakyTest| {
-            test.name
-                .strip_suffix(given.as_str())
-                .is_some_and(|suites| {
-                    [" > ", "::", "/", "."]
-                        .iter()
-                        .any(|joint| suites.ends_with(joint))
-                })
-        };
-        let mut found: Vec<&FlakyTest> = report
-            .tests
-            .iter()
-            .filter(|test| names_test(given, &test.name, test.file.as_deref()))
-            .collect();
-        if found.is_empty() {
-            found.extend(report.tests.iter().filter(is_its_end));
-        }
-        match found.as_slice() {
-            [] => Err(ChoiceError::Unknown(given.clone())),
-            [test] => Ok(*test),
-            several => Err(ChoiceError::Ambiguous(
-                given.clone(),
-                several.iter().map(|test| with_file(test)).collect(),
-            )),
-        }
+fn is_broken(report: &FlakeReport, test: &FlakyTest) -> bool {
+    report
+        .broken
+        .iter()
+        .any(|broken| (&broken.name, &broken.file) == (&test.name, &test.file))
+}
+
+/// `given` is a full name, with or without its file, or else one without its suites. A part of a word is never enough.
+fn by_name<'a>(report: &'a FlakeReport, given: &str) -> Result<&'a FlakyTest, ChoiceError> {
+    let mut found: Vec<&FlakyTest> = report
+        .tests
+        .iter()
+        .filter(|test| names_test(given, &test.name, test.file.as_deref()))
+        .collect();
+    if found.is_empty() {
+        found.extend(
+            report
+                .tests
+                .iter()
+                .filter(|test| is_name_without_suites(given, test)),
+        );
+    }
+    match found.as_slice() {
+        [] => Err(ChoiceError::Unknown(given.to_owned())),
+        [test] => Ok(test),
+        several => Err(ChoiceError::Ambiguous(
+            given.to_owned(),
+            several.iter().map(|test| with_file(test)).collect(),
+        )),
+    }
+}
+
+fn is_name_without_suites(given: &str, test: &FlakyTest) -> bool {
+    let Some(suites) = test.name.strip_suffix(given) else {
+        return false;
     };
-    names.iter().map(one).collect()
+    [" > ", "::", "/", "."]
+        .iter()
+        .any(|joint| suites.ends_with(joint))
 }
 
 pub(super) fn with_file(test: &FlakyTest) -> String {

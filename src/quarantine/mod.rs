@@ -1,7 +1,7 @@
-//! Which tests to quarantine, and the edits that do it. Pure on file contents.
+//! Which tests to quarantine, and the edits that do it.
 //!
 //! `choose` picks tests from the ledger's report, `locate` finds the files that may hold each, `languages` says what to
-//! insert, `source` inserts it and proves that nothing else changed, and `plan` puts that together with the list.
+//! insert, `source` inserts it and proves that nothing else changed, and `plan` puts that together with the list. All that is pure on file contents: only `working_tree` reads and writes files.
 
 mod choose;
 mod languages;
@@ -10,10 +10,12 @@ mod plan;
 mod source;
 #[cfg(test)]
 mod tests;
+mod working_tree;
 
-pub(crate) use choose::{DEFAULT_THRESHOLD, by_name, by_score};
+pub(crate) use choose::{DEFAULT_THRESHOLD, choose};
 pub(crate) use locate::files_to_read;
-pub(crate) use plan::{Decision, Mode, Options, Outcome, Plan};
+pub(crate) use plan::{Mode, Options, Plan, is_listed};
+pub(crate) use working_tree::WorkingTree;
 
 /// Why a test cannot be skipped.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 
 use jiff::civil::Date;
-use serde::Serialize;
+use jiff::tz::Offset;
 
 use super::languages::{self, Target};
 use super::source::{only, with_test_skipped};
 use super::{Refusal, choose, locate};
-use crate::report::FlakyTest;
+use crate::report::{
+    FlakeReport, FlakyTest, Publication, QuarantineDecision, QuarantineOutcome, QuarantineSummary,
+};
 use crate::repository::flaky_list::{self, FlakyList};
+use crate::text::decode;
 
 const LIST_HEADER: &str = "# Quarantined tests: the test's name, a tab, and the reason.\n";
 
@@ -30,22 +33,24 @@ pub(crate) struct Options {
     pub max_tests: usize,
 }
 
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct Decision {
-    pub name: String,
-    pub file: Option<String>,
-    pub outcome: Outcome,
-    pub reason: Option<String>,
-}
+impl Options {
+    /// For any number of tests, on the day that the report ends.
+    pub fn new(report: &FlakeReport, mode: Mode, tracker: Option<u64>) -> Self {
+        Self {
+            mode,
+            today: Offset::UTC.to_datetime(report.to).date(),
+            tracker,
+            max_tests: usize::MAX,
+        }
+    }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Outcome {
-    Skipped,
-    Listed,
-    AlreadyQuarantined,
-    Postponed,
-    Refused,
+    /// The reason that a skip marker and an entry of the list give.
+    fn note(&self) -> String {
+        let see = self
+            .tracker
+            .map_or(flaky_list::PATH.to_owned(), |number| format!("#{number}"));
+        format!("FLAKY: quarantined {}, see {see}", self.today)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -58,38 +63,20 @@ pub(crate) struct Edit {
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Plan {
-    pub decisions: Vec<Decision>,
+    pub decisions: Vec<QuarantineDecision>,
     /// The list comes last, so that a failure halfway never lists a test that was not skipped.
     pub edits: Vec<Edit>,
 }
 
-impl Decision {
-    pub fn new(test: &FlakyTest, outcome: Outcome, reason: Option<String>) -> Self {
-        Self {
-            name: test.name.clone(),
-            file: test.file.clone(),
-            outcome,
-            reason,
-        }
-    }
-
-    pub fn is_new(&self) -> bool {
-        matches!(self.outcome, Outcome::Skipped | Outcome::Listed)
-    }
-}
-
 impl Plan {
-    /// `all` is every test of the ledger, and `files` holds what [`files_to_read`](super::files_to_read) asked for.
+    /// `all` is every test of the ledger, and `files` holds what [`files_to_read`](super::locate::files_to_read) asked for.
     pub fn new(
         chosen: &[&FlakyTest],
         all: &[FlakyTest],
         files: &BTreeMap<String, Vec<u8>>,
         options: Options,
     ) -> Self {
-        let see = options
-            .tracker
-            .map_or(flaky_list::PATH.to_owned(), |number| format!("#{number}"));
-        let note = format!("FLAKY: quarantined {}, see {see}", options.today);
+        let note = options.note();
         let mut edited = files.clone();
         let mut list = edited
             .remove(flaky_list::PATH)
@@ -97,36 +84,30 @@ impl Plan {
         let mut plan = Self::default();
         for test in chosen {
             let listed_as = listed_name(test, all);
-            let is_listed = FlakyList::parse(&String::from_utf8_lossy(&list))
-                .entry_of(&test.name, test.file.as_deref())
-                .is_some();
-            let decision = if is_listed {
-                Decision::new(test, Outcome::AlreadyQuarantined, None)
-            } else if listed_as.contains(char::is_control)
-                || listed_as.starts_with('#')
-                || list.contains(&0)
-            {
-                Decision::new(
+            let decision = if is_listed(&FlakyList::parse(&decode(&list)), test) {
+                QuarantineDecision::new(test, QuarantineOutcome::AlreadyQuarantined, None)
+            } else if !can_append(&list, &listed_as) {
+                QuarantineDecision::new(
                     test,
-                    Outcome::Refused,
+                    QuarantineOutcome::Refused,
                     Some(format!(
                         "its name cannot be written as a line of {}",
                         flaky_list::PATH
                     )),
                 )
             } else if plan.quarantined() >= options.max_tests {
-                Decision::new(
+                QuarantineDecision::new(
                     test,
-                    Outcome::Postponed,
+                    QuarantineOutcome::Postponed,
                     Some(format!("a run adds at most {} tests", options.max_tests)),
                 )
             } else if options.mode == Mode::List {
-                Decision::new(test, Outcome::Listed, None)
+                QuarantineDecision::new(test, QuarantineOutcome::Listed, None)
             } else {
                 skip(test, &note, &mut edited)
             };
             if decision.is_new() {
-                let skipped = if decision.outcome == Outcome::Skipped {
+                let skipped = if decision.outcome == QuarantineOutcome::Skipped {
                     format!(" {}", flaky_list::SKIPPED)
                 } else {
                     String::new()
@@ -157,29 +138,45 @@ impl Plan {
             .count()
     }
 
-    /// A unified diff, as `git apply` takes it.
-    pub fn diff(&self) -> String {
-        let one = |Edit {
-                       path,
-                       before,
-                       after,
-                   }: &Edit| {
-            let (old, new) = (
-                String::from_utf8_lossy(before.as_deref().unwrap_or_default()),
-                String::from_utf8_lossy(after),
-            );
-            let from = if before.is_some() {
-                format!("a/{path}")
-            } else {
-                "/dev/null".to_owned()
-            };
-            similar::TextDiff::from_lines(old.as_ref(), new.as_ref())
-                .unified_diff()
-                .header(&from, &format!("b/{path}"))
-                .to_string()
-        };
-        self.edits.iter().map(one).collect()
+    /// `applied` says that the edits were made in the working tree.
+    pub fn into_summary(
+        self,
+        applied: bool,
+        pull_request: Option<Publication>,
+    ) -> QuarantineSummary {
+        QuarantineSummary {
+            diff: self.edits.iter().map(Edit::diff).collect(),
+            applied: applied && !self.edits.is_empty(),
+            tests: self.decisions,
+            pull_request,
+        }
     }
+}
+
+impl Edit {
+    fn diff(&self) -> String {
+        // Not `decode`: a diff applies only if its first line keeps the file's byte-order mark.
+        let old = String::from_utf8_lossy(self.before.as_deref().unwrap_or_default());
+        let new = String::from_utf8_lossy(&self.after);
+        let from = match self.before {
+            Some(_) => format!("a/{}", self.path),
+            None => "/dev/null".to_owned(),
+        };
+        similar::TextDiff::from_lines(old.as_ref(), new.as_ref())
+            .unified_diff()
+            .header(&from, &format!("b/{}", self.path))
+            .to_string()
+    }
+}
+
+pub(crate) fn is_listed(list: &FlakyList, test: &FlakyTest) -> bool {
+    list.entry_of(&test.name, test.file.as_deref()).is_some()
+}
+
+/// Whether a line of UTF-8 that starts with `name` would be read back as an entry of `list`.
+fn can_append(list: &[u8], name: &str) -> bool {
+    let is_utf_16 = list.contains(&0) || matches!(list, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    !is_utf_16 && !name.contains(char::is_control) && !name.starts_with('#')
 }
 
 /// With its file where the name alone would quarantine a namesake too, or read as a comment.
@@ -209,7 +206,7 @@ fn append_line(list: &mut Vec<u8>, line: &str) {
 }
 
 /// Of the files that the log's path may mean, exactly one must hold the test.
-fn skip(test: &FlakyTest, note: &str, files: &mut BTreeMap<String, Vec<u8>>) -> Decision {
+fn skip(test: &FlakyTest, note: &str, files: &mut BTreeMap<String, Vec<u8>>) -> QuarantineDecision {
     let attempt = |path: &String| {
         let target = Target {
             name: &test.name,
@@ -239,11 +236,13 @@ fn skip(test: &FlakyTest, note: &str, files: &mut BTreeMap<String, Vec<u8>>) -> 
     match found.and_then(|(path, edited)| Ok((path, edited?))) {
         Ok((path, edited)) => {
             files.insert(path.clone(), edited);
-            Decision {
+            QuarantineDecision {
                 file: Some(path),
-                ..Decision::new(test, Outcome::Skipped, None)
+                ..QuarantineDecision::new(test, QuarantineOutcome::Skipped, None)
             }
         }
-        Err(refusal) => Decision::new(test, Outcome::Refused, Some(refusal.to_string())),
+        Err(refusal) => {
+            QuarantineDecision::new(test, QuarantineOutcome::Refused, Some(refusal.to_string()))
+        }
     }
 }

@@ -1,104 +1,16 @@
-//! What the runs of one check add up to. Pure. It is stored in triage files, so a new field needs a default.
+//! What the runs of one check add up to. Pure.
 
 use std::collections::{BTreeMap, BTreeSet};
-
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use super::Checkout;
 use super::tail::masked;
 use crate::extract::{TestFailure, mask};
+use crate::report::{CommandRun, Disposition, Evidence, FailedTest, FailureRate, TestTally};
 use crate::statistics::{self, Z_95, rounded};
 use crate::text::{count, first_line, shorten};
 
 /// The flake that most people have in mind, against which a row of passes is measured.
 const TYPICAL_RATE: f64 = 0.1;
-
-/// The runs of one check, and what they show.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Evidence {
-    pub check_id: String,
-    /// Empty for runs that were made elsewhere.
-    #[serde(default)]
-    pub command: Vec<String>,
-    /// Null outside a git repository.
-    pub commit: Option<String>,
-    /// A hash of the uncommitted changes to tracked files, if there were any.
-    #[serde(default)]
-    pub edits: Option<String>,
-    pub disposition: Disposition,
-    /// What it means, in a few sentences.
-    #[serde(default)]
-    pub summary: String,
-    pub passes: usize,
-    pub failures: usize,
-    /// Null where the evidence is insufficient.
-    #[serde(default)]
-    pub failure_rate: Option<FailureRate>,
-    /// A signal ended the runs early.
-    #[serde(default)]
-    pub interrupted: bool,
-    /// The tests that failed, those that did so most often first.
-    #[serde(default)]
-    pub tests: Vec<TestTally>,
-    pub runs: Vec<Run>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Disposition {
-    /// At least one pass and one failure.
-    DeferredNondeterministic,
-    /// Two or more runs, all failing.
-    DeterministicFailure,
-    /// Two or more runs, all passing. It does not mean fixed.
-    NotReproduced,
-    /// Fewer than two runs, or the code changed between them.
-    InsufficientEvidence,
-}
-
-/// With 95% confidence.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct FailureRate {
-    pub observed: f64,
-    pub at_least: f64,
-    pub at_most: f64,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub(crate) struct Run {
-    pub passed: bool,
-    /// Null after a timeout or a signal.
-    pub exit_code: Option<i32>,
-    pub timed_out: bool,
-    pub duration_seconds: f64,
-    pub stdout_tail: String,
-    pub stderr_tail: String,
-    pub failed_tests: Vec<FailedTest>,
-    /// The commit or a tracked file had changed by its end.
-    pub tree_changed: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct FailedTest {
-    /// With what changes from run to run masked.
-    pub name: String,
-    pub file: Option<String>,
-    /// The error's first line.
-    pub error: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct TestTally {
-    #[serde(flatten)]
-    pub test: FailedTest,
-    /// The runs in which it failed.
-    pub failures: usize,
-    pub runs: usize,
-    /// It failed in every run.
-    pub always_fails: bool,
-}
 
 impl From<TestFailure> for FailedTest {
     fn from(test: TestFailure) -> Self {
@@ -110,7 +22,7 @@ impl From<TestFailure> for FailedTest {
     }
 }
 
-impl Run {
+impl CommandRun {
     /// One that was made elsewhere.
     pub fn recorded(passed: bool) -> Self {
         Self {
@@ -126,7 +38,7 @@ impl Run {
 }
 
 /// The disposition, the passes and the failures, from the exit codes up.
-fn add_up(runs: &[Run]) -> (Disposition, usize, usize) {
+fn add_up(runs: &[CommandRun]) -> (Disposition, usize, usize) {
     let passes = runs.iter().filter(|run| run.really_passed()).count();
     let failures = runs.len() - passes;
     let disposition = match (passes, failures) {
@@ -146,7 +58,7 @@ impl Evidence {
         check_id: &str,
         command: &[String],
         checkout: &Checkout,
-        runs: Vec<Run>,
+        runs: Vec<CommandRun>,
         rate_to_rule_out: f64,
     ) -> Self {
         let (disposition, passes, failures) = add_up(&runs);
@@ -274,7 +186,7 @@ fn percent(rate: f64) -> String {
     format!("{:.decimals$}%", rate * 100.0)
 }
 
-fn tally(runs: &[Run]) -> Vec<TestTally> {
+fn tally(runs: &[CommandRun]) -> Vec<TestTally> {
     let mut failed_in: BTreeMap<_, (&FailedTest, BTreeSet<usize>)> = BTreeMap::new();
     for (number, test) in runs
         .iter()

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::triage::Deferral;
-use super::{Checkout, Disposition, TriageFile};
+use super::checkout::Checkout;
+use super::triage::{Deferral, TriageFile};
+use crate::report::{Disposition, GateDecision};
 
 #[derive(Deserialize)]
 struct Verdict {
@@ -22,28 +23,19 @@ struct Claim {
     check_id: String,
 }
 
-#[derive(Debug, Serialize)]
-pub(crate) struct Decision {
-    pub valid: bool,
-    pub deferred: bool,
-    pub non_green_outcome: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-}
-
 /// `verdict` is the reviewer's JSON, or why it could not be read.
 pub(crate) fn gate(
     verdict: Result<String, String>,
     check_id: &str,
     triage_file: &Path,
-) -> Decision {
+) -> GateDecision {
     let (valid, deferred, reason) =
         match verdict.and_then(|verdict| decide(&verdict, check_id, triage_file)) {
             Ok(None) => (true, false, None),
             Ok(Some(reason)) => (false, true, Some(reason)),
             Err(reason) => (false, false, Some(reason)),
         };
-    Decision {
+    GateDecision {
         valid,
         deferred,
         non_green_outcome: !valid,

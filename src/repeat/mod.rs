@@ -10,16 +10,20 @@ mod process;
 mod tail;
 mod triage;
 
+use std::path::Path;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
 
 use crate::extract::Patterns;
-pub(crate) use checkout::Checkout;
-pub(crate) use evidence::{Disposition, Evidence, Run};
-pub(crate) use gate::{Decision, gate};
-pub(crate) use triage::{TriageError, TriageFile};
+use crate::report::{CommandRun, Evidence};
+use checkout::Checkout;
+pub(crate) use gate::gate;
+pub(crate) use triage::validate;
+use triage::{TriageError, TriageFile};
 
+/// The failure rate that a row of passes is measured against, unless another is given.
+pub(crate) const DEFAULT_RATE_TO_RULE_OUT: f64 = 0.05;
 /// Past this many runs with the same result, a run keeps only a short tail, so that `-k 1000` fits in memory.
 const RUNS_WITH_WHOLE_TAILS: usize = 25;
 const SHORT_TAIL_BYTES: usize = 1024;
@@ -31,6 +35,9 @@ pub(crate) struct Repetition {
     pub jobs: usize,
     pub timeout: Duration,
     pub until_mixed: bool,
+    /// The name to store the runs under. The default is the command.
+    pub check_id: Option<String>,
+    pub rate_to_rule_out: f64,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -42,30 +49,75 @@ pub(crate) struct StartError {
     source: std::io::Error,
 }
 
-/// The runs that finished, and whether a signal cut the rest short. `progress` sees the runs so far.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum RepeatError {
+    #[error(transparent)]
+    Start(#[from] StartError),
+    #[error(transparent)]
+    Triage(#[from] TriageError),
+}
+
+/// Makes the runs, and stores them in the triage file. `progress` sees the runs so far.
 pub(crate) async fn repeat(
     repetition: &Repetition,
+    triage_file: &Path,
+    progress: &dyn Fn(&[CommandRun]),
+) -> Result<Evidence, RepeatError> {
+    // A file that cannot take the result is better found before the runs than after.
+    match TriageFile::read(triage_file) {
+        Ok(_) | Err(TriageError::Missing(_)) => {}
+        Err(error) => return Err(error.into()),
+    }
+    let checkout = Checkout::now(triage_file);
+    let (runs, interrupted) = make_runs(repetition, &checkout, progress).await?;
+    let command = &repetition.command;
+    let check_id = repetition
+        .check_id
+        .clone()
+        .unwrap_or_else(|| Evidence::id_of(command));
+    let evidence = Evidence {
+        interrupted,
+        ..Evidence::new(
+            &check_id,
+            command,
+            &checkout,
+            runs,
+            repetition.rate_to_rule_out,
+        )
+    };
+    triage::store(triage_file, &evidence)?;
+    Ok(evidence)
+}
+
+/// Stores runs that were made elsewhere, of which only whether each passed is known.
+pub(crate) fn record(
+    check_id: &str,
+    passed: impl Iterator<Item = bool>,
+    triage_file: &Path,
+) -> Result<Evidence, TriageError> {
+    let runs = passed.map(CommandRun::recorded).collect();
+    let checkout = Checkout::now(triage_file);
+    let evidence = Evidence::new(check_id, &[], &checkout, runs, DEFAULT_RATE_TO_RULE_OUT);
+    triage::store(triage_file, &evidence)?;
+    Ok(evidence)
+}
+
+/// The runs that finished, and whether a signal cut the rest short.
+async fn make_runs(
+    repetition: &Repetition,
     checkout: &Checkout,
-    progress: &dyn Fn(&[Run]),
-) -> Result<(Vec<Run>, bool), StartError> {
+    progress: &dyn Fn(&[CommandRun]),
+) -> Result<(Vec<CommandRun>, bool), StartError> {
     let mut interruption = std::pin::pin!(process::interruption());
     let patterns = Patterns::default();
-    let one = async |_| {
-        let mut run = process::run(&repetition.command, repetition.timeout, &patterns).await?;
-        let before = checkout.clone();
-        run.tree_changed = tokio::task::spawn_blocking(move || before.has_changed())
-            .await
-            .unwrap_or(true);
-        Ok(run)
-    };
     // Dropping this ends the runs that are still going, and those count as nothing.
     let mut finishing = stream::iter(0..repetition.times)
-        .map(one)
+        .map(|_| make_run(repetition, checkout, &patterns))
         .buffer_unordered(repetition.jobs);
-    let mut runs: Vec<Run> = Vec::new();
+    let mut runs: Vec<CommandRun> = Vec::new();
     loop {
         progress(&runs);
-        let finished: Option<Result<Run, StartError>> = tokio::select! {
+        let finished: Option<Result<CommandRun, StartError>> = tokio::select! {
             biased;
             () = &mut interruption => return Ok((runs, true)),
             finished = finishing.next() => finished,
@@ -88,4 +140,17 @@ pub(crate) async fn repeat(
             return Ok((runs, false));
         }
     }
+}
+
+async fn make_run(
+    repetition: &Repetition,
+    checkout: &Checkout,
+    patterns: &Patterns,
+) -> Result<CommandRun, StartError> {
+    let mut run = process::run(&repetition.command, repetition.timeout, patterns).await?;
+    let before = checkout.clone();
+    run.tree_changed = tokio::task::spawn_blocking(move || before.has_changed())
+        .await
+        .unwrap_or(true);
+    Ok(run)
 }

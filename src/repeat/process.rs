@@ -8,10 +8,10 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::time::timeout;
 
-use super::evidence::FailedTest;
+use super::StartError;
 use super::tail::Tail;
-use super::{Run, StartError};
 use crate::extract::{Patterns, Scanner};
+use crate::report::{CommandRun, FailedTest};
 use crate::statistics::rounded;
 
 const CHUNK_BYTES: usize = 64 * 1024;
@@ -61,7 +61,7 @@ pub(super) async fn run(
     command: &[String],
     limit: Duration,
     patterns: &Patterns,
-) -> Result<Run, StartError> {
+) -> Result<CommandRun, StartError> {
     let started = Instant::now();
     let mut group = start(command)?;
     let (stdout, stderr) = (group.0.stdout().take(), group.0.stderr().take());
@@ -96,7 +96,7 @@ pub(super) async fn run(
     } else {
         scanner.into_inner().finish().tests
     };
-    Ok(Run {
+    Ok(CommandRun {
         passed,
         exit_code,
         timed_out,

@@ -2,21 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Disposition, Evidence};
+use crate::disk;
+use crate::report::{Disposition, Evidence, TriageValidation};
+use crate::text::{decode, shorten};
 
 const VERSION: u64 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct TriageFile {
+pub(super) struct TriageFile {
     schema_version: u64,
     pub checks: BTreeMap<String, Evidence>,
     #[serde(default)]
-    pub(super) deferrals: BTreeMap<String, Deferral>,
+    pub deferrals: BTreeMap<String, Deferral>,
 }
 
 /// A failure that was set aside as nondeterministic. It is not a pass.
@@ -46,13 +48,9 @@ impl TriageFile {
             _ => TriageError::Io(path.to_owned(), error),
         })?;
         let corrupt = |error: serde_json::Error| {
-            TriageError::Corrupt(
-                path.to_owned(),
-                crate::text::shorten(&error.to_string(), 200),
-            )
+            TriageError::Corrupt(path.to_owned(), shorten(&error.to_string(), 200))
         };
-        let json: serde_json::Value =
-            serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(corrupt)?;
+        let json: serde_json::Value = serde_json::from_str(&decode(&bytes)).map_err(corrupt)?;
         if json["schema_version"].as_u64() > Some(VERSION) {
             return Err(TriageError::Newer(path.to_owned()));
         }
@@ -62,11 +60,7 @@ impl TriageFile {
     /// Reads, changes and replaces the file under a lock, so that two writers both get their way and no reader sees half.
     pub fn update<T>(path: &Path, change: impl FnOnce(&mut Self) -> T) -> Result<T, TriageError> {
         let io = |error| TriageError::Io(path.to_owned(), error);
-        let folder = path
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder).map_err(io)?;
+        std::fs::create_dir_all(disk::folder_of(path)).map_err(io)?;
         // The file itself is replaced, so the lock is on one that stays.
         let lock = File::create(path.with_added_extension("lock")).map_err(io)?;
         lock.lock().map_err(io)?;
@@ -79,45 +73,57 @@ impl TriageFile {
             read => read?,
         };
         let outcome = change(&mut file);
-        let mut replacement = tempfile::NamedTempFile::new_in(folder).map_err(io)?;
         let json = serde_json::to_string_pretty(&file).map_err(|error| io(error.into()))?;
-        writeln!(replacement, "{json}")
-            .and_then(|()| replacement.as_file().sync_all())
-            .map_err(io)?;
-        replacement.persist(path).map_err(|error| io(error.error))?;
+        disk::write_private(path, format!("{json}\n").as_bytes()).map_err(io)?;
         Ok(outcome)
     }
 
-    /// Replaces the check's entry. A deferral rested on the old one, and goes with it.
-    pub fn store(&mut self, evidence: Evidence) {
-        self.deferrals.remove(&evidence.check_id);
-        self.checks.insert(evidence.check_id.clone(), evidence);
+    /// All that does not add up.
+    fn faults(&self) -> Vec<String> {
+        let mut faults = Vec::new();
+        for (id, evidence) in &self.checks {
+            faults.extend(
+                evidence
+                    .faults(id)
+                    .iter()
+                    .map(|fault| format!("{id}: {fault}.")),
+            );
+        }
+        for (id, deferral) in &self.deferrals {
+            if !self.supports(id, deferral) {
+                faults.push(format!(
+                    "{id}: it is deferred without mixed runs at that commit."
+                ));
+            }
+        }
+        faults
     }
 
-    /// All that does not add up.
-    pub fn faults(&self) -> Vec<String> {
-        let of_checks = self.checks.iter().flat_map(|(id, evidence)| {
-            evidence
-                .faults(id)
-                .into_iter()
-                .map(move |fault| format!("{id}: {fault}."))
-        });
-        let is_founded = |id: &String, deferral: &Deferral| {
-            self.checks.get(id).is_some_and(|evidence| {
-                evidence.disposition == Disposition::DeferredNondeterministic
-                    && evidence.commit == deferral.commit
-            })
-        };
-        let unfounded = self
-            .deferrals
-            .iter()
-            .filter(|(id, deferral)| !is_founded(id, deferral));
-        of_checks
-            .chain(
-                unfounded.map(|(id, _)| {
-                    format!("{id}: it is deferred without mixed runs at that commit.")
-                }),
-            )
-            .collect()
+    fn supports(&self, id: &str, deferral: &Deferral) -> bool {
+        self.checks.get(id).is_some_and(|evidence| {
+            evidence.disposition == Disposition::DeferredNondeterministic
+                && evidence.commit == deferral.commit
+        })
     }
+}
+
+/// Replaces the check's entry. A deferral rested on the old one, and goes with it.
+pub(super) fn store(path: &Path, evidence: &Evidence) -> Result<(), TriageError> {
+    TriageFile::update(path, |file| {
+        file.deferrals.remove(&evidence.check_id);
+        file.checks
+            .insert(evidence.check_id.clone(), evidence.clone());
+    })
+}
+
+/// Recomputes the file from its exit codes up. One that does not parse has that as its fault.
+pub(crate) fn validate(path: &Path) -> Result<TriageValidation, TriageError> {
+    let faults = match TriageFile::read(path) {
+        Err(error @ TriageError::Corrupt(..)) => vec![error.to_string()],
+        read => read?.faults(),
+    };
+    Ok(TriageValidation {
+        valid: faults.is_empty(),
+        faults,
+    })
 }

@@ -2,18 +2,36 @@
 //!
 //! Programs rely on these fields, so they are only ever added to, and a new one has a default.
 
+mod checkup;
+mod commands;
 mod flakes;
 mod inspection;
+mod ledger;
+mod publication;
+mod quarantine;
+mod repetition;
+mod triage;
 mod vocabulary;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use checkup::{Checkup, Diagnosis, Health};
+pub(crate) use commands::{CommandError, InstalledSkills, WrittenManPages};
 pub(crate) use flakes::FLAKE_SCHEMA_VERSION;
 pub use flakes::{
     BrokenTest, Day, FlakeReport, FlakyTest, Incident, Quarantine, RunResult, TestStatus,
 };
-pub(crate) use inspection::{FailureKind, InspectedTest, Inspection};
+pub(crate) use inspection::{
+    FailureKind, InspectedError, InspectedSymptom, InspectedTest, Inspection,
+};
+pub(crate) use ledger::{AddSummary, ImportSummary, SyncSummary};
+pub(crate) use publication::{Publication, PublicationOutcome, PublishSummary};
+pub(crate) use quarantine::{QuarantineDecision, QuarantineOutcome, QuarantineSummary};
+pub(crate) use repetition::{
+    CommandRun, Disposition, Evidence, FailedTest, FailureRate, TestTally,
+};
+pub(crate) use triage::{GateDecision, TriageValidation};
 pub use vocabulary::{
     Action, Cause, Classification, Confidence, CounterSignalKind, SignalKind, Status, Strength,
 };

@@ -4,7 +4,6 @@ use super::tracker::{short_code, within};
 use crate::render::escape::WebUrl;
 use crate::render::escape::markdown::{cell, link, prose};
 use crate::report::FlakyTest;
-use crate::repository::flaky_list::PATH;
 use crate::text::shorten;
 
 /// What it leaves of 65,536 characters is for the frame and a hidden line for each test.
@@ -18,8 +17,8 @@ pub(crate) fn proposal(tests: &[&FlakyTest], tracker: Option<u64>) -> String {
     format!(
         "These tests have failed and then passed on the same code. Merging this quarantines them.{tracked}\n\n\
          {HEADER}\n{}\n\n\
-         No test or assertion is deleted. `{PATH}` says which are skipped and which keep running. To bring one back, \
-         remove its line there, and its skip marker if it has one.\n\n\
+         No test or assertion is deleted. `.github/flaky-tests.txt` says which are skipped and which keep \
+         running. To bring one back, remove its line there, and its skip marker if it has one.\n\n\
          While this is open, later runs add commits to it and rewrite this text. If it is closed unmerged, these tests \
          are not proposed again for 30 days.\n",
         within(ROOM_FOR_TABLE, tests.iter().map(|test| row(test)).collect()),

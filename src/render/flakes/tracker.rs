@@ -5,7 +5,6 @@ use jiff::civil::Date;
 use crate::render::escape::markdown::{cell, code};
 use crate::render::escape::plain;
 use crate::report::FlakyTest;
-use crate::reproduce;
 use crate::text::{count, shorten};
 
 /// GitHub takes 65,536 characters. These are bytes, and what they leave is for the frame around them.
@@ -20,6 +19,8 @@ pub(crate) struct TrackedTest<'a> {
     pub test: &'a FlakyTest,
     pub since: Option<Date>,
     pub pull: Option<u64>,
+    /// The shell command that runs it alone many times, where its runner has one.
+    pub repeat_line: Option<String>,
 }
 
 pub(crate) fn tracker(tests: &[TrackedTest]) -> String {
@@ -35,29 +36,17 @@ pub(crate) fn tracker(tests: &[TrackedTest]) -> String {
         );
         format!("## Quarantined ({})\n\n{HEADER}\n{rows}", tests.len())
     }];
-    let list = |title: &str, advice: &str, belongs: fn(&FlakyTest) -> bool| {
-        let items: Vec<String> = tests
-            .iter()
-            .filter(|tracked| belongs(tracked.test))
-            .map(|tracked| item(tracked.test))
-            .collect();
-        let number = items.len();
-        (number > 0).then(|| {
-            format!(
-                "## {title} ({number})\n\n{advice}\n\n{}",
-                within(ROOM_FOR_EACH_LIST, items)
-            )
-        })
-    };
     blocks.extend(list(
+        &tests,
         "Candidates for release",
         "These have passed 20 times running. To release one, remove its line from `.github/flaky-tests.txt`.",
         |test| test.release_candidate,
     ));
     blocks.extend(list(
+        &tests,
         "Due for review",
         "These have been skipped for 30 days, so a recovery cannot be seen. Try each, and release it or fix it.",
-        |test| test.quarantine.as_ref().is_some_and(|entry| entry.due_for_review),
+        is_due_for_review,
     ));
     blocks.push(
         "<sub>ci-flake-classifier rewrites this issue in place, so edits to it are lost.</sub>"
@@ -66,11 +55,41 @@ pub(crate) fn tracker(tests: &[TrackedTest]) -> String {
     blocks.join("\n\n") + "\n"
 }
 
+/// The section of the tests that `belongs` picks, if there are any.
+fn list(
+    tests: &[&TrackedTest],
+    title: &str,
+    advice: &str,
+    belongs: fn(&FlakyTest) -> bool,
+) -> Option<String> {
+    let items: Vec<String> = tests
+        .iter()
+        .filter(|tracked| belongs(tracked.test))
+        .map(|tracked| item(tracked))
+        .collect();
+    if items.is_empty() {
+        return None;
+    }
+    let number = items.len();
+    let items = within(ROOM_FOR_EACH_LIST, items);
+    Some(format!("## {title} ({number})\n\n{advice}\n\n{items}"))
+}
+
+fn is_due_for_review(test: &FlakyTest) -> bool {
+    test.quarantine
+        .as_ref()
+        .is_some_and(|entry| entry.due_for_review)
+}
+
 pub(super) fn short_code(text: &str) -> String {
     code(&shorten(&plain(text), FIELD_BYTES))
 }
 
-fn row(TrackedTest { test, since, pull }: &TrackedTest) -> String {
+fn row(
+    TrackedTest {
+        test, since, pull, ..
+    }: &TrackedTest,
+) -> String {
     let is_skipped = test.quarantine.as_ref().is_some_and(|entry| entry.skipped);
     let cells = [
         Some(short_code(&test.name) + if is_skipped { " (skipped)" } else { "" }),
@@ -87,35 +106,22 @@ fn row(TrackedTest { test, since, pull }: &TrackedTest) -> String {
     )
 }
 
-fn item(test: &FlakyTest) -> String {
-    let file = test
-        .file
-        .as_deref()
-        .map(|file| format!(" in {}", short_code(file)));
-    let is_due = test
-        .quarantine
-        .as_ref()
-        .is_some_and(|entry| entry.due_for_review);
-    let (name, runner) = (
-        test.name.as_str(),
-        test.runner.as_deref().unwrap_or_default(),
-    );
-    let command = reproduce::command(reproduce::Test {
-        runner,
-        name,
-        file: test.file.as_deref(),
-        scope: test.scope.as_deref(),
-    });
-    let line = command
-        .map(|command| reproduce::repeat_line(&command))
-        .filter(|line| is_due && line.len() <= 2 * FIELD_BYTES);
-    let trial = line.map(|line| format!(": remove its skip marker, then try {}", code(&line)));
-    format!(
-        "- {}{}{}",
-        short_code(name),
-        file.unwrap_or_default(),
-        trial.unwrap_or_default()
-    )
+fn item(
+    TrackedTest {
+        test, repeat_line, ..
+    }: &TrackedTest,
+) -> String {
+    let mut item = format!("- {}", short_code(&test.name));
+    if let Some(file) = &test.file {
+        item += &format!(" in {}", short_code(file));
+    }
+    if let Some(line) = repeat_line
+        && is_due_for_review(test)
+        && line.len() <= 2 * FIELD_BYTES
+    {
+        item += &format!(": remove its skip marker, then try {}", code(line));
+    }
+    item
 }
 
 /// The first of `lines` that fit, and a count of the rest.

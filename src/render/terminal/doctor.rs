@@ -2,9 +2,9 @@
 
 use super::page::{Page, Span};
 use super::{BOLD, COMMAND, TerminalOptions, mark};
-use crate::doctor::{Diagnosis, Health};
 use crate::render::headline::Tone;
 use crate::render::wording::quoted;
+use crate::report::{Diagnosis, Health};
 
 const LINES_OF_AN_ERROR: usize = 12;
 

@@ -2,9 +2,9 @@
 
 use super::page::{Page, Span};
 use super::{TerminalOptions, mark};
-use crate::publish::{Outcome, Publication};
 use crate::render::escape::{WebUrl, lines};
 use crate::render::headline::Tone;
+use crate::report::{Publication, PublicationOutcome};
 
 pub(crate) fn publications(results: &[Publication], options: TerminalOptions) -> String {
     let mut page = Page::new(options);
@@ -17,9 +17,12 @@ pub(crate) fn publications(results: &[Publication], options: TerminalOptions) ->
     } in results
     {
         let tone = match outcome {
-            Outcome::Refused => Tone::Bad,
-            Outcome::Skipped => Tone::Open,
-            Outcome::Created | Outcome::Updated | Outcome::Rerun | Outcome::Unchanged => Tone::Good,
+            PublicationOutcome::Refused => Tone::Bad,
+            PublicationOutcome::Skipped => Tone::Open,
+            PublicationOutcome::Created
+            | PublicationOutcome::Updated
+            | PublicationOutcome::Rerun
+            | PublicationOutcome::Unchanged => Tone::Good,
         };
         page.wrapped(
             (0, 2),

@@ -4,24 +4,25 @@ use anstyle::{AnsiColor, Style};
 
 use super::page::{DIM, Page, Span};
 use super::{BOLD, TerminalOptions, mark};
-use crate::quarantine::{Decision, Outcome, Plan};
 use crate::render::headline::Tone;
+use crate::report::{QuarantineDecision, QuarantineOutcome, QuarantineSummary};
+use crate::text::count;
 
-pub(crate) fn quarantine(plan: &Plan, conclusion: &str, options: TerminalOptions) -> String {
+pub(crate) fn quarantine(summary: &QuarantineSummary, options: TerminalOptions) -> String {
     let mut page = Page::new(options);
-    for Decision {
+    for QuarantineDecision {
         name,
         file,
         outcome,
         reason,
-    } in &plan.decisions
+    } in &summary.tests
     {
         let (tone, verb) = match outcome {
-            Outcome::Skipped => (Tone::Good, "skip"),
-            Outcome::Listed => (Tone::Good, "list"),
-            Outcome::AlreadyQuarantined => (Tone::Open, "already quarantined:"),
-            Outcome::Postponed => (Tone::Open, "not now:"),
-            Outcome::Refused => (Tone::Bad, "cannot skip"),
+            QuarantineOutcome::Skipped => (Tone::Good, "skip"),
+            QuarantineOutcome::Listed => (Tone::Good, "list"),
+            QuarantineOutcome::AlreadyQuarantined => (Tone::Open, "already quarantined:"),
+            QuarantineOutcome::Postponed => (Tone::Open, "not now:"),
+            QuarantineOutcome::Refused => (Tone::Bad, "cannot skip"),
         };
         let file = file
             .as_ref()
@@ -41,17 +42,31 @@ pub(crate) fn quarantine(plan: &Plan, conclusion: &str, options: TerminalOptions
             &[Span::normal(reason.as_deref().unwrap_or_default())],
         );
     }
-    if !plan.decisions.is_empty() {
+    if !summary.tests.is_empty() {
         page.gap();
     }
-    page.wrapped((0, 0), &[Span::new(BOLD, conclusion)]);
+    page.wrapped((0, 0), &[Span::new(BOLD, &conclusion(summary))]);
     page.gap();
-    page.finish()
-        + &plan
-            .diff()
-            .split_inclusive('\n')
-            .map(coloured)
-            .collect::<String>()
+    let diff: String = summary.diff.split_inclusive('\n').map(coloured).collect();
+    page.finish() + &diff
+}
+
+fn conclusion(summary: &QuarantineSummary) -> String {
+    if let Some(pull) = &summary.pull_request {
+        return format!(
+            "{} {}",
+            pull.detail,
+            pull.url.as_deref().unwrap_or_default()
+        );
+    }
+    match summary.tests.iter().filter(|test| test.is_new()).count() {
+        0 => "There is nothing to quarantine.".to_owned(),
+        tests if summary.applied => format!("Quarantined {}.", count(tests, "test")),
+        tests => format!(
+            "This would quarantine {}. Pass --apply or --pr to do it.",
+            count(tests, "test")
+        ),
+    }
 }
 
 fn coloured(line: &str) -> String {

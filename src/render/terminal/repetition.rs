@@ -5,7 +5,7 @@ use super::{BOLD, TerminalOptions, colour, mark};
 use crate::render::escape::lines;
 use crate::render::headline::Tone;
 use crate::render::wording::quoted;
-use crate::repeat::{Disposition, Evidence};
+use crate::report::{Disposition, Evidence};
 use crate::text::count;
 
 const TESTS_SHOWN: usize = 20;

@@ -1,15 +1,22 @@
 //! The dashboard: one file that loads nothing, and whose policy lets no script run but its own.
+//!
+//! The markup is `templates/dashboard.html`, beside its style and its script. The types here, in `rows` and in `trend` are all that it sees. They hold the report's strings only as [`Text`], and its addresses only as checked web addresses.
 
-mod entries;
-mod markup;
+mod rows;
 mod trend;
 
-use self::markup::{Html, all, markup};
-use super::wording;
-use crate::report::FlakeReport;
+use std::fmt;
 
-const STYLE: &str = include_str!("dashboard.css");
-const SCRIPT: &str = include_str!("dashboard.js");
+use askama::Template;
+
+use self::rows::Row;
+use self::trend::Trend;
+use super::wording;
+use crate::render::escape::plain;
+use crate::report::{FlakeReport, FlakyTest, RunResult};
+
+const STYLE: &str = include_str!("../../../../templates/dashboard.css");
+const SCRIPT: &str = include_str!("../../../../templates/dashboard.js");
 /// From `openssl dgst -sha256 -binary dashboard.js | base64`. The browser test fails when it is out of date.
 const SCRIPT_HASH: &str = "HW2naVAzAOoqvDVYOmHBm1v1Ccvv5Pewn6Lar9/yFvw=";
 
@@ -20,98 +27,110 @@ enum Fold {
     Closed,
 }
 
-/// The whole page.
-pub(crate) fn html(report: &FlakeReport) -> String {
-    let page = markup!(
-        r#"<!doctype html>
-<html lang='en'>
-<head>
-<meta charset='utf-8'>
-<meta http-equiv='Content-Security-Policy' content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{}'; base-uri 'none'; form-action 'none'">
-<meta name='viewport' content='width=device-width, initial-scale=1'>
-<meta name='referrer' content='no-referrer'>
-<title>Flaky tests in {}</title>
-<style>{}</style>
-</head>
-<body>
-<header><p>{}</p><h1>{}</h1></header>
-<main>
-{}<div class='tools'>
-<input id='filter' type='search' placeholder='Filter by test, file, job or error' aria-label='Filter' autocomplete='off' hidden>
-<span id='matches' role='status'></span>
-<p class='legend'>Runs, oldest first: <i></i> passed <i class='fail'></i> failed <i class='flip'></i> flipped</p>
-</div>
-{}</main>
-<footer>{}<p>{} {} Dates are in UTC.</p></footer>
-<script>{}</script>
-</body>
-</html>
-"#,
-        SCRIPT_HASH,
-        &report.repo,
-        Html(STYLE.to_owned()),
-        wording::window(report),
-        wording::headline(report).1,
-        all(trend::trend(&report.trend)),
-        lists(report),
-        all(wording::omitted(report).map(|text| markup!("<p>{}</p>", text))),
-        wording::FLIP,
-        wording::GUESSES,
-        Html(SCRIPT.to_owned()),
-    );
-    page.0
+#[derive(Template)]
+#[template(path = "dashboard.html")]
+struct Dashboard<'a> {
+    repo: Text,
+    window: Text,
+    headline: Text,
+    trend: Option<Trend>,
+    lists: [List<'a>; 7],
+    omitted: Option<String>,
 }
 
-fn lists(report: &FlakeReport) -> Html {
-    let tests = wording::listed(report);
-    let with_status = |title: &str, about, fold| {
-        let tests = tests
-            .iter()
-            .filter(|test| wording::status_name(test).eq_ignore_ascii_case(title));
-        list(
-            title,
-            about,
-            fold,
-            tests.map(|test| entries::test(test)).collect(),
-        )
+/// It is left out if it has no rows.
+struct List<'a> {
+    title: &'static str,
+    about: &'static str,
+    fold: Fold,
+    rows: Vec<Row<'a>>,
+}
+
+/// Text from the report, without control characters or credentials. The template escapes its markup.
+struct Text(String);
+
+impl Text {
+    fn new(untrusted: &str) -> Self {
+        Self(plain(untrusted))
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+/// The whole page.
+pub(crate) fn html(report: &FlakeReport) -> String {
+    let dashboard = Dashboard {
+        repo: Text::new(&report.repo),
+        window: Text::new(&wording::window(report)),
+        headline: Text::new(&wording::headline(report).1),
+        trend: Trend::of(&report.trend),
+        lists: lists(report),
+        omitted: wording::omitted(report),
     };
-    all([
-        with_status("New", "First flipped in the last 24 hours.", Fold::Open),
-        with_status("Active", "Worst first.", Fold::Open),
-        list(
-            "Broken",
-            wording::BROKEN,
+    // askama drops the line break at the end of a template.
+    format!("{dashboard}\n")
+}
+
+fn lists(report: &FlakeReport) -> [List<'_>; 7] {
+    let tests = wording::listed(report);
+    [
+        List::of_status(
+            "New",
+            "First flipped in the last 24 hours.",
             Fold::Open,
-            report.broken.iter().map(entries::broken_test).collect(),
+            &tests,
         ),
-        list(
-            "Incidents",
-            wording::INCIDENTS,
-            Fold::Open,
-            report.incidents.iter().map(entries::incident).collect(),
-        ),
-        with_status("Watching", "Failed, without a flip.", Fold::Closed),
-        with_status(
+        List::of_status("Active", "Worst first.", Fold::Open, &tests),
+        List {
+            title: "Broken",
+            about: wording::BROKEN,
+            fold: Fold::Open,
+            rows: report.broken.iter().map(Row::of_broken_test).collect(),
+        },
+        List {
+            title: "Incidents",
+            about: wording::INCIDENTS,
+            fold: Fold::Open,
+            rows: report.incidents.iter().map(Row::of_incident).collect(),
+        },
+        List::of_status("Watching", "Failed, without a flip.", Fold::Closed, &tests),
+        List::of_status(
             "Quarantined",
             "Named in .github/flaky-tests.txt.",
             Fold::Closed,
+            &tests,
         ),
-        with_status("Fixed", "Passing, with no flip for 30 days.", Fold::Closed),
-    ])
+        List::of_status(
+            "Fixed",
+            "Passing, with no flip for 30 days.",
+            Fold::Closed,
+            &tests,
+        ),
+    ]
 }
 
-fn list(title: &str, about: &str, fold: Fold, rows: Vec<Html>) -> Html {
-    if rows.is_empty() {
-        return Html::default();
+impl<'a> List<'a> {
+    /// Those of `tests` whose status is called `title`.
+    fn of_status(
+        title: &'static str,
+        about: &'static str,
+        fold: Fold,
+        tests: &[&'a FlakyTest],
+    ) -> Self {
+        let rows = tests
+            .iter()
+            .filter(|test| wording::status_name(test).eq_ignore_ascii_case(title))
+            .map(|test| Row::of_test(test))
+            .collect();
+        Self {
+            title,
+            about,
+            fold,
+            rows,
+        }
     }
-    markup!(
-        "<details id='{}' {}><summary><h2>{}</h2> <span class='count'>{}</span> <span class='about'>{}</span></summary>\n\
-         <ul>\n{}</ul></details>\n",
-        title.to_lowercase(),
-        if fold == Fold::Open { "open" } else { "" },
-        title,
-        rows.len(),
-        about,
-        all(rows),
-    )
 }

@@ -205,6 +205,32 @@ fn a_rerun_that_stopped_at_another_runners_failure_is_no_pass() {
     }
 }
 
+/// A red job in which `test_total` did not fail. With one name it runs as many tests as
+/// `wrong_total`.
+fn others_failing(names: &[&str]) -> Job {
+    let failures: Vec<_> = names.iter().map(|name| (*name, log::WRONG_TOTAL)).collect();
+    fail("unit", log::pytest_failures(&failures))
+}
+
+#[test]
+fn a_red_job_is_a_pass_of_its_other_tests_only_with_an_equal_total() {
+    for (others, expected) in [
+        (&["test_a"][..], ONE_FLIP[0]),
+        (&["test_a", "test_b"], NO_FLIP[0]),
+    ] {
+        let after_the_failure = rerun(wrong_total(), others_failing(others));
+        let mut before_it = World::new();
+        before_it.commit(600).ci([others_failing(others)]);
+        before_it.commit(500).ci([wrong_total()]);
+        before_it.commit(400).ci([pass("unit")]);
+
+        for world in [after_the_failure, before_it] {
+            let all = standings(&report_on(world));
+            assert!(all.contains(&expected.to_owned()), "{others:?}: {all:?}");
+        }
+    }
+}
+
 #[test]
 fn a_check_without_tests_adds_nothing() {
     let title = fail(

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::series::{Seen, Series, Test, Try};
+use super::series::{Series, Test, Try};
 use crate::ledger::record::Failure;
 use crate::report::RunResult;
 use crate::snapshot::Flip;
@@ -49,11 +49,16 @@ pub(super) struct Walk<'a> {
     /// The failures that the default branch ends on, if they are more than chance.
     pub breakage: Option<(Timestamp, &'a Try)>,
     pub unknown_changes: Vec<(String, String)>,
+    /// The total of a try that surely reached the test: its latest failure so far, and before any, its first.
+    tests_run: Option<usize>,
 }
 
 impl<'a> Walk<'a> {
     pub fn of(series: &'a Series, position: usize, test: &Test, changes: &Changes) -> Self {
-        let mut walk = Self::default();
+        let mut walk = Self {
+            tests_run: series.first_failure_of(position).and_then(Try::tests_run),
+            ..Self::default()
+        };
         let mut commits = Vec::new();
         for build in &series.builds {
             let tries = &series.tries[build.tries.clone()];
@@ -90,7 +95,7 @@ impl<'a> Walk<'a> {
     ) -> Option<Step> {
         let first = self.failures.len();
         for (at, tried) in tries.iter().enumerate() {
-            if let Seen::Failed(failure) = tried.seen(position, test, None) {
+            if let Some(failure) = tried.failure_of(position) {
                 let flip = failure.passed_on_retry.then_some(Flip::SameCode);
                 self.failures.push(Failed {
                     tried,
@@ -101,13 +106,12 @@ impl<'a> Walk<'a> {
                 });
             }
         }
-        let tests_run = self
-            .failures
-            .last()
-            .and_then(|failed| failed.tried.results()?.tests_run);
+        if let Some(latest) = self.failures.last() {
+            self.tests_run = latest.tried.tests_run();
+        }
         let passes = tries
             .iter()
-            .filter(|tried| matches!(tried.seen(position, test, tests_run), Seen::Passed))
+            .filter(|tried| tried.has_passed(position, test, self.tests_run))
             .count();
         let failed = &mut self.failures[first..];
         let retries = failed.iter().filter(|failed| failed.flip.is_some()).count();
@@ -142,8 +146,9 @@ impl<'a> Walk<'a> {
         let mut start = 0;
         for streak in has_failed.chunk_by(|a, b| a == b) {
             let (before, end) = (commits[..start].last(), start + streak.len());
-            let failing = &commits[std::mem::replace(&mut start, end)..end];
-            let Some(first) = failing.first().filter(|_| streak.starts_with(&[true])) else {
+            let failing = &commits[start..end];
+            start = end;
+            let ([true, ..], [first, ..]) = (streak, failing) else {
                 continue;
             };
             let failures: Vec<usize> = failing

@@ -121,10 +121,7 @@ impl Analysis {
             }
             for (position, tests) in flipped {
                 let tried = &mut series.tries[position];
-                let is_most = tried
-                    .results()
-                    .and_then(|results| results.tests_run)
-                    .is_some_and(|run| tests * 2 > run);
+                let is_most = tried.tests_run().is_some_and(|run| tests * 2 > run);
                 tried.is_incident = tests > TESTS_OF_AN_INCIDENT
                     || (tests >= FEWEST_TESTS_OF_AN_INCIDENT && is_most);
                 if tried.is_incident && self.view.covers(tried.execution.time) {

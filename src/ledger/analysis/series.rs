@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::extract::comparable_name;
+use crate::extract::{RedTry, comparable_name};
 use crate::ledger::record::{Execution, Failure, Results, name_hash};
 use crate::text::is_same_file;
 
@@ -17,6 +17,18 @@ pub(super) struct Test {
     pub series: Vec<usize>,
 }
 
+impl Test {
+    /// The scopes decide where both are known, and then the files. A place that is unknown fits.
+    fn may_be_at_place_of(&self, failure: &Failure) -> bool {
+        match (&self.scope, &failure.scope, &self.file, &failure.file) {
+            (Some(ours), Some(its), _, _) | (_, _, Some(ours), Some(its)) => {
+                is_same_file(ours, its)
+            }
+            _ => true,
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Tests {
     pub all: Vec<Test>,
@@ -28,23 +40,15 @@ pub(super) struct Tests {
 impl Tests {
     /// A log and a report spell a test's place differently, and some of its failures name none.
     fn position_of(&mut self, failure: &Failure, series: usize) -> usize {
-        let agree = |a: &Option<String>, b: &Option<String>| {
-            a.as_ref().zip(b.as_ref()).map(|(a, b)| is_same_file(a, b))
-        };
         let name = self
             .comparable
             .entry(failure.name.clone())
             .or_insert_with(|| comparable_name(&failure.name));
         let namesakes = self.by_name.entry(name.clone()).or_default();
-        let is_it = |test: &Test| {
-            agree(&test.scope, &failure.scope)
-                .or(agree(&test.file, &failure.file))
-                .unwrap_or(true)
-        };
         let position = namesakes
             .iter()
             .copied()
-            .find(|&at| is_it(&self.all[at]))
+            .find(|&at| self.all[at].may_be_at_place_of(failure))
             .unwrap_or_else(|| {
                 let (name, runner) = (failure.name.clone(), failure.runner.clone());
                 namesakes.push(self.all.len());
@@ -81,56 +85,57 @@ pub(super) struct Try {
     pub is_incident: bool,
 }
 
-/// What a test did in one try.
-pub(super) enum Seen<'a> {
-    Passed,
-    Failed(&'a Failure),
-    /// It was skipped, or may not have run.
-    Nothing,
-}
-
 impl Try {
     pub fn results(&self) -> Option<&Results> {
         self.execution.results.as_ref()
+    }
+
+    pub fn tests_run(&self) -> Option<usize> {
+        self.results()?.tests_run
     }
 
     pub fn url(&self) -> Option<String> {
         self.results()?.url.clone()
     }
 
-    /// `tests_run` is the size of a run that surely reached the test.
-    pub fn seen(&self, position: usize, test: &Test, tests_run: Option<usize>) -> Seen<'_> {
-        let Some(results) = self.results() else {
-            return Seen::Passed;
-        };
+    /// How the test at `position` failed, if it did. An incident counts for no test.
+    pub fn failure_of(&self, position: usize) -> Option<&Failure> {
         if self.is_incident {
-            return Seen::Nothing;
+            return None;
         }
-        if let Ok(found) = self
+        let found = self
             .failures
             .binary_search_by_key(&position, |(test, _)| *test)
-        {
-            return Seen::Failed(&results.failures[self.failures[found].1]);
-        }
-        // A runner that stops at its first failure runs fewer tests.
-        let is_shorter = results
-            .tests_run
-            .zip(tests_run)
-            .is_some_and(|(this, whole)| this < whole);
-        let lasting = || {
-            results
-                .failures
-                .iter()
-                .filter(|failure| !failure.passed_on_retry)
+            .ok()?;
+        self.results()?.failures.get(self.failures[found].1)
+    }
+
+    /// Whether the test surely ran and passed. `tests_run` is the total of a try that reached it.
+    pub fn has_passed(&self, position: usize, test: &Test, tests_run: Option<usize>) -> bool {
+        let Some(results) = self.results() else {
+            return true;
         };
-        // Another runner is another step, and a failed step ends the job.
-        let is_other_step = lasting().all(|failure| failure.runner != test.runner);
-        let may_have_stopped = (is_shorter || is_other_step) && lasting().next().is_some();
-        if results.is_partial || may_have_stopped || results.skipped.contains(&test.hash) {
-            Seen::Nothing
-        } else {
-            Seen::Passed
+        if self.is_incident
+            || self.failure_of(position).is_some()
+            || results.skipped.contains(&test.hash)
+        {
+            return false;
         }
+        let mut failing_runners = results
+            .failures
+            .iter()
+            .filter(|failure| !failure.passed_on_retry)
+            .map(|failure| failure.runner.as_str())
+            .peekable();
+        if failing_runners.peek().is_none() {
+            return !results.is_partial;
+        }
+        let red = RedTry {
+            failed_only_in_tests: !results.is_partial,
+            tests_run: results.tests_run,
+            failing_runners,
+        };
+        red.passed_test_of(&test.runner, tests_run)
     }
 }
 
@@ -148,6 +153,14 @@ pub(super) struct Series {
 }
 
 impl Series {
+    /// The oldest try in which the test at `position` failed.
+    pub fn first_failure_of(&self, position: usize) -> Option<&Try> {
+        self.builds
+            .iter()
+            .flat_map(|build| &self.tries[build.tries.clone()])
+            .find(|tried| tried.failure_of(position).is_some())
+    }
+
     /// `executions` come a job after another, and within a job a build after another.
     pub fn all(
         executions: Vec<Execution>,
@@ -189,9 +202,9 @@ impl Series {
                 matches!(execution.branch.as_str(), "main" | "master"),
                 |branch| branch == execution.branch,
             );
-            match series.builds.last_mut().filter(|_| is_same_build) {
-                Some(build) => build.tries.end = at + 1,
-                None => series.builds.push(Build {
+            match series.builds.last_mut() {
+                Some(build) if is_same_build => build.tries.end = at + 1,
+                _ => series.builds.push(Build {
                     tries: at..at + 1,
                     is_on_default: execution.is_push && is_default,
                 }),

@@ -24,7 +24,8 @@ pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
     output::print(&with_one_spelling(&decode(&script)))
 }
 
-/// clap_complete 4.6 spells a hyphenated name in two ways for bash, so that nothing completes after a subcommand.
+/// clap_complete 4.6 spells a hyphenated name in two ways for bash, so that nothing completes after
+/// a subcommand.
 fn with_one_spelling(script: &str) -> String {
     script.replace(&NAME.replace('-', "__subcmd__"), &NAME.replace('-', "__"))
 }

@@ -28,7 +28,8 @@ pub(super) enum Command {
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A pull request's report in JSON, or for digest, tracker and slack the ledger's; - for standard input
+    /// A pull request's report in JSON, or for digest, tracker and slack the ledger's; - for
+    /// standard input
     #[arg(value_name = "REPORT")]
     path: PathBuf,
     /// Refuse a report of any other repository [default: GH_REPO, then GITHUB_REPOSITORY]

@@ -84,7 +84,8 @@ fn in_working_tree(
 ) -> CliResult<QuarantineSummary> {
     let tree = WorkingTree::find()?;
     if options.tracker.is_none() && !chosen.is_empty() {
-        // The markers read well without the tracker's number, so a working tree needs neither a token nor the network.
+        // The markers read well without the tracker's number, so a working tree needs neither a
+        // token nor the network.
         let found = with_publisher(report, true, async |publisher| {
             Ok(publisher.find_tracker().await?)
         });

@@ -11,7 +11,8 @@ use crate::repository::git;
 struct Skill {
     name: &'static str,
     text: &'static str,
-    /// Claude Code shows it beside the command. The open format has no such field, so only its copy gets one.
+    /// Claude Code shows it beside the command. The open format has no such field, so only its copy
+    /// gets one.
     argument_hint: &'static str,
 }
 

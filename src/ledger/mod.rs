@@ -1,7 +1,10 @@
 //! Long-term history of tests, which outlives GitHub's logs.
 //!
-//! `store` keeps what was observed, a `record` for each try of each job, and nothing derived. `analysis` works out
-//! flips, scores and statuses from those each time, so the order in which runs were synced cannot matter. Records come from `sync`, which reads GitHub Actions, from `add`, which takes the reports of any CI system, and from an `export`. `select` picks the repository and the tests that a command is asked about.
+//! `store` keeps what was observed, a `record` for each try of each job, and nothing derived.
+//! `analysis` works out flips, scores and statuses from those each time, so the order in which runs
+//! were synced cannot matter. Records come from `sync`, which reads GitHub Actions, from `add`,
+//! which takes the reports of any CI system, and from an `export`. `select` picks the repository
+//! and the tests that a command is asked about.
 
 mod add;
 mod analysis;

@@ -33,11 +33,13 @@ pub(crate) struct SyncedRun {
     pub time: Timestamp,
 }
 
-/// One try of one job that passed, or in which tests failed. Passes of single tests are not stored: they follow.
+/// One try of one job that passed, or in which tests failed. Passes of single tests are not stored:
+/// they follow.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Execution {
     pub repo: String,
-    /// The workflow's id. Empty, like `run_id` and `job_id` are 0, for a report from another CI system.
+    /// The workflow's id. Empty, like `run_id` and `job_id` are 0, for a report from another CI
+    /// system.
     pub workflow: String,
     pub job: String,
     pub run_id: u64,

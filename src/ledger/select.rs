@@ -28,7 +28,8 @@ fn contents(known: &[String]) -> String {
 }
 
 impl Ledger {
-    /// The `stated` repository. Without one, that of the git remotes, or else the only one that the ledger has.
+    /// The `stated` repository. Without one, that of the git remotes, or else the only one that the
+    /// ledger has.
     pub fn select_repository(
         &self,
         stated: Option<RepoAddress>,
@@ -57,7 +58,8 @@ pub(crate) fn keep_worst(report: &mut FlakeReport, top: usize) {
     report.tests.truncate(top);
 }
 
-/// Keeps only what is about the tests of exactly this name, or failing that, those whose name holds it.
+/// Keeps only what is about the tests of exactly this name, or failing that, those whose name holds
+/// it.
 pub(crate) fn keep_named(report: &mut FlakeReport, given: &str) {
     let FlakeReport { tests, broken, .. } = report;
     if tests.iter().any(|test| is_named(test, given)) {

@@ -1,4 +1,5 @@
-//! The SQLite file. Every change is one transaction that can be repeated, so a kill or a second writer costs nothing.
+//! The SQLite file. Every change is one transaction that can be repeated, so a kill or a second
+//! writer costs nothing.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,8 @@ use super::record::{Change, Execution, Repository, Results, SyncedRun};
 
 /// "FLAK", in the file's header.
 const APPLICATION_ID: i32 = 0x464C_414B;
-/// The file's version is the number of these that it has had. Never edit one that has been released.
+/// The file's version is the number of these that it has had. Never edit one that has been
+/// released.
 const MIGRATIONS: [&str; 1] = [include_str!("schema_1.sql")];
 const WAIT_FOR_OTHER_WRITERS: Duration = Duration::from_secs(60);
 const DEFAULT_KEEP_DAYS: u32 = 90;
@@ -75,11 +77,13 @@ impl Ledger {
         } else if let Some(folder) = path.parent() {
             std::fs::create_dir_all(folder).map_err(io)?;
         }
-        // The default journal keeps the ledger one file, which is what a workflow's cache or artifact carries.
+        // The default journal keeps the ledger one file, which is what a workflow's cache or
+        // artifact carries.
         let mut connection = Connection::open(path)?;
         connection.busy_timeout(WAIT_FOR_OTHER_WRITERS)?;
         if version(&*connection.transaction()?, path)? < MIGRATIONS.len() {
-            // The version is read again under the write lock, since another process may be creating the file too.
+            // The version is read again under the write lock, since another process may be creating
+            // the file too.
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             for migration in &MIGRATIONS[version(&transaction, path)?..] {
@@ -170,7 +174,8 @@ impl Ledger {
         )
     }
 
-    /// The tries of the jobs in which a test has ever failed, a job after another. Other jobs say nothing of any test.
+    /// The tries of the jobs in which a test has ever failed, a job after another. Other jobs say
+    /// nothing of any test.
     pub(super) fn executions(&self, repo: &str) -> Result<Vec<Execution>> {
         let sql = "SELECT * FROM executions WHERE repo = ?1 AND (workflow, job) IN (
                        SELECT workflow, job FROM executions WHERE repo = ?1 AND instr(results, '\"failures\":[{'))
@@ -324,7 +329,8 @@ impl Writer<'_> {
         )
     }
 
-    /// Says whether anything was new. A job of another CI system may send its reports one by one, so those add up.
+    /// Says whether anything was new. A job of another CI system may send its reports one by one,
+    /// so those add up.
     pub fn add_execution(&self, execution: &Execution) -> Result<bool> {
         let Execution {
             repo,

@@ -1,4 +1,5 @@
-//! Folds finished runs into the ledger. A run is stored whole or not at all, so the next sync takes up what is left.
+//! Folds finished runs into the ledger. A run is stored whole or not at all, so the next sync takes
+//! up what is left.
 
 use std::collections::HashMap;
 
@@ -148,7 +149,8 @@ impl SyncSummary {
                     .and_then(|end| u32::try_from(end.duration_since(time).as_secs()).ok());
                 writer.add_execution(&Execution {
                     repo: repo.clone(),
-                    // Not the name: two workflows may share one, and `run-name` gives each run its own.
+                    // Not the name: two workflows may share one, and `run-name` gives each run its
+                    // own.
                     workflow: run.workflow_id.to_string(),
                     job: job.name,
                     run_id: run.id,
@@ -179,7 +181,8 @@ impl SyncSummary {
     }
 }
 
-/// A lone failure between two passes is a flip only if neither commit changed the test. Says whether all is known.
+/// A lone failure between two passes is a flip only if neither commit changed the test. Says
+/// whether all is known.
 async fn add_changes(
     observer: &Observer<'_>,
     ledger: &mut Ledger,

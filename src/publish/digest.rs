@@ -11,7 +11,8 @@ use crate::render::flakes as render;
 use crate::report::{Publication, PublicationOutcome};
 use crate::text;
 
-/// A week's digest is no older than its Monday. This reaches that from any day of the week, with room for bad clocks.
+/// A week's digest is no older than its Monday. This reaches that from any day of the week, with
+/// room for bad clocks.
 const LOOK_BACK: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 impl Publisher<'_> {

@@ -44,8 +44,8 @@ impl Publisher<'_> {
             .collect())
     }
 
-    /// Our issues and pull requests, oldest first. Anyone can copy a marker, and a label may have been
-    /// dropped, so they are found by their author.
+    /// Our issues and pull requests, oldest first. Anyone can copy a marker, and a label may have
+    /// been dropped, so they are found by their author.
     pub(super) async fn authored(
         &self,
         marker: &str,
@@ -53,21 +53,11 @@ impl Publisher<'_> {
     ) -> Result<Vec<Issue>, PublishError> {
         let failed = reading("the issues");
         let viewer = self.github.ask(pulls::viewer()).await.map_err(&failed)?;
-        let by = async |creator: &str| {
-            self.github
-                .issues(
-                    self.repo,
-                    IssueFilter {
-                        creator: Some(creator),
-                        ..filter
-                    },
-                )
-                .await
-        };
-        let mut issues = by(&viewer).await.map_err(&failed)?;
-        // GraphQL may name an app without the suffix that REST needs. If we are a person, there is no such account.
+        let mut issues = self.opened_by(&viewer, filter).await.map_err(&failed)?;
+        // GraphQL may name an app without the suffix that REST needs. If we are a person, there is
+        // no such account.
         if !viewer.ends_with("[bot]") {
-            match by(&format!("{viewer}[bot]")).await {
+            match self.opened_by(&format!("{viewer}[bot]"), filter).await {
                 Err(error) if is_invalid(&error) => {}
                 listing => issues.extend(listing.map_err(&failed)?),
             }
@@ -81,6 +71,18 @@ impl Publisher<'_> {
         Ok(issues)
     }
 
+    async fn opened_by(
+        &self,
+        creator: &str,
+        filter: IssueFilter<'_>,
+    ) -> Result<Vec<Issue>, GitHubError> {
+        let filter = IssueFilter {
+            creator: Some(creator),
+            ..filter
+        };
+        self.github.issues(self.repo, filter).await
+    }
+
     /// Leaves one open issue that says `draft`: the first of `open`, or else a new one.
     pub(super) async fn keep_one_issue(
         &self,
@@ -91,13 +93,7 @@ impl Publisher<'_> {
         let Some((first, duplicates)) = open.split_first() else {
             return self.open_issue(draft).await;
         };
-        // Two jobs that raced have each made one.
-        for duplicate in duplicates.iter().filter(|_| !self.dry_run) {
-            let closing = self.github.close_issue(self.repo, duplicate.number);
-            closing
-                .await
-                .map_err(writing("close a duplicate issue", PERMISSION))?;
-        }
+        self.close_duplicates(duplicates).await?;
         let (Draft { noun, body, .. }, is_current) = (draft, same_text(first.text(), &draft.body));
         let publication = if is_current && has_written {
             Publication::new(
@@ -143,6 +139,20 @@ impl Publisher<'_> {
             url: Some(first.html_url.clone()),
             ..publication
         })
+    }
+
+    /// There are duplicates when two jobs have raced, and each has opened an issue.
+    async fn close_duplicates(&self, duplicates: &[Issue]) -> Result<(), PublishError> {
+        if self.dry_run {
+            return Ok(());
+        }
+        for duplicate in duplicates {
+            self.github
+                .close_issue(self.repo, duplicate.number)
+                .await
+                .map_err(writing("close a duplicate issue", PERMISSION))?;
+        }
+        Ok(())
     }
 
     async fn open_issue(

@@ -1,7 +1,12 @@
 //! The only code that changes anything on GitHub. It reads reports, and never logs.
 //!
-//! A write whose reply is lost may have happened. So each publisher is a round that looks at GitHub, decides, and
-//! writes, and after an unclear write the whole round is repeated, never the write alone.
+//! A write whose reply is lost may have happened. So each publisher is a round that looks at
+//! GitHub, decides, and writes, and after an unclear write the whole round is repeated, never the
+//! write alone.
+//!
+//! `validate` checks a report before anything acts on it. `comment` and `rerun` act on a pull
+//! request's report. `digest`, `tracker`, `quarantine` and `slack` act on the ledger's, and
+//! `issues` finds and rewrites the issues that are ours.
 
 mod comment;
 mod digest;

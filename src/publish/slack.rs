@@ -1,4 +1,5 @@
-//! A message to a Slack webhook. Its address is a secret, so no error here holds it or a library's account of it.
+//! A message to a Slack webhook. Its address is a secret, so no error here holds it or a library's
+//! account of it.
 
 use std::time::Duration;
 
@@ -94,7 +95,8 @@ impl Webhook {
         })
     }
 
-    /// A channel cannot be looked at, so only a 429, which is sure to have posted nothing, is followed by another try.
+    /// A channel cannot be looked at, so only a 429, which is sure to have posted nothing, is
+    /// followed by another try.
     async fn send(&self, message: &Value) -> Result<(), SlackError> {
         let builder = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())
@@ -132,7 +134,8 @@ impl Webhook {
         Err(SlackError::RateLimited)
     }
 
-    /// Slack's reason is a word such as `no_service`. Anything else could be a page that repeats the address.
+    /// Slack's reason is a word such as `no_service`. Anything else could be a page that repeats
+    /// the address.
     async fn refusal(&self, mut reply: reqwest::Response) -> SlackError {
         let start = reply.chunk().await.ok().flatten().unwrap_or_default();
         let reason = std::str::from_utf8(&start).ok().filter(|word| {

@@ -28,7 +28,8 @@ pub(crate) fn choose<'a>(
     names.iter().map(|given| by_name(report, given)).collect()
 }
 
-/// Worst first. A flake that is failing on the default branch now has caught something, and must not be silenced.
+/// Worst first. A flake that is failing on the default branch now has caught something, and must
+/// not be silenced.
 fn by_score(report: &FlakeReport, threshold: f64) -> Vec<&FlakyTest> {
     report
         .tests
@@ -45,7 +46,8 @@ fn is_broken(report: &FlakeReport, test: &FlakyTest) -> bool {
         .any(|broken| (&broken.name, &broken.file) == (&test.name, &test.file))
 }
 
-/// `given` is a full name, with or without its file, or else one without its suites. A part of a word is never enough.
+/// `given` is a full name, with or without its file, or else one without its suites. A part of a
+/// word is never enough.
 fn by_name<'a>(report: &'a FlakeReport, given: &str) -> Result<&'a FlakyTest, ChoiceError> {
     let mut found: Vec<&FlakyTest> = report
         .tests

@@ -1,4 +1,5 @@
-//! From the path in a log to the repository's files. Only a listed file is ever chosen, so a log can lead nowhere else.
+//! From the path in a log to the repository's files. Only a listed file is ever chosen, so a log
+//! can lead nowhere else.
 
 use std::collections::BTreeSet;
 
@@ -22,7 +23,8 @@ pub(super) fn candidates<'a>(
     else {
         return Vec::new();
     };
-    // Only a container's root or a Go module's path makes a logged path longer than the repository's.
+    // Only a container's root or a Go module's path makes a logged path longer than the
+    // repository's.
     let may_be_longer = logged.starts_with('/') || logged.ends_with(".go");
     let is_it = |path: &&String| {
         is_same_file(path, logged) && (may_be_longer || path.len() >= logged.len())
@@ -39,12 +41,13 @@ pub(crate) fn files_to_read(
     mode: Mode,
     paths: &[String],
 ) -> BTreeSet<String> {
-    let sources = tests
-        .iter()
-        .filter(|_| mode == Mode::Skip)
-        .map(|test| candidates(test, paths.iter()));
     let list = paths.iter().filter(|path| *path == flaky_list::PATH);
-    sources
+    if mode == Mode::List {
+        return list.cloned().collect();
+    }
+    tests
+        .iter()
+        .map(|test| candidates(test, paths.iter()))
         .filter(|found| found.len() <= MAX_CANDIDATES)
         .flatten()
         .chain(list)

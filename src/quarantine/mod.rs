@@ -1,7 +1,9 @@
 //! Which tests to quarantine, and the edits that do it.
 //!
-//! `choose` picks tests from the ledger's report, `locate` finds the files that may hold each, `languages` says what to
-//! insert, `source` inserts it and proves that nothing else changed, and `plan` puts that together with the list. All that is pure on file contents: only `working_tree` reads and writes files.
+//! `choose` picks tests from the ledger's report, `locate` finds the files that may hold each,
+//! `languages` says what to insert, `source` inserts it and proves that nothing else changed, and
+//! `plan` puts that together with the list. All that is pure on file contents: only `working_tree`
+//! reads and writes files.
 
 mod choose;
 mod languages;

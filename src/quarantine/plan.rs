@@ -69,7 +69,8 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    /// `all` is every test of the ledger, and `files` holds what [`files_to_read`](super::locate::files_to_read) asked for.
+    /// `all` is every test of the ledger, and `files` holds what
+    /// [`files_to_read`](super::locate::files_to_read) asked for.
     pub fn new(
         chosen: &[&FlakyTest],
         all: &[FlakyTest],

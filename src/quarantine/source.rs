@@ -1,4 +1,5 @@
-//! A parsed source file. Edits are insertions only, so line ends, indentation and encoding stay as they were.
+//! A parsed source file. Edits are insertions only, so line ends, indentation and encoding stay as
+//! they were.
 
 use std::ops::Range;
 
@@ -147,7 +148,8 @@ impl Source {
     }
 }
 
-/// The file with the test skipped. It is parsed again, to prove that every old token stands and that the skip is seen.
+/// The file with the test skipped. It is parsed again, to prove that every old token stands and
+/// that the skip is seen.
 pub(super) fn with_test_skipped(bytes: &[u8], target: &Target) -> Result<Vec<u8>, Refusal> {
     let language =
         languages::of(target.path).ok_or(Refusal::Other("its language is not supported"))?;

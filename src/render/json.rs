@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-/// Pretty JSON. It reads back the same, but no text in it can pass for a workflow command or a terminal escape.
+/// Pretty JSON. It reads back the same, but no text in it can pass for a workflow command or a
+/// terminal escape.
 pub(crate) fn json(value: &impl serde::Serialize) -> serde_json::Result<String> {
     serde_json::to_string_pretty(value).map(|text| inert(&text))
 }

@@ -1,6 +1,12 @@
-//! A report as text for people. Nothing here does I/O.
+//! Every printed type as text for people. Nothing here does I/O, or knows more than `report` and
+//! `text`.
 //!
-//! Reports are also loaded from files, so every string in one is untrusted and reaches the output through `escape`.
+//! `terminal` and `markdown` are the formats of a pull request's report, and share its `headline`
+//! and `wording`. `terminal` also shows what the other commands print. `flakes` has the formats of
+//! the ledger's report, and `json` makes any value safe to print.
+//!
+//! Reports are also loaded from files, so every string in one is untrusted and reaches the output
+//! through `escape`.
 
 mod escape;
 pub(crate) mod flakes;

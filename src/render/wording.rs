@@ -1,4 +1,5 @@
-//! The words and groupings that every format shares. Text taken from a report is still unescaped here.
+//! The words and groupings that every format shares. Text taken from a report is still unescaped
+//! here.
 
 use super::escape;
 use crate::report::{
@@ -77,7 +78,8 @@ pub(super) fn location(test: &FailingTest) -> Option<String> {
     )
 }
 
-/// The excerpt, or nothing where the tests tell the story. They do not when something else is what blocks the check.
+/// The excerpt, or nothing where the tests tell the story. They do not when something else is what
+/// blocks the check.
 pub(super) fn needed_excerpt(check: &CheckVerdict) -> &str {
     let explains =
         |test: &FailingTest| !blocks(check) || test.classification == check.classification;

@@ -1,4 +1,5 @@
-//! Whether a reviewer's verdict stands as green, as a deferral, or not at all. It believes only the runs on disk.
+//! Whether a reviewer's verdict stands as green, as a deferral, or not at all. It believes only the
+//! runs on disk.
 
 use std::path::Path;
 
@@ -77,7 +78,8 @@ fn decide(verdict: &str, check_id: &str, triage_file: &Path) -> Result<Option<St
 
 fn defer(check_id: &str, failed_checks: Vec<String>, triage_file: &Path) -> Result<String, String> {
     let checkout = Checkout::now(triage_file);
-    // A refusal must leave no file behind, and the file may change before the lock is held, so it is judged twice.
+    // A refusal must leave no file behind, and the file may change before the lock is held, so it
+    // is judged twice.
     reason_to_defer(
         &TriageFile::read(triage_file).map_err(|error| error.to_string())?,
         check_id,

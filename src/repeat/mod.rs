@@ -1,7 +1,7 @@
-//! Where history is silent, repetition is the evidence.
+//! Runs a command many times, to tell flaky from broken where CI's history cannot.
 //!
-//! `process` makes one run, `evidence` says what the runs add up to, `triage` keeps that in a file tied to the
-//! `checkout`, and `gate` decides from that file whether a failure may be deferred.
+//! `process` makes one run, `evidence` says what the runs add up to, `triage` keeps that in a file
+//! tied to the `checkout`, and `gate` decides from that file whether a failure may be deferred.
 
 mod checkout;
 mod evidence;
@@ -24,7 +24,8 @@ use triage::{TriageError, TriageFile};
 
 /// The failure rate that a row of passes is measured against, unless another is given.
 pub(crate) const DEFAULT_RATE_TO_RULE_OUT: f64 = 0.05;
-/// Past this many runs with the same result, a run keeps only a short tail, so that `-k 1000` fits in memory.
+/// Past this many runs with the same result, a run keeps only a short tail, so that `-k 1000` fits
+/// in memory.
 const RUNS_WITH_WHOLE_TAILS: usize = 25;
 const SHORT_TAIL_BYTES: usize = 1024;
 

@@ -108,7 +108,8 @@ pub(super) async fn run(
     })
 }
 
-/// Both streams go to one scanner, as in a CI log, and by whole lines so that they do not cut into each other.
+/// Both streams go to one scanner, as in a CI log, and by whole lines so that they do not cut into
+/// each other.
 async fn drain(
     stream: Option<impl AsyncRead + Unpin>,
     tail: &mut Tail,
@@ -130,7 +131,8 @@ async fn drain(
     scanner.borrow_mut().feed(&pending);
 }
 
-/// Ctrl-C, or a request to end. A group of its own does not get the terminal's signals, so we must pass them on.
+/// Ctrl-C, or a request to end. A group of its own does not get the terminal's signals, so we must
+/// pass them on.
 pub(super) async fn interruption() {
     #[cfg(unix)]
     {

@@ -26,7 +26,8 @@ pub(super) fn last_bytes(text: &str, limit: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(limit))..]
 }
 
-/// Here no CI masks the environment's secrets, so their values are masked too, whatever they look like.
+/// Here no CI masks the environment's secrets, so their values are masked too, whatever they look
+/// like.
 pub(super) fn masked(text: &str) -> String {
     let is_secret = |name: &str| {
         regex!(r"TOKEN|SECRET|PASSW|CREDENTIAL|WEBHOOK|_KEY$").is_match(&name.to_uppercase())

@@ -57,7 +57,8 @@ impl TriageFile {
         serde_json::from_value(json).map_err(corrupt)
     }
 
-    /// Reads, changes and replaces the file under a lock, so that two writers both get their way and no reader sees half.
+    /// Reads, changes and replaces the file under a lock, so that two writers both get their way
+    /// and no reader sees half.
     pub fn update<T>(path: &Path, change: impl FnOnce(&mut Self) -> T) -> Result<T, TriageError> {
         let io = |error| TriageError::Io(path.to_owned(), error);
         std::fs::create_dir_all(disk::folder_of(path)).map_err(io)?;

@@ -151,6 +151,44 @@ fn list_mode_adds_a_line_to_the_list_and_leaves_the_test_running() {
 }
 
 #[test]
+fn a_list_in_utf_16_is_read_and_never_added_to() {
+    let (_server, product) = flaky_total();
+    for (text, outcome) in [
+        (
+            "\u{feff}test_total\tslow\r\n",
+            "test_total already_quarantined",
+        ),
+        ("\u{feff}test_old\tslow\r\n", "test_total refused"),
+        ("\u{feff}", "test_total refused"),
+    ] {
+        let list: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        product.write(FLAKY_LIST, &list);
+
+        assert_eq!(
+            outcomes(&quarantine(&product, "--apply").report()),
+            [outcome]
+        );
+        assert_eq!(std::fs::read(product.path(FLAKY_LIST)).unwrap(), list);
+    }
+}
+
+#[test]
+fn the_diff_applies_to_a_list_that_starts_with_a_byte_order_mark() {
+    let (_server, product) = flaky_total();
+    product.write(FLAKY_LIST, "\u{feff}test_old\tslow\n");
+
+    let report = quarantine(&product, "--mode list").report();
+    product.write("quarantine.diff", report["diff"].as_str().unwrap());
+    product.git(["apply", "quarantine.diff"]);
+
+    assert!(
+        product
+            .read(FLAKY_LIST)
+            .starts_with("\u{feff}test_old\tslow\ntest_total\t")
+    );
+}
+
+#[test]
 fn three_flips_in_twenty_runs_are_taken_and_a_single_flip_only_by_name() {
     let (thrice, once) = (failing(&["test_total"]), failing(&["test_empty"]));
     let mut world = flips(&[&thrice, &thrice, &thrice]);

@@ -1,6 +1,7 @@
 //! `ledger`: long-term history of flaky tests.
 //!
-//! The subcommands that print what the ledger holds are in `read`, and those that add to it are in `write`. `quarantine` takes the same [`LedgerOptions`].
+//! The subcommands that print what the ledger holds are in `read`, and those that add to it are in
+//! `write`. `quarantine` takes the same [`LedgerOptions`].
 
 mod read;
 mod write;

@@ -49,7 +49,8 @@ pub(super) struct Walk<'a> {
     /// The failures that the default branch ends on, if they are more than chance.
     pub breakage: Option<(Timestamp, &'a Try)>,
     pub unknown_changes: Vec<(String, String)>,
-    /// The total of a try that surely reached the test: its latest failure so far, and before any, its first.
+    /// The total of a try that surely reached the test: its latest failure so far, and before any,
+    /// its first.
     tests_run: Option<usize>,
 }
 
@@ -172,7 +173,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Between two passes it is a flip, unless the commit that brought it or the one that ended it changed its files.
+    /// Between two passes it is a flip, unless the commit that brought it or the one that ended it
+    /// changed its files.
     fn judge_lone_failure(
         &mut self,
         at: usize,

@@ -1,7 +1,8 @@
 //! From the tries of jobs to each test's flips, score and status. Pure once it is loaded.
 //!
-//! `series` lines up one job's tries and says what a test did in each. `flips` walks a test through a series.
-//! `summary` adds a test's series up. Jobs are never compared with each other: another variant is another build.
+//! `series` lines up one job's tries and says what a test did in each. `flips` walks a test through
+//! a series. `summary` adds a test's series up. Jobs are never compared with each other: another
+//! variant is another build.
 
 mod causes;
 mod flips;
@@ -9,6 +10,7 @@ mod score;
 mod series;
 mod summary;
 
+use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
@@ -25,7 +27,8 @@ use flips::{Changes, Walk};
 use series::{Series, Tests};
 use summary::History;
 
-/// Tests flipping in one job that make it an outage: this many, or most of a job that has at least the smaller number.
+/// Tests flipping in one job that make it an outage: this many, or most of a job that has at least
+/// the smaller number.
 const TESTS_OF_AN_INCIDENT: usize = 100;
 const FEWEST_TESTS_OF_AN_INCIDENT: usize = 5;
 
@@ -134,8 +137,7 @@ impl Analysis {
                 }
             }
         }
-        self.incidents
-            .sort_by_key(|incident| std::cmp::Reverse(incident.at));
+        self.incidents.sort_by_key(|incident| Reverse(incident.at));
     }
 
     fn histories(&self) -> impl Iterator<Item = History<'_>> {
@@ -156,24 +158,18 @@ impl Analysis {
             .collect()
     }
 
-    /// With `everything`, also the tests whose every failure has an explanation, such as a bug since fixed.
+    /// With `everything`, also the tests whose every failure has an explanation, such as a bug
+    /// since fixed.
     pub fn report(&self, everything: bool) -> FlakeReport {
         let mut days: BTreeMap<Date, Day> = BTreeMap::new();
         let (mut tests, mut broken) = (Vec::new(), Vec::new());
-        let mut count_on = |time, runs, flips| {
-            let day = days.entry(date_of(time)).or_insert(Day {
-                date: date_of(time),
-                runs: 0,
-                flips: 0,
-            });
-            (day.runs, day.flips) = (day.runs + runs, day.flips + flips);
-        };
-        self.run_times.iter().for_each(|time| count_on(*time, 1, 0));
+        for time in &self.run_times {
+            day_of(&mut days, *time).runs += 1;
+        }
         for history in self.histories() {
-            history
-                .flips()
-                .filter(|time| self.view.covers(*time))
-                .for_each(|time| count_on(time, 0, 1));
+            for time in history.flips().filter(|time| self.view.covers(*time)) {
+                day_of(&mut days, time).flips += 1;
+            }
             broken.extend(history.breakage());
             let entry = self
                 .list
@@ -195,14 +191,7 @@ impl Analysis {
             .map(|entry| summary::of_unseen(entry, &self.view))
             .collect();
         tests.extend(unseen);
-        let is_past = |test: &FlakyTest| test.status == TestStatus::Fixed;
-        tests.sort_by(|a, b| {
-            let worse_first = is_past(a)
-                .cmp(&is_past(b))
-                .then(b.score.total_cmp(&a.score))
-                .then(b.failures.cmp(&a.failures));
-            worse_first.then_with(|| (&a.name, &a.file).cmp(&(&b.name, &b.file)))
-        });
+        tests.sort_by(worse_first);
         broken.sort_by(|a, b| (a.since, &a.name).cmp(&(b.since, &b.name)));
         FlakeReport {
             schema_version: FLAKE_SCHEMA_VERSION,
@@ -228,7 +217,8 @@ impl Analysis {
         }
     }
 
-    /// For a pull request's verdict: where each failure has been seen since its test was last fixed.
+    /// For a pull request's verdict: where each failure has been seen since its test was last
+    /// fixed.
     pub fn recorded_failures(&self) -> BTreeMap<Fingerprint, Vec<Recorded>> {
         let mut recorded: BTreeMap<Fingerprint, Vec<Recorded>> = BTreeMap::new();
         for (fingerprint, record) in self.histories().flat_map(|history| history.recorded()) {
@@ -236,6 +226,24 @@ impl Analysis {
         }
         recorded
     }
+}
+
+fn day_of(days: &mut BTreeMap<Date, Day>, time: Timestamp) -> &mut Day {
+    let date = date_of(time);
+    days.entry(date).or_insert(Day {
+        date,
+        runs: 0,
+        flips: 0,
+    })
+}
+
+/// By score and then by failures, with the fixed tests last.
+fn worse_first(a: &FlakyTest, b: &FlakyTest) -> Ordering {
+    (a.status == TestStatus::Fixed)
+        .cmp(&(b.status == TestStatus::Fixed))
+        .then(b.score.total_cmp(&a.score))
+        .then(b.failures.cmp(&a.failures))
+        .then_with(|| (&a.name, &a.file).cmp(&(&b.name, &b.file)))
 }
 
 fn whole_seconds(time: Timestamp) -> Timestamp {

@@ -11,8 +11,9 @@ fn lowest_rate(flips: usize, runs: usize) -> f64 {
     interval(flips, runs.max(RECENT_RUNS), Z_ONE_SIDED_90).0
 }
 
-/// `flipped` says of each run, oldest first, whether the test flipped in it. The worse of the recent and the whole
-/// record counts, the failure rate only scales that, and the root spreads the low rates that matter over the scale.
+/// `flipped` says of each run, oldest first, whether the test flipped in it. The worse of the
+/// recent and the whole record counts, the failure rate only scales that, and the root spreads the
+/// low rates that matter over the scale.
 pub(super) fn score(flipped: &[bool], failure_rate: f64) -> f64 {
     let rate_in =
         |runs: &[bool]| lowest_rate(runs.iter().filter(|flipped| **flipped).count(), runs.len());

@@ -56,7 +56,8 @@ impl<'a> History<'a> {
     }
 
     pub fn breakage(&self) -> Option<BrokenTest> {
-        // A job that has not run for a month was renamed or removed, and its last failures are not "now".
+        // A job that has not run for a month was renamed or removed, and its last failures are not
+        // "now".
         let current = self
             .walks
             .iter()
@@ -80,17 +81,18 @@ impl<'a> History<'a> {
             .filter(|failed| failed.is_explained)
             .map(|failed| &failed.failure.fingerprint)
             .collect();
-        let is_a_puzzle = |failed: &Failed| {
+        let is_unexplained = |failed: &Failed| {
             !is_broken
                 && !bugs.contains(&failed.failure.fingerprint)
                 && failed.tried.failures.len() <= TESTS_OF_AN_INCIDENT
         };
         self.failures().any(|failed| {
-            self.view.covers(time_of(failed)) && (failed.flip.is_some() || is_a_puzzle(failed))
+            self.view.covers(time_of(failed)) && (failed.flip.is_some() || is_unexplained(failed))
         })
     }
 
-    /// The last flip that a month without one has followed. Silence is not enough: it must have passed in that month.
+    /// The last flip that a month without one has followed. A month without runs is not enough: it
+    /// must have passed in that month.
     fn last_flip_before_a_fix(&self) -> Option<Timestamp> {
         let mut flips: Vec<Timestamp> = self.flips().chain([self.view.now]).collect();
         flips.sort();
@@ -111,21 +113,7 @@ impl<'a> History<'a> {
         let current = self
             .failures()
             .filter(|failed| Some(time_of(failed)) > fixed_after && !failed.is_explained);
-        let record = |failed: &Failed| {
-            let execution = &failed.tried.execution;
-            let (sha, branch) = (execution.sha.clone(), execution.branch.clone());
-            Some((
-                failed.failure.fingerprint.clone()?,
-                Recorded {
-                    job_id: execution.job_id,
-                    sha,
-                    branch,
-                    url: failed.tried.url(),
-                    flip: failed.flip,
-                },
-            ))
-        };
-        current.filter_map(record).collect()
+        current.filter_map(record_of).collect()
     }
 
     pub fn summary(&self, entry: Option<&Entry>) -> FlakyTest {
@@ -195,7 +183,8 @@ impl<'a> History<'a> {
             error,
             likely_cause,
             suggested_fix,
-            // A green job whose log is not read does not show that a test is skipped, so the list must say it.
+            // A green job whose log is not read does not show that a test is skipped, so the list
+            // must say it.
             release_candidate: quarantine.as_ref().is_some_and(|listed| !listed.skipped)
                 && clean_passes >= PASSES_FOR_RELEASE,
             quarantine,
@@ -205,6 +194,20 @@ impl<'a> History<'a> {
                 .collect(),
         }
     }
+}
+
+/// `None` for a failure that cannot be recognised elsewhere.
+fn record_of(failed: &Failed) -> Option<(Fingerprint, Recorded)> {
+    let fingerprint = failed.failure.fingerprint.clone()?;
+    let execution = &failed.tried.execution;
+    let recorded = Recorded {
+        job_id: execution.job_id,
+        sha: execution.sha.clone(),
+        branch: execution.branch.clone(),
+        url: failed.tried.url(),
+        flip: failed.flip,
+    };
+    Some((fingerprint, recorded))
 }
 
 /// A listed test that the ledger has never seen fail.
@@ -240,7 +243,7 @@ fn failure_rate(steps: &[Step]) -> f64 {
     recent.iter().filter(|failed| **failed).count() as f64 / recent.len().max(1) as f64
 }
 
-/// A matrix gives a run several steps, which must not water its flips down.
+/// A matrix gives a run several steps, which must not lower its share of flips.
 fn flipped_by_run(steps: &[Step]) -> Vec<bool> {
     const STEPS_APART: usize = 64;
     let mut runs: Vec<(u64, bool)> = Vec::with_capacity(steps.len());
@@ -261,20 +264,18 @@ fn flipped_by_run(steps: &[Step]) -> Vec<bool> {
 
 /// A runner's own retry fails no job.
 fn seconds_lost(failed: &Failed) -> u64 {
-    let Some(results) = failed
-        .tried
-        .results()
-        .filter(|_| !failed.failure.passed_on_retry)
-    else {
+    if failed.failure.passed_on_retry {
+        return 0;
+    }
+    let Some(results) = failed.tried.results() else {
         return 0;
     };
-    u64::from(results.seconds)
-        / results
-            .failures
-            .iter()
-            .filter(|failure| !failure.passed_on_retry)
-            .count()
-            .max(1) as u64
+    let sharers = results
+        .failures
+        .iter()
+        .filter(|failure| !failure.passed_on_retry)
+        .count();
+    u64::from(results.seconds) / sharers.max(1) as u64
 }
 
 /// The first, which is the newest, of the most frequent kind.

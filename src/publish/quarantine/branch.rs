@@ -69,7 +69,8 @@ impl Publisher<'_> {
             }
         }
         let mut name = format!("{BRANCH_PREFIX}{}", options.today);
-        // A branch without a pull request is what a run that failed halfway left. One that has had one is spent.
+        // A branch without a pull request is what a run that failed halfway left. One that has had
+        // a pull request is not used again.
         for number in 2.. {
             if name != base
                 && self

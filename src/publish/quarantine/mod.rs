@@ -1,6 +1,9 @@
-//! The one pull request that proposes quarantines. It only ever adds commits to a branch of its own.
+//! The one pull request that proposes quarantines. It only ever adds commits to a branch of its
+//! own.
 //!
-//! Each round reads the files on the `branch`, commits the plan for the tests that it does not list yet, and then opens the `pull_request` or rewrites its text. A test that a person has turned down or taken out is not proposed again.
+//! Each round reads the files on the `branch`, commits the plan for the tests that it does not list
+//! yet, and then opens the `pull_request` or rewrites its text. A test that a person has turned
+//! down or taken out is not proposed again.
 
 mod branch;
 mod pull_request;

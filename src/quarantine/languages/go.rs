@@ -70,7 +70,8 @@ fn tester<'s>(source: &'s Source, function: Node) -> Option<&'s str> {
     })
 }
 
-/// The function's own `t.Run` calls: each one's name as Go prints it, unless it is computed, and its function.
+/// The function's own `t.Run` calls: each one's name as Go prints it, unless it is computed, and
+/// its function.
 fn subtests<'s>(source: &'s Source, function: Node<'s>) -> Vec<(Option<String>, Node<'s>)> {
     let run = format!("{}.Run", tester(source, function).unwrap_or_default());
     let is_own = |call: &Node| {

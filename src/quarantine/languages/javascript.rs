@@ -1,4 +1,5 @@
-//! Jest, Vitest, Mocha, Cypress and Playwright, in JavaScript and TypeScript: `it.skip(…)` under a comment.
+//! Jest, Vitest, Mocha, Cypress and Playwright, in JavaScript and TypeScript: `it.skip(…)` under a
+//! comment.
 
 use tree_sitter::Node;
 

@@ -1,4 +1,7 @@
-//! Where a test is written, and what skips it. To add a language, write its file and add it to [`LANGUAGES`].
+//! Where a test is written, and what skips it.
+//!
+//! Each file finds one test in a tree-sitter tree and says what to insert, or why it cannot be
+//! skipped alone. To add a language, write its file and add it to [`LANGUAGES`].
 
 mod go;
 mod java;
@@ -20,7 +23,8 @@ const LANGUAGES: &[Language] = &[
 pub(super) struct Language {
     extensions: &'static [&'static str],
     pub grammar: fn(path: &str) -> tree_sitter::Language,
-    /// What skips exactly this test. For one that is skipped it must say so, which is how its own edit is checked.
+    /// What skips exactly this test. For one that is skipped it must say so, which is how its own
+    /// edit is checked.
     pub skip: fn(&Source, &Target) -> Result<Vec<Insertion>, Refusal>,
 }
 

@@ -67,14 +67,10 @@ fn skip(source: &Source, target: &Target) -> Result<Vec<Insertion>, Refusal> {
     };
     let edit = match case {
         None => vec![source.above(definition, &format!("@{marker}"), "")],
+        Some(_) if is_unittest => return Err(Refusal::OneCase),
         Some(case) => {
-            let value = parameter(
-                source,
-                &decorators,
-                case.strip_suffix(']')
-                    .filter(|_| !is_unittest)
-                    .ok_or(Refusal::OneCase)?,
-            )?;
+            let id = case.strip_suffix(']').ok_or(Refusal::OneCase)?;
+            let value = parameter(source, &decorators, id)?;
             vec![
                 Insertion::new(value.start_byte(), "pytest.param("),
                 Insertion::new(value.end_byte(), format!(", marks={marker})")),
@@ -94,7 +90,8 @@ fn scopes(function: Node) -> Vec<Node> {
         .collect()
 }
 
-/// The literal that gives the case `id`, where one `parametrize` lists plain values and lets pytest name them.
+/// The literal that gives the case `id`, where one `parametrize` lists plain values and lets pytest
+/// name them.
 fn parameter<'s>(
     source: &'s Source,
     decorators: &[Node<'s>],

@@ -42,7 +42,8 @@ fn skip(source: &Source, target: &Target) -> Result<Vec<Insertion>, Refusal> {
     Ok(vec![source.above(function, &marker, &marker)])
 }
 
-/// The file comes from where the test panicked, which may be another module with a `tests::works` of its own.
+/// The file comes from where the test panicked, which may be another module with a `tests::works`
+/// of its own.
 fn is_module_of(outer: &str, path: &str) -> bool {
     let mut folders = path
         .trim_end_matches(".rs")

@@ -1,6 +1,7 @@
 //! Untrusted text in GitHub's Markdown.
 //!
-//! GitHub looks for mentions, references and addresses after it has removed backslashes, so only code keeps them inert.
+//! GitHub looks for mentions, references and addresses after it has removed backslashes, so only
+//! code keeps them inert.
 
 use std::borrow::Cow;
 
@@ -16,7 +17,8 @@ pub(in crate::render) fn code(text: &str) -> String {
     format!("{delimiter}{padding}{text}{padding}{delimiter}")
 }
 
-/// A code block of `lines`, which come from [`super::lines`] or [`plain`]. It must not be indented or quoted.
+/// A code block of `lines`, which come from [`super::lines`] or [`plain`]. It must not be indented
+/// or quoted.
 pub(in crate::render) fn fence(language: &'static str, lines: &[String]) -> String {
     let text = lines.join("\n");
     let text = with_short_backtick_runs(&text);
@@ -24,7 +26,8 @@ pub(in crate::render) fn fence(language: &'static str, lines: &[String]) -> Stri
     format!("{delimiter}{language}\n{text}\n{delimiter}")
 }
 
-/// A sentence on one line. Ordinary words stay as they are; any other, and whatever is in backticks, becomes code.
+/// A sentence on one line. Ordinary words stay as they are; any other, and whatever is in
+/// backticks, becomes code.
 pub(in crate::render) fn prose(text: &str) -> String {
     let text = plain(text);
     let words: Vec<_> = regex!(r#"[("']*`[^`]+`\S*|\S+"#)
@@ -39,7 +42,8 @@ pub(in crate::render) fn prose(text: &str) -> String {
 
 /// `label`, which is Markdown already, as a link if there is somewhere to go.
 ///
-/// It must not open a paragraph, where a label that holds `]:` would be read as a link's definition.
+/// It must not open a paragraph, where a label that holds `]:` would be read as a link's
+/// definition.
 pub(in crate::render) fn link(label: &str, url: Option<WebUrl>) -> String {
     url.map_or_else(|| label.to_owned(), |url| format!("[{label}]({url})"))
 }
@@ -73,7 +77,8 @@ fn word(word: &str) -> String {
     format!("{opening}{}{closing}", code(quoted.unwrap_or(core)))
 }
 
-/// `GH-1` and a repository's own prefixes, such as `TICKET-1`, are references, and so may be what looks like a path.
+/// `GH-1` and a repository's own prefixes, such as `TICKET-1`, are references, and so may be what
+/// looks like a path.
 fn is_ordinary(word: &str) -> bool {
     word.chars()
         .all(|c| !c.is_ascii() || c.is_ascii_alphanumeric() || "-.,'/%()".contains(c))

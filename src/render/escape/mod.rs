@@ -1,4 +1,8 @@
-//! Keeps untrusted text as text. What every format needs is here, and `markdown` builds on it.
+//! Keeps untrusted text as text.
+//!
+//! What every format needs is here: credentials are masked, and nothing is left that a terminal or
+//! GitHub's runner would obey. An address becomes a link only as a [`WebUrl`]. `markdown` builds on
+//! this, and adds that format's own escaping.
 
 pub(super) mod markdown;
 
@@ -12,7 +16,8 @@ pub(crate) fn plain(text: &str) -> String {
     without_commands(redact(&printable(&line)).trim())
 }
 
-/// The lines of `text`, each as safe as [`plain`]'s, without their common indentation or blank lines at either end.
+/// The lines of `text`, each as safe as [`plain`]'s, without their common indentation or blank
+/// lines at either end.
 pub(super) fn lines(text: &str) -> Vec<String> {
     let text = printable(&text.replace("\r\n", "\n").replace('\t', "    "));
     let text = redact(text.trim_end());
@@ -34,7 +39,8 @@ pub(super) fn lines(text: &str) -> Vec<String> {
         .collect()
 }
 
-/// Breaks up `::` at the start of `line` and `##[` anywhere in it, which GitHub's runner would obey.
+/// Breaks up `::` at the start of `line` and `##[` anywhere in it, which GitHub's runner would
+/// obey.
 ///
 /// Wrapping makes new starts of lines, so it has to call this again.
 pub(super) fn without_commands(line: &str) -> String {
@@ -46,7 +52,8 @@ pub(super) fn without_commands(line: &str) -> String {
     }
 }
 
-/// Drops colour codes, and marks every other character that a terminal would act on or that would hide text.
+/// Drops colour codes, and marks every other character that a terminal would act on or that would
+/// hide text.
 fn printable(text: &str) -> String {
     let visible = |c: char| match c {
         '\n' => '\n',
@@ -68,12 +75,14 @@ fn reorders_or_hides(c: char) -> bool {
         || matches!(c, '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
 }
 
-/// An http(s) address with no character that could end a Markdown link, a table's cell or a terminal's hyperlink.
+/// An http(s) address with no character that could end a Markdown link, a table's cell or a
+/// terminal's hyperlink.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct WebUrl(String);
 
 impl WebUrl {
-    /// `None` for any other scheme, and for a user name or password, which would leak or disguise the host.
+    /// `None` for any other scheme, and for a user name or password, which would leak or disguise
+    /// the host.
     pub(super) fn parse(text: &str) -> Option<Self> {
         let url = Url::parse(text).ok()?;
         if !matches!(url.scheme(), "http" | "https")

@@ -1,4 +1,8 @@
 //! The ledger's flake report as text for people.
+//!
+//! `terminal`, `markdown` and `html` are the formats of `ledger report`, and share their `wording`.
+//! The others are what gets published: the weekly `digest`, the `tracker` of quarantined tests, the
+//! `proposal` that a quarantine's pull request makes, and the message to `slack`.
 
 mod digest;
 mod html;

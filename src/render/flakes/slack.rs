@@ -16,24 +16,23 @@ const URL_BYTES: usize = 500;
 
 /// A webhook's payload. `None` when there is nothing to say.
 pub(crate) fn slack(report: &FlakeReport) -> Option<Value> {
-    let group = |title, belongs: fn(&FlakyTest) -> bool| {
-        (
-            title,
-            report
-                .tests
-                .iter()
-                .filter(|test| belongs(test))
-                .collect::<Vec<_>>(),
-        )
-    };
     let mut groups = vec![
-        group("New", |test| {
-            test.is_new && test.status != TestStatus::Quarantined
-        }),
-        group("Still quarantined", |test| {
-            test.status == TestStatus::Quarantined && !test.release_candidate
-        }),
-        group("Could be released", |test| test.release_candidate),
+        (
+            "New",
+            tests_where(report, |test| {
+                test.is_new && test.status != TestStatus::Quarantined
+            }),
+        ),
+        (
+            "Still quarantined",
+            tests_where(report, |test| {
+                test.status == TestStatus::Quarantined && !test.release_candidate
+            }),
+        ),
+        (
+            "Could be released",
+            tests_where(report, |test| test.release_candidate),
+        ),
     ];
     groups.retain(|(_, tests)| !tests.is_empty());
     if groups.is_empty() {
@@ -60,12 +59,19 @@ pub(crate) fn slack(report: &FlakeReport) -> Option<Value> {
             count(report.omitted_tests, "test")
         ));
     }
-    // `verbatim` stops Slack from making mentions and links out of plain words.
-    let block = |text| json!({ "type": "section", "text": { "type": "mrkdwn", "text": text, "verbatim": true } });
-    let blocks: Vec<Value> = texts.into_iter().map(block).collect();
+    let blocks: Vec<Value> = texts.iter().map(|text| block(text)).collect();
     Some(
         json!({ "text": headline, "blocks": blocks, "unfurl_links": false, "unfurl_media": false }),
     )
+}
+
+fn tests_where(report: &FlakeReport, belongs: fn(&FlakyTest) -> bool) -> Vec<&FlakyTest> {
+    report.tests.iter().filter(|test| belongs(test)).collect()
+}
+
+fn block(text: &str) -> Value {
+    // `verbatim` stops Slack from making mentions and links out of plain words.
+    json!({ "type": "section", "text": { "type": "mrkdwn", "text": text, "verbatim": true } })
 }
 
 fn sections(title: &str, tests: &[&FlakyTest]) -> Vec<String> {
@@ -110,7 +116,8 @@ fn line(test: &FlakyTest) -> String {
     )
 }
 
-/// Slack has no escape for a backtick or for `@here`, so the one is replaced and the other broken up.
+/// Slack has no escape for a backtick or for `@here`, so the one is replaced and the other broken
+/// up.
 fn code(text: &str) -> String {
     format!(
         "`{}`",

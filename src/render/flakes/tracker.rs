@@ -7,7 +7,8 @@ use crate::render::escape::plain;
 use crate::report::FlakyTest;
 use crate::text::{count, shorten};
 
-/// GitHub takes 65,536 characters. These are bytes, and what they leave is for the frame around them.
+/// GitHub takes 65,536 characters. These are bytes, and what they leave is for the frame around
+/// them.
 const ROOM_FOR_TABLE: usize = 44_000;
 const ROOM_FOR_EACH_LIST: usize = 9_000;
 const FIELD_BYTES: usize = 300;

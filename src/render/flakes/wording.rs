@@ -1,4 +1,5 @@
-//! The words and groupings that every format of a flake report shares. Text taken from it is still unescaped here.
+//! The words and groupings that every format of a flake report shares. Text taken from it is still
+//! unescaped here.
 
 use std::collections::HashSet;
 
@@ -17,7 +18,8 @@ pub(super) const GUESSES: &str =
     "Causes and fixes are guesses from an error's wording, given only where it has a hint.";
 pub(super) const STRIP_LEGEND: &str = "Runs, oldest first: · passed, x failed, ! flipped.";
 
-/// The tests to list, worst first. A broken test is listed as broken alone, unless it is in quarantine too.
+/// The tests to list, worst first. A broken test is listed as broken alone, unless it is in
+/// quarantine too.
 pub(super) fn listed(report: &FlakeReport) -> Vec<&FlakyTest> {
     let broken: HashSet<_> = report
         .broken
@@ -133,7 +135,8 @@ pub(super) fn history(test: &FlakyTest) -> String {
     ])
 }
 
-/// The labelled sentences under a test. A cause is left out where it is unknown, or there is no flake to explain.
+/// The labelled sentences under a test. A cause is left out where it is unknown, or there is no
+/// flake to explain.
 pub(super) fn notes(test: &FlakyTest) -> Vec<(&'static str, String)> {
     let is_flaky = matches!(test.status, TestStatus::Active | TestStatus::Quarantined);
     let mut notes = Vec::new();

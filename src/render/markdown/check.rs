@@ -1,4 +1,5 @@
-//! One check in Markdown. Its title and body each stand alone, so a caller may fold, or leave out, any of them.
+//! One check in Markdown. Its title and body each stand alone, so a caller may fold, or leave out,
+//! any of them.
 
 use super::list;
 use crate::render::escape::WebUrl;

@@ -7,11 +7,13 @@ use crate::render::wording::{blocks, check_facts, not_shown, pending_title};
 use crate::report::{Cause, CheckVerdict, Classification, Report, Status};
 use crate::text::{count, shorten};
 
-/// GitHub takes 65,536 characters. These are bytes, and what they leave is for the frame around them.
+/// GitHub takes 65,536 characters. These are bytes, and what they leave is for the frame around
+/// them.
 const ROOM_IN_VIEW: usize = 32_000;
 const ROOM_IN_FOLD: usize = 12_000;
 const ROOM_FOR_EACH_LIST: usize = 3_000;
-/// However many checks fail, this many may each take this much, so that some error is always in view.
+/// However many checks fail, this many may each take this much, so that some error is always in
+/// view.
 const LEADING_CHECKS: usize = 3;
 const LEADING_SHARE: usize = 3_000;
 /// Tests shown for a check: ever fewer, until it fits its share.
@@ -97,7 +99,8 @@ fn fold_title(folded: &[&CheckVerdict]) -> String {
     }
 }
 
-/// Each check gets an equal share of the room that is left, so one with 300 failures cannot crowd out the others.
+/// Each check gets an equal share of the room that is left, so one with 300 failures cannot crowd
+/// out the others.
 fn fit(mut checks: Vec<&CheckVerdict>, mut room: usize) -> Vec<String> {
     checks.sort_by_key(|check| (is_follower(check), !blocks(check)));
     let (mut accounts, mut lines) = (Vec::new(), Vec::new());
@@ -143,25 +146,22 @@ fn richest_within(check: &CheckVerdict, share: usize) -> Option<String> {
     if is_follower(check) || title.len() > share {
         return None;
     }
-    let with_tests = |tests: usize| {
-        let shown = CheckVerdict {
-            failing_tests: check.failing_tests.iter().take(tests).cloned().collect(),
-            omitted_tests: check
-                .omitted_tests
-                .saturating_add(check.failing_tests.len().saturating_sub(tests)),
-            excerpt: if tests == 0 {
-                String::new()
-            } else {
-                check.excerpt.clone()
-            },
-            ..check.clone()
-        };
-        format!("#### {title}\n\n{}", check::body(&shown))
-    };
     TESTS_SHOWN
         .into_iter()
-        .map(with_tests)
+        .map(|tests| format!("#### {title}\n\n{}", check::body(&with_tests(check, tests))))
         .find(|text| text.len() <= share)
+}
+
+/// The check with only its first `tests` tests. With none, it has no excerpt either.
+fn with_tests(check: &CheckVerdict, tests: usize) -> CheckVerdict {
+    let left_out = check.failing_tests.len().saturating_sub(tests);
+    let mut shown = check.clone();
+    shown.failing_tests.truncate(tests);
+    shown.omitted_tests = shown.omitted_tests.saturating_add(left_out);
+    if tests == 0 {
+        shown.excerpt.clear();
+    }
+    shown
 }
 
 fn one_line(check: &CheckVerdict) -> String {

@@ -1,4 +1,8 @@
-//! The report that a reviewer reads on GitHub. Each function gives blocks, which blank lines then separate.
+//! The report that a reviewer reads on GitHub.
+//!
+//! Each function gives blocks, which blank lines then separate. `check` describes one failing
+//! check, and `table` sets the checks side by side. `comment` is the shorter form, which always
+//! fits a pull request's comment.
 
 mod check;
 mod comment;

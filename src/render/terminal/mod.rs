@@ -1,4 +1,7 @@
 //! The report in a terminal: the answer, the next step, each failing check, and what was looked at.
+//!
+//! All text goes through a `page`, which escapes, wraps and colours it. `checks` shows the failing
+//! checks, and each other file shows the result of one more command.
 
 mod checks;
 mod doctor;
@@ -91,33 +94,42 @@ fn next_step(page: &mut Page, step: &NextStep) {
 /// What belongs to no failing check.
 fn asides(page: &mut Page, report: &Report) {
     let warning = colour(Tone::Open).bold();
-    let mut aside = |style, label: &str, text: Vec<Span>| {
-        if !text.is_empty() {
-            page.wrapped(
-                (0, 2),
-                &[vec![Span::new(style, &format!("{label}:"))], text].concat(),
-            );
-        }
-    };
-    let links = |checks: &[CheckLink]| {
-        names(
-            checks
-                .iter()
-                .map(|check| (link_name(check), WebUrl::of(&check.url))),
-        )
-    };
-    aside(BOLD, "Failed, then passed", links(&report.recovered));
-    aside(warning, pending_title(report), links(&report.pending));
+    aside(
+        page,
+        BOLD,
+        "Failed, then passed",
+        linked_names(&report.recovered),
+    );
+    aside(
+        page,
+        warning,
+        pending_title(report),
+        linked_names(&report.pending),
+    );
     for gap in &report.gaps {
-        aside(
-            warning,
-            "Not seen",
-            vec![Span::normal(&format!("{}: {}", gap.what, gap.why))],
-        );
+        let text = Span::normal(&format!("{}: {}", gap.what, gap.why));
+        aside(page, warning, "Not seen", vec![text]);
     }
     for note in &report.notes {
-        aside(BOLD, "Note", vec![Span::normal(note)]);
+        aside(page, BOLD, "Note", vec![Span::normal(note)]);
     }
+}
+
+/// `text` after its label. Nothing if there is no text.
+fn aside(page: &mut Page, style: Style, label: &str, mut text: Vec<Span>) {
+    if text.is_empty() {
+        return;
+    }
+    text.insert(0, Span::new(style, &format!("{label}:")));
+    page.wrapped((0, 2), &text);
+}
+
+fn linked_names(checks: &[CheckLink]) -> Vec<Span> {
+    names(
+        checks
+            .iter()
+            .map(|check| (link_name(check), WebUrl::of(&check.url))),
+    )
 }
 
 /// "a, b and 3 more".

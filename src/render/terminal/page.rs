@@ -63,7 +63,8 @@ impl Page {
         }
     }
 
-    /// `spans` with spaces between them, wrapped. The first line is indented by `first`, and the others by `rest`.
+    /// `spans` with spaces between them, wrapped. The first line is indented by `first`, and the
+    /// others by `rest`.
     ///
     /// A word longer than a line stays whole, since it is usually a path or an address.
     pub(in crate::render) fn wrapped(&mut self, (first, rest): (usize, usize), spans: &[Span]) {
@@ -83,9 +84,9 @@ impl Page {
                     word.to_owned()
                 };
                 used += columns(&word) + 1;
-                match line.last_mut().filter(|_| is_on_line) {
-                    Some(last) => last.text.extend([" ", &word]),
-                    None => line.push(Span {
+                match line.last_mut() {
+                    Some(last) if is_on_line => last.text.extend([" ", &word]),
+                    _ => line.push(Span {
                         text: word,
                         style: span.style,
                         url: span.url.clone(),
@@ -109,7 +110,8 @@ impl Page {
         }
     }
 
-    /// Lines from `wording::quoted` behind a bar. A long one continues on the next, with its spaces kept.
+    /// Lines from `wording::quoted` behind a bar. A long one continues on the next, with its spaces
+    /// kept.
     pub(in crate::render) fn quote(&mut self, indent: usize, lines: &[String]) {
         let room = self.width.saturating_sub(indent + 2);
         for piece in lines.iter().flat_map(|line| pieces(line, room)) {
@@ -120,20 +122,25 @@ impl Page {
 
     /// The address on a line of its own, where names cannot be clicked.
     pub(in crate::render) fn address(&mut self, indent: usize, url: Option<WebUrl>) {
-        if let Some(url) = url.filter(|_| !self.links) {
+        if !self.links
+            && let Some(url) = url
+        {
             self.text += &format!("{:indent$}{DIM}{url}{DIM:#}\n", "");
         }
     }
 
     fn paint(&self, Span { text, style, url }: &Span) -> String {
-        match url.as_ref().filter(|_| self.links) {
-            Some(url) => format!("\x1b]8;;{url}\x1b\\{style}{text}{style:#}\x1b]8;;\x1b\\"),
-            None => format!("{style}{text}{style:#}"),
+        match url {
+            Some(url) if self.links => {
+                format!("\x1b]8;;{url}\x1b\\{style}{text}{style:#}\x1b]8;;\x1b\\")
+            }
+            _ => format!("{style}{text}{style:#}"),
         }
     }
 }
 
-/// `line` in pieces of at most `room` columns, broken after a space where there is one in the second half.
+/// `line` in pieces of at most `room` columns, broken after a space where there is one in the
+/// second half.
 fn pieces(mut line: &str, room: usize) -> Vec<&str> {
     let mut pieces = Vec::new();
     loop {

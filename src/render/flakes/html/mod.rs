@@ -1,6 +1,8 @@
 //! The dashboard: one file that loads nothing, and whose policy lets no script run but its own.
 //!
-//! The markup is `templates/dashboard.html`, beside its style and its script. The types here, in `rows` and in `trend` are all that it sees. They hold the report's strings only as [`Text`], and its addresses only as checked web addresses.
+//! The markup is `templates/dashboard.html`, beside its style and its script. The types here, in
+//! `rows` and in `trend` are all that it sees. They hold the report's strings only as [`Text`], and
+//! its addresses only as checked web addresses.
 
 mod rows;
 mod trend;
@@ -17,7 +19,8 @@ use crate::report::{FlakeReport, FlakyTest, RunResult};
 
 const STYLE: &str = include_str!("../../../../templates/dashboard.css");
 const SCRIPT: &str = include_str!("../../../../templates/dashboard.js");
-/// From `openssl dgst -sha256 -binary dashboard.js | base64`. The browser test fails when it is out of date.
+/// From `openssl dgst -sha256 -binary dashboard.js | base64`. The browser test fails when it is out
+/// of date.
 const SCRIPT_HASH: &str = "HW2naVAzAOoqvDVYOmHBm1v1Ccvv5Pewn6Lar9/yFvw=";
 
 /// Whether a list starts open.
@@ -46,7 +49,8 @@ struct List<'a> {
     rows: Vec<Row<'a>>,
 }
 
-/// Text from the report, without control characters or credentials. The template escapes its markup.
+/// Text from the report, without control characters or credentials. The template escapes its
+/// markup.
 struct Text(String);
 
 impl Text {

@@ -63,7 +63,8 @@ fn drive(page: &str) -> Value {
         .unwrap_or_else(|| panic!("{output:?}"))
 }
 
-/// "warehouse" is in a list that starts folded, and the one active element is the page's own script.
+/// "warehouse" is in a list that starts folded, and the one active element is the page's own
+/// script.
 fn working() -> Value {
     json!({ "boxIsHidden": false, "shown": [1, 1, 0, 5], "scriptRan": false, "active": 1 })
 }

@@ -1,6 +1,9 @@
-//! The report in `fixtures/flake-reports/` is invented. It is also the sample of the format's first version.
+//! The report in `fixtures/flake-reports/` is invented. It is also the sample of the format's first
+//! version.
 
 mod browser;
+mod escaping;
+mod headlines;
 
 use super::{html, markdown, one_test, terminal};
 use crate::render::TerminalOptions;
@@ -66,70 +69,5 @@ fn the_sample_reads_as_approved() {
     insta::assert_snapshot!(
         "html_body",
         &page[page.find("<body>").unwrap()..page.find("<script>").unwrap()]
-    );
-}
-
-#[test]
-fn a_test_that_has_flipped_and_is_broken_now_is_not_called_flaky() {
-    let mut report = sample();
-    report.tests.truncate(1);
-    (report.broken[0].name, report.broken[0].file) =
-        (report.tests[0].name.clone(), report.tests[0].file.clone());
-    assert!(uncoloured(&one_test(&report, "card", OPTIONS)).starts_with("✗ Broken, not flaky"));
-    for text in [terminal(&report, OPTIONS), markdown(&report), html(&report)] {
-        assert!(
-            text.contains("No active flaky tests, 1 broken") && !text.contains("Timing"),
-            "{text}"
-        );
-    }
-}
-
-#[test]
-fn having_seen_nothing_is_not_good_news() {
-    let mut report = FlakeReport {
-        tests: Vec::new(),
-        broken: Vec::new(),
-        ..sample()
-    };
-    let answer = uncoloured(&one_test(&report, "typo", OPTIONS));
-    assert!(
-        answer.starts_with("! No failure of \"typo\" is recorded in 412 runs"),
-        "{answer}"
-    );
-    assert!(answer.contains("does not show that it exists"));
-    report.omitted_tests = 3;
-    assert!(
-        uncoloured(&terminal(&report, OPTIONS))
-            .starts_with("! No active flaky tests among those shown")
-    );
-    (report.runs_reviewed, report.omitted_tests) = (0, 0);
-    assert!(uncoloured(&terminal(&report, OPTIONS)).starts_with("! No runs are recorded"));
-}
-
-#[test]
-fn hostile_text_stays_text() {
-    let name = " \x1b]0;title\x07\u{202e}\n::error::x ##[group] | @team <img src=x>";
-    let report = hostile(name);
-    for text in [
-        terminal(&report, OPTIONS),
-        one_test(&report, name, OPTIONS),
-        markdown(&report),
-        html(&report),
-    ] {
-        for forbidden in ["\x1b]", "\x07", "\u{202e}", "##[", "javascript:"] {
-            assert!(!text.contains(forbidden), "{forbidden:?} in {text}");
-        }
-        assert!(
-            !uncoloured(&text)
-                .lines()
-                .any(|line| line.trim_start().starts_with("::")),
-            "{text}"
-        );
-    }
-    assert!(!html(&report).contains("<img"));
-    let outside_code: String = markdown(&report).split('`').step_by(2).collect();
-    assert!(
-        !outside_code.contains("@team") && !outside_code.contains("<img"),
-        "{outside_code}"
     );
 }

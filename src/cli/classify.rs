@@ -1,32 +1,26 @@
 //! The main job: classify a pull request, from GitHub or from a saved snapshot.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use super::output::{Progress, ReportOptions};
-use super::supplied_log::{self, SuppliedLog};
-use super::target::{self, PullArgument, RepoOption};
+use super::repo_option::RepoOption;
 use super::{CliError, CliResult, duration, files, session};
-use crate::collect::{Request, Wait, pull_of_commit, pull_of_run, watch};
-use crate::extract::Fingerprint;
+use crate::classify::{self, NamedTarget, Options, SuppliedFile, Target, Wait};
+use crate::collect::Scope;
 use crate::github::Host;
-use crate::ledger::{Analysis, Ledger, View};
 use crate::repository::address;
 use crate::repository::config::Config;
-use crate::snapshot::{self, Recorded, Snapshot};
+use crate::snapshot::{self, LedgerRecords, RunId, Snapshot, StoredSnapshot};
 use crate::verdict::judge;
-
-const SPOT_CHECKED_LOGS: usize = 12;
-const DEEP_LOGS: usize = 200;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// The pull request: 1234, owner/name#1234, a URL, or `current` for the checked-out branch's
-    #[arg(value_name = "PR", value_parser = target::parse_pull)]
-    pull: Option<PullArgument>,
+    #[arg(value_name = "PR")]
+    pull: Option<NamedTarget>,
     /// Classify the pull request of this workflow run, a fork's too
     #[arg(long, value_name = "RUN_ID", conflicts_with = "pull")]
     run: Option<u64>,
@@ -51,8 +45,8 @@ pub(super) struct Arguments {
     #[arg(long, requires = "wait")]
     wait_for_all: bool,
     /// Judge a check of another CI system from its log or JUnit report; may be repeated
-    #[arg(long = "log", value_name = "CHECK=FILE", value_parser = supplied_log::parse)]
-    logs: Vec<SuppliedLog>,
+    #[arg(long = "log", value_name = "CHECK=FILE", value_parser = parse_log)]
+    logs: Vec<LogArgument>,
     #[command(flatten)]
     report: ReportOptions,
     /// Also use the history in this ledger, at no cost in requests
@@ -79,93 +73,114 @@ fn parse_sha(text: &str) -> Result<String, &'static str> {
         .ok_or("give at least seven hexadecimal digits")
 }
 
-pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
-    let config = arguments
-        .config
-        .as_deref()
-        .map(files::read_config)
-        .transpose()?;
-    let mut snapshot = match &arguments.snapshot {
-        Some(path) => {
-            let mut saved: Snapshot = files::read_versioned(
-                path,
-                "a snapshot",
-                snapshot::SCHEMA_VERSION,
-                "Save one with --save-snapshot.",
-            )?;
-            saved.config = config.unwrap_or(saved.config);
-            saved.sort();
-            saved.consult_ledger(&recorded_failures(
-                arguments.ledger.as_deref(),
-                &saved.repo,
-            )?);
-            saved
+#[derive(Debug, Clone)]
+struct LogArgument {
+    check: String,
+    path: PathBuf,
+}
+
+/// A check's name may hold `=`, and so may a path: the split is where an existing file starts.
+fn parse_log(text: &str) -> Result<LogArgument, &'static str> {
+    let mut error = "give it as CHECK=FILE";
+    for (at, _) in text.match_indices('=').filter(|(at, _)| *at > 0) {
+        let (check, path) = (&text[..at], Path::new(&text[at + 1..]));
+        if path.exists() || path == Path::new("-") {
+            return Ok(LogArgument {
+                check: check.to_owned(),
+                path: path.to_owned(),
+            });
         }
-        None => from_github(&arguments, config)?,
+        error = "the file does not exist";
+    }
+    Err(error)
+}
+
+pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
+    let config = arguments.config.as_deref().map(files::read_config);
+    let config = config.transpose()?;
+    let mut snapshot = match &arguments.snapshot {
+        Some(path) => arguments.open_snapshot(path, config)?,
+        None => arguments.ask_github(config)?,
     };
-    supplied_log::apply(&arguments.logs, &mut snapshot)?;
+    let supplied = arguments.read_logs(snapshot.config())?;
+    classify::add_supplied_files(&mut snapshot, supplied)?;
     if let Some(path) = &arguments.save_snapshot {
         files::write(path, &serde_json::to_string(&snapshot)?)?;
     }
-    arguments.report.print(&judge(&snapshot))
+    arguments.report.print(judge(&snapshot))
 }
 
-fn from_github(arguments: &Arguments, config: Option<Config>) -> CliResult<Snapshot> {
-    if arguments.pull.is_none() && arguments.run.is_none() && arguments.commit.is_none() {
-        return Err(CliError::new(
-            "No pull request was named. Give its number, its URL or `current`, or see --help.",
-        ));
+impl Arguments {
+    fn open_snapshot(&self, path: &Path, config: Option<Config>) -> CliResult<Snapshot> {
+        let advice = "Save one with --save-snapshot.";
+        let StoredSnapshot(mut saved) =
+            files::read_versioned(path, "a snapshot", snapshot::SCHEMA_VERSION, advice)?;
+        if let Some(config) = config {
+            saved.repository.config = config;
+        }
+        saved.consult_ledger(&self.ledger_records(&saved.repository.name)?);
+        Ok(saved)
     }
-    let (named_repo, number) = arguments
-        .pull
-        .clone()
-        .map_or((None, None), |pull| (pull.repo, pull.number));
-    let host = Host::from_environment()?;
-    let repo = address::find(named_repo.or_else(|| arguments.repo.named.clone()), &host)?;
-    let recorded = recorded_failures(arguments.ledger.as_deref(), &repo.to_string())?;
-    session::with_github(host, !arguments.no_cache, async |github| {
-        let progress = Progress::start();
-        let number = match (number, arguments.run, &arguments.commit) {
-            (Some(number), ..) => number,
-            (_, Some(run), _) => pull_of_run(&github, &repo, run).await?,
-            (.., Some(sha)) => pull_of_commit(&github, &repo, sha).await?,
-            _ => target::current_pull(&github, &repo).await?,
-        };
-        let max_logs = arguments.max_logs.unwrap_or(if arguments.deep {
-            DEEP_LOGS
-        } else {
-            SPOT_CHECKED_LOGS
-        });
-        let request = Request {
-            repo,
-            number,
-            now: Timestamp::now(),
-            window: arguments.since,
-            deep: arguments.deep,
-            max_logs,
+
+    fn ask_github(&self, config: Option<Config>) -> CliResult<Snapshot> {
+        let NamedTarget { repo, target } = self.target()?;
+        let host = Host::from_environment()?;
+        let repo = address::find(repo.or_else(|| self.repo.named.clone()), &host)?;
+        let scope = Scope {
             config,
-            recorded,
+            ledger: self.ledger_records(&repo.to_string())?,
+            ..self.options().scope()
         };
         let wait = Wait {
-            limit: arguments.wait.unwrap_or_default().unsigned_abs(),
-            for_all: arguments.wait_for_all,
+            limit: self.wait.unwrap_or_default().unsigned_abs(),
+            for_all: self.wait_for_all,
         };
-        Ok(watch(&github, request, wait, &|message| progress.say(message)).await?)
-    })
-}
+        session::with_github(host, !self.no_cache, async |github| {
+            let progress = Progress::start();
+            let say = |message: &str| progress.say(message);
+            Ok(classify::gather(&github, &repo, &target, &scope, wait, &say).await?)
+        })
+    }
 
-fn recorded_failures(
-    path: Option<&Path>,
-    repo: &str,
-) -> CliResult<BTreeMap<Fingerprint, Vec<Recorded>>> {
-    let Some(ledger) = path.map(Ledger::open).transpose()? else {
-        return Ok(BTreeMap::new());
-    };
-    let analysis = ledger
-        .repository(repo)?
-        .map(|repository| Analysis::of(&ledger, repository, View::all()))
-        .transpose()?;
-    Ok(analysis
-        .map(|analysis| analysis.recorded_failures())
-        .unwrap_or_default())
+    fn target(&self) -> CliResult<NamedTarget> {
+        let target = match (&self.pull, self.run, &self.commit) {
+            (Some(named), ..) => return Ok(named.clone()),
+            (_, Some(run), _) => Target::Run(RunId(run)),
+            (.., Some(sha)) => Target::Commit(sha.clone()),
+            (None, None, None) => {
+                return Err(CliError::new(
+                    "No pull request was named. Give its number, its URL or `current`, or see --help.",
+                ));
+            }
+        };
+        Ok(NamedTarget { repo: None, target })
+    }
+
+    fn options(&self) -> Options {
+        let options = Options::default().window(self.since.unsigned_abs());
+        match self.max_logs {
+            Some(max_logs) => options.deep(self.deep).max_logs(max_logs),
+            None => options.deep(self.deep),
+        }
+    }
+
+    fn ledger_records(&self, repo: &str) -> CliResult<LedgerRecords> {
+        match &self.ledger {
+            Some(path) => Ok(classify::ledger_records(path, repo)?),
+            None => Ok(LedgerRecords::new()),
+        }
+    }
+
+    fn read_logs(&self, config: &Config) -> CliResult<Vec<SuppliedFile>> {
+        let patterns = config.patterns()?;
+        let mut supplied = Vec::new();
+        for LogArgument { check, path } in &self.logs {
+            supplied.push(SuppliedFile {
+                check: check.clone(),
+                path: path.display().to_string(),
+                reading: files::read_log_or_report(path, &patterns)?,
+            });
+        }
+        Ok(supplied)
+    }
 }

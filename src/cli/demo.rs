@@ -12,5 +12,5 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
-    arguments.report.print(&crate::demo::report())
+    arguments.report.print(crate::demo::report())
 }

@@ -1,4 +1,7 @@
-//! Flags to a library call to output, a file for each command.
+//! The command line: flags in, a call to the library, and its result printed.
+//!
+//! There is a file for each command, with `classify` for the main one. They share `files`, `output`,
+//! `session` and `error`. Nothing here decides anything about CI.
 
 mod classify;
 mod completions;
@@ -15,13 +18,14 @@ mod publish;
 mod quarantine;
 mod render;
 mod repeat;
+mod repo_option;
 mod schema;
 mod session;
 mod skill;
-mod supplied_log;
-mod target;
 mod triage;
+mod verbose;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
@@ -49,6 +53,9 @@ struct Cli {
     classify: classify::Arguments,
     #[command(subcommand)]
     command: Option<Command>,
+    /// Explain on standard error: each request, and why each rule did or did not apply
+    #[arg(long, global = true)]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -93,7 +100,7 @@ fn run() -> CliResult<ExitCode> {
     if std::env::args_os().len() == 1 {
         return output::print_styled(&Cli::command().render_help().ansi().to_string());
     }
-    let cli = match Cli::try_parse() {
+    let cli = match Cli::try_parse_from(arguments()) {
         Ok(cli) => cli,
         Err(error)
             if matches!(
@@ -113,6 +120,9 @@ fn run() -> CliResult<ExitCode> {
             ));
         }
     };
+    if cli.verbose {
+        verbose::start();
+    }
     match cli.command {
         None => classify::run(cli.classify),
         Some(Command::Demo(arguments)) => demo::run(&arguments),
@@ -129,4 +139,17 @@ fn run() -> CliResult<ExitCode> {
         Some(Command::Completions(arguments)) => completions::run(&arguments),
         Some(Command::Man(arguments)) => man::run(&arguments),
     }
+}
+
+/// The process's arguments. clap looks for no command after a flag, so a `--verbose` that comes
+/// before one is moved behind it.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    if let [_, first, second, ..] = arguments.as_mut_slice()
+        && first == "--verbose"
+        && Cli::command().find_subcommand(&second).is_some()
+    {
+        std::mem::swap(first, second);
+    }
+    arguments
 }

@@ -70,9 +70,10 @@ pub(super) struct ReportOptions {
 }
 
 impl ReportOptions {
-    pub fn print(&self, report: &Report) -> CliResult<ExitCode> {
+    /// A fresh report, which is cut to size first.
+    pub fn print(&self, report: Report) -> CliResult<ExitCode> {
         self.print_with_default(
-            report,
+            &render::cut_to_size(report),
             if is_terminal() {
                 Format::Text
             } else {
@@ -142,7 +143,12 @@ pub(super) struct Progress(ProgressBar);
 
 impl Progress {
     pub fn start() -> Self {
-        let spinner = ProgressBar::new_spinner();
+        // It would overwrite the lines of `--verbose`.
+        let spinner = if super::verbose::is_on() {
+            ProgressBar::hidden()
+        } else {
+            ProgressBar::new_spinner()
+        };
         if !spinner.is_hidden() {
             spinner.enable_steady_tick(Duration::from_millis(80));
         }

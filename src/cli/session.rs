@@ -2,7 +2,7 @@
 
 use super::CliResult;
 use crate::collect::reading;
-use crate::github::{Cache, GitHub, Host, Token};
+use crate::github::{Cache, Connection, GitHub, Host, Token};
 
 /// Each worker may be scanning a log, so their number bounds memory.
 const MAX_WORKERS: usize = 4;
@@ -33,7 +33,7 @@ pub(super) fn with_github<T>(
         Cache::default()
     };
     block_on(async {
-        let github = GitHub::connect(host, &token, cache).map_err(reading("from GitHub"))?;
-        work(github).await
+        let github = Connection::new(host, token).and_then(|it| it.with_cache(cache).open());
+        work(github.map_err(reading("from GitHub"))?).await
     })?
 }

@@ -1,21 +1,20 @@
 //! GitHub's shapes to the snapshot's.
 
-use jiff::Timestamp;
-
-use crate::github::actions;
 use crate::github::queries::checks::{CheckOutput, CheckRun, Status, Suite};
 use crate::github::queries::pulls::ChangedFiles;
-use crate::snapshot::{Annotation, Files, Job, Origin, Outcome, Run, Source, Workflow};
+use crate::github::{Repo, actions};
+use crate::snapshot::{
+    Annotation, Branch, Event, Files, Home, Job, JobId, JobKey, Outcome, PipelineId, PipelineRun,
+    Run, RunId, RunKey, Sha, Source,
+};
 use crate::text::{redact, shorten};
 
 const MAX_NOTE_BYTES: usize = 2_000;
 
-/// REST spells these in lower case and GraphQL in upper. A conclusion that is new to us counts as a failure.
+/// REST spells these in lower case and GraphQL in upper. A new conclusion counts as a failure.
 fn outcome(status: &str, conclusion: Option<&str>) -> Outcome {
-    match (
-        status.to_lowercase().as_str(),
-        conclusion.map(str::to_lowercase).as_deref(),
-    ) {
+    let conclusion = conclusion.map(str::to_lowercase);
+    match (status.to_lowercase().as_str(), conclusion.as_deref()) {
         ("completed", Some("success")) => Outcome::Passed,
         ("completed", Some("skipped" | "neutral")) => Outcome::Skipped,
         ("completed", Some("timed_out")) => Outcome::TimedOut,
@@ -29,143 +28,117 @@ fn outcome(status: &str, conclusion: Option<&str>) -> Outcome {
     }
 }
 
-/// A run that passed at its first attempt has no failures to list.
-fn run(
-    key: &str,
-    source: Source,
-    origin: Origin,
-    head_sha: &str,
-    created_at: Timestamp,
-    outcome: Outcome,
-) -> Run {
-    let run = Run {
-        key: key.to_owned(),
-        source,
-        origin,
-        head_sha: head_sha.to_owned(),
-        created_at,
-        outcome,
-        ..Run::default()
-    };
-    let is_clean = matches!(
-        outcome,
-        Outcome::Passed | Outcome::Skipped | Outcome::AwaitingApproval | Outcome::FailedToStart
-    );
-    Run {
-        failures_listed: is_clean && run.attempt() == 1,
-        ..run
-    }
+/// Whether the run's own state shows that no job of it has failed, so that none need be listed.
+fn has_no_failures(run: &Run) -> bool {
+    use Outcome::{AwaitingApproval, FailedToStart, Passed, Skipped};
+    run.attempt() == 1
+        && matches!(
+            run.outcome,
+            Passed | Skipped | AwaitingApproval | FailedToStart
+        )
 }
 
-/// A run, and if it has finished, a value that changes when it is run again.
-pub(super) struct DatedRun {
-    pub run: Run,
-    pub state: Option<String>,
-}
-
-fn dated(run: Run, url: Option<&String>, updated_at: Timestamp) -> DatedRun {
-    let state = run
-        .outcome
-        .is_finished()
-        .then(|| format!("{} {:?} {updated_at}", run.attempt(), run.outcome));
-    DatedRun {
-        run: Run {
-            url: url.cloned(),
-            ..run
-        },
-        state,
-    }
-}
-
-pub(super) fn run_of_suite(suite: &Suite, origin: Origin) -> DatedRun {
-    let source = match &suite.workflow_run {
-        Some(run) => Source::Actions(Workflow {
-            id: run.workflow.database_id,
+pub(super) fn run_of_suite(suite: &Suite) -> Run {
+    let source = match (&suite.workflow_run, &suite.app) {
+        (Some(run), _) => Source::Pipeline(PipelineRun {
+            pipeline: PipelineId::Actions(run.workflow.database_id),
             name: run.workflow.name.clone(),
-            run_id: run.database_id,
-            event: run.event.clone(),
+            id: RunId(run.database_id),
+            event: Event(run.event.clone()),
             attempt: run.run_attempt,
         }),
-        None => Source::App(
-            suite
-                .app
-                .as_ref()
-                .map(|app| app.name.clone())
-                .unwrap_or_default(),
-        ),
+        (None, Some(app)) => Source::App(app.name.clone()),
+        (None, None) => Source::App(String::new()),
     };
-    let outcome = outcome(&suite.status, suite.conclusion.as_deref());
-    let run = run(
-        &suite.id,
+    let mut run = Run::new(
+        RunKey(suite.id.clone()),
         source,
-        origin,
-        &suite.commit.oid,
+        Sha(suite.commit.oid.clone()),
         suite.created_at,
-        outcome,
+        outcome(&suite.status, suite.conclusion.as_deref()),
     );
-    dated(
-        run,
-        suite.workflow_run.as_ref().map(|run| &run.url),
-        suite.updated_at,
-    )
+    run.updated_at = suite.updated_at;
+    run.url = suite.workflow_run.as_ref().map(|run| run.url.clone());
+    run.listed.failures = has_no_failures(&run);
+    run
 }
 
-pub(super) fn run_of_listing(listed: &actions::Run, origin: Origin) -> DatedRun {
-    let source = Source::Actions(Workflow {
-        id: listed.workflow_id,
+pub(super) fn run_of_listing(listed: &actions::Run, repo: &Repo) -> Run {
+    let source = Source::Pipeline(PipelineRun {
+        pipeline: PipelineId::Actions(listed.workflow_id),
         name: listed.name.clone().unwrap_or_default(),
-        run_id: listed.id,
-        event: listed.event.clone(),
-        attempt: listed.run_attempt.unwrap_or(1),
+        id: RunId(listed.id),
+        event: Event(listed.event.clone()),
+        attempt: listed.attempt(),
     });
-    let outcome = outcome(
-        listed.status.as_deref().unwrap_or_default(),
-        listed.conclusion.as_deref(),
-    );
-    let run = run(
-        &listed.check_suite_node_id,
+    let status = listed.status.as_deref().unwrap_or_default();
+    let mut run = Run::new(
+        RunKey(listed.check_suite_node_id.clone()),
         source,
-        origin,
-        &listed.head_sha,
+        Sha(listed.head_sha.clone()),
         listed.created_at,
-        outcome,
+        outcome(status, listed.conclusion.as_deref()),
     );
-    dated(run, Some(&listed.html_url), listed.updated_at)
+    let from = listed.head_repository.as_ref().map(|its| &its.full_name);
+    run.branch = listed
+        .head_branch
+        .as_ref()
+        .map(|name| branch(name, from, repo));
+    run.updated_at = listed.updated_at;
+    run.url = Some(listed.html_url.clone());
+    run.listed.failures = has_no_failures(&run);
+    run
 }
 
-pub(super) fn job_of_check(check: CheckRun, is_latest: bool) -> Job {
-    // An app that asks for action has failed the commit. Only a job that has not finished waits for approval.
-    let conclusion = check.conclusion.as_deref().map(|conclusion| {
-        if conclusion == "ACTION_REQUIRED" {
-            "FAILURE"
-        } else {
-            conclusion
-        }
-    });
+/// The branch `name` of the repository `from`, which is `None` once a fork is deleted.
+pub(super) fn branch(name: &str, from: Option<&String>, repo: &Repo) -> Branch {
+    let home = if from == Some(&repo.to_string()) {
+        Home::ThisRepository
+    } else {
+        Home::Fork(from.cloned())
+    };
+    Branch {
+        name: name.to_owned(),
+        home,
+    }
+}
+
+/// A check run from a list that holds only the latest attempt of `run`.
+pub(super) fn job_of_latest_check(check: CheckRun, run: &Run) -> Job {
     Job {
-        id: check.database_id,
-        outcome: outcome(&check.status, conclusion),
-        node_id: check.id,
-        name: check.name,
+        attempt: Some(run.attempt()),
+        ..job_of_check(check, run)
+    }
+}
+
+/// A check run from a list that holds every attempt of `run`.
+pub(super) fn job_of_check(check: CheckRun, run: &Run) -> Job {
+    // An app that asks for action has failed the commit. It does not wait for approval.
+    let conclusion = match check.conclusion.as_deref() {
+        Some("ACTION_REQUIRED") => Some("FAILURE"),
+        other => other,
+    };
+    let outcome = outcome(&check.status, conclusion);
+    let has_one_attempt = run.is_of_a_pipeline() && run.attempt() == 1;
+    Job {
+        id: Some(JobId(check.database_id)),
+        attempt: has_one_attempt.then_some(1),
         started_at: check.started_at,
         completed_at: check.completed_at,
         url: check.details_url,
-        is_latest,
-        ..Job::default()
+        ..Job::new(JobKey(check.id), check.name, outcome)
     }
 }
 
-pub(super) fn job_of_listing(job: actions::Job, run: &Run) -> Job {
+pub(super) fn job_of_listing(job: actions::Job) -> Job {
+    let outcome = outcome(&job.status, job.conclusion.as_deref());
     Job {
-        id: job.id,
-        outcome: outcome(&job.status, job.conclusion.as_deref()),
-        is_latest: run.origin.is_judged() && job.run_attempt.unwrap_or(1) == run.attempt(),
-        node_id: job.node_id,
-        name: job.name,
+        id: Some(JobId(job.id)),
+        attempt: Some(job.run_attempt.unwrap_or(1)),
         started_at: job.started_at,
         completed_at: job.completed_at,
         url: job.html_url,
-        ..Job::default()
+        ..Job::new(JobKey(job.node_id), job.name, outcome)
     }
 }
 
@@ -177,45 +150,39 @@ fn status_outcome(state: &str) -> Outcome {
     }
 }
 
+/// The newest status of its context.
 pub(super) fn job_of_status(status: Status) -> Job {
+    let outcome = status_outcome(&status.state);
     Job {
-        outcome: status_outcome(&status.state),
-        node_id: status.id,
-        name: status.context,
+        attempt: Some(1),
         started_at: Some(status.created_at),
         url: status.target_url,
-        is_latest: true,
         required: Some(status.is_required),
         summary: note(status.description.as_deref().unwrap_or_default()),
-        ..Job::default()
+        ..Job::new(JobKey(status.id), status.context, outcome)
     }
 }
 
 pub(super) fn job_of_earlier_status(status: actions::Status) -> Job {
+    let outcome = status_outcome(&status.state);
     Job {
-        outcome: status_outcome(&status.state),
-        node_id: status.node_id,
-        name: status.context,
         started_at: Some(status.created_at),
         url: status.target_url,
-        ..Job::default()
+        ..Job::new(JobKey(status.node_id), status.context, outcome)
     }
 }
 
 pub(super) fn add_output(job: &mut Job, output: CheckOutput) {
-    let parts: Vec<String> = [output.title, output.summary, output.text]
-        .into_iter()
-        .flatten()
-        .collect();
+    let parts = [output.title, output.summary, output.text];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
     job.summary = note(&parts.join("\n"));
     for annotation in output.annotations.into_iter().flat_map(|page| page.nodes) {
         // The runner's own annotations sit on `.github`.
-        let path = Some(annotation.path).filter(|path| !matches!(path.as_str(), "" | ".github"));
-        let line = path.as_ref().map(|_| annotation.location.start.line);
+        let has_a_place = !matches!(annotation.path.as_str(), "" | ".github");
         job.annotations.push(Annotation {
             message: note(&annotation.message),
-            path,
-            line,
+            path: has_a_place.then_some(annotation.path),
+            line: has_a_place.then_some(annotation.location.start.line),
         });
     }
 }
@@ -225,12 +192,8 @@ fn note(text: &str) -> String {
 }
 
 pub(super) fn files(changes: ChangedFiles) -> Files {
-    let paths: Vec<String> = changes
-        .files
-        .nodes
-        .into_iter()
-        .map(|file| file.path)
-        .collect();
+    let listed = changes.files.nodes.into_iter();
+    let paths: Vec<String> = listed.map(|file| file.path).collect();
     Files {
         complete: paths.len() >= changes.changed_files,
         paths,

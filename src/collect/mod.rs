@@ -1,68 +1,54 @@
 //! Decides what to fetch next, and builds the [`Snapshot`].
 //!
-//! Fetching goes in fixed waves, each a set of concurrent requests chosen from the snapshot so far, so that the order
-//! of replies and the contents of the cache leave no trace:
+//! `subject` collects what is judged, and `history` what else happened. Both read logs and
+//! artifacts through `job_reader`, and `convert` GitHub's shapes to the snapshot's. `observe` is
+//! the ledger's collector.
 //!
-//! 1. `overview`: the pull request, its configuration, files and checks, in one query.
-//! 2. `own`: the failing jobs' logs and annotations, beside the `listing` of each failing workflow's runs.
-//! 3. `jobs`: which jobs failed in those runs, and how the base fared.
-//! 4. `history`: the logs that could still change a verdict, and whose pull requests they are.
+//! Fetching goes in fixed waves, which [`collect`] lists. Each wave is a set of concurrent requests
+//! that are chosen from the snapshot so far, and whose replies are added in a fixed order. So the
+//! order of replies and the contents of the cache leave no trace.
 
-mod artifacts;
 mod convert;
 mod history;
-mod jobs;
-mod listing;
-mod locate;
-mod logs;
+mod job_reader;
 pub(crate) mod observe;
-mod overview;
-mod own;
-mod selection;
-mod watch;
+mod subject;
+mod tries;
 
-use std::collections::{BTreeMap, BTreeSet};
+use futures::join;
+use jiff::SignedDuration;
 
-use jiff::{SignedDuration, Timestamp};
-
-use crate::extract::{Fingerprint, Patterns};
-use crate::github::queries::pulls::PullHead;
 use crate::github::{GitHub, GitHubError, Repo};
 use crate::report::Gap;
-use crate::repository::config::{self, Config, ConfigError};
-use crate::snapshot::{Recorded, Snapshot};
+use crate::repository::config::Config;
+use crate::repository::settings::SettingsError;
+use crate::snapshot::{LedgerRecords, PullNumber, Run, Snapshot};
 use crate::verdict::failing_jobs;
-pub(crate) use locate::{pull_of_commit, pull_of_run};
-pub(crate) use watch::{Wait, watch};
+use history::HistoryCollector;
+use job_reader::JobReader;
+use subject::SubjectCollector;
 
-pub(crate) struct Request {
-    pub repo: Repo,
-    pub number: u64,
-    pub now: Timestamp,
+/// How much to look at.
+#[derive(Debug, Clone)]
+pub(crate) struct Scope {
     pub window: SignedDuration,
     pub deep: bool,
     /// The most logs of other changes to read.
     pub max_logs: usize,
     /// Used in place of the repository's own.
     pub config: Option<Config>,
-    /// The failures that a ledger holds.
-    pub recorded: BTreeMap<Fingerprint, Vec<Recorded>>,
+    pub ledger: LedgerRecords,
 }
+
+/// Is told, in a few words, what each wave is for.
+pub(crate) type Progress<'a> = &'a (dyn Fn(&str) + Sync);
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum CollectError {
-    #[error("The repository {0} was not found. Check its name, and that the token can see it.")]
-    NoRepository(Repo),
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
     #[error("{0} has no pull request #{1}. Check the number; an issue's will not do.")]
-    NoPull(Repo, u64),
-    #[error("{0} has no workflow run {1}. Check the id; a job's will not do.")]
-    NoRun(Repo, u64),
-    #[error(
-        "{0} belongs to no pull request, so there is nothing to classify. Give a pull request's number."
-    )]
-    NoPullFor(String),
-    #[error("{path} on the default branch has a mistake. Mend it there, or pass --config FILE.\n{0}", path = config::PATH)]
-    Config(#[from] ConfigError),
+    NoPull(Repo, PullNumber),
     #[error("Could not read {what}: {source}. {}", source.advice())]
     GitHub {
         what: &'static str,
@@ -70,86 +56,125 @@ pub(crate) enum CollectError {
     },
 }
 
+impl CollectError {
+    /// Why GitHub did not answer, where that is the trouble.
+    pub fn github_error(&self) -> Option<&GitHubError> {
+        match self {
+            Self::GitHub { source, .. }
+            | Self::Settings(
+                SettingsError::Repository(source) | SettingsError::UnreadConfig(source),
+            ) => Some(source),
+            Self::Settings(_) | Self::NoPull(..) => None,
+        }
+    }
+}
+
 /// Names what a failed read was for.
 pub(crate) fn reading(what: &'static str) -> impl Fn(GitHubError) -> CollectError {
     move |source| CollectError::GitHub { what, source }
 }
 
-struct Collector<'a> {
+/// The repository as both collectors reach it.
+struct Remote<'a> {
     github: &'a GitHub,
-    request: &'a Request,
     /// Under its current name.
     repo: Repo,
-    head: PullHead,
-    default_branch: Option<String>,
-    patterns: Patterns,
-    snapshot: Snapshot,
-    /// The cursor of the changed files that the first query had no room for.
-    more_files: Option<String>,
-    /// For each finished run, a value that changes if its jobs do.
-    run_states: BTreeMap<String, String>,
-    /// A value that changes if any pull request does.
-    pulls_state: Option<String>,
-    /// False for a token that may not read check runs. Jobs then come from the Actions API, a request a run.
+    jobs: JobReader,
+    /// False for a token that may not read check runs. Jobs then come from the Actions API, at a
+    /// request a run.
     has_checks_api: bool,
-    /// The runs whose every job the Actions API has listed.
-    listed_by_rest: BTreeSet<String>,
-    uses_merge_queue: bool,
-    /// In bytes.
-    largest_log: usize,
-    /// Bounds the memory that artifacts take.
-    zips_in_memory: tokio::sync::Semaphore,
-    /// The check runs whose annotations have been asked for.
-    detailed: BTreeSet<String>,
+    /// Changes when any pull request does, so answers about them can be cached until then.
+    pulls_version: Option<String>,
 }
 
-/// Reads all that a verdict on the pull request needs. `progress` is told what each wave is for.
-async fn collect(
+/// Reads all that a verdict on the pull request needs.
+pub(crate) async fn collect(
     github: &GitHub,
-    request: &Request,
-    progress: &dyn Fn(&str),
+    repo: &Repo,
+    number: PullNumber,
+    scope: &Scope,
+    progress: Progress<'_>,
 ) -> Result<Snapshot, CollectError> {
-    progress("Reading the pull request");
-    let mut collector = Collector::with_overview(github, request).await?;
-    progress("Reading the failed jobs");
-    let known_to_fail = failing_jobs(&collector.snapshot).len();
-    collector.read_own_failures().await;
-    // That wave can show that a superseded run's failure still stands.
-    if collector.look_in_merge_queue().await
-        || failing_jobs(&collector.snapshot).len() > known_to_fail
-    {
-        collector.read_own_failures().await;
+    announce(progress, "Reading the pull request");
+    let (mut remote, mut subject, mut snapshot) =
+        subject::overview(github, repo, number, scope).await?;
+    let mut history = HistoryCollector::start(scope, &mut snapshot.history);
+
+    announce(progress, "Reading the failed jobs");
+    let known_to_fail = failing_jobs(&snapshot).len();
+    read_failures(&remote, &mut subject, &mut history, &mut snapshot).await;
+    // A red head rarely enters a queue, so it is looked for only where the listings show one.
+    let may_be_queued = history.saw_a_merge_queue || !has_a_failing_pipeline(&snapshot);
+    let was_ejected = may_be_queued && subject.add_queue_turn(&mut remote, &mut snapshot).await;
+    // The wave can also show that a superseded run's failure still stands.
+    if was_ejected || failing_jobs(&snapshot).len() > known_to_fail {
+        read_failures(&remote, &mut subject, &mut history, &mut snapshot).await;
     }
-    collector.snapshot.consult_ledger(&request.recorded);
-    progress("Listing failures on the base and on other pull requests");
-    collector.list_jobs_elsewhere().await;
-    collector.read_history(progress).await;
-    collector.snapshot.sort();
+    snapshot.consult_ledger(&scope.ledger);
+
+    announce(
+        progress,
+        "Listing failures on the base and on other pull requests",
+    );
+    history.list_jobs(&remote, &mut snapshot).await;
+    history.read_logs(&remote, &mut snapshot, progress).await;
+    snapshot.sort();
     github.cache().trim();
-    Ok(collector.snapshot)
+    Ok(snapshot)
 }
 
-impl Collector<'_> {
-    fn since(&self) -> Timestamp {
-        self.request
-            .now
-            .checked_sub(self.request.window)
-            .unwrap_or(Timestamp::UNIX_EPOCH)
-            .max(Timestamp::UNIX_EPOCH)
-    }
+/// The first wave alone: the pull request and its checks, without logs or history.
+pub(crate) async fn glance(
+    github: &GitHub,
+    repo: &Repo,
+    number: PullNumber,
+    scope: &Scope,
+) -> Result<Snapshot, CollectError> {
+    let (_, _, snapshot) = subject::overview(github, repo, number, scope).await?;
+    Ok(snapshot)
+}
 
-    fn note_gap(&mut self, what: impl Into<String>, error: &GitHubError, permission: &str) {
-        self.snapshot
-            .gaps
-            .push(Gap::new(what, error.needing(permission)));
-    }
+/// The second wave: the subject's failing jobs, beside the runs of their pipelines. It fetches only
+/// what is missing, so it can be repeated when more runs are to be judged.
+async fn read_failures(
+    remote: &Remote<'_>,
+    subject: &mut SubjectCollector,
+    history: &mut HistoryCollector,
+    snapshot: &mut Snapshot,
+) {
+    let (failures, listings) = join!(
+        subject.fetch_failures(remote, snapshot),
+        history.fetch_listings(remote, snapshot),
+    );
+    history.add_listings(snapshot, listings);
+    subject.add_failures(remote, snapshot, failures).await;
+}
 
-    /// What lets an answer about these runs be cached. `None` while any is still going.
-    fn state_of<'k>(&self, keys: impl IntoIterator<Item = &'k String>) -> Option<String> {
-        let states: Option<Vec<&str>> = keys
-            .into_iter()
-            .map(|key| self.run_states.get(key).map(String::as_str))
-            .collect();
-        states.map(crate::text::digest)
+fn has_a_failing_pipeline(snapshot: &Snapshot) -> bool {
+    let failing = failing_jobs(snapshot);
+    failing.iter().any(|(run, _)| run.is_of_a_pipeline())
+}
+
+fn announce(progress: Progress, wave: &str) {
+    tracing::debug!("{wave}");
+    progress(wave);
+}
+
+/// Says that `what` was not seen, and which permission was needed if GitHub refused.
+fn gap(what: impl Into<String>, error: &GitHubError, permission: &str) -> Gap {
+    Gap::new(what, error.needing(permission))
+}
+
+/// Changes when a job of these runs does, so an answer about them can be cached until then. `None`
+/// while any is still going.
+fn version_of<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Option<String> {
+    let mut versions = Vec::new();
+    for run in runs {
+        if !run.outcome.is_finished() {
+            return None;
+        }
+        let (attempt, outcome) = (run.attempt(), run.outcome);
+        versions.push(format!("{attempt} {outcome:?} {}", run.updated_at));
     }
+    Some(crate::text::digest(versions.iter().map(String::as_str)))
 }

@@ -7,10 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::sinks::{Sink, ZipSink};
 use super::transport::Request;
-use super::{GitHub, GitHubError, Repo};
-use crate::extract::MAX_LOG_MB;
+use super::{GitHub, GitHubError, PAGE_SIZE, Repo};
 
-const PAGE_SIZE: usize = 100;
 /// GitHub lists no more than 1,000 runs for any filter.
 const MAX_PAGES: usize = 10;
 pub(super) const MAX_LISTED: usize = PAGE_SIZE * MAX_PAGES;
@@ -99,6 +97,26 @@ pub(crate) struct Listed<T> {
     pub is_truncated: bool,
 }
 
+impl<T> Listed<T> {
+    pub fn map<U>(self, convert: impl Fn(T) -> U) -> Listed<U> {
+        Listed {
+            items: self.items.into_iter().map(convert).collect(),
+            is_truncated: self.is_truncated,
+        }
+    }
+}
+
+impl Run {
+    /// The latest attempt.
+    pub fn attempt(&self) -> u32 {
+        self.run_attempt.unwrap_or(1)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.status.as_deref() == Some("completed")
+    }
+}
+
 pub(super) fn start_of_hour(time: Timestamp) -> Timestamp {
     Timestamp::from_second(time.as_second() / 3600 * 3600).unwrap_or(time)
 }
@@ -117,7 +135,7 @@ impl GitHub {
         &self,
         path: &str,
     ) -> Result<T, GitHubError> {
-        let url = self.transport.host.rest_url(path);
+        let url = self.host().rest_url(path);
         let (etag, cached) = self.cache.get::<(String, T)>(&url).unzip();
         let request = Request {
             etag: etag.as_deref(),
@@ -256,7 +274,7 @@ impl GitHub {
         if artifact.size_in_bytes > max_megabytes << 20 {
             return Err(GitHubError::TooLarge(max_megabytes));
         }
-        let url = self.transport.host.rest_url(&format!(
+        let url = self.host().rest_url(&format!(
             "/repos/{repo}/actions/artifacts/{}/zip",
             artifact.id
         ));
@@ -312,12 +330,12 @@ impl GitHub {
         &self,
         repo: &Repo,
         job: u64,
+        max_megabytes: u64,
         new_sink: impl Fn() -> S,
     ) -> Result<S, GitHubError> {
         let url = self
-            .transport
-            .host
+            .host()
             .rest_url(&format!("/repos/{repo}/actions/jobs/{job}/logs"));
-        self.transport.download(&url, MAX_LOG_MB, new_sink).await
+        self.transport.download(&url, max_megabytes, new_sink).await
     }
 }

@@ -12,6 +12,7 @@ use etcetera::BaseStrategy;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::Host;
 use crate::text::digest;
 
 const MAX_BYTES: u64 = 100 << 20;
@@ -28,21 +29,26 @@ pub(crate) struct Cache {
 
 impl Cache {
     /// The cache under `XDG_CACHE_HOME`, or none if that cannot be used.
-    pub fn of_user(host: &super::Host) -> Self {
-        let folder = etcetera::choose_base_strategy()
-            .ok()
-            .map(|folders| folders.cache_dir().join(env!("CARGO_PKG_NAME")));
-        let binary = std::env::current_exe().and_then(fs::metadata).ok();
-        let build = binary.map(|binary| (binary.len(), binary.modified().ok()));
-        Self::at(
-            folder.filter(|_| build.is_some()),
-            format!("{} {build:?} {}", env!("CARGO_PKG_VERSION"), host.api),
-        )
+    pub fn of_user(host: &Host) -> Self {
+        match etcetera::choose_base_strategy() {
+            Ok(folders) => Self::under(&folders.cache_dir(), host),
+            Err(_) => Self::default(),
+        }
     }
 
-    fn at(folder: Option<PathBuf>, scope: String) -> Self {
+    /// The cache in a folder of its own under `parent`, or none if that cannot be used.
+    pub fn under(parent: &Path, host: &Host) -> Self {
+        let Ok(binary) = std::env::current_exe().and_then(fs::metadata) else {
+            return Self::default();
+        };
+        let build = (binary.len(), binary.modified().ok());
+        let scope = format!("{} {build:?} {}", env!("CARGO_PKG_VERSION"), host.api);
+        Self::at(parent.join(env!("CARGO_PKG_NAME")), scope)
+    }
+
+    fn at(folder: PathBuf, scope: String) -> Self {
         Self {
-            folder: folder.filter(|folder| create_private(folder).is_ok()),
+            folder: create_private(&folder).is_ok().then_some(folder),
             scope,
             has_grown: AtomicBool::new(false),
         }
@@ -63,35 +69,36 @@ impl Cache {
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         let text = fs::read_to_string(self.path(key)?).ok()?;
         let (checksum, json) = text.split_once('\n')?;
-        serde_json::from_str(json)
-            .ok()
-            .filter(|_| checksum == digest([key, json]))
+        if checksum != digest([key, json]) {
+            return None;
+        }
+        serde_json::from_str(json).ok()
     }
 
     pub fn put(&self, key: &str, value: &impl Serialize) {
-        let write = || {
-            let json = serde_json::to_string(value).ok()?;
-            let mut file = tempfile::NamedTempFile::new_in(self.folder.as_ref()?).ok()?;
-            file.write_all(format!("{}\n{json}", digest([key, &json])).as_bytes())
-                .ok()?;
-            file.persist(self.path(key)?).ok()
-        };
-        if write().is_some() {
+        if self.write(key, value).is_some() {
             self.has_grown.store(true, Ordering::Relaxed);
         }
     }
 
+    /// It is not flushed to the disk, which is slow: the checksum tells what a crash has damaged.
+    fn write(&self, key: &str, value: &impl Serialize) -> Option<()> {
+        let mut file = tempfile::NamedTempFile::new_in(self.folder.as_ref()?).ok()?;
+        let json = serde_json::to_string(value).ok()?;
+        let entry = format!("{}\n{json}", digest([key, &json]));
+        file.write_all(entry.as_bytes()).ok()?;
+        file.persist(self.path(key)?).ok().map(drop)
+    }
+
     /// Deletes the oldest files until the cache is within its bounds.
     pub fn trim(&self) {
-        self.trim_to(MAX_BYTES, MAX_FILES);
+        if self.has_grown.swap(false, Ordering::Relaxed) {
+            self.trim_to(MAX_BYTES, MAX_FILES);
+        }
     }
 
     fn trim_to(&self, max_bytes: u64, max_files: usize) {
-        let Some(folder) = self
-            .folder
-            .as_ref()
-            .filter(|_| self.has_grown.load(Ordering::Relaxed))
-        else {
+        let Some(folder) = &self.folder else {
             return;
         };
         let describe = |entry: fs::DirEntry| {
@@ -131,7 +138,7 @@ mod tests {
     #[test]
     fn a_damaged_entry_is_a_miss_even_when_it_is_still_json() {
         let folder = tempfile::tempdir().unwrap();
-        let cache = Cache::at(Some(folder.path().into()), String::new());
+        let cache = Cache::at(folder.path().into(), String::new());
         cache.put("job 1", &vec![1, 2]);
         assert_eq!(cache.get("job 1"), Some(vec![1, 2]));
         let path = cache.path("job 1").unwrap();
@@ -146,7 +153,7 @@ mod tests {
     #[test]
     fn trimming_bounds_both_size_and_count() {
         let folder = tempfile::tempdir().unwrap();
-        let cache = Cache::at(Some(folder.path().into()), String::new());
+        let cache = Cache::at(folder.path().into(), String::new());
         (0..10).for_each(|job| cache.put(&job.to_string(), &"x".repeat(1000)));
         cache.trim_to(u64::MAX, 6);
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 6);

@@ -216,8 +216,12 @@ impl GitHub {
             .enumerate()
             .map(|(index, part)| format!("s{index}: {}", part.selection))
             .collect();
+        tracing::debug!(
+            "asking GraphQL for {}",
+            crate::text::count(parts.len(), "section")
+        );
         let body = json!({ "query": format!("query {{\n{}\n}}", fields.join("\n")) });
-        let url = self.transport.host.graphql.to_string();
+        let url = self.host().graphql.to_string();
         let request = Request {
             api: Api::GraphQl,
             method: http::Method::POST,

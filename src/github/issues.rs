@@ -4,9 +4,8 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{GitHub, GitHubError, Repo};
+use super::{GitHub, GitHubError, PAGE_SIZE, Repo};
 
-const PAGE_SIZE: usize = 100;
 /// A listing that is cut short could hide the very thing that must not be made twice, so past this it is an error.
 const MAX_PAGES: usize = 100;
 

@@ -1,8 +1,10 @@
-//! The only code that speaks HTTP to GitHub. It knows nothing of verdicts.
+//! The only code that speaks HTTP to GitHub. It knows nothing of verdicts, or of what a log means.
 //!
-//! `transport` sends one request politely: paced, timed, retried, and with the token going to one host alone. `graphql`
-//! batches the independent `queries` into few requests, `actions` reads what only REST offers, and `cache` keeps what
-//! cannot change or can be revalidated.
+//! A [`Connection`] holds a host and a token, and opens a [`GitHub`] for each command. `transport`
+//! sends one request politely: paced, timed, retried, and with the token going to one host alone.
+//! `graphql` batches the independent `queries` into few requests. `actions`, `issues` and
+//! `git_data` read what only REST offers, and `writes` holds every write. `cache` keeps what cannot
+//! change or can be revalidated.
 
 pub(crate) mod actions;
 mod cache;
@@ -18,32 +20,64 @@ mod transport;
 mod writes;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 pub(crate) use cache::Cache;
 pub(crate) use error::GitHubError;
 pub(crate) use graphql::{Batch, Replies, Section, Ticket};
-pub(crate) use host::{Host, Repo, Token};
+pub(crate) use host::{Host, HostError, Repo, Token};
 pub(crate) use sinks::LogSink;
-use transport::Transport;
+use transport::{Link, Transport};
 
-/// A connection to one GitHub host. Clones share their pacing, patience and cache.
+/// The most items that REST gives on a page.
+const PAGE_SIZE: usize = 100;
+
+/// One host and one token. All commands on it share their pace, their budget and their cache.
+#[derive(Clone)]
+pub(crate) struct Connection {
+    link: Arc<Link>,
+    cache: Arc<Cache>,
+}
+
+/// One command's use of a [`Connection`], with its own allowance of time for faults.
 #[derive(Clone)]
 pub(crate) struct GitHub {
     transport: Arc<Transport>,
     cache: Arc<Cache>,
 }
 
-impl GitHub {
-    /// Must be called inside a tokio runtime.
-    pub fn connect(host: Host, token: &Token, cache: Cache) -> Result<Self, GitHubError> {
+impl Connection {
+    /// Sends nothing, and needs no runtime.
+    pub fn new(host: Host, token: Token) -> Result<Self, GitHubError> {
         Ok(Self {
-            transport: Arc::new(Transport::new(host, token)?),
-            cache: Arc::new(cache),
+            link: Arc::new(Link::new(host, token)?),
+            cache: Arc::default(),
         })
     }
 
+    pub fn with_cache(self, cache: Cache) -> Self {
+        Self {
+            cache: Arc::new(cache),
+            ..self
+        }
+    }
+
     pub fn host(&self) -> &Host {
-        &self.transport.host
+        &self.link.host
+    }
+
+    /// Must be called inside a tokio runtime.
+    pub fn open(&self) -> Result<GitHub, GitHubError> {
+        Ok(GitHub {
+            transport: Arc::new(Transport::new(self.link.clone())?),
+            cache: self.cache.clone(),
+        })
+    }
+}
+
+impl GitHub {
+    pub fn host(&self) -> &Host {
+        &self.transport.link.host
     }
 
     pub fn cache(&self) -> &Cache {
@@ -52,16 +86,16 @@ impl GitHub {
 
     /// Whether faults have left enough time to go on.
     pub fn has_patience(&self) -> bool {
-        self.transport.limits.patience_left() > std::time::Duration::from_secs(5)
+        self.transport.patience.left() > Duration::from_secs(5)
     }
 
-    /// Forgets the time lost to faults, for a command that asks again and again.
+    /// Forgets the time lost to faults, for a command that starts again from the beginning.
     pub fn renew_patience(&self) {
-        self.transport.limits.renew_patience();
+        self.transport.patience.renew();
     }
 
-    /// How many more REST requests may be spent on history, which leaves a reserve for the repository's other users.
+    /// How many more REST requests may be spent, which leaves a reserve for the token's other users.
     pub fn spare_requests(&self) -> usize {
-        self.transport.limits.spare_requests()
+        self.transport.link.limits.spare_requests()
     }
 }

@@ -72,10 +72,10 @@ impl GitHub {
         first: &Counted<Run>,
         since: Timestamp,
     ) -> Option<Vec<Run>> {
-        let last = first
-            .items
-            .last()
-            .filter(|_| first.total_count > FEW_RUNS)?;
+        if first.total_count <= FEW_RUNS {
+            return None;
+        }
+        let last = first.items.last()?;
         let remembered: Vec<Run> = self.cache.get(key)?;
         let older = remembered
             .into_iter()

@@ -17,11 +17,11 @@ impl GitHub {
         path: String,
         body: Option<Value>,
     ) -> Result<T, GitHubError> {
-        self.transport.limits.wait_for_turn_to_write().await;
+        self.transport.link.limits.wait_for_turn_to_write().await;
         let request = Request {
             api: Api::Rest,
             method,
-            url: self.transport.host.rest_url(&path),
+            url: self.host().rest_url(&path),
             body: body.as_ref(),
             etag: None,
         };

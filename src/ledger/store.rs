@@ -1,25 +1,30 @@
-//! The SQLite file. Every change is one transaction that can be repeated, so a kill or a second writer costs nothing.
+//! The SQLite file. Every change is one transaction that can be repeated, so a kill or a second
+//! writer costs nothing.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use etcetera::BaseStrategy;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::types::Type;
 use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
 use serde::de::DeserializeOwned;
 
-use super::record::{Change, Execution, Repository, SyncedRun};
+use super::record::{Change, Execution, Repository, Results, SyncedRun};
 
 /// "FLAK", in the file's header.
 const APPLICATION_ID: i32 = 0x464C_414B;
-/// The file's version is the number of these that it has had. Never edit one that has been released.
+/// The file's version is the number of these that it has had. Never edit one that has been
+/// released.
 const MIGRATIONS: [&str; 1] = [include_str!("schema_1.sql")];
 const WAIT_FOR_OTHER_WRITERS: Duration = Duration::from_secs(60);
 const DEFAULT_KEEP_DAYS: u32 = 90;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LedgerError {
+    #[error("The home folder is not known. Pass --ledger FILE.")]
+    NoHome,
     #[error("There is no ledger at {}. Make one with `ci-flake-classifier ledger sync`.", .0.display())]
     Missing(PathBuf),
     #[error("{} is not a ledger, and was left as it is. Name another file with --ledger.", .0.display())]
@@ -43,6 +48,15 @@ pub(crate) struct Ledger {
 }
 
 impl Ledger {
+    /// Where the user's ledger is, unless another is named.
+    pub fn default_path() -> Result<PathBuf> {
+        let folders = etcetera::choose_base_strategy().map_err(|_| LedgerError::NoHome)?;
+        Ok(folders
+            .data_dir()
+            .join(env!("CARGO_PKG_NAME"))
+            .join("ledger.sqlite"))
+    }
+
     pub fn open(path: &Path) -> Result<Self> {
         if !path.exists() {
             return Err(LedgerError::Missing(path.to_owned()));
@@ -63,11 +77,13 @@ impl Ledger {
         } else if let Some(folder) = path.parent() {
             std::fs::create_dir_all(folder).map_err(io)?;
         }
-        // The default journal keeps the ledger one file, which is what a workflow's cache or artifact carries.
+        // The default journal keeps the ledger one file, which is what a workflow's cache or
+        // artifact carries.
         let mut connection = Connection::open(path)?;
         connection.busy_timeout(WAIT_FOR_OTHER_WRITERS)?;
         if version(&*connection.transaction()?, path)? < MIGRATIONS.len() {
-            // The version is read again under the write lock, since another process may be creating the file too.
+            // The version is read again under the write lock, since another process may be creating
+            // the file too.
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             for migration in &MIGRATIONS[version(&transaction, path)?..] {
@@ -158,7 +174,8 @@ impl Ledger {
         )
     }
 
-    /// The tries of the jobs in which a test has ever failed, a job after another. Other jobs say nothing of any test.
+    /// The tries of the jobs in which a test has ever failed, a job after another. Other jobs say
+    /// nothing of any test.
     pub(super) fn executions(&self, repo: &str) -> Result<Vec<Execution>> {
         let sql = "SELECT * FROM executions WHERE repo = ?1 AND (workflow, job) IN (
                        SELECT workflow, job FROM executions WHERE repo = ?1 AND instr(results, '\"failures\":[{'))
@@ -229,6 +246,12 @@ fn to_json(value: Option<&impl serde::Serialize>) -> rusqlite::Result<Option<Str
         .map(serde_json::to_string)
         .transpose()
         .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+}
+
+/// A time to keep events for, as the ledger stores it: rounded up, and at least one day.
+pub(crate) fn whole_days(keep: SignedDuration) -> u32 {
+    let days = keep.as_hours().unsigned_abs().div_ceil(24).max(1);
+    u32::try_from(days).unwrap_or(u32::MAX)
 }
 
 impl Repository {
@@ -306,7 +329,8 @@ impl Writer<'_> {
         )
     }
 
-    /// Says whether anything was new. A job of another CI system may send its reports one by one, so those add up.
+    /// Says whether anything was new. A job of another CI system may send its reports one by one,
+    /// so those add up.
     pub fn add_execution(&self, execution: &Execution) -> Result<bool> {
         let Execution {
             repo,
@@ -338,8 +362,11 @@ impl Writer<'_> {
             "INSERT OR IGNORE INTO executions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             values,
         )?;
-        let Some(more) = results.clone().filter(|_| !is_new && *run_id == 0) else {
+        if is_new || *run_id != 0 {
             return Ok(is_new);
+        }
+        let Some(more) = results.clone() else {
+            return Ok(false);
         };
         let this =
             "repo = ?1 AND workflow = ?2 AND job = ?3 AND run_id = 0 AND sha = ?4 AND attempt = ?5";
@@ -348,7 +375,7 @@ impl Writer<'_> {
             params![repo, workflow, job, sha, attempt],
             |row| json(row, 0),
         );
-        let mut all: super::Results = stored.optional()?.flatten().unwrap_or_else(|| more.clone());
+        let mut all: Results = stored.optional()?.flatten().unwrap_or_else(|| more.clone());
         all.absorb(more);
         let sql = format!("UPDATE executions SET results = ?6 WHERE {this} AND results IS NOT ?6");
         self.execute(

@@ -1,32 +1,23 @@
-//! Folds finished runs into the ledger. A run is stored whole or not at all, so the next sync takes up what is left.
+//! Folds finished runs into the ledger. A run is stored whole or not at all, so the next sync takes
+//! up what is left.
 
 use std::collections::HashMap;
 
 use futures::future::join_all;
 use jiff::Timestamp;
-use serde::Serialize;
 
 use super::record::{Change, Execution, Repository, Results, SyncedRun};
 use super::{Analysis, Ledger, LedgerError, View};
 use crate::collect::observe::{Observation, Observer};
 use crate::collect::{CollectError, reading};
 use crate::github::{GitHub, GitHubError, Repo, actions};
+use crate::report::SyncSummary;
 use crate::text::count;
 
 const MAX_RUNS_AT_ONCE: usize = 8;
 /// A generous guess, so that a run is seldom begun that the budget cannot finish.
 const REQUESTS_A_RUN: usize = 10;
 const MAX_WARNINGS: usize = 50;
-
-#[derive(Debug, Default, Serialize)]
-pub(crate) struct SyncSummary {
-    pub repo: String,
-    pub runs_synced: usize,
-    /// Left for the next sync.
-    pub runs_remaining: usize,
-    pub complete: bool,
-    pub warnings: Vec<String>,
-}
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum SyncError {
@@ -70,7 +61,7 @@ pub(crate) async fn sync(
         .map(|run| (run.id, run.attempt))
         .collect();
     let synced_attempt = |run: &actions::Run| synced.get(&run.id).copied().unwrap_or(0);
-    runs.retain(|run| run.run_attempt.unwrap_or(1) > synced_attempt(run));
+    runs.retain(|run| run.attempt() > synced_attempt(run));
     let mut summary = SyncSummary {
         repo: name,
         ..SyncSummary::default()
@@ -104,9 +95,7 @@ pub(crate) async fn sync(
         for (run, observed) in wave.iter().zip(observed) {
             summary.record(ledger, run, observed)?;
         }
-        if summary.runs_synced > synced_before {
-            github.renew_patience();
-        } else if wave.len() > 1 && !github.has_patience() {
+        if summary.runs_synced == synced_before && wave.len() > 1 && !github.has_patience() {
             break;
         }
     }
@@ -146,25 +135,21 @@ impl SyncSummary {
             run.head_branch.clone().unwrap_or_default(),
         );
         ledger.write(|writer| {
-            for Observation {
-                job,
-                attempt,
-                report,
-            } in observations
-            {
+            for Observation { job, report } in observations {
                 let time = job.started_at.unwrap_or(run.created_at);
                 let seconds = job
                     .completed_at
                     .and_then(|end| u32::try_from(end.duration_since(time).as_secs()).ok());
                 writer.add_execution(&Execution {
                     repo: repo.clone(),
-                    // Not the name: two workflows may share one, and `run-name` gives each run its own.
+                    // Not the name: two workflows may share one, and `run-name` gives each run its
+                    // own.
                     workflow: run.workflow_id.to_string(),
                     job: job.name,
                     run_id: run.id,
                     sha: run.head_sha.clone(),
-                    attempt,
-                    job_id: job.id,
+                    attempt: job.attempt.unwrap_or(1),
+                    job_id: job.id.map_or(0, |id| id.0),
                     branch: branch.clone(),
                     is_push: run.event == "push",
                     time,
@@ -174,7 +159,7 @@ impl SyncSummary {
             writer.add_run(&SyncedRun {
                 repo: repo.clone(),
                 id: run.id,
-                attempt: run.run_attempt.unwrap_or(1),
+                attempt: run.attempt(),
                 branch: branch.clone(),
                 time: run.created_at,
             })
@@ -189,7 +174,8 @@ impl SyncSummary {
     }
 }
 
-/// A lone failure between two passes is a flip only if neither commit changed the test. Says whether all is known.
+/// A lone failure between two passes is a flip only if neither commit changed the test. Says
+/// whether all is known.
 async fn add_changes(
     observer: &Observer<'_>,
     ledger: &mut Ledger,

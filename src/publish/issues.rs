@@ -1,10 +1,11 @@
 //! Finding, opening and rewriting our own issues. Search lags, so only listings are used.
 
 use super::comment::same_text;
-use super::{Outcome, Publication, PublishError, Publisher, reading, writing};
+use super::{PublishError, Publisher, reading, writing};
 use crate::github::GitHubError;
 use crate::github::issues::{Issue, IssueFilter};
 use crate::github::queries::pulls;
+use crate::report::{Publication, PublicationOutcome};
 
 pub(super) const LABEL: &str = "flaky-test";
 const PERMISSION: &str = "issues: write";
@@ -43,8 +44,8 @@ impl Publisher<'_> {
             .collect())
     }
 
-    /// Our issues and pull requests, oldest first. Anyone can copy a marker, and a label may have been
-    /// dropped, so they are found by their author.
+    /// Our issues and pull requests, oldest first. Anyone can copy a marker, and a label may have
+    /// been dropped, so they are found by their author.
     pub(super) async fn authored(
         &self,
         marker: &str,
@@ -52,21 +53,11 @@ impl Publisher<'_> {
     ) -> Result<Vec<Issue>, PublishError> {
         let failed = reading("the issues");
         let viewer = self.github.ask(pulls::viewer()).await.map_err(&failed)?;
-        let by = async |creator: &str| {
-            self.github
-                .issues(
-                    self.repo,
-                    IssueFilter {
-                        creator: Some(creator),
-                        ..filter
-                    },
-                )
-                .await
-        };
-        let mut issues = by(&viewer).await.map_err(&failed)?;
-        // GraphQL may name an app without the suffix that REST needs. If we are a person, there is no such account.
+        let mut issues = self.opened_by(&viewer, filter).await.map_err(&failed)?;
+        // GraphQL may name an app without the suffix that REST needs. If we are a person, there is
+        // no such account.
         if !viewer.ends_with("[bot]") {
-            match by(&format!("{viewer}[bot]")).await {
+            match self.opened_by(&format!("{viewer}[bot]"), filter).await {
                 Err(error) if is_invalid(&error) => {}
                 listing => issues.extend(listing.map_err(&failed)?),
             }
@@ -80,6 +71,18 @@ impl Publisher<'_> {
         Ok(issues)
     }
 
+    async fn opened_by(
+        &self,
+        creator: &str,
+        filter: IssueFilter<'_>,
+    ) -> Result<Vec<Issue>, GitHubError> {
+        let filter = IssueFilter {
+            creator: Some(creator),
+            ..filter
+        };
+        self.github.issues(self.repo, filter).await
+    }
+
     /// Leaves one open issue that says `draft`: the first of `open`, or else a new one.
     pub(super) async fn keep_one_issue(
         &self,
@@ -90,23 +93,17 @@ impl Publisher<'_> {
         let Some((first, duplicates)) = open.split_first() else {
             return self.open_issue(draft).await;
         };
-        // Two jobs that raced have each made one.
-        for duplicate in duplicates.iter().filter(|_| !self.dry_run) {
-            let closing = self.github.close_issue(self.repo, duplicate.number);
-            closing
-                .await
-                .map_err(writing("close a duplicate issue", PERMISSION))?;
-        }
+        self.close_duplicates(duplicates).await?;
         let (Draft { noun, body, .. }, is_current) = (draft, same_text(first.text(), &draft.body));
         let publication = if is_current && has_written {
             Publication::new(
-                Outcome::Updated,
+                PublicationOutcome::Updated,
                 format!("Wrote the {noun}, though GitHub's reply was lost."),
                 None,
             )
         } else if is_current && duplicates.is_empty() {
             Publication::new(
-                Outcome::Unchanged,
+                PublicationOutcome::Unchanged,
                 format!("The {noun} is up to date."),
                 None,
             )
@@ -117,23 +114,45 @@ impl Publisher<'_> {
                 "Closed"
             };
             Publication::new(
-                Outcome::Updated,
+                PublicationOutcome::Updated,
                 format!("{verb} the duplicates of the {noun}."),
                 None,
             )
         } else if self.dry_run {
-            Publication::planned(Outcome::Updated, format!("Would edit the {noun}."), body)
+            Publication::planned(
+                PublicationOutcome::Updated,
+                format!("Would edit the {noun}."),
+                body,
+            )
         } else {
             let editing = self.github.edit_issue(self.repo, first.number, body);
             editing
                 .await
                 .map_err(writing("edit the issue", PERMISSION))?;
-            Publication::new(Outcome::Updated, format!("Edited the {noun}."), None)
+            Publication::new(
+                PublicationOutcome::Updated,
+                format!("Edited the {noun}."),
+                None,
+            )
         };
         Ok(Publication {
             url: Some(first.html_url.clone()),
             ..publication
         })
+    }
+
+    /// There are duplicates when two jobs have raced, and each has opened an issue.
+    async fn close_duplicates(&self, duplicates: &[Issue]) -> Result<(), PublishError> {
+        if self.dry_run {
+            return Ok(());
+        }
+        for duplicate in duplicates {
+            self.github
+                .close_issue(self.repo, duplicate.number)
+                .await
+                .map_err(writing("close a duplicate issue", PERMISSION))?;
+        }
+        Ok(())
     }
 
     async fn open_issue(
@@ -142,7 +161,7 @@ impl Publisher<'_> {
     ) -> Result<Publication, PublishError> {
         if self.dry_run {
             return Ok(Publication::planned(
-                Outcome::Created,
+                PublicationOutcome::Created,
                 format!("Would open \"{title}\"."),
                 body,
             ));
@@ -160,7 +179,7 @@ impl Publisher<'_> {
         };
         let issue = created.map_err(writing("open the issue", PERMISSION))?;
         Ok(Publication::new(
-            Outcome::Created,
+            PublicationOutcome::Created,
             format!("Opened the {noun}."),
             Some(issue.html_url),
         ))

@@ -1,22 +1,22 @@
-//! Reruns a run's failed jobs when nothing in it is real. One call a run: GitHub refuses a second while it is going.
+//! Reruns a run's failed jobs when nothing in it is real. There is one call a run, since GitHub
+//! refuses a second while the first is going.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use super::{
-    Outcome, Publication, PublishError, Publisher, ValidReport, reading, until_clear, writing,
+use super::{PublishError, Publisher, ValidReport, reading, until_clear, writing};
+use crate::github::{GitHubError, actions};
+use crate::report::{
+    Action, Cause, MAX_TRIES, OmittedChecks, Publication, PublicationOutcome, Report,
 };
-use crate::github::GitHubError;
-use crate::report::{Action, Cause, CheckVerdict, Report};
 use crate::text::shorten;
 
-const MAX_ATTEMPTS: u32 = 3;
+const STILL_RUNNING: &str = "It is still running. Publish again when it has finished.";
+const NOT_ALL_LISTED: &str =
+    "The report does not list every failure, so not all are known to need only a rerun.";
 
 /// Fragments of GitHub's refusals, and what each means.
 const REFUSALS: [(&str, &str); 3] = [
-    (
-        "already running",
-        "It is still running. Publish again when it has finished.",
-    ),
+    ("already running", STILL_RUNNING),
     (
         "over a month ago",
         "It is too old: GitHub reruns only within 30 days. Push a commit, or update the branch.",
@@ -27,30 +27,33 @@ const REFUSALS: [(&str, &str); 3] = [
     ),
 ];
 
+/// An entry of the report, or a group of those that were left out for size.
+struct Failing {
+    facts: OmittedChecks,
+    /// Its name and its reason, for a message.
+    words: String,
+}
+
 impl Publisher<'_> {
     /// One result for each run. A refusal of one does not stop the others.
     pub async fn rerun(
         &self,
         ValidReport { report, .. }: &ValidReport,
     ) -> Result<Vec<Publication>, PublishError> {
-        let mut by_run: BTreeMap<u64, Vec<&CheckVerdict>> = BTreeMap::new();
-        for check in &report.classifications {
-            if let Some(run) = check.run_id {
-                by_run.entry(run).or_default().push(check);
-            }
-        }
-        if by_run.is_empty() {
+        let failing = Failing::all_in(report);
+        let runs: BTreeSet<u64> = failing.iter().filter_map(|it| it.facts.run_id).collect();
+        if runs.is_empty() {
             return Ok(vec![Publication::skipped("No workflow run has failed.")]);
         }
         if let Some(why) = self.staleness(report).await? {
             return Ok(vec![Publication::skipped(why)]);
         }
         let mut results = Vec::new();
-        for (run, checks) in by_run {
-            let result = match objection(report, &checks) {
+        for run in runs {
+            let result = match objection(report, &failing, run) {
                 Some(why) => Publication::skipped(why),
                 None => until_clear(async |has_written| {
-                    self.rerun_one(report, run, &checks, has_written).await
+                    self.rerun_one(report, &failing, run, has_written).await
                 })
                 .await
                 .unwrap_or_else(refusal),
@@ -67,105 +70,102 @@ impl Publisher<'_> {
     async fn rerun_one(
         &self,
         report: &Report,
+        failing: &[Failing],
         id: u64,
-        checks: &[&CheckVerdict],
         has_written: bool,
     ) -> Result<Publication, PublishError> {
-        let run = self
-            .github
-            .run(self.repo, id)
-            .await
-            .map_err(reading("the run"))?;
-        let attempt = run.run_attempt.unwrap_or(1);
-        let is_judged_attempt = checks.iter().all(|check| check.attempt == Some(attempt));
-        let is_finished = run.status.as_deref() == Some("completed");
-        let (outcome, detail) = if run.event == "merge_group" {
-            (
-                Outcome::Skipped,
-                "It ran in the merge queue. Add the pull request to the queue again.",
-            )
-        } else if run.head_sha != report.head_sha {
-            (
-                Outcome::Skipped,
-                "It is not a run of the pull request's head.",
-            )
-        } else if has_written && !(is_judged_attempt && is_finished) {
-            (
-                Outcome::Rerun,
-                "Reran the failed jobs, though GitHub's reply was lost.",
-            )
-        } else if !is_judged_attempt {
-            (
-                Outcome::Skipped,
-                "It has already been rerun since the report was made.",
-            )
-        } else if attempt >= MAX_ATTEMPTS {
-            (
-                Outcome::Skipped,
-                "It has had three attempts, so a person should look at it.",
-            )
-        } else if !is_finished {
-            (Outcome::Skipped, REFUSALS[0].1)
+        let run = self.github.run(self.repo, id).await;
+        let run = run.map_err(reading("the run"))?;
+        let is_as_judged = failing
+            .iter()
+            .filter(|it| it.facts.run_id == Some(id))
+            .all(|it| it.facts.attempt == Some(run.attempt()));
+        let (outcome, detail) = if has_written && !(is_as_judged && run.is_finished()) {
+            let detail = "Reran the failed jobs, though GitHub's reply was lost.";
+            (PublicationOutcome::Rerun, detail)
+        } else if let Some(why) = why_not_now(&run, report, is_as_judged) {
+            (PublicationOutcome::Skipped, why)
         } else if self.dry_run {
-            (Outcome::Rerun, "Would rerun the failed jobs.")
+            (PublicationOutcome::Rerun, "Would rerun the failed jobs.")
         } else {
-            self.github
-                .rerun_failed_jobs(self.repo, id)
-                .await
-                .map_err(writing("rerun it", "actions: write"))?;
-            (Outcome::Rerun, "Reran the failed jobs.")
+            let written = self.github.rerun_failed_jobs(self.repo, id).await;
+            written.map_err(writing("rerun it", "actions: write"))?;
+            (PublicationOutcome::Rerun, "Reran the failed jobs.")
         };
         Ok(Publication::new(outcome, detail, Some(run.html_url)))
     }
 }
 
-/// Why the report alone rules out a rerun of the run that holds `checks`.
-fn objection(report: &Report, checks: &[&CheckVerdict]) -> Option<String> {
-    let mut roots = checks
-        .iter()
-        .copied()
-        .filter(|check| check.cause != Cause::AnotherJob)
-        .peekable();
-    if roots.peek().is_none() || report.omitted_checks > 0 {
-        return Some(
-            "The report does not list every failure, so not all are known to need only a rerun."
-                .to_owned(),
-        );
+impl Failing {
+    fn all_in(report: &Report) -> Vec<Self> {
+        let listed = report.classifications.iter().map(|check| Self {
+            facts: OmittedChecks::of(check),
+            words: format!(
+                "{}. {}",
+                shorten(&check.check_name, 120),
+                shorten(&check.reason, 300)
+            ),
+        });
+        let omitted = report.omitted.iter().map(|group| Self {
+            facts: group.clone(),
+            words: "a check that the report leaves out.".to_owned(),
+        });
+        listed.chain(omitted).collect()
     }
-    // An entry that folds several runs of a workflow names only one, so it may stand for a failure in this one too.
-    let may_be_here = |folded: &&CheckVerdict| {
-        folded.occurrences > 1
-            && folded.cause != Cause::AnotherJob
-            && checks
-                .first()
-                .is_some_and(|check| check.workflow == folded.workflow)
+
+    fn is_root(&self) -> bool {
+        self.facts.cause != Cause::AnotherJob
+    }
+
+    /// An entry that folds several runs of a workflow names only one, so it may stand for a failure
+    /// in the run of `other` too.
+    fn may_share_a_run_with(&self, other: &Self) -> bool {
+        let is_folded = self.facts.occurrences > self.facts.checks;
+        self.facts.run_id == other.facts.run_id
+            || (is_folded && self.facts.workflow == other.facts.workflow)
+    }
+}
+
+/// Why the report alone rules out a rerun of `run`.
+fn objection(report: &Report, failing: &[Failing], run: u64) -> Option<String> {
+    let mut roots = failing.iter().filter(|it| it.is_root());
+    let described = report.omitted.iter().map(|group| group.checks);
+    let are_all_described = described.fold(0, usize::saturating_add) >= report.omitted_checks;
+    let root = roots.clone().find(|it| it.facts.run_id == Some(run));
+    let (Some(root), true) = (root, are_all_described) else {
+        return Some(NOT_ALL_LISTED.to_owned());
     };
-    let other = roots
-        .chain(report.classifications.iter().filter(may_be_here))
-        .find(|check| check.action != Action::Rerun)?;
-    Some(format!(
-        "A rerun would not settle {}. {}",
-        shorten(&other.check_name, 120),
-        shorten(&other.reason, 300)
-    ))
+    let unsettled =
+        roots.find(|it| it.may_share_a_run_with(root) && it.facts.action != Action::Rerun)?;
+    Some(format!("A rerun would not settle {}", unsettled.words))
+}
+
+/// Why the run, as it is now, is not to be rerun.
+fn why_not_now(run: &actions::Run, report: &Report, is_as_judged: bool) -> Option<&'static str> {
+    if run.event == "merge_group" {
+        Some("It ran in the merge queue. Add the pull request to the queue again.")
+    } else if run.head_sha != report.head_sha {
+        Some("It is not a run of the pull request's head.")
+    } else if !is_as_judged {
+        Some("It has already been rerun since the report was made.")
+    } else if run.attempt() as usize >= MAX_TRIES {
+        Some("It has had three attempts, so a person should look at it.")
+    } else if !run.is_finished() {
+        Some(STILL_RUNNING)
+    } else {
+        None
+    }
 }
 
 fn refusal(error: PublishError) -> Publication {
-    let explained = match &error {
-        PublishError::Write {
-            source: GitHubError::Forbidden(message),
-            ..
-        } => REFUSALS
-            .iter()
-            .find(|(fragment, _)| message.contains(fragment)),
-        _ => None,
-    };
-    Publication::new(
-        Outcome::Refused,
-        explained.map_or_else(
-            || error.to_string(),
-            |(_, meaning)| format!("GitHub refused. {meaning}"),
-        ),
-        None,
-    )
+    let mut detail = error.to_string();
+    if let PublishError::Write {
+        source: GitHubError::Forbidden(message),
+        ..
+    } = &error
+        && let Some((_, meaning)) = REFUSALS.iter().find(|(words, _)| message.contains(words))
+    {
+        detail = format!("GitHub refused. {meaning}");
+    }
+    Publication::new(PublicationOutcome::Refused, detail, None)
 }

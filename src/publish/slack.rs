@@ -1,4 +1,5 @@
-//! A message to a Slack webhook. Its address is a secret, so no error here holds it or a library's account of it.
+//! A message to a Slack webhook. Its address is a secret, so no error here holds it or a library's
+//! account of it.
 
 use std::time::Duration;
 
@@ -6,8 +7,9 @@ use http::{StatusCode, header};
 use serde_json::Value;
 use url::{Host, Url};
 
-use super::{Outcome, Publication, ValidFlakeReport};
+use super::ValidFlakeReport;
 use crate::render::flakes as render;
+use crate::report::{Publication, PublicationOutcome};
 use crate::text::regex;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
@@ -52,14 +54,14 @@ pub(crate) async fn slack(
     };
     let Some(webhook) = webhook else {
         return Ok(Publication::planned(
-            Outcome::Created,
+            PublicationOutcome::Created,
             "Would send the message.",
             &format!("{message:#}"),
         ));
     };
     webhook.send(&message).await?;
     Ok(Publication::new(
-        Outcome::Created,
+        PublicationOutcome::Created,
         "Sent the message to Slack.",
         None,
     ))
@@ -93,7 +95,8 @@ impl Webhook {
         })
     }
 
-    /// A channel cannot be looked at, so only a 429, which is sure to have posted nothing, is followed by another try.
+    /// A channel cannot be looked at, so only a 429, which is sure to have posted nothing, is
+    /// followed by another try.
     async fn send(&self, message: &Value) -> Result<(), SlackError> {
         let builder = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())
@@ -131,7 +134,8 @@ impl Webhook {
         Err(SlackError::RateLimited)
     }
 
-    /// Slack's reason is a word such as `no_service`. Anything else could be a page that repeats the address.
+    /// Slack's reason is a word such as `no_service`. Anything else could be a page that repeats
+    /// the address.
     async fn refusal(&self, mut reply: reqwest::Response) -> SlackError {
         let start = reply.chunk().await.ok().flatten().unwrap_or_default();
         let reason = std::str::from_utf8(&start).ok().filter(|word| {

@@ -3,7 +3,7 @@
 use super::{PublishError, Publisher, reading};
 use crate::github::Repo;
 use crate::github::queries::pulls;
-use crate::report::{Action, CheckVerdict, Classification, FlakeReport, Report, Status, Summary};
+use crate::report::{Action, Classification, FlakeReport, Report, Status};
 
 /// A report that names a real place, and does not contradict itself.
 pub(crate) struct ValidReport {
@@ -13,53 +13,48 @@ pub(crate) struct ValidReport {
 
 impl ValidReport {
     pub fn new(report: Report) -> Result<Self, PublishError> {
-        let invalid = |why: &str| PublishError::Invalid(why.to_owned());
-        let repo = Repo::parse(&report.repo).ok_or_else(|| invalid("`repo` is not OWNER/NAME"))?;
-        let checks = &report.classifications;
-        let reruns_a_real_failure = |check: &CheckVerdict| {
-            check.action == Action::Rerun
-                && matches!(
-                    check.classification,
-                    Classification::Genuine | Classification::Deterministic
-                )
-        };
-        let Summary {
-            genuine,
-            deterministic,
-            unknown,
-            ..
-        } = report.summary;
-        let has_blockers = checks.iter().any(|check| check.blocks_merge)
-            || [genuine, deterministic, unknown] != [0; 3];
-        let faults = [
-            (
-                report.pr_number == 0 || i32::try_from(report.pr_number).is_err(),
-                "`pr_number` is not a pull request's",
-            ),
-            (
-                !matches!(report.head_sha.len(), 40 | 64)
-                    || !report.head_sha.bytes().all(|byte| byte.is_ascii_hexdigit()),
-                "`head_sha` is not a commit's",
-            ),
-            (
-                checks
-                    .iter()
-                    .any(|check| check.blocks_merge != check.classification.blocks_merge()),
-                "`blocks_merge` contradicts a classification",
-            ),
-            (
-                has_blockers && report.status != Status::Blocking,
-                "`status` hides a blocking check",
-            ),
-            (
-                checks.iter().any(reruns_a_real_failure),
-                "it advises a rerun of a real failure",
-            ),
-        ];
-        match faults.into_iter().find(|(is_faulty, _)| *is_faulty) {
-            Some((_, why)) => Err(invalid(why)),
+        let repo = repo_named(&report.repo)?;
+        match fault_in(&report) {
+            Some(why) => Err(PublishError::Invalid(why.to_owned())),
             None => Ok(Self { report, repo }),
         }
+    }
+}
+
+fn repo_named(name: &str) -> Result<Repo, PublishError> {
+    Repo::parse(name).ok_or_else(|| PublishError::Invalid("`repo` is not OWNER/NAME".to_owned()))
+}
+
+fn fault_in(report: &Report) -> Option<&'static str> {
+    let (checks, sha) = (&report.classifications, &report.head_sha);
+    let listed = checks
+        .iter()
+        .map(|check| (check.classification, check.action));
+    let omitted = report
+        .omitted
+        .iter()
+        .map(|group| (group.classification, group.action));
+    let verdicts: Vec<(Classification, Action)> = listed.chain(omitted).collect();
+    let summary = &report.summary;
+    let has_blockers = verdicts.iter().any(|(class, _)| class.blocks_merge())
+        || [summary.genuine, summary.deterministic, summary.unknown] != [0; 3];
+    if !matches!(i32::try_from(report.pr_number), Ok(1..)) {
+        Some("`pr_number` is not a pull request's")
+    } else if !matches!(sha.len(), 40 | 64) || !sha.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        Some("`head_sha` is not a commit's")
+    } else if checks
+        .iter()
+        .any(|check| check.blocks_merge != check.classification.blocks_merge())
+    {
+        Some("`blocks_merge` contradicts a classification")
+    } else if has_blockers && report.status != Status::Blocking {
+        Some("`status` hides a blocking check")
+    } else if verdicts.contains(&(Classification::Genuine, Action::Rerun))
+        || verdicts.contains(&(Classification::Deterministic, Action::Rerun))
+    {
+        Some("it advises a rerun of a real failure")
+    } else {
+        None
     }
 }
 
@@ -71,14 +66,14 @@ pub(crate) struct ValidFlakeReport {
 
 impl ValidFlakeReport {
     pub fn new(report: FlakeReport) -> Result<Self, PublishError> {
-        let invalid = |why: &str| PublishError::Invalid(why.to_owned());
-        let repo = Repo::parse(&report.repo).ok_or_else(|| invalid("`repo` is not OWNER/NAME"))?;
+        let repo = repo_named(&report.repo)?;
         if report
             .tests
             .iter()
             .any(|test| !(0.0..=1.0).contains(&test.score))
         {
-            return Err(invalid("a `score` is not between 0 and 1"));
+            let why = "a `score` is not between 0 and 1";
+            return Err(PublishError::Invalid(why.to_owned()));
         }
         Ok(Self { report, repo })
     }

@@ -1,11 +1,13 @@
-//! Whether a reviewer's verdict stands as green, as a deferral, or not at all. It believes only the runs on disk.
+//! Whether a reviewer's verdict stands as green, as a deferral, or not at all. It believes only the
+//! runs on disk.
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::triage::Deferral;
-use super::{Checkout, Disposition, TriageFile};
+use super::checkout::Checkout;
+use super::triage::{Deferral, TriageFile};
+use crate::report::{Disposition, GateDecision};
 
 #[derive(Deserialize)]
 struct Verdict {
@@ -22,28 +24,19 @@ struct Claim {
     check_id: String,
 }
 
-#[derive(Debug, Serialize)]
-pub(crate) struct Decision {
-    pub valid: bool,
-    pub deferred: bool,
-    pub non_green_outcome: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-}
-
 /// `verdict` is the reviewer's JSON, or why it could not be read.
 pub(crate) fn gate(
     verdict: Result<String, String>,
     check_id: &str,
     triage_file: &Path,
-) -> Decision {
+) -> GateDecision {
     let (valid, deferred, reason) =
         match verdict.and_then(|verdict| decide(&verdict, check_id, triage_file)) {
             Ok(None) => (true, false, None),
             Ok(Some(reason)) => (false, true, Some(reason)),
             Err(reason) => (false, false, Some(reason)),
         };
-    Decision {
+    GateDecision {
         valid,
         deferred,
         non_green_outcome: !valid,
@@ -85,7 +78,8 @@ fn decide(verdict: &str, check_id: &str, triage_file: &Path) -> Result<Option<St
 
 fn defer(check_id: &str, failed_checks: Vec<String>, triage_file: &Path) -> Result<String, String> {
     let checkout = Checkout::now(triage_file);
-    // A refusal must leave no file behind, and the file may change before the lock is held, so it is judged twice.
+    // A refusal must leave no file behind, and the file may change before the lock is held, so it
+    // is judged twice.
     reason_to_defer(
         &TriageFile::read(triage_file).map_err(|error| error.to_string())?,
         check_id,

@@ -1,25 +1,51 @@
-//! The answer for one pull request, as it is printed in JSON.
+//! Everything that is printed, as plain data: above all the [`Report`] on a pull request, and the
+//! ledger's [`FlakeReport`].
 //!
-//! Programs rely on these fields, so they are only ever added to, and a new one has a default.
+//! Programs rely on these fields, so they are only ever added to, and a new one has a default. A
+//! report of a later release can be read: an unknown value becomes the most cautious known one.
 
+mod checkup;
+mod commands;
 mod flakes;
 mod inspection;
+mod ledger;
+mod omitted;
+mod publication;
+mod quarantine;
+mod repetition;
+mod tolerant;
+mod triage;
 mod vocabulary;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use checkup::{Checkup, Diagnosis, Health};
+pub(crate) use commands::{CommandError, InstalledSkills, WrittenManPages};
 pub(crate) use flakes::FLAKE_SCHEMA_VERSION;
 pub use flakes::{
     BrokenTest, Day, FlakeReport, FlakyTest, Incident, Quarantine, RunResult, TestStatus,
 };
-pub(crate) use inspection::{FailureKind, InspectedTest, Inspection};
+pub(crate) use inspection::{
+    FailureKind, InspectedError, InspectedSymptom, InspectedTest, Inspection,
+};
+pub(crate) use ledger::{AddSummary, ImportSummary, SyncSummary};
+pub use omitted::OmittedChecks;
+pub(crate) use publication::{Publication, PublicationOutcome, PublishSummary};
+pub(crate) use quarantine::{QuarantineDecision, QuarantineOutcome, QuarantineSummary};
+pub(crate) use repetition::{
+    CommandRun, Disposition, Evidence, FailedTest, FailureRate, TestTally,
+};
+pub(crate) use triage::{GateDecision, TriageValidation};
 pub use vocabulary::{
     Action, Cause, Classification, Confidence, CounterSignalKind, SignalKind, Status, Strength,
 };
 
 /// The version of the report's format that this release writes.
 pub(crate) const SCHEMA_VERSION: u32 = 1;
+
+/// After this many failed tries no rerun is advised or started, so that an unattended caller stops.
+pub(crate) const MAX_TRIES: usize = 3;
 
 /// Why a pull request is red, and what to do next.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -37,6 +63,7 @@ pub struct Report {
     /// The commit whose checks were judged.
     pub head_sha: String,
     /// Where the pull request stands.
+    #[serde(deserialize_with = "tolerant::word")]
     pub status: Status,
     /// The one thing to do now.
     pub next_step: NextStep,
@@ -45,6 +72,9 @@ pub struct Report {
     /// Failing checks left out of `classifications` to keep the report small. `summary` counts them.
     #[serde(default)]
     pub omitted_checks: usize,
+    /// Those checks, grouped by their run and their verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub omitted: Vec<OmittedChecks>,
     /// Checks that failed and then passed on this commit.
     #[serde(default)]
     pub recovered: Vec<CheckLink>,
@@ -68,6 +98,7 @@ pub struct Report {
 #[non_exhaustive]
 pub struct NextStep {
     /// The kind of step.
+    #[serde(deserialize_with = "tolerant::word")]
     pub action: Action,
     /// The step in one sentence.
     pub summary: String,
@@ -93,17 +124,24 @@ pub struct CheckVerdict {
     /// The run's latest attempt.
     pub attempt: Option<u32>,
     /// What kind of failure it is. The check's worst failure decides.
+    #[serde(deserialize_with = "tolerant::word")]
     pub classification: Classification,
     /// How sure that is.
+    #[serde(deserialize_with = "tolerant::word")]
     pub confidence: Confidence,
     /// Where the failure comes from.
+    #[serde(deserialize_with = "tolerant::word")]
     pub cause: Cause,
     /// What to do about it.
+    #[serde(deserialize_with = "tolerant::word")]
     pub action: Action,
     /// Whether it should stop a merge.
     pub blocks_merge: bool,
     /// Whether branch protection requires the check. Null when that cannot be seen.
     pub required: Option<bool>,
+    /// The rule that decided, as the manual names it. Empty in a report of an older release.
+    #[serde(default)]
+    pub rule: String,
     /// Why, in one sentence.
     #[serde(default)]
     pub reason: String,
@@ -132,8 +170,10 @@ pub struct CheckVerdict {
 pub struct Signal {
     /// What kind of evidence it is.
     #[serde(rename = "type")]
+    #[serde(deserialize_with = "tolerant::word")]
     pub kind: SignalKind,
     /// How far it goes towards clearing the failure.
+    #[serde(deserialize_with = "tolerant::word")]
     pub strength: Strength,
     /// What was seen.
     pub detail: String,
@@ -148,6 +188,7 @@ pub struct Signal {
 pub struct CounterSignal {
     /// What kind of evidence it is.
     #[serde(rename = "type")]
+    #[serde(deserialize_with = "tolerant::word")]
     pub kind: CounterSignalKind,
     /// What was seen.
     pub detail: String,
@@ -170,8 +211,10 @@ pub struct FailingTest {
     #[serde(default)]
     pub error: String,
     /// What kind of failure it is.
+    #[serde(deserialize_with = "tolerant::word")]
     pub classification: Classification,
     /// What made this test fail, which may differ from its check's cause.
+    #[serde(default, deserialize_with = "tolerant::optional_word")]
     pub cause: Option<Cause>,
     /// The arguments that run this test alone, for `repeat --command-json`. Null where its runner has no way to.
     #[serde(default)]

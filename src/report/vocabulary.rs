@@ -113,6 +113,9 @@ pub enum Action {
     AskMaintainer,
     /// Nothing.
     None,
+    /// A value of a later release, in a report that was read.
+    #[schemars(skip)]
+    Other,
 }
 
 /// A kind of evidence about a failure.
@@ -142,6 +145,9 @@ pub enum SignalKind {
     BrokenEverywhere,
     /// The job only follows another job.
     FollowsJob,
+    /// A value of a later release, in a report that was read.
+    #[schemars(skip)]
+    Other,
 }
 
 /// How far a signal goes towards clearing a failure.
@@ -178,4 +184,7 @@ pub enum CounterSignalKind {
     UnaccountedFailures,
     /// Something that could have blocked it was not seen.
     MissingEvidence,
+    /// A value of a later release, in a report that was read.
+    #[schemars(skip)]
+    Other,
 }

@@ -2,93 +2,92 @@
 
 use jiff::Timestamp;
 
-use super::{Job, Origin, Outcome, Run, Snapshot};
+use super::{Event, Job, Origin, PipelineId, Run, Sha, Snapshot};
 
-/// The base's commits that have a run of one workflow, oldest first.
-pub(crate) struct BaseHistory<'a> {
+/// The base's commits that have a run of one pipeline, oldest first.
+pub(crate) struct BaseBranch<'a> {
     pub commits: Vec<BaseCommit<'a>>,
     snapshot: &'a Snapshot,
 }
 
 pub(crate) struct BaseCommit<'a> {
-    pub sha: &'a str,
+    pub sha: &'a Sha,
     pub runs: Vec<&'a Run>,
 }
 
-/// The commit of the base that a run merged the head into. No API field gives it.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum TestedBase<'a> {
-    Commit(&'a str),
+/// The commit of the base that a run merged its head into. No API field gives it.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum TestedBase {
+    Commit(Sha),
+    /// Nothing names it, so it is taken to be the newest commit when the run began.
     NewestBefore(Timestamp),
 }
 
 impl Snapshot {
-    pub fn base_history(&self, workflow: u64) -> BaseHistory<'_> {
+    pub fn base_branch(&self, pipeline: &PipelineId) -> BaseBranch<'_> {
         let mut commits: Vec<BaseCommit> = Vec::new();
-        for run in self
-            .runs_of(workflow)
-            .filter(|run| run.origin == Origin::Base)
-        {
-            match commits
-                .iter_mut()
-                .rfind(|commit| commit.sha == run.head_sha)
-            {
+        for run in self.runs_of(pipeline) {
+            if self.origin_of(run) != Origin::Base {
+                continue;
+            }
+            let sha = &run.head_sha;
+            match commits.iter_mut().rfind(|commit| commit.sha == sha) {
                 Some(commit) => commit.runs.push(run),
                 None => commits.push(BaseCommit {
-                    sha: &run.head_sha,
+                    sha,
                     runs: vec![run],
                 }),
             }
         }
-        BaseHistory {
+        BaseBranch {
             commits,
             snapshot: self,
         }
     }
 
-    pub fn tested_base<'a>(&'a self, run: &'a Run) -> TestedBase<'a> {
-        let merges = run
-            .jobs
-            .iter()
-            .filter_map(|job| job.findings()?.tested_merge.as_ref());
-        let logged = merges
-            .into_iter()
-            .find(|merge| merge.head == run.head_sha)
-            .map(|merge| merge.base.as_str());
-        let is_own_push = run.origin.is_own() && run.event() == Some("push");
-        let known = match &run.origin {
-            Origin::Queue { base_sha } => Some(base_sha.as_str()),
-            _ if is_own_push => self.pull.branched_from.as_deref(),
-            _ => logged,
+    pub fn tested_base(&self, run: &Run) -> TestedBase {
+        let known = if let Some(turn) = self.subject.queue_turn_at(&run.head_sha) {
+            Some(turn.base.clone())
+        } else if self.is_own(run) && run.event().is_some_and(Event::is_push) {
+            self.subject.branched_from.clone()
+        } else {
+            base_in_logs(run)
         };
         known.map_or(TestedBase::NewestBefore(run.created_at), TestedBase::Commit)
     }
 }
 
-impl BaseHistory<'_> {
+/// The checkout step prints the merge that it made.
+fn base_in_logs(run: &Run) -> Option<Sha> {
+    run.jobs
+        .iter()
+        .filter_map(|job| job.findings()?.tested_merge.as_ref())
+        .find(|merge| merge.head == run.head_sha.0)
+        .map(|merge| Sha(merge.base.clone()))
+}
+
+impl BaseBranch<'_> {
     /// The position of the commit that `run` tested, or of its nearest ancestor that has a run.
     pub fn position_tested_by(&self, run: &Run) -> Option<usize> {
-        let by_lineage = || {
-            self.snapshot
-                .lineages
-                .get(&run.key)?
-                .iter()
-                .find_map(|sha| self.position_of(sha))
-        };
         match self.snapshot.tested_base(run) {
             TestedBase::Commit(sha) => self
-                .position_of(sha)
-                .or_else(by_lineage)
+                .position_of(&sha)
+                .or_else(|| self.nearest_in_lineage_of(run))
                 .or_else(|| self.newest_before(run.created_at)),
             TestedBase::NewestBefore(time) => self.newest_before(time),
         }
     }
 
-    pub fn position_of(&self, sha: &str) -> Option<usize> {
+    fn nearest_in_lineage_of(&self, run: &Run) -> Option<usize> {
+        let lineage = self.snapshot.subject.lineages.get(&run.key)?;
+        lineage.iter().find_map(|sha| self.position_of(sha))
+    }
+
+    pub fn position_of(&self, sha: &Sha) -> Option<usize> {
         self.commits.iter().position(|commit| commit.sha == sha)
     }
 
-    /// A push starts its run within seconds, so runs date commits better than their authors' clocks do.
+    /// A push starts its run within seconds, so runs date commits better than authors' clocks do.
     pub fn newest_before(&self, time: Timestamp) -> Option<usize> {
         self.commits
             .iter()
@@ -98,17 +97,17 @@ impl BaseHistory<'_> {
 
 impl<'a> BaseCommit<'a> {
     /// The failed tries of jobs that never passed in their run.
-    pub fn standing_failures(&self) -> impl Iterator<Item = (&'a Run, &'a Job)> {
-        self.runs.iter().flat_map(|&run| {
-            run.failed_tries()
-                .filter(|job| run.pass_of(job).is_none())
-                .map(move |job| (run, job))
-        })
+    pub fn lasting_failures(&self) -> Vec<&'a Job> {
+        let mut failures = Vec::new();
+        for run in &self.runs {
+            failures.extend(run.failed_tries().filter(|job| run.pass_of(job).is_none()));
+        }
+        failures
     }
 
-    /// The newest try of this job that ran to a result here.
+    /// The newest try of this job that passed or failed here.
     pub fn result_of(&self, name: &str) -> Option<&'a Job> {
         let mut tries = self.runs.iter().flat_map(|run| run.tries_of(name));
-        tries.rfind(|job| matches!(job.outcome, Outcome::Passed | Outcome::Failed))
+        tries.rfind(|job| job.outcome.is_a_result())
     }
 }

@@ -1,213 +1,116 @@
-//! Everything that was seen of a pull request, as plain data. A verdict depends on nothing else.
+//! Everything that was seen, as plain data. A verdict depends on nothing else.
 //!
-//! Users save snapshots, so a new field needs a default.
+//! A [`Snapshot`] has two halves. The [`Subject`] is what is judged: a change, and the runs that
+//! tested it. The [`History`] is what else happened in the repository, and does not say whose
+//! each run is: `origin` works that out for a subject. Both hold [`Run`]s of [`Job`]s. `base`
+//! puts the base branch's runs in order.
+//!
+//! Users save snapshots, so a new field needs a default. `stored` opens those of older releases.
 
 mod base;
 pub(crate) mod builder;
+mod history;
+mod ids;
+mod job;
+mod origin;
 mod run;
+mod stored;
+mod subject;
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::extract::Fingerprint;
-use crate::report::Gap;
 use crate::repository::config::Config;
 use crate::repository::flaky_list::FlakyList;
-pub(crate) use base::{BaseCommit, BaseHistory, TestedBase};
-pub(crate) use run::{Annotation, Job, Log, Origin, Outcome, Run, Source, Workflow, same_family};
+pub(crate) use base::{BaseBranch, BaseCommit, TestedBase};
+pub(crate) use history::{Extent, Flip, History, LedgerRecords, OtherPull, Recorded};
+pub(crate) use ids::{JobId, JobKey, PipelineId, PullNumber, RunId, RunKey, Sha};
+pub(crate) use job::{Annotation, Job, Log, Outcome, same_matrix};
+pub(crate) use origin::Origin;
+pub(crate) use run::{Branch, Event, Home, Listed, PipelineRun, Run, Source};
+pub(crate) use stored::StoredSnapshot;
+pub(crate) use subject::{Files, PullRequest, QueueTurn, Subject, SubjectKind};
 
-pub(crate) const SCHEMA_VERSION: u32 = 1;
+pub(crate) const SCHEMA_VERSION: u32 = 2;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Snapshot {
     pub schema_version: u32,
+    pub repository: Repository,
+    pub subject: Subject,
+    pub history: History,
+}
+
+/// What the repository says of itself.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Repository {
     /// `owner/name`.
-    pub repo: String,
+    pub name: String,
     /// `None` for github.com.
     pub host: Option<String>,
-    pub window_days: u32,
-    pub deep: bool,
-    pub config: Config,
-    pub pull: Pull,
-    pub runs: Vec<Run>,
-    /// How much of each failing workflow's window was listed, by the workflow's id.
-    pub listings: BTreeMap<u64, Listing>,
-    /// The other pull requests whose failures were read.
-    pub others: Vec<OtherPull>,
-    /// For each run whose tested base has no run in the window: that commit and its nearest ancestors.
-    pub lineages: BTreeMap<String, Vec<String>>,
-    /// Some of the head's checks could not be listed, so it cannot be called green.
-    pub checks_unseen: bool,
-    /// The runs of earlier pushes could not be listed, so a failure may have repeated unseen.
-    pub pushes_unseen: bool,
-    /// The keys of forks' runs on a head that was merged. A fork chooses its own log text, so no others are evidence.
-    pub merged_fork_runs: BTreeSet<String>,
-    /// From the default branch.
-    #[serde(default)]
-    pub flaky_list: FlakyList,
-    /// Where the ledger has seen the pull request's failures, on other changes.
-    #[serde(default)]
-    pub recorded: BTreeMap<Fingerprint, Vec<Recorded>>,
-    pub gaps: Vec<Gap>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Pull {
-    pub number: u64,
-    pub url: Option<String>,
-    pub author: Option<String>,
-    pub head_sha: String,
-    /// `None` for a fork's.
-    #[serde(default)]
-    pub branch: Option<String>,
-    pub base_branch: String,
-    /// The base's commit that the branch started from, which is what a `push` run tests.
-    pub branched_from: Option<String>,
-    pub commits: BTreeSet<String>,
-    pub files: Files,
+    pub default_branch: Option<String>,
     /// Whether the caller may rerun jobs, where GitHub says.
     pub may_rerun: Option<bool>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Files {
-    pub paths: Vec<String>,
-    /// `paths` holds every changed file.
-    pub complete: bool,
-}
-
-impl Files {
-    /// The changed file that `logged` means.
-    pub fn find(&self, logged: &str) -> Option<&str> {
-        self.paths
-            .iter()
-            .map(String::as_str)
-            .find(|changed| crate::text::is_same_file(changed, logged))
-    }
-}
-
-/// A failure that the ledger holds.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Recorded {
-    pub job_id: u64,
-    pub sha: String,
-    pub branch: String,
-    pub url: Option<String>,
-    pub flip: Option<Flip>,
-}
-
-/// What shows that a failure was not the code's.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Flip {
-    /// It passed in another attempt, or on the runner's own retry.
-    SameCode,
-    /// It passed on the default branch's commits before and after, and neither changed its files.
-    BetweenPasses,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct OtherPull {
-    pub number: u64,
-    pub author: Option<String>,
-    pub commits: BTreeSet<String>,
-    pub files: Files,
-    /// The base's commit that it was merged as.
-    pub merged_as: Option<String>,
-    /// The keys of its runs that count as evidence: all, or for a fork only those of its merged head.
-    pub runs: BTreeSet<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Listing {
-    Complete,
-    /// The window holds more runs than GitHub lists. The newest were taken.
-    Truncated,
-    /// Some runs could not be listed, and the base's may be among them.
-    Failed,
+    pub config: Config,
+    pub flaky_list: FlakyList,
 }
 
 impl Snapshot {
-    /// The runs of one workflow, wherever they ran.
-    pub fn runs_of(&self, workflow: u64) -> impl Iterator<Item = &Run> {
-        self.runs
-            .iter()
-            .filter(move |run| run.workflow().is_some_and(|its| its.id == workflow))
+    pub fn new(repository: Repository, subject: Subject, history: History) -> Self {
+        Self {
+            schema_version: SCHEMA_VERSION,
+            repository,
+            subject,
+            history,
+        }
     }
 
-    pub fn pull_of(&self, run: &Run) -> Option<&OtherPull> {
-        self.others.iter().find(|pull| pull.runs.contains(&run.key))
+    pub fn config(&self) -> &Config {
+        &self.repository.config
     }
 
-    /// Takes from the ledger what bears on the failures that have been read. Our own commits and branch are no evidence.
-    pub fn consult_ledger(&mut self, ledger: &BTreeMap<Fingerprint, Vec<Recorded>>) {
-        let own: Vec<&Run> = self.runs.iter().filter(|run| run.origin.is_own()).collect();
-        let is_elsewhere = |record: &&Recorded| {
-            !self.pull.commits.contains(&record.sha)
-                && own.iter().all(|run| run.head_sha != record.sha)
-                && Some(&record.branch) != self.pull.branch.as_ref()
-        };
-        let tests = own
-            .iter()
-            .flat_map(|run| &run.jobs)
-            .filter_map(Job::findings)
-            .flat_map(|findings| &findings.tests);
-        let known = tests.filter_map(|test| ledger.get_key_value(test.fingerprint.as_ref()?));
-        let elsewhere = known.map(|(fingerprint, records)| {
-            (
-                fingerprint.clone(),
-                records
-                    .iter()
-                    .filter(is_elsewhere)
-                    .cloned()
-                    .collect::<Vec<_>>(),
-            )
-        });
-        let found: Vec<_> = elsewhere
-            .filter(|(_, records)| !records.is_empty())
-            .collect();
-        self.recorded.extend(found);
+    /// The subject's runs and the history's, oldest first.
+    pub fn runs(&self) -> Vec<&Run> {
+        // Where the history has a run of a judged commit, the subject has a fuller copy.
+        let elsewhere = self.history.runs.iter();
+        let elsewhere = elsewhere.filter(|run| !self.subject.is_judged_at(&run.head_sha));
+        let mut runs: Vec<&Run> = elsewhere.chain(&self.subject.runs).collect();
+        runs.sort_by_key(|run| run.order());
+        runs
     }
 
-    pub fn run_mut(&mut self, key: &str) -> Option<&mut Run> {
-        self.runs.iter_mut().find(|run| run.key == key)
+    /// The runs of one pipeline, oldest first.
+    pub fn runs_of(&self, pipeline: &PipelineId) -> Vec<&Run> {
+        let mut runs = self.runs();
+        runs.retain(|run| run.pipeline_id() == Some(pipeline));
+        runs
+    }
+
+    /// Every listed job, with its run.
+    pub fn jobs(&self) -> impl Iterator<Item = (&Run, &Job)> {
+        self.runs().into_iter().flat_map(Run::jobs_with_run)
+    }
+
+    pub fn run(&self, key: &RunKey) -> Option<&Run> {
+        let mut runs = self.subject.runs.iter().chain(&self.history.runs);
+        runs.find(|run| run.key == *key)
+    }
+
+    fn runs_mut(&mut self) -> impl Iterator<Item = &mut Run> {
+        self.subject.runs.iter_mut().chain(&mut self.history.runs)
+    }
+
+    pub fn run_mut(&mut self, key: &RunKey) -> Option<&mut Run> {
+        self.runs_mut().find(|run| run.key == *key)
+    }
+
+    pub fn job_mut(&mut self, key: &JobKey) -> Option<&mut Job> {
+        let mut jobs = self.runs_mut().flat_map(|run| &mut run.jobs);
+        jobs.find(|job| job.key == *key)
     }
 
     /// Puts every list in one order, so that the order of replies leaves no trace.
     pub fn sort(&mut self) {
-        self.runs.sort_by(|a, b| a.order().cmp(&b.order()));
-        for run in &mut self.runs {
-            run.jobs.sort_by(|a, b| a.order().cmp(&b.order()));
-        }
-        self.others.sort_by_key(|pull| pull.number);
-        self.pull.files.paths.sort();
-        self.gaps.sort();
-        self.gaps.dedup();
-    }
-}
-
-/// A time that sorts before every real one.
-fn or_earliest(time: Option<Timestamp>) -> Timestamp {
-    time.unwrap_or(Timestamp::MIN)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Files;
-
-    #[test]
-    fn a_logged_path_matches_on_whole_components() {
-        let files = Files {
-            paths: vec!["web/src/cart.ts".into()],
-            complete: true,
-        };
-        for logged in ["src/cart.ts", "/app/web/src/cart.ts", "../src/cart.ts"] {
-            assert_eq!(files.find(logged), Some("web/src/cart.ts"));
-        }
-        assert_eq!(files.find("art.ts"), None);
-        assert_eq!(files.find("api/src/cart.ts"), None);
+        self.subject.sort();
+        self.history.sort();
     }
 }

@@ -1,239 +1,240 @@
-//! Runs, their jobs, and what can be told of a job's tries.
+//! A run, and what can be told of its jobs' tries.
+//!
+//! Each attempt of a run lists every job, also those that it did not run again. A *try* is a
+//! listing that really ran, and a *copy* is one that did not.
 
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::or_earliest;
-use crate::extract::Findings;
+use super::{Job, Outcome, PipelineId, RunId, RunKey, Sha};
 
-/// A workflow run, another app's check suite, or a commit's statuses.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+/// A run of a pipeline, another app's check suite, or a commit's statuses.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Run {
-    /// The check suite's node id.
-    pub key: String,
+    pub key: RunKey,
     pub source: Source,
-    pub origin: Origin,
-    pub head_sha: String,
+    pub head_sha: Sha,
+    /// `None` where the run was found by its commit.
+    pub branch: Option<Branch>,
     pub created_at: Timestamp,
+    pub updated_at: Timestamp,
     pub outcome: Outcome,
     pub url: Option<String>,
-    /// Only the jobs that were asked for. A job is listed once for each attempt, whether it ran again or was copied.
+    /// Only the jobs that were asked for, copies included.
     pub jobs: Vec<Job>,
-    /// `jobs` holds every failure.
-    pub failures_listed: bool,
-    /// The names for which `jobs` also holds the passes and skips.
-    pub names_listed: BTreeSet<String>,
-    /// Whether any job passed. Known for the head only.
+    pub listed: Listed,
+    /// Whether any job passed. Known for the subject's runs only.
     pub has_passes: bool,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Source {
-    Actions(Workflow),
+    Pipeline(PipelineRun),
+    /// A check suite of the app with this name.
     App(String),
-    #[default]
     Statuses,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Workflow {
-    pub id: u64,
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PipelineRun {
+    pub pipeline: PipelineId,
+    /// The pipeline's name.
     pub name: String,
-    pub run_id: u64,
-    pub event: String,
+    pub id: RunId,
+    pub event: Event,
+    /// The latest attempt, from 1.
     pub attempt: u32,
 }
 
-/// Whose code a run tested.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Origin {
-    #[default]
-    Head,
-    /// The head's last turn in the merge queue, on top of this commit.
-    Queue {
-        base_sha: String,
-    },
-    EarlierPush,
-    Base,
-    /// The default branch, where it is not the base.
-    DefaultBranch,
-    Other {
-        branch: String,
-        fork: Option<String>,
-    },
-}
+/// What started a run, in GitHub's words.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Event(pub String);
 
-impl Origin {
-    /// Whether the run is one of the pull request's checks.
-    pub fn is_judged(&self) -> bool {
-        matches!(self, Self::Head | Self::Queue { .. })
-    }
-
-    pub fn is_own(&self) -> bool {
-        self.is_judged() || *self == Self::EarlierPush
-    }
-
-    pub fn is_fork(&self) -> bool {
-        matches!(self, Self::Other { fork: Some(_), .. })
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Outcome {
-    #[default]
-    Running,
-    AwaitingApproval,
-    Passed,
-    /// Skipped or neutral: neither a failure nor a pass.
-    Skipped,
-    Failed,
-    TimedOut,
-    Cancelled,
-    FailedToStart,
-}
-
-impl Outcome {
-    pub fn is_red(self) -> bool {
-        matches!(
-            self,
-            Self::Failed | Self::TimedOut | Self::Cancelled | Self::FailedToStart
-        )
-    }
-
-    pub fn is_finished(self) -> bool {
-        !matches!(self, Self::Running | Self::AwaitingApproval)
-    }
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Job {
-    /// 0 for a commit status, which has none.
-    pub id: u64,
-    pub node_id: String,
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Branch {
     pub name: String,
-    pub outcome: Outcome,
-    pub started_at: Option<Timestamp>,
-    pub completed_at: Option<Timestamp>,
-    pub url: Option<String>,
-    /// It is in the run's latest attempt. Known for the head only.
-    pub is_latest: bool,
-    pub required: Option<bool>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub annotations: Vec<Annotation>,
-    /// What an external check says of itself.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub summary: String,
-    pub log: Log,
+    pub home: Home,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Annotation {
-    pub message: String,
-    pub path: Option<String>,
-    pub line: Option<u32>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+/// The repository that a branch is in.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Log {
-    #[default]
-    NotFetched,
-    /// GitHub has none, as after a lost runner.
-    Missing,
-    /// With the reason.
-    Unreadable(String),
-    Read(Box<Findings>),
+pub(crate) enum Home {
+    ThisRepository,
+    /// With its `owner/name`, unless it has been deleted.
+    Fork(Option<String>),
 }
 
-impl Job {
-    pub fn findings(&self) -> Option<&Findings> {
-        match &self.log {
-            Log::Read(findings) => Some(findings),
-            Log::NotFetched | Log::Missing | Log::Unreadable(_) => None,
+/// Which of a run's jobs are surely in its list. Of the others, absence says nothing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Listed {
+    pub everything: bool,
+    pub failures: bool,
+    /// The names whose passes and skips are listed too.
+    pub names: BTreeSet<String>,
+}
+
+impl Event {
+    pub fn is_push(&self) -> bool {
+        self.0 == "push"
+    }
+
+    pub fn is_merge_queue(&self) -> bool {
+        self.0 == "merge_group"
+    }
+
+    pub fn is_pull_request(&self) -> bool {
+        self.0.starts_with("pull_request")
+    }
+
+    /// Whether the run tests the branch that it names. Others, such as a comment's, name the
+    /// default branch and may check out anything.
+    pub fn tests_its_branch(&self) -> bool {
+        matches!(self.0.as_str(), "push" | "schedule" | "workflow_dispatch")
+    }
+}
+
+impl Branch {
+    /// A branch of the repository itself.
+    pub fn here(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            home: Home::ThisRepository,
         }
     }
 
-    pub(crate) fn order(&self) -> (Timestamp, u64, &str) {
-        (or_earliest(self.started_at), self.id, &self.name)
+    /// Its name, unless it is a fork's.
+    pub fn name_here(&self) -> Option<&str> {
+        match self.home {
+            Home::ThisRepository => Some(&self.name),
+            Home::Fork(_) => None,
+        }
     }
-
-    /// A rerun lists the jobs that it did not run under new ids, with their old times.
-    fn has_times_of(&self, other: &Self) -> bool {
-        self.name == other.name
-            && (self.started_at, self.completed_at, self.outcome)
-                == (other.started_at, other.completed_at, other.outcome)
-    }
-}
-
-/// Whether two jobs are legs of one matrix, as far as their names tell.
-pub(crate) fn same_family(first: &str, second: &str) -> bool {
-    // A matrix's values follow in brackets, unless the workflow names its shards itself, as in "e2e 3/4".
-    fn stem(name: &str) -> impl Iterator<Item = char> {
-        name.split(" (")
-            .next()
-            .unwrap_or(name)
-            .chars()
-            .filter(|c| !c.is_ascii_digit())
-    }
-    stem(first).eq(stem(second))
 }
 
 impl Run {
-    pub fn workflow(&self) -> Option<&Workflow> {
+    /// A run none of whose jobs is listed yet.
+    pub fn new(
+        key: RunKey,
+        source: Source,
+        head_sha: Sha,
+        created_at: Timestamp,
+        outcome: Outcome,
+    ) -> Self {
+        Self {
+            key,
+            source,
+            head_sha,
+            branch: None,
+            created_at,
+            updated_at: created_at,
+            outcome,
+            url: None,
+            jobs: Vec::new(),
+            listed: Listed::default(),
+            has_passes: false,
+        }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+
+    /// `None` for another app's checks and for statuses, which have no log and no history.
+    pub fn pipeline(&self) -> Option<&PipelineRun> {
         match &self.source {
-            Source::Actions(workflow) => Some(workflow),
+            Source::Pipeline(pipeline) => Some(pipeline),
             Source::App(_) | Source::Statuses => None,
         }
     }
 
-    pub fn event(&self) -> Option<&str> {
-        self.workflow().map(|workflow| workflow.event.as_str())
+    pub fn pipeline_id(&self) -> Option<&PipelineId> {
+        Some(&self.pipeline()?.pipeline)
     }
 
+    pub fn is_of_a_pipeline(&self) -> bool {
+        self.pipeline().is_some()
+    }
+
+    pub fn event(&self) -> Option<&Event> {
+        Some(&self.pipeline()?.event)
+    }
+
+    /// The latest attempt.
     pub fn attempt(&self) -> u32 {
-        self.workflow().map_or(1, |workflow| workflow.attempt)
+        self.pipeline().map_or(1, |pipeline| pipeline.attempt)
     }
 
-    pub(crate) fn order(&self) -> (Timestamp, u64, &str) {
-        (
-            self.created_at,
-            self.workflow().map_or(0, |workflow| workflow.run_id),
-            &self.key,
-        )
+    pub fn is_from_a_fork(&self) -> bool {
+        let home = self.branch.as_ref().map(|branch| &branch.home);
+        matches!(home, Some(Home::Fork(_)))
     }
 
-    /// The job that really ran, where `job` is a copy of it.
+    /// The repository's own branch, if the run tested one as it was pushed.
+    pub fn tested_branch(&self) -> Option<&str> {
+        if !self.event()?.tests_its_branch() {
+            return None;
+        }
+        self.branch.as_ref()?.name_here()
+    }
+
+    /// Sorts runs oldest first.
+    pub fn order(&self) -> (Timestamp, Option<RunId>, &RunKey) {
+        let id = self.pipeline().map(|pipeline| pipeline.id);
+        (self.created_at, id, &self.key)
+    }
+
+    pub fn lists_all_failures(&self) -> bool {
+        self.listed.everything || self.listed.failures
+    }
+
+    pub fn lists_all_tries_of(&self, name: &str) -> bool {
+        self.listed.everything || self.listed.names.contains(name)
+    }
+
+    pub fn jobs_with_run(&self) -> impl Iterator<Item = (&Self, &Job)> {
+        self.jobs.iter().map(move |job| (self, job))
+    }
+
+    pub fn is_in_latest_attempt(&self, job: &Job) -> bool {
+        job.attempt == Some(self.attempt())
+    }
+
+    /// The listed jobs of the latest attempt, copies included.
+    pub fn latest_jobs(&self) -> impl Iterator<Item = &Job> {
+        self.jobs
+            .iter()
+            .filter(|job| self.is_in_latest_attempt(job))
+    }
+
+    /// The try that `job` is a copy of, or else `job` itself.
     pub fn original<'a>(&'a self, job: &'a Job) -> &'a Job {
         if self.attempt() == 1 {
             return job;
         }
-        let earlier = self
-            .jobs
+        self.jobs
             .iter()
-            .filter(|other| !other.is_latest && other.has_times_of(job));
-        earlier
-            .chain([job])
-            .min_by_key(|other| (other.is_latest, other.id))
+            .filter(|other| other.looks_like(job) && !self.is_in_latest_attempt(other))
+            .min_by_key(|other| other.id)
             .unwrap_or(job)
     }
 
-    /// The jobs that really ran, oldest first.
+    fn is_a_try(&self, job: &Job) -> bool {
+        self.original(job).is(job)
+    }
+
+    /// Oldest first.
     pub fn tries(&self) -> impl DoubleEndedIterator<Item = &Job> {
-        self.jobs
-            .iter()
-            .filter(|job| std::ptr::eq(self.original(job), *job))
+        self.jobs.iter().filter(|job| self.is_a_try(job))
     }
 
     pub fn tries_of<'a>(&'a self, name: &str) -> impl DoubleEndedIterator<Item = &'a Job> {
         self.jobs
             .iter()
-            .filter(move |job| job.name == name && std::ptr::eq(self.original(job), *job))
+            .filter(move |job| job.name == name && self.is_a_try(job))
     }
 
     /// The tries that failed by themselves, and were not cancelled.
@@ -241,46 +242,38 @@ impl Run {
         self.tries().filter(|job| job.outcome == Outcome::Failed)
     }
 
-    /// Whether the tries of this name are surely one job. An attempt lists a job once, so more listings than
-    /// attempts mean that two jobs share the name, and one's pass says nothing of the other.
+    /// Whether the tries of this name are surely one job. An attempt lists a job once, so more
+    /// listings than attempts mean that two jobs share the name.
     pub fn is_one_job(&self, name: &str) -> bool {
+        if !self.lists_all_tries_of(name) {
+            return false;
+        }
         let listings = self.jobs.iter().filter(|job| job.name == name).count();
-        self.names_listed.contains(name)
-            && self
-                .workflow()
-                .is_none_or(|workflow| listings <= workflow.attempt as usize)
+        !self.is_of_a_pipeline() || listings <= self.attempt() as usize
     }
 
-    /// Another try of this very job that passed.
+    /// The newest try of this very job that passed.
     pub fn pass_of(&self, job: &Job) -> Option<&Job> {
-        self.tries_of(&job.name)
-            .rfind(|other| other.outcome == Outcome::Passed)
-            .filter(|_| self.is_one_job(&job.name))
+        if !self.is_one_job(&job.name) {
+            return None;
+        }
+        self.tries_of(&job.name).rfind(|other| other.has_passed())
     }
 
-    /// Adds jobs that are not yet listed.
+    /// Adds the jobs that are not yet listed.
     pub fn add_jobs(&mut self, jobs: impl IntoIterator<Item = Job>) {
         for job in jobs {
-            if !self
-                .jobs
-                .iter()
-                .any(|known| known.id == job.id && known.node_id == job.node_id)
-            {
+            if !self.jobs.iter().any(|known| known.is(&job)) {
                 self.jobs.push(job);
             }
         }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::same_family;
-
-    #[test]
-    fn numbered_shards_are_one_matrix_however_they_are_named() {
-        assert!(
-            same_family("unit (cart)", "unit (orders)") && same_family("e2e 1/12", "e2e 10/12")
-        );
-        assert!(!same_family("unit (20)", "lint (20)"));
+/// Puts runs, and the jobs of each, oldest first.
+pub(super) fn sort(runs: &mut [Run]) {
+    runs.sort_by(|a, b| a.order().cmp(&b.order()));
+    for run in runs {
+        run.jobs.sort_by(|a, b| a.order().cmp(&b.order()));
     }
 }

@@ -1,4 +1,5 @@
-//! Why a job ended. GitHub calls a timeout, a fail-fast and a person's click all "cancelled"; only annotations differ.
+//! Why a job ended. GitHub calls a timeout, a fail-fast and a person's click all "cancelled", and
+//! only their annotations differ.
 
 use crate::snapshot::{Job, Outcome};
 
@@ -9,6 +10,7 @@ pub(super) enum Ending {
     RunnerLost,
     NoRunner,
     TimedOut,
+    /// Another leg of its matrix failed.
     FailFast,
     /// A newer run took its concurrency group.
     Superseded,
@@ -28,17 +30,7 @@ const ANNOTATIONS: &[(&str, Ending)] = &[
 
 impl Ending {
     pub fn of(job: &Job) -> Self {
-        // The runner's own annotations belong to no file. One that does is a test's or a compiler's text.
-        let says = |fragment: &str| {
-            job.annotations
-                .iter()
-                .any(|note| note.path.is_none() && note.message.contains(fragment))
-        };
-        let stated = ANNOTATIONS
-            .iter()
-            .find(|(fragment, _)| says(fragment))
-            .map(|(_, ending)| *ending);
-        match (job.outcome, stated) {
+        match (job.outcome, Self::in_annotations(job)) {
             (Outcome::TimedOut, _) => Self::TimedOut,
             // A job that had already failed is told of its sibling's failure too.
             (Outcome::Failed, Some(Self::FailFast | Self::Superseded)) => Self::Failed,
@@ -48,8 +40,24 @@ impl Ending {
         }
     }
 
-    /// Whether the job's own log could say why it is red.
+    fn in_annotations(job: &Job) -> Option<Self> {
+        // The runner's own belong to no file. One that does is a test's or a compiler's text.
+        let of_the_runner = job.annotations.iter().filter(|note| note.path.is_none());
+        let (_, ending) = ANNOTATIONS.iter().find(|(fragment, _)| {
+            of_the_runner
+                .clone()
+                .any(|note| note.message.contains(fragment))
+        })?;
+        Some(*ending)
+    }
+
+    /// Whether the job ended by itself, so that its own log could say why it is red.
     pub fn is_its_own(self) -> bool {
         matches!(self, Self::Failed | Self::RunnerLost | Self::TimedOut)
+    }
+
+    /// Whether another job or run stopped it.
+    pub fn is_anothers_doing(self) -> bool {
+        matches!(self, Self::FailFast | Self::Superseded)
     }
 }

@@ -1,50 +1,52 @@
 //! What was not seen.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::ending::Ending;
 use crate::report::Gap;
-use crate::snapshot::{Log, Origin, Snapshot};
+use crate::snapshot::{Job, Log, Origin, Snapshot};
 use crate::text::count;
 
-/// The collector's own gaps, each unread log that could have blocked, and a count of the other unread logs.
+/// The collector's own gaps, each unread log that could have blocked, and a count of the others.
 pub(super) fn of(snapshot: &Snapshot) -> Vec<Gap> {
-    let mut gaps = Vec::new();
-    let mut elsewhere: BTreeMap<&str, usize> = BTreeMap::new();
-    for (run, job) in snapshot
-        .runs
-        .iter()
-        .flat_map(|run| run.jobs.iter().map(move |job| (run, job)))
-    {
-        let why = match &job.log {
-            Log::Unreadable(why) => why,
-            Log::Missing if Ending::of(job) != Ending::RunnerLost => "GitHub has none",
-            Log::Missing | Log::NotFetched | Log::Read(_) => continue,
-        };
-        let place = match &run.origin {
-            Origin::Head | Origin::Queue { .. } => String::new(),
-            Origin::EarlierPush => " on an earlier push".to_owned(),
-            Origin::Base => format!(" on {}", snapshot.pull.base_branch),
-            Origin::DefaultBranch | Origin::Other { .. } => {
-                *elsewhere.entry(why).or_default() += 1;
-                continue;
+    let mut of_checks = BTreeSet::new();
+    let mut of_earlier_code = BTreeSet::new();
+    let mut logs_elsewhere: BTreeMap<&str, usize> = BTreeMap::new();
+    for (run, job) in snapshot.jobs() {
+        let Some(why) = why_unread(job) else { continue };
+        let log = format!("log of {}", job.name);
+        match snapshot.origin_of(run) {
+            Origin::Head | Origin::Queue => {
+                of_checks.insert(Gap::new(log, why));
             }
-        };
-        gaps.push((
-            !run.origin.is_judged(),
-            Gap::new(format!("log of {}{place}", job.name), why),
-        ));
+            Origin::EarlierPush => {
+                of_earlier_code.insert(Gap::new(format!("{log} on an earlier push"), why));
+            }
+            Origin::Base => {
+                let base = &snapshot.subject.base_branch;
+                of_earlier_code.insert(Gap::new(format!("{log} on {base}"), why));
+            }
+            Origin::DefaultBranch | Origin::Other => *logs_elsewhere.entry(why).or_default() += 1,
+        }
     }
-    gaps.sort();
-    gaps.dedup();
-    let of_history = elsewhere
+    let collected = snapshot.subject.gaps.iter().chain(&snapshot.history.gaps);
+    let collected: BTreeSet<Gap> = collected.cloned().collect();
+    let mut gaps: Vec<Gap> = [collected, of_checks, of_earlier_code]
         .into_iter()
-        .map(|(why, logs)| Gap::new(format!("{} of other changes", count(logs, "log")), why));
-    snapshot
-        .gaps
-        .iter()
-        .cloned()
-        .chain(gaps.into_iter().map(|(_, gap)| gap))
-        .chain(of_history)
-        .collect()
+        .flatten()
+        .collect();
+    for (why, logs) in logs_elsewhere {
+        let what = format!("{} of other changes", count(logs, "log"));
+        gaps.push(Gap::new(what, why));
+    }
+    gaps
+}
+
+/// `None` for a log that was read, was not wanted, or is not expected to exist.
+fn why_unread(job: &Job) -> Option<&str> {
+    match &job.log {
+        Log::Unreadable(why) => Some(why),
+        Log::Missing if Ending::of(job) != Ending::RunnerLost => Some("GitHub has none"),
+        Log::Missing | Log::NotFetched | Log::Read(_) => None,
+    }
 }

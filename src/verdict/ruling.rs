@@ -7,6 +7,8 @@ const MAX_URLS: usize = 3;
 
 #[derive(Debug, Clone)]
 pub(super) struct Ruling {
+    /// The rule that decided, as the manual names it.
+    pub rule: &'static str,
     pub classification: Classification,
     pub confidence: Confidence,
     pub cause: Cause,
@@ -17,65 +19,84 @@ pub(super) struct Ruling {
 }
 
 impl Ruling {
-    pub fn new(
-        classification: Classification,
-        confidence: Confidence,
-        cause: Cause,
-        action: Action,
-        reason: impl Into<String>,
-    ) -> Self {
+    /// There is proof that the test comes and goes.
+    pub fn flaky(rule: &'static str, reason: impl Into<String>) -> Self {
         Self {
-            classification,
-            confidence,
+            classification: Classification::Flaky,
+            confidence: Confidence::High,
+            cause: Cause::FlakyTest,
+            action: Action::Rerun,
+            ..Self::unknown(rule, reason)
+        }
+    }
+
+    /// It looks transient, and nothing speaks against that.
+    pub fn suspected(rule: &'static str, cause: Cause, reason: impl Into<String>) -> Self {
+        Self {
+            classification: Classification::SuspectedFlaky,
+            confidence: Confidence::Moderate,
             cause,
-            action,
+            action: Action::Rerun,
+            ..Self::unknown(rule, reason)
+        }
+    }
+
+    /// A real failure, which the author is to fix.
+    pub fn genuine(rule: &'static str, confidence: Confidence, reason: impl Into<String>) -> Self {
+        Self {
+            classification: Classification::Genuine,
+            confidence,
+            cause: Cause::Change,
+            action: Action::Fix,
+            ..Self::unknown(rule, reason)
+        }
+    }
+
+    /// The evidence does not decide, so it blocks.
+    pub fn unknown(rule: &'static str, reason: impl Into<String>) -> Self {
+        Self {
+            rule,
+            classification: Classification::Unknown,
+            confidence: Confidence::Low,
+            cause: Cause::Unknown,
+            action: Action::Investigate,
             reason: reason.into(),
             signals: Vec::new(),
         }
     }
 
-    pub fn with<'a>(
-        mut self,
-        kind: SignalKind,
-        strength: Strength,
-        detail: impl Into<String>,
-        jobs: impl IntoIterator<Item = &'a Job>,
-    ) -> Self {
-        self.signals.push(Signal {
-            kind,
-            strength,
-            detail: detail.into(),
-            urls: urls(jobs),
-        });
+    pub fn with(mut self, signal: Signal) -> Self {
+        self.signals.push(signal);
         self
     }
 
     pub fn severity(&self) -> Severity {
-        severity(self.classification, self.cause)
+        Severity::of(self.classification, self.cause)
     }
 }
 
-/// Greater is worse.
-pub(super) type Severity = (bool, u8, u8);
+/// Evidence, with links to the jobs in which it was seen.
+pub(super) fn signal<'a>(
+    kind: SignalKind,
+    strength: Strength,
+    detail: impl Into<String>,
+    jobs: impl IntoIterator<Item = &'a Job>,
+) -> Signal {
+    Signal {
+        kind,
+        strength,
+        detail: detail.into(),
+        urls: urls(jobs),
+    }
+}
 
-/// Whatever blocks outranks whatever does not. Among blockers, the author's own comes first.
-pub(super) fn severity(classification: Classification, cause: Cause) -> Severity {
-    let by_cause = match cause {
-        Cause::Change => 4,
-        Cause::Environment => 3,
-        Cause::BaseBranch => 2,
-        Cause::AnotherJob => 0,
-        Cause::FlakyTest | Cause::Infrastructure | Cause::External | Cause::Unknown => 1,
-    };
-    let by_class = match classification {
-        Classification::Deterministic => 5,
-        Classification::Genuine => 4,
-        Classification::Unknown => 3,
-        Classification::ExternalUnknown => 2,
-        Classification::SuspectedFlaky => 1,
-        Classification::Flaky => 0,
-    };
-    (classification.blocks_merge(), by_cause, by_class)
+/// Evidence that is shown, and clears nothing.
+pub(super) fn context<'a>(
+    kind: SignalKind,
+    detail: impl Into<String>,
+    jobs: impl IntoIterator<Item = &'a Job>,
+) -> Signal {
+    signal(kind, Strength::None, detail, jobs)
 }
 
 /// The pages of the first few jobs.
@@ -87,4 +108,36 @@ pub(super) fn urls<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Vec<String> {
         }
     }
     urls
+}
+
+/// Greater is worse. Whatever blocks outranks whatever does not, and among blockers the author's
+/// own comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Severity {
+    blocks: bool,
+    by_cause: u8,
+    by_class: u8,
+}
+
+impl Severity {
+    pub fn of(classification: Classification, cause: Cause) -> Self {
+        Self {
+            blocks: classification.blocks_merge(),
+            by_cause: match cause {
+                Cause::Change => 4,
+                Cause::Environment => 3,
+                Cause::BaseBranch => 2,
+                Cause::FlakyTest | Cause::Infrastructure | Cause::External | Cause::Unknown => 1,
+                Cause::AnotherJob => 0,
+            },
+            by_class: match classification {
+                Classification::Deterministic => 5,
+                Classification::Genuine => 4,
+                Classification::Unknown => 3,
+                Classification::ExternalUnknown => 2,
+                Classification::SuspectedFlaky => 1,
+                Classification::Flaky => 0,
+            },
+        }
+    }
 }

@@ -6,6 +6,7 @@ mod support;
 
 #[cfg(unix)]
 mod action;
+mod architecture;
 mod bad_input;
 mod base_branch;
 mod budget;
@@ -14,6 +15,7 @@ mod ci_states;
 mod configuration;
 mod counter_signals;
 mod doctor;
+mod explaining;
 mod external_checks;
 mod fault_sweep;
 mod faults;
@@ -26,6 +28,7 @@ mod ledger_flips;
 mod ledger_stories;
 mod ledger_sync;
 mod ledger_verdicts;
+mod library;
 mod loopback;
 mod manuals;
 mod network;

@@ -1,4 +1,4 @@
-//! Files that version 1 wrote must open whole in every later release. The samples are never edited.
+//! Files that a release wrote must open whole in every later release. The samples are never edited.
 
 use serde_json::Value;
 
@@ -74,5 +74,65 @@ fn a_version_1_snapshot_opens_whole() {
         [report.verdict("unit"), report.verdict("types")],
         [FLAKY, "deterministic change fix"]
     );
-    assert_is_kept(&sample("snapshots/v1.json"), &product.read("again.json"));
+    assert_eq!(product.run(["--snapshot", "again.json"]).report(), report);
+    let old: Value = serde_json::from_str(&product.read("v1.json")).unwrap();
+    let new: Value = serde_json::from_str(&product.read("again.json")).unwrap();
+    let new_runs = [&new["subject"]["runs"], &new["history"]["runs"]]
+        .map(items)
+        .concat();
+    assert_eq!(new_runs.len(), items(&old["runs"]).len());
+    for old_run in items(&old["runs"]) {
+        let new_run = new_runs
+            .iter()
+            .find(|run| run["key"] == old_run["key"])
+            .unwrap();
+        let (old_jobs, new_jobs) = (items(&old_run["jobs"]), items(&new_run["jobs"]));
+        assert_eq!(old_jobs.len(), new_jobs.len());
+        for (old_job, new_job) in old_jobs.iter().zip(&new_jobs) {
+            for field in [
+                "name",
+                "outcome",
+                "started_at",
+                "url",
+                "annotations",
+                "summary",
+                "log",
+            ] {
+                assert!(
+                    is_kept(&old_job[field], &new_job[field]),
+                    "{field} of {old_job}"
+                );
+            }
+        }
+    }
+    for (was, is) in [
+        ("/config", "/repository/config"),
+        ("/flaky_list", "/repository/flaky_list"),
+        ("/pull/files", "/subject/files"),
+        ("/gaps", "/subject/gaps"),
+        ("/others", "/history/pulls"),
+        ("/recorded", "/history/ledger"),
+    ] {
+        assert!(
+            is_kept(old.pointer(was).unwrap(), new.pointer(is).unwrap()),
+            "{was}"
+        );
+    }
+}
+
+fn items(list: &Value) -> Vec<Value> {
+    list.as_array().expect("it is a list").clone()
+}
+
+#[test]
+fn a_version_2_snapshot_opens_whole() {
+    let product = Product::offline();
+    product.write("v2.json", sample("snapshots/v2.json"));
+
+    let report = product
+        .run(["--snapshot", "v2.json", "--save-snapshot", "again.json"])
+        .report();
+
+    assert_eq!(report.verdict("unit"), FLAKY);
+    assert_is_kept(&sample("snapshots/v2.json"), &product.read("again.json"));
 }

@@ -287,3 +287,52 @@ fn a_dry_run_says_what_it_would_rerun() {
     assert_eq!(plan["changed"], false);
     assert!(pull.server.take_writes().is_empty());
 }
+
+/// Over a hundred legs whose download failed, which is more than a printed report holds.
+fn many_failed_downloads() -> impl Iterator<Item = Job> {
+    (0..120).map(|leg| fail(&format!("unit ({leg})"), log::failed_download()))
+}
+
+#[test]
+fn a_report_that_was_cut_to_size_is_still_rerun() {
+    let pull = Classified::new(pull_with(many_failed_downloads()));
+    assert_ne!(pull.product.run(["7"]).json()["omitted_checks"], 0);
+
+    pull.rerun().success();
+
+    assert_eq!(pull.server.take_writes(), [RERUN]);
+}
+
+#[test]
+fn a_real_failure_that_was_cut_from_the_report_still_stops_the_rerun() {
+    let pull = Classified::new(pull_with(many_failed_downloads()));
+    let mut report = pull.product.run(["7"]).json();
+    report["status"] = "blocking".into();
+    report["omitted"][0]["classification"] = "genuine".into();
+    report["omitted"][0]["action"] = "fix".into();
+    pull.product.write("report.json", report.to_string());
+
+    pull.assert_skipped("a check that the report leaves out");
+}
+
+#[test]
+fn a_later_releases_signal_and_cause_are_accepted_and_its_action_is_not_taken_for_a_rerun() {
+    let pull = flaky();
+    let mut report = pull.product.run(["7"]).json();
+    let check = &mut report["classifications"][0];
+    check["signals"][0]["type"] = "new_signal".into();
+    check["counter_signals"] = serde_json::json!([{"type": "new_doubt", "detail": "a new doubt"}]);
+    check["cause"] = "new_cause".into();
+    check["failing_tests"][0]["cause"] = "new_cause".into();
+    check["action"] = "new_action".into();
+    report["next_step"]["action"] = "new_action".into();
+    pull.product.write("report.json", report.to_string());
+
+    pull.assert_skipped("would not settle unit");
+    let markdown = pull.product.run(["render", "report.json"]).success();
+    assert!(markdown.contains("a new doubt"), "{markdown}");
+    pull.product
+        .run(["publish", "comment", "report.json"])
+        .success();
+    assert_eq!(pull.server.take_writes().len(), 1);
+}

@@ -30,10 +30,10 @@ struct PageInfo {
 impl<T> Page<T> {
     /// The cursor of the next page, if there is one.
     pub fn next(&self) -> Option<String> {
-        self.page_info
-            .end_cursor
-            .clone()
-            .filter(|_| self.page_info.has_next_page)
+        if !self.page_info.has_next_page {
+            return None;
+        }
+        self.page_info.end_cursor.clone()
     }
 
     pub fn is_whole(&self) -> bool {

@@ -39,11 +39,11 @@ impl Transport {
         max_megabytes: u64,
         mut feed: impl FnMut(&[u8]),
     ) -> Result<(), GitHubError> {
-        let _slot = self.slots.acquire().await;
+        let _slot = self.link.slots.acquire().await;
         let start = Instant::now();
         for _ in 0..MAX_REDIRECTS {
             let mut response = self
-                .in_time(&url, self.anonymous.get(url.clone()).send())
+                .in_time(&url, self.link.http.get(url.clone()).send())
                 .await?;
             if let Some(target) = redirect_target(&url, response.status(), response.headers()) {
                 url = target;
@@ -63,11 +63,14 @@ impl Transport {
                     return Err(GitHubError::TooLarge(max_megabytes));
                 }
                 if start.elapsed() > MAX_DOWNLOAD_TIME {
-                    self.limits.lose_time_since(start);
+                    self.patience.lose_time_since(start);
                     return Err(GitHubError::Silent);
                 }
                 feed(&chunk);
             }
+            // The address is signed, so only its host is told.
+            let (host, took) = (url.host_str().unwrap_or_default(), start.elapsed());
+            tracing::debug!("downloaded {size} bytes from {host} in {took:.0?}");
             return Ok(());
         }
         Err(GitHubError::Rejected("too many redirects".to_owned()))

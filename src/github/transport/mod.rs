@@ -1,11 +1,20 @@
-//! One request to GitHub: paced, timed, and with redirects followed by hand so that the token stays on its host.
+//! One request to GitHub: paced by `limits`, timed by `patience`, and with redirects followed here
+//! so that the token stays on its host. `reply` says what came back, and `download` streams a file.
+//!
+//! octocrab builds, signs and sends every API request. Its other layers are left off, because each
+//! would be wrong here: its retry repeats writes, its redirects can pass the token on, its log
+//! downloads ignore the status and buffer without limit, its `graphql` drops partial answers, and
+//! its typed models reject a whole page for one value that they do not know.
 
 mod download;
 mod limits;
+mod patience;
+mod reply;
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use http::{HeaderMap, Method, StatusCode, header};
+use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use http_body_util::BodyExt;
 use octocrab::Octocrab;
 use serde_json::Value;
@@ -14,10 +23,13 @@ use tokio::time::{Instant, sleep, timeout};
 use url::Url;
 
 use super::{GitHubError, Host, Token};
+use crate::text::first_line;
 pub(super) use limits::Api;
 use limits::Limits;
+use patience::Patience;
+use reply::{Reply, redirect_target};
 
-/// GitHub allows 100, for everything that shares the token. Each download also holds some megabytes of its log.
+/// GitHub allows 100, for all that shares the token. Each download also holds some megabytes.
 const MAX_CONCURRENT: usize = 20;
 const MAX_REDIRECTS: usize = 5;
 const MAX_REPLY_MB: u64 = 64;
@@ -29,14 +41,21 @@ pub(super) const BACKOFF: [Duration; 3] = [
 ];
 const USER_AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
 
-pub(super) struct Transport {
+/// What all commands with one token share.
+pub(super) struct Link {
     pub host: Host,
     pub limits: Limits,
-    /// Holds the token.
-    api: Octocrab,
-    /// Has none: for the signed addresses that downloads redirect to.
-    anonymous: reqwest::Client,
+    token: Token,
+    /// Has no token: octocrab adds it, and signed addresses take none.
+    http: reqwest::Client,
     slots: Semaphore,
+}
+
+/// One command's side of a [`Link`].
+pub(super) struct Transport {
+    pub link: Arc<Link>,
+    pub patience: Patience,
+    octocrab: Octocrab,
 }
 
 pub(super) struct Request<'a> {
@@ -59,38 +78,42 @@ impl Request<'_> {
     }
 }
 
-/// A reply that is a success, a 304, or a redirect that leaves the API.
-pub(super) struct Reply {
-    pub status: StatusCode,
-    pub headers: HeaderMap,
-    pub body: Vec<u8>,
-    pub redirect: Option<Url>,
-}
-
-impl Transport {
-    pub fn new(host: Host, token: &Token) -> Result<Self, GitHubError> {
-        let origin = host.api.origin().ascii_serialization();
-        let failed = |error: &dyn std::error::Error| unreachable(&host.api, error);
-        let builder = reqwest::Client::builder()
+impl Link {
+    pub fn new(host: Host, token: Token) -> Result<Self, GitHubError> {
+        let http = reqwest::Client::builder()
             .user_agent(USER_AGENT)
-            .redirect(reqwest::redirect::Policy::none());
-        let anonymous = builder.build().map_err(|error| failed(&error))?;
-        // octocrab prefixes every address with its base's path, so it gets the origin alone.
-        let builder = Octocrab::builder()
-            .personal_token(token.secret.clone())
-            .base_uri(&origin);
-        let api = builder.and_then(|builder| {
-            builder
-                .upload_uri(&origin)?
-                .build_with_reqwest(anonymous.clone())
-        });
-        let api = api.map_err(|error| failed(&error))?;
+            .redirect(reqwest::redirect::Policy::none())
+            .build()
+            .map_err(|error| unreachable(&host.api, &error))?;
         Ok(Self {
             host,
             limits: Limits::new(),
-            api,
-            anonymous,
+            token,
+            http,
             slots: Semaphore::new(MAX_CONCURRENT),
+        })
+    }
+
+    /// It spawns a task, and so lives no longer than the current runtime.
+    fn octocrab(&self) -> octocrab::Result<Octocrab> {
+        // octocrab prefixes every address with its base's path, so it gets the origin alone.
+        let origin = self.host.api.origin().ascii_serialization();
+        Octocrab::builder()
+            .personal_token(self.token.secret.clone())
+            .add_header(header::ACCEPT, "application/vnd.github+json".to_owned())
+            .base_uri(&origin)?
+            .upload_uri(&origin)?
+            .build_with_reqwest(self.http.clone())
+    }
+}
+
+impl Transport {
+    pub fn new(link: Arc<Link>) -> Result<Self, GitHubError> {
+        let octocrab = link.octocrab();
+        Ok(Self {
+            octocrab: octocrab.map_err(|error| unreachable(&link.host.api, &error))?,
+            patience: Patience::default(),
+            link,
         })
     }
 
@@ -105,6 +128,7 @@ impl Transport {
                 Ok(answer) => return Ok(answer),
                 Err(error) => error,
             };
+            tracing::debug!("a read failed: {error}");
             if !error.is_transient() || !self.back_off(pauses.next()).await {
                 return Err(error);
             }
@@ -113,70 +137,58 @@ impl Transport {
 
     /// Pauses before another try, or says that there should be none.
     pub async fn back_off(&self, pause: Option<Duration>) -> bool {
-        let Some(pause) = pause.filter(|pause| *pause < self.limits.patience_left()) else {
+        let Some(pause) = pause.filter(|pause| *pause < self.patience.left()) else {
             return false;
         };
+        tracing::debug!("trying again in {pause:?}");
         let start = Instant::now();
         sleep(pause).await;
-        self.limits.lose_time_since(start);
+        self.patience.lose_time_since(start);
         true
     }
 
-    /// Sends a request once, but for rate limits: GitHub has not acted on a request that it refused for those.
+    /// Sends a request once. Only one that a rate limit refused is sent again, since GitHub has not
+    /// acted on it. The reply is a success, a 304, or a redirect that leaves the API.
     pub async fn send(&self, request: &Request<'_>) -> Result<Reply, GitHubError> {
-        let mut url =
-            Url::parse(&request.url).map_err(|error| GitHubError::Rejected(error.to_string()))?;
+        let (limits, api) = (&self.link.limits, request.api);
+        let url = Url::parse(&request.url);
+        let mut url = url.map_err(|error| GitHubError::Rejected(error.to_string()))?;
         let mut redirects = 0;
-        loop {
+        while redirects <= MAX_REDIRECTS {
             let mut reply = self.exchange(request, &url).await?;
-            if is_rate_limit(request.api, &reply) {
-                let error = self.limits.pause(request.api, &reply.headers);
-                self.limits
-                    .wait_for_turn(request.api)
-                    .await
-                    .map_err(|_| error)?;
+            if reply.is_a_rate_limit(api) {
+                let error = limits.pause(api, &reply.headers, &self.patience);
+                let turn = limits.wait_for_turn(api, &self.patience).await;
+                turn.map_err(|_| error)?;
                 continue;
             }
-            self.limits.note_budget(request.api, &reply.headers);
+            limits.note_budget(api, &reply.headers);
             let Some(target) = redirect_target(&url, reply.status, &reply.headers) else {
-                return accept(reply);
+                return reply.accepted();
             };
-            // A renamed repository answers 301 or 307. A 302 leads to a signed address, which takes no token.
-            if target.origin() != self.host.api.origin() || reply.status == StatusCode::FOUND {
+            // A renamed repository answers 301 or 307. A 302 leads to a signed address.
+            if target.origin() != self.link.host.api.origin() || reply.status == StatusCode::FOUND {
                 reply.redirect = Some(target);
                 return Ok(reply);
             }
             redirects += 1;
-            if redirects > MAX_REDIRECTS {
-                return Err(GitHubError::Rejected("too many redirects".to_owned()));
-            }
             url = target;
         }
+        Err(GitHubError::Rejected("too many redirects".to_owned()))
     }
 
     async fn exchange(&self, request: &Request<'_>, url: &Url) -> Result<Reply, GitHubError> {
-        let _slot = self.slots.acquire().await;
-        self.limits.wait_for_turn(request.api).await?;
-        let mut builder = http::Request::builder()
-            .method(request.method.clone())
-            .uri(url.as_str());
-        builder = builder
-            .header(header::ACCEPT, "application/vnd.github+json")
-            .header(header::USER_AGENT, USER_AGENT);
-        if let Some(etag) = request.etag {
-            builder = builder.header(header::IF_NONE_MATCH, etag);
-        }
-        let built = self
-            .api
-            .build_request(builder, request.body)
-            .map_err(|error| unreachable(url, &error))?;
+        let _slot = self.link.slots.acquire().await;
+        let limits = &self.link.limits;
+        limits.wait_for_turn(request.api, &self.patience).await?;
         let start = Instant::now();
-        let (head, mut stream) = self
-            .in_time(url, self.api.execute(built))
-            .await?
-            .into_parts();
+        let response = self.in_time(url, self.start(request, url.as_str())).await?;
+        let (head, mut stream) = response.into_parts();
+        // The query is left out, since after a redirect it could hold a signature.
+        let (method, path, took) = (&request.method, url.path(), start.elapsed());
+        tracing::debug!("{method} {path}: {} in {took:.0?}", head.status.as_u16());
         if head.status.is_server_error() {
-            self.limits.lose_time_since(start);
+            self.patience.lose_time_since(start);
         }
         let mut body = Vec::new();
         while let Some(frame) = self
@@ -196,22 +208,43 @@ impl Transport {
         })
     }
 
+    /// Sends the request, and returns when the reply's headers have come.
+    async fn start(
+        &self,
+        request: &Request<'_>,
+        url: &str,
+    ) -> octocrab::Result<http::Response<reqwest::Body>> {
+        let response = match request.method {
+            Method::POST => self.octocrab._post(url, request.body).await,
+            Method::PATCH => self.octocrab._patch(url, request.body).await,
+            Method::DELETE => self.octocrab._delete(url, request.body).await,
+            _ => {
+                let etag = request.etag.and_then(|its| HeaderValue::from_str(its).ok());
+                let headers =
+                    etag.map(|etag| HeaderMap::from_iter([(header::IF_NONE_MATCH, etag)]));
+                self.octocrab._get_with_headers(url, headers).await
+            }
+        };
+        Ok(response?.map(reqwest::Body::wrap))
+    }
+
     /// Awaits the next sign of life from `url`. Time spent on a failure counts against patience.
     async fn in_time<T, E: std::error::Error>(
         &self,
         url: &Url,
         step: impl Future<Output = Result<T, E>>,
     ) -> Result<T, GitHubError> {
-        if self.limits.patience_left().is_zero() {
+        if self.patience.left().is_zero() {
             return Err(GitHubError::Silent);
         }
         let start = Instant::now();
-        let outcome = timeout(self.limits.silence(), step)
-            .await
-            .map_err(|_| GitHubError::Silent);
-        let outcome =
-            outcome.and_then(|finished| finished.map_err(|error| unreachable(url, &error)));
-        outcome.inspect_err(|_| self.limits.lose_time_since(start))
+        let error = match timeout(self.patience.silence(), step).await {
+            Ok(Ok(value)) => return Ok(value),
+            Ok(Err(error)) => unreachable(url, &error),
+            Err(_) => GitHubError::Silent,
+        };
+        self.patience.lose_time_since(start);
+        Err(error)
     }
 }
 
@@ -222,65 +255,9 @@ fn unreachable(url: &Url, error: &dyn std::error::Error) -> GitHubError {
         innermost = source;
     }
     let cause = innermost.to_string();
-    let cause = cause.split(" for url").next().unwrap_or_default();
+    let without_address = cause.split(" for url").next().unwrap_or_default();
     GitHubError::Unreachable {
         host: url.host_str().unwrap_or_default().to_owned(),
-        cause: crate::text::first_line(cause).to_owned(),
-    }
-}
-
-fn redirect_target(url: &Url, status: StatusCode, headers: &HeaderMap) -> Option<Url> {
-    url.join(
-        headers
-            .get(header::LOCATION)
-            .filter(|_| status.is_redirection())?
-            .to_str()
-            .ok()?,
-    )
-    .ok()
-}
-
-fn message_in(body: &[u8]) -> String {
-    let json: Value = serde_json::from_slice(body).unwrap_or_default();
-    let details = json["errors"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|error| error["message"].as_str());
-    let parts: Vec<&str> = json["message"]
-        .as_str()
-        .into_iter()
-        .chain(details)
-        .collect();
-    crate::text::shorten(&crate::text::redact(&parts.join(": ")), 300)
-}
-
-fn is_rate_limit(api: Api, reply: &Reply) -> bool {
-    let says_so = || {
-        message_in(&reply.body)
-            .to_lowercase()
-            .contains("rate limit")
-    };
-    match reply.status {
-        StatusCode::TOO_MANY_REQUESTS => true,
-        StatusCode::FORBIDDEN => reply.headers.contains_key(header::RETRY_AFTER) || says_so(),
-        // GraphQL reports a limit with 200, in a body that holds nothing else.
-        StatusCode::OK => api == Api::GraphQl && reply.body.len() < 2048 && says_so(),
-        _ => false,
-    }
-}
-
-fn accept(reply: Reply) -> Result<Reply, GitHubError> {
-    match reply.status.as_u16() {
-        200..=299 | 304 => Ok(reply),
-        401 => Err(GitHubError::BadToken),
-        403 => Err(GitHubError::Forbidden(message_in(&reply.body))),
-        404 => Err(GitHubError::NotFound),
-        410 => Err(GitHubError::Expired),
-        status @ (408 | 500 | 502..) => Err(GitHubError::Server(status)),
-        status => Err(GitHubError::Rejected(format!(
-            "{status} {}",
-            message_in(&reply.body)
-        ))),
+        cause: first_line(without_address).to_owned(),
     }
 }

@@ -75,6 +75,7 @@ fn signal_name(kind: SignalKind, bearing: Bearing) -> &'static str {
         SignalKind::NotRunOnBase => "not run on the base branch",
         SignalKind::BrokenEverywhere => "broken everywhere",
         SignalKind::FollowsJob => "follows another job",
+        SignalKind::Other => "other evidence",
     }
 }
 
@@ -86,5 +87,6 @@ fn counter_signal_name(kind: CounterSignalKind) -> &'static str {
         CounterSignalKind::BaseFailedOnce => "base branch failed once",
         CounterSignalKind::UnaccountedFailures => "unread failures",
         CounterSignalKind::MissingEvidence => "missing evidence",
+        CounterSignalKind::Other => "other evidence",
     }
 }

@@ -1,36 +1,45 @@
 //! How the base that a run tested fares, and whether it fails in the same way.
 
-use super::Index;
-use crate::snapshot::{BaseCommit, BaseHistory, Job, Listing, Log, Outcome, Run, Snapshot};
+use super::Sightings;
+use super::failed_job::may_hide_a_failure;
+use crate::snapshot::{BaseBranch, BaseCommit, Extent, Job, Outcome, Run, Snapshot};
 use crate::verdict::failure::Failure;
 
-/// How many commits without a result of the job are passed over, as cancelled and path-filtered runs leave them.
-pub(super) const REACH: usize = 5;
+/// How many commits are searched for a result of the job. Cancelled and path-filtered runs leave
+/// commits without one.
+pub(super) const COMMITS_SEARCHED: usize = 5;
 /// How many of the base's newest commits are looked at for a fix.
-const NEWEST: usize = 3;
+const COMMITS_SEARCHED_FOR_A_FIX: usize = 3;
 
-/// The base as one job sees it.
-#[derive(Default)]
-pub(in crate::verdict) struct BaseView<'a> {
-    pub history: Option<BaseHistory<'a>>,
+/// What the base's runs say about one job.
+pub(in crate::verdict) struct BaseResults<'a> {
+    job: &'a Job,
+    /// `None` for a check from outside a pipeline, which has no base to compare with.
+    pub branch: Option<BaseBranch<'a>>,
     /// The failures of the tested commit, back to its nearest ancestor with a result of the job.
     tested: Vec<&'a Job>,
     /// The failures of the commits just before and after those.
-    around: Vec<&'a Job>,
-    /// The newest later commit with a result of the job: that result, and the commit's failures.
-    newest: Option<(&'a Job, Vec<&'a Job>)>,
+    neighbours: Vec<&'a Job>,
+    newest: Option<NewestResult<'a>>,
     /// The runs whose jobs must be listed for all this to be known.
     pub runs_that_matter: Vec<&'a Run>,
+    /// They are listed.
     pub is_listed: bool,
-    job: Option<&'a Job>,
     /// The job has no result on or near the tested base.
     pub lacks_the_job: bool,
 }
 
-pub(in crate::verdict) enum Standing<'a> {
-    /// The base does not fail in this way.
-    Clean,
+/// The newest commit after the tested one that has a result of the job.
+struct NewestResult<'a> {
+    result: &'a Job,
+    failures: Vec<&'a Job>,
+}
+
+/// Whether the tested base has a failure too.
+pub(in crate::verdict) enum OnBase<'a> {
+    Absent,
     FailedOnce(&'a Job),
+    /// It failed there, and again in a rerun or on a neighbouring commit.
     Broken {
         failure: &'a Job,
         again: &'a Job,
@@ -39,89 +48,65 @@ pub(in crate::verdict) enum Standing<'a> {
     Unread,
 }
 
-fn failures_in<'a, 'c>(commits: impl IntoIterator<Item = &'c BaseCommit<'a>>) -> Vec<&'a Job>
-where
-    'a: 'c,
-{
-    commits
-        .into_iter()
-        .flat_map(BaseCommit::standing_failures)
-        .map(|(_, job)| job)
-        .collect()
-}
-
-/// The commits up to the first with a result of the job, or failing that, up to the first that finished at all.
-fn up_to_a_result<'a, 'c>(
-    commits: impl Iterator<Item = &'c BaseCommit<'a>>,
-    name: &str,
-) -> Vec<&'c BaseCommit<'a>> {
-    let mut near: Vec<_> = commits.take(REACH).collect();
-    let has_finished = |commit: &&BaseCommit| {
-        commit
-            .runs
-            .iter()
-            .any(|run| matches!(run.outcome, Outcome::Passed | Outcome::Failed))
-    };
-    let last = near
-        .iter()
-        .position(|commit| commit.result_of(name).is_some())
-        .or_else(|| near.iter().position(has_finished));
-    near.truncate(last.map_or(REACH, |position| position + 1));
-    near
-}
-
-impl<'a> BaseView<'a> {
+impl<'a> BaseResults<'a> {
     pub fn new(snapshot: &'a Snapshot, run: &'a Run, job: &'a Job) -> Self {
-        let Some(workflow) = run.workflow() else {
-            return Self {
-                is_listed: true,
-                ..Self::default()
-            };
+        let Some(pipeline) = run.pipeline_id() else {
+            return Self::without_a_base(job);
         };
-        let history = snapshot.base_history(workflow.id);
         let name = job.name.as_str();
-        let (up_to_tested, later) = history.commits.split_at(
-            history
-                .position_tested_by(run)
-                .map_or(0, |position| position + 1),
-        );
-        let tested = up_to_a_result(up_to_tested.iter().rev(), name);
-        let before = up_to_a_result(up_to_tested.iter().rev().skip(tested.len()), name);
-        let after = up_to_a_result(later.iter(), name);
-        let newest = later
-            .iter()
-            .rev()
-            .take(NEWEST)
-            .find_map(|commit| Some((commit.result_of(name)?, failures_in([commit]))));
+        let branch = snapshot.base_branch(pipeline);
+        let tested_count = branch.position_tested_by(run).map_or(0, |at| at + 1);
+        let (up_to_tested, later) = branch.commits.split_at(tested_count);
+        let backwards = up_to_tested.iter().rev();
+        let newest_commits = later.iter().rev().take(COMMITS_SEARCHED_FOR_A_FIX);
 
-        let near = up_to_tested
-            .iter()
-            .rev()
-            .take(2 * REACH)
-            .chain(later.iter().take(REACH))
-            .chain(later.iter().rev().take(NEWEST));
-        let runs_that_matter: Vec<&Run> = near
+        let tested = up_to_a_result(backwards.clone(), name);
+        let before = up_to_a_result(backwards.clone().skip(tested.len()), name);
+        let after = up_to_a_result(later.iter(), name);
+        let newest = newest_commits.clone().find_map(|commit| {
+            Some(NewestResult {
+                result: commit.result_of(name)?,
+                failures: commit.lasting_failures(),
+            })
+        });
+
+        let runs_that_matter: Vec<&Run> = backwards
+            .take(2 * COMMITS_SEARCHED)
+            .chain(later.iter().take(COMMITS_SEARCHED))
+            .chain(newest_commits)
             .flat_map(|commit| commit.runs.iter().copied())
             .collect();
-        let is_listed = matches!(
-            snapshot.listings.get(&workflow.id),
-            Some(Listing::Complete | Listing::Truncated)
-        ) && runs_that_matter
+        let extent = snapshot.history.extent_of(pipeline);
+        let is_listed = matches!(extent, Some(Extent::Complete | Extent::Truncated))
+            && runs_that_matter
+                .iter()
+                .all(|run| run.lists_all_failures() && run.lists_all_tries_of(name));
+        let was_never_run = runs_that_matter
             .iter()
-            .all(|run| run.failures_listed && run.names_listed.contains(name));
+            .flat_map(|run| run.tries_of(name))
+            .all(|job| job.outcome == Outcome::Skipped);
         Self {
-            lacks_the_job: is_listed
-                && runs_that_matter.iter().all(|run| {
-                    run.tries_of(name)
-                        .all(|job| job.outcome == Outcome::Skipped)
-                }),
-            tested: failures_in(tested),
-            around: failures_in(before.into_iter().chain(after)),
+            job,
+            tested: failures_of(&tested),
+            neighbours: failures_of(&[before, after].concat()),
             newest,
             runs_that_matter,
             is_listed,
-            job: Some(job),
-            history: Some(history),
+            lacks_the_job: is_listed && was_never_run,
+            branch: Some(branch),
+        }
+    }
+
+    fn without_a_base(job: &'a Job) -> Self {
+        Self {
+            job,
+            branch: None,
+            tested: Vec::new(),
+            neighbours: Vec::new(),
+            newest: None,
+            runs_that_matter: Vec::new(),
+            is_listed: true,
+            lacks_the_job: false,
         }
     }
 
@@ -130,61 +115,87 @@ impl<'a> BaseView<'a> {
         if self.tested.is_empty() {
             return Vec::new();
         }
-        let newest = self.newest.iter().flat_map(|(_, failures)| failures);
-        self.tested
-            .iter()
-            .chain(&self.around)
-            .chain(newest)
-            .copied()
-            .collect()
+        let newest = self.newest.iter().flat_map(|newest| &newest.failures);
+        let jobs = self.tested.iter().chain(&self.neighbours).chain(newest);
+        jobs.copied().collect()
     }
 
-    pub fn standing_of(&self, failure: &Failure, index: &Index) -> Standing<'a> {
-        // A second copy of the base's one warning is the change's own.
-        let ours = self
-            .job
-            .filter(|_| failure.is_build_error())
-            .map_or(1, |job| index.times_in(job, failure.fingerprint()))
-            .max(1);
-        let shows_it = |job: &&&Job| index.times_in(job, failure.fingerprint()) >= ours;
-        // Another job that has no log at all is a lost runner.
-        let is_ours = |job: &Job| self.job.is_some_and(|ours| ours.name == job.name);
-        let is_unread =
-            |job: &&Job| job.findings().is_none() && (job.log != Log::Missing || is_ours(job));
-        let any_unread = |jobs: &[&Job]| jobs.iter().any(is_unread);
-        let Some(&first) = self.tested.iter().find(shows_it) else {
-            return if self.is_listed && !any_unread(&self.tested) {
-                Standing::Clean
+    pub fn compare(&self, failure: &Failure, sightings: &Sightings) -> OnBase<'a> {
+        let on_tested = self.jobs_with(failure, &self.tested, sightings);
+        let Some(&first) = on_tested.first() else {
+            return if self.were_all_read(&self.tested) {
+                OnBase::Absent
             } else {
-                Standing::Unread
+                OnBase::Unread
             };
         };
-        let its_reruns = self
-            .tested
-            .iter()
-            .filter(|job| job.name == first.name && job.id != first.id);
-        match its_reruns.chain(&self.around).find(shows_it) {
-            Some(again) => Standing::Broken {
+        let its_rerun = on_tested.iter().skip(1).find(|job| job.name == first.name);
+        let on_neighbours = self.jobs_with(failure, &self.neighbours, sightings);
+        if let Some(&again) = its_rerun.or(on_neighbours.first()) {
+            OnBase::Broken {
                 failure: first,
                 again,
-            },
-            None if !self.is_listed || any_unread(&self.tested) || any_unread(&self.around) => {
-                Standing::Unread
             }
-            None => Standing::FailedOnce(first),
+        } else if self.were_all_read(&self.tested) && self.were_all_read(&self.neighbours) {
+            OnBase::FailedOnce(first)
+        } else {
+            OnBase::Unread
         }
     }
 
+    /// Those of `jobs` that have the failure.
+    fn jobs_with(&self, failure: &Failure, jobs: &[&'a Job], seen: &Sightings) -> Vec<&'a Job> {
+        let fingerprint = failure.fingerprint();
+        // Where the base has a warning once and the change twice, the second is the change's own.
+        let needed = if failure.is_build_error() {
+            seen.times_in(self.job, fingerprint).max(1)
+        } else {
+            1
+        };
+        let jobs = jobs.iter().copied();
+        jobs.filter(|job| seen.times_in(job, fingerprint) >= needed)
+            .collect()
+    }
+
+    fn were_all_read(&self, jobs: &[&Job]) -> bool {
+        self.is_listed && !jobs.iter().any(|job| may_hide_a_failure(job, self.job))
+    }
+
     /// The job's newest result on the base, if it shows that `failure` is gone.
-    pub fn fix_of(&self, failure: &Failure, index: &Index) -> Option<&'a Job> {
-        let (result, failures) = self.newest.as_ref()?;
+    pub fn fix_of(&self, failure: &Failure, sightings: &Sightings) -> Option<&'a Job> {
+        let NewestResult { result, failures } = self.newest.as_ref()?;
         let still_fails = failures
             .iter()
-            .any(|job| index.times_in(job, failure.fingerprint()) > 0);
+            .any(|job| sightings.times_in(job, failure.fingerprint()) > 0);
         // A job that now fails earlier, at a download or the compiler, never reached the test.
         let fails_other_tests = result
             .findings()
             .is_some_and(|findings| !findings.tests.is_empty() && findings.unaccounted.is_none());
-        (!still_fails && (result.outcome == Outcome::Passed || fails_other_tests)).then_some(result)
+        (!still_fails && (result.has_passed() || fails_other_tests)).then_some(result)
     }
+}
+
+fn failures_of<'a>(commits: &[&BaseCommit<'a>]) -> Vec<&'a Job> {
+    commits
+        .iter()
+        .flat_map(|commit| commit.lasting_failures())
+        .collect()
+}
+
+/// The commits up to the first with a result of the job, or else the first with any result.
+fn up_to_a_result<'a, 'c>(
+    commits: impl Iterator<Item = &'c BaseCommit<'a>>,
+    name: &str,
+) -> Vec<&'c BaseCommit<'a>> {
+    let mut near: Vec<&BaseCommit> = commits.take(COMMITS_SEARCHED).collect();
+    let with_the_job = near
+        .iter()
+        .position(|commit| commit.result_of(name).is_some());
+    let with_any_result = near
+        .iter()
+        .position(|commit| commit.runs.iter().any(|run| run.outcome.is_a_result()));
+    if let Some(last) = with_the_job.or(with_any_result) {
+        near.truncate(last + 1);
+    }
+    near
 }

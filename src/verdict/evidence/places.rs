@@ -2,37 +2,48 @@
 
 use std::fmt;
 
-use super::base::REACH;
-use super::{Index, Sighting};
-use crate::snapshot::{BaseCommit, BaseHistory, Origin, OtherPull, Outcome, Run, Snapshot};
-use crate::verdict::failure::Failure;
+use super::base::COMMITS_SEARCHED;
+use super::{Evidence, Sighting};
+use crate::snapshot::{BaseBranch, BaseCommit, Origin, OtherPull, Outcome, Run, Sha, Snapshot};
 
+/// Code other than the subject's.
 #[derive(Debug, Clone, Copy)]
 pub(in crate::verdict) enum Place<'a> {
     /// A commit of the base or of the default branch.
-    Commit(&'a str),
+    Commit(&'a Sha),
     Pull(&'a OtherPull),
 }
 
+#[derive(Debug, Clone, Copy)]
+pub(in crate::verdict) struct SeenElsewhere<'a> {
+    pub place: Place<'a>,
+    pub sighting: Sighting<'a>,
+}
+
 impl<'a> Place<'a> {
-    /// `None` for a run that is no evidence for us: our own, a fork's unmerged one, or one built on our commits.
+    /// `None` for a run that is no evidence: the subject's own, a fork's unmerged one, or one that
+    /// is built on the subject's commits.
     pub fn of(snapshot: &'a Snapshot, run: &'a Run) -> Option<Self> {
-        match run.origin {
+        match snapshot.origin_of(run) {
             Origin::Base | Origin::DefaultBranch => Some(Self::Commit(&run.head_sha)),
-            Origin::Other { .. } => snapshot
-                .pull_of(run)
-                .filter(|pull| pull.commits.is_disjoint(&snapshot.pull.commits))
-                .map(Self::Pull),
-            Origin::Head | Origin::Queue { .. } | Origin::EarlierPush => None,
+            Origin::Other => {
+                let pull = snapshot.history.pull_of(run)?;
+                let is_unrelated = pull.commits.is_disjoint(&snapshot.subject.commits);
+                is_unrelated.then_some(Self::Pull(pull))
+            }
+            Origin::Head | Origin::Queue | Origin::EarlierPush => None,
         }
     }
 
-    /// Whether it could fail in this way for no reason that it shares with us or brings itself.
-    fn is_a_bystander(self, snapshot: &Snapshot, failure: &Failure) -> bool {
+    /// Whether it has neither the subject's author nor a change of the failing code.
+    fn is_uninvolved_in(self, evidence: &Evidence) -> bool {
         let Self::Pull(pull) = self else { return true };
-        pull.author != snapshot.pull.author
+        let failing_files = evidence.failure.files();
+        pull.author != evidence.failed.snapshot.subject.author
             && pull.files.complete
-            && failure.files().all(|file| pull.files.find(file).is_none())
+            && failing_files
+                .iter()
+                .all(|file| pull.files.find(file).is_none())
     }
 
     fn is_independent_of(self, other: Self) -> bool {
@@ -42,7 +53,7 @@ impl<'a> Place<'a> {
                 first.author != second.author && first.commits.is_disjoint(&second.commits)
             }
             (Self::Commit(sha), Self::Pull(pull)) | (Self::Pull(pull), Self::Commit(sha)) => {
-                pull.merged_as.as_deref() != Some(sha) && !pull.commits.contains(sha)
+                pull.merged_as.as_ref() != Some(sha) && !pull.commits.contains(sha)
             }
         }
     }
@@ -57,74 +68,75 @@ impl fmt::Display for Place<'_> {
     }
 }
 
-/// The earliest two of `seen` that are independent of each other and of the pull request.
+/// The earliest two of `seen` that are independent of each other and of the subject.
 pub(in crate::verdict) fn independent_pair<'a>(
-    snapshot: &Snapshot,
-    failure: &Failure,
-    seen: impl Iterator<Item = (Place<'a>, Sighting<'a>)>,
-) -> Option<[(Place<'a>, Sighting<'a>); 2]> {
-    let bystanders: Vec<_> = seen
-        .filter(|(place, _)| place.is_a_bystander(snapshot, failure))
-        .collect();
-    bystanders.iter().enumerate().find_map(|(position, first)| {
-        let second = bystanders[position + 1..]
-            .iter()
-            .find(|second| first.0.is_independent_of(second.0))?;
-        Some([*first, *second])
-    })
+    evidence: &Evidence,
+    mut seen: Vec<SeenElsewhere<'a>>,
+) -> Option<[SeenElsewhere<'a>; 2]> {
+    seen.retain(|seen| seen.place.is_uninvolved_in(evidence));
+    for (position, first) in seen.iter().enumerate() {
+        let mut later = seen.iter().skip(position + 1);
+        if let Some(second) = later.find(|second| first.place.is_independent_of(second.place)) {
+            return Some([*first, *second]);
+        }
+    }
+    None
 }
 
-/// Whether a sighting is, or inherited, a breakage of the base. A failed log that was not read may show one.
+/// Whether a sighting is, or inherited, a breakage of the base: a failure that lasted there.
 pub(in crate::verdict) fn is_part_of_a_breakage(
-    history: &BaseHistory,
-    index: &Index,
-    failure: &Failure,
+    base: &BaseBranch,
+    evidence: &Evidence,
     seen: Sighting,
 ) -> bool {
-    let may_show_it = |commit: &BaseCommit| {
-        let mut others = commit
-            .standing_failures()
-            .map(|(_, job)| job)
-            .filter(|job| !std::ptr::eq(*job, seen.job));
-        commit.runs.iter().any(|run| !run.failures_listed)
-            || others.any(|job| {
-                job.findings().is_none() || index.times_in(job, failure.fingerprint()) > 0
-            })
-    };
-    let (commits, name) = (&history.commits, seen.job.name.as_str());
-    let shows_before =
-        |end: usize| up_to_a_sure_result(commits.iter().take(end).rev(), name).any(may_show_it);
-    match seen.run.origin {
-        Origin::Base => history
-            .position_of(&seen.run.head_sha)
-            .is_some_and(|position| {
-                let is_unlisted = seen.run.attempt() > 1 && !seen.run.names_listed.contains(name);
-                let was_tried_again = is_unlisted || seen.run.tries_of(name).count() > 1;
-                was_tried_again
-                    || shows_before(position)
-                    || up_to_a_sure_result(commits.iter().skip(position + 1), name).any(may_show_it)
-            }),
-        // Only the base's commits are put in order, so a breakage of another branch cannot be ruled out.
+    let commits = &base.commits;
+    match evidence.failed.snapshot.origin_of(seen.run) {
+        Origin::Base => base.position_of(&seen.run.head_sha).is_some_and(|at| {
+            may_have_been_rerun(seen)
+                || nearest_may_fail_too(commits.iter().take(at).rev(), evidence, seen)
+                || nearest_may_fail_too(commits.iter().skip(at + 1), evidence, seen)
+        }),
+        // Only the base's commits are put in order, so another branch's breakage is not ruled out.
         Origin::DefaultBranch => true,
-        _ => history
-            .position_tested_by(seen.run)
-            .is_some_and(|position| shows_before(position + 1)),
+        _ => base.position_tested_by(seen.run).is_some_and(|at| {
+            nearest_may_fail_too(commits.iter().take(at + 1).rev(), evidence, seen)
+        }),
     }
 }
 
-/// A commit on which the job was cancelled or never reached does not end a breakage, so the next one is looked at too.
-fn up_to_a_sure_result<'a, 'c>(
-    commits: impl Iterator<Item = &'c BaseCommit<'a>>,
-    name: &str,
-) -> impl Iterator<Item = &'c BaseCommit<'a>>
-where
-    'a: 'c,
-{
-    let has_result = move |commit: &BaseCommit| {
-        commit.result_of(name).is_some()
-            || commit.runs.iter().any(|run| run.outcome == Outcome::Passed)
-    };
-    commits.take(REACH).scan(false, move |has_ended, commit| {
-        (!std::mem::replace(has_ended, has_result(commit))).then_some(commit)
-    })
+fn may_have_been_rerun(Sighting { run, job, .. }: Sighting) -> bool {
+    let is_unlisted = run.attempt() > 1 && !run.lists_all_tries_of(&job.name);
+    is_unlisted || run.tries_of(&job.name).count() > 1
+}
+
+/// Looks through `commits` up to the first with a sure result. One on which the job was cancelled
+/// or never reached does not end a breakage.
+fn nearest_may_fail_too<'a>(
+    commits: impl Iterator<Item = &'a BaseCommit<'a>>,
+    evidence: &Evidence,
+    seen: Sighting,
+) -> bool {
+    for commit in commits.take(COMMITS_SEARCHED) {
+        if may_fail_too(commit, evidence, seen) {
+            return true;
+        }
+        let has_a_green_run = commit.runs.iter().any(|run| run.outcome == Outcome::Passed);
+        if has_a_green_run || commit.result_of(&seen.job.name).is_some() {
+            return false;
+        }
+    }
+    false
+}
+
+/// A failed log that was not read may hold the failure.
+fn may_fail_too(commit: &BaseCommit, evidence: &Evidence, seen: Sighting) -> bool {
+    if commit.runs.iter().any(|run| !run.lists_all_failures()) {
+        return true;
+    }
+    let (sightings, fingerprint) = (evidence.failed.sightings, evidence.failure.fingerprint());
+    commit
+        .lasting_failures()
+        .into_iter()
+        .filter(|job| !job.is(seen.job))
+        .any(|job| job.findings().is_none() || sightings.times_in(job, fingerprint) > 0)
 }

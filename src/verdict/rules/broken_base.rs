@@ -1,32 +1,31 @@
 //! The base that the run tested fails in the same way, and keeps doing so.
 
-use crate::report::{Action, Cause, Classification, Confidence, SignalKind, Strength};
+use super::{Rule, WhyNot, require_readable};
+use crate::report::{Action, Cause, Confidence, SignalKind};
 use crate::snapshot::Job;
-use crate::verdict::case::Trial;
-use crate::verdict::evidence::Standing;
-use crate::verdict::ruling::Ruling;
+use crate::verdict::evidence::{Evidence, OnBase};
+use crate::verdict::ruling::{Ruling, context};
 
-pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
-    let Standing::Broken { failure, again } = trial.on_base else {
-        return None;
-    };
-    let ruling = Ruling::new(
-        Classification::Genuine,
-        Confidence::High,
-        Cause::BaseBranch,
-        Action::WaitForBase,
-        "",
-    );
-    trial
-        .failure
-        .is_readable()
-        .then(|| blame(trial, ruling, &[failure, again]))
+pub(super) const RULE: Rule = Rule {
+    name: "broken_base",
+    apply,
+};
+
+fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
+    require_readable(evidence)?;
+    match evidence.on_base {
+        OnBase::Broken { failure, again } => Ok(ruling(evidence, &[failure, again])),
+        OnBase::FailedOnce(_) => Err("the tested base failed in this way only once"),
+        OnBase::Absent => Err("the tested base does not fail in this way"),
+        OnBase::Unread => Err("the base's failures could not all be read"),
+    }
 }
 
-/// Lays a failure at the base's door. A rerun tests the same merge commit, so only an update picks up a fix.
-pub(super) fn blame(trial: &Trial, ruling: Ruling, on_base: &[&Job]) -> Ruling {
-    let branch = &trial.case.snapshot.pull.base_branch;
-    let fix = trial.case.base.fix_of(&trial.failure, trial.case.index);
+/// A rerun tests the same merge commit again, so only an update picks up a fix of the base.
+pub(super) fn ruling(evidence: &Evidence, on_base: &[&Job]) -> Ruling {
+    let failed = evidence.failed;
+    let branch = &failed.snapshot.subject.base_branch;
+    let fix = failed.base.fix_of(&evidence.failure, failed.sightings);
     let (action, reason) = match fix {
         Some(_) => (
             Action::UpdateBranch,
@@ -37,17 +36,12 @@ pub(super) fn blame(trial: &Trial, ruling: Ruling, on_base: &[&Job]) -> Ruling {
             format!("It comes from {branch}, which has not been seen to pass since."),
         ),
     };
-    let detail = format!("{branch} failed in the same way at the commit that was tested");
     let ruling = Ruling {
         cause: Cause::BaseBranch,
         action,
-        reason,
-        ..ruling
+        ..Ruling::genuine(RULE.name, Confidence::High, reason)
     };
-    ruling.with(
-        SignalKind::BaseFails,
-        Strength::None,
-        detail,
-        on_base.iter().copied().chain(fix),
-    )
+    let detail = format!("{branch} failed in the same way at the commit that was tested");
+    let jobs = on_base.iter().copied().chain(fix);
+    ruling.with(context(SignalKind::BaseFails, detail, jobs))
 }

@@ -1,55 +1,55 @@
-//! A new advisory or toolchain breaks every change at once. It still blocks, but it is not this author's to fix.
+//! A new advisory or toolchain breaks every change at once. It still blocks, but it is not this
+//! author's to fix. This rule is not in the table: it amends `build_error` and `genuine`.
 
-use crate::report::{Action, Cause, SignalKind, Strength};
+use jiff::Timestamp;
+
+use crate::report::{Action, Cause, SignalKind};
 use crate::snapshot::Outcome;
-use crate::verdict::case::Trial;
-use crate::verdict::evidence::{Place, independent_pair};
-use crate::verdict::ruling::Ruling;
+use crate::verdict::evidence::{Evidence, FailedJob, independent_pair};
+use crate::verdict::ruling::{Ruling, context};
 
-/// `ruling`, with the environment as its cause if unrelated changes fail identically and nothing has passed since.
-pub(super) fn reassign(trial: &Trial, ruling: Ruling) -> Ruling {
-    let (case, snapshot) = (trial.case, trial.case.snapshot);
-    if trial.objections.touched_file.is_some() || !snapshot.pull.files.complete {
+const NAME: &str = "broken_everywhere";
+const REASON: &str =
+    "Unrelated changes fail in the same way, so something outside the repository has changed.";
+
+/// `ruling`, with the environment as its cause if unrelated changes fail identically and the job
+/// has not passed since.
+pub(super) fn amend(evidence: &Evidence, ruling: Ruling) -> Ruling {
+    let files = &evidence.failed.snapshot.subject.files;
+    if evidence.counter_signals.touched_file.is_some() || !files.complete {
         return ruling;
     }
-    let tries = case
-        .other_runs()
-        .flat_map(|run| run.tries_of(&case.job.name));
-    let last_job_pass = tries
-        .filter(|job| job.outcome == Outcome::Passed)
-        .filter_map(|job| job.started_at)
-        .max();
-    // A green run whose jobs were not listed may have passed the job.
-    let unlisted = case
-        .other_runs()
-        .filter(|run| run.outcome == Outcome::Passed && !run.names_listed.contains(&case.job.name));
-    let last_pass = unlisted.map(|run| run.created_at).max().max(last_job_pass);
-    let since = case
-        .index
-        .sightings(trial.failure.fingerprint())
-        .iter()
-        .filter(|seen| !seen.was_retried && seen.job.started_at > last_pass);
-    let placed = since.filter_map(|seen| Some((Place::of(snapshot, seen.run)?, *seen)));
-    let Some([first, second]) = independent_pair(snapshot, &trial.failure, placed) else {
+    let last_pass = last_possible_pass(evidence.failed);
+    let mut since = evidence.seen_elsewhere();
+    since.retain(|seen| !seen.sighting.passed_on_retry && seen.sighting.job.started_at > last_pass);
+    let Some([first, second]) = independent_pair(evidence, since) else {
         return ruling;
     };
-    let reason =
-        "Unrelated changes fail in the same way, so something outside the repository has changed."
-            .to_owned();
     let detail = format!(
         "{} and {} fail identically, and the job has not passed since",
-        first.0, second.0
+        first.place, second.place
     );
     let ruling = Ruling {
+        rule: NAME,
         cause: Cause::Environment,
         action: Action::FixSeparately,
-        reason,
+        reason: REASON.to_owned(),
         ..ruling
     };
-    ruling.with(
-        SignalKind::BrokenEverywhere,
-        Strength::None,
-        detail,
-        [first.1.job, second.1.job],
-    )
+    let jobs = [first.sighting.job, second.sighting.job];
+    ruling.with(context(SignalKind::BrokenEverywhere, detail, jobs))
+}
+
+fn last_possible_pass(failed: &FailedJob) -> Option<Timestamp> {
+    let name = &failed.job.name;
+    let mut passes = Vec::new();
+    for run in &failed.other_runs {
+        let passed = run.tries_of(name).filter(|job| job.has_passed());
+        passes.extend(passed.filter_map(|job| job.started_at));
+        // A green run whose jobs were not listed may have passed the job.
+        if run.outcome == Outcome::Passed && !run.lists_all_tries_of(name) {
+            passes.push(run.created_at);
+        }
+    }
+    passes.into_iter().max()
 }

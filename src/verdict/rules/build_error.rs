@@ -1,43 +1,52 @@
 //! A compiler, linter, formatter, audit or resolver names the problem. No history clears that.
 
-use super::{broken_base, broken_everywhere};
-use crate::report::{Action, Cause, Classification, Confidence};
-use crate::verdict::case::Trial;
-use crate::verdict::evidence::Standing;
+use super::{Rule, WhyNot, broken_base, broken_everywhere};
+use crate::report::{Classification, Confidence};
+use crate::verdict::evidence::{Evidence, OnBase};
 use crate::verdict::ruling::Ruling;
 
-pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
-    let failure = &trial.failure;
-    let is_configured = trial
-        .case
-        .snapshot
-        .config
-        .checks
-        .deterministic
-        .contains(&trial.case.job.name);
-    let reason = match failure.files().next() {
-        Some(file) if failure.is_build_error() => {
-            format!("A build or static check names a problem in {file}.")
+pub(super) const RULE: Rule = Rule {
+    name: "build_error",
+    apply,
+};
+
+fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
+    let reason = reason(evidence).ok_or("no compiler or static check names it")?;
+    let ruling = match evidence.on_base {
+        // A compiler gives the same answer each time, so one failure on the base is enough.
+        OnBase::FailedOnce(failure) | OnBase::Broken { failure, .. } => {
+            broken_base::ruling(evidence, &[failure])
         }
-        None if failure.is_build_error() => "A build or static check names the problem.".to_owned(),
-        _ if is_configured && failure.is_readable() && !failure.is_infrastructure() => {
-            "The repository's configuration says that this check is never flaky.".to_owned()
+        OnBase::Absent | OnBase::Unread => {
+            let ruling = Ruling::genuine(RULE.name, Confidence::Certain, reason);
+            broken_everywhere::amend(evidence, ruling)
         }
-        _ => return None,
     };
-    let ruling = Ruling::new(
-        Classification::Deterministic,
-        Confidence::Certain,
-        Cause::Change,
-        Action::Fix,
-        reason,
-    );
-    Some(match trial.on_base {
-        // A compiler needs no second opinion.
-        Standing::FailedOnce(on_base)
-        | Standing::Broken {
-            failure: on_base, ..
-        } => broken_base::blame(trial, ruling, &[on_base]),
-        Standing::Clean | Standing::Unread => broken_everywhere::reassign(trial, ruling),
+    Ok(Ruling {
+        classification: Classification::Deterministic,
+        confidence: Confidence::Certain,
+        ..ruling
     })
+}
+
+fn reason(
+    Evidence {
+        failed, failure, ..
+    }: &Evidence,
+) -> Option<String> {
+    if failure.is_build_error() {
+        return Some(match failure.files().first() {
+            Some(file) => format!("A build or static check names a problem in {file}."),
+            None => "A build or static check names the problem.".to_owned(),
+        });
+    }
+    let never_flaky = &failed.snapshot.config().checks.deterministic;
+    if never_flaky.contains(&failed.job.name)
+        && failure.is_readable()
+        && !failure.is_infrastructure()
+    {
+        let reason = "The repository's configuration says that this check is never flaky.";
+        return Some(reason.to_owned());
+    }
+    None
 }

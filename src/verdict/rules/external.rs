@@ -1,24 +1,31 @@
 //! A commit status or another app's check, whose log GitHub does not have.
 
-use crate::report::{Action, Cause, Classification, Confidence, SignalKind, Strength};
+use super::{Rule, WhyNot};
+use crate::report::{Action, Cause, Classification, SignalKind};
 use crate::snapshot::{Log, Source};
-use crate::verdict::case::Trial;
-use crate::verdict::ruling::Ruling;
+use crate::verdict::evidence::Evidence;
+use crate::verdict::ruling::{Ruling, context};
 
-pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
-    let job = Some(trial.case.job).filter(|job| job.log == Log::NotFetched)?;
-    let detail = match &trial.case.run.source {
-        Source::Actions(_) => return None,
+pub(super) const RULE: Rule = Rule {
+    name: "external",
+    apply,
+};
+
+fn apply(Evidence { failed, .. }: &Evidence) -> Result<Ruling, WhyNot> {
+    let detail = match &failed.run.source {
+        Source::Pipeline(_) => return Err("it ran on GitHub Actions"),
         Source::App(app) => format!("a check of the app {app}"),
         Source::Statuses => "a commit status".to_owned(),
     };
+    if failed.job.log != Log::NotFetched {
+        return Err("its log was supplied");
+    }
     let reason = "It ran outside GitHub Actions, so its log was not seen.";
-    let ruling = Ruling::new(
-        Classification::ExternalUnknown,
-        Confidence::Low,
-        Cause::External,
-        Action::CheckExternal,
-        reason,
-    );
-    Some(ruling.with(SignalKind::ExternalCi, Strength::None, detail, [job]))
+    let ruling = Ruling {
+        classification: Classification::ExternalUnknown,
+        cause: Cause::External,
+        action: Action::CheckExternal,
+        ..Ruling::unknown(RULE.name, reason)
+    };
+    Ok(ruling.with(context(SignalKind::ExternalCi, detail, [failed.job])))
 }

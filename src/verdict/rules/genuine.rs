@@ -1,49 +1,43 @@
 //! A failure that could be read, and that nothing cleared.
 
-use super::broken_everywhere;
-use crate::report::{Action, Cause, Classification, Confidence, SignalKind, Strength};
-use crate::verdict::case::Trial;
-use crate::verdict::ruling::Ruling;
+use super::{Rule, WhyNot, broken_everywhere, require_readable};
+use crate::report::{Confidence, SignalKind};
+use crate::verdict::evidence::{ClearingBy, Evidence};
+use crate::verdict::ruling::{Ruling, context};
 
-pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
-    let failure = Some(&trial.failure).filter(|failure| failure.is_readable())?;
-    let (subject, confidence) = if failure.test().is_some() {
-        ("A test", Confidence::High)
-    } else {
-        ("A step", Confidence::Low)
+pub(super) const RULE: Rule = Rule {
+    name: "genuine",
+    apply,
+};
+
+fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
+    require_readable(evidence)?;
+    let (failure, job) = (&evidence.failure, evidence.failed.job);
+    let (what, confidence) = match failure.test() {
+        Some(_) => ("A test", Confidence::High),
+        None => ("A step", Confidence::Low),
     };
-    let reason = match (&trial.objections.touched_file, failure.symptom()) {
-        (Some(_), _) => format!("{subject} fails in code that this pull request changes."),
-        _ if !trial.objections.allow_a_pass_elsewhere() => {
-            format!("{subject} fails, and the evidence is against calling it flaky.")
-        }
-        (None, Some(_)) => format!(
-            "{subject} fails with an error that looks transient, but not for the first time."
-        ),
-        (None, None) => format!("{subject} fails, and nothing that was read shows it to be flaky."),
-    };
-    let mut ruling = Ruling::new(
-        Classification::Genuine,
-        confidence,
-        Cause::Change,
-        Action::Fix,
-        reason,
-    );
+    let reason = format!("{what} {}.", how_it_fails(evidence));
+    let mut ruling = Ruling::genuine(RULE.name, confidence, reason);
     if let Some(symptom) = failure.symptom() {
-        ruling = ruling.with(
-            SignalKind::Symptom,
-            Strength::None,
-            &symptom.description,
-            [trial.case.job],
-        );
+        ruling = ruling.with(context(SignalKind::Symptom, &symptom.description, [job]));
     }
     if failure.test().is_none() {
-        ruling = ruling.with(
-            SignalKind::NoTestsExtracted,
-            Strength::None,
-            "the log names no failing test",
-            [trial.case.job],
-        );
+        let detail = "the log names no failing test";
+        ruling = ruling.with(context(SignalKind::NoTestsExtracted, detail, [job]));
     }
-    Some(broken_everywhere::reassign(trial, ruling))
+    Ok(broken_everywhere::amend(evidence, ruling))
+}
+
+fn how_it_fails(evidence: &Evidence) -> &'static str {
+    let against = &evidence.counter_signals;
+    if against.touched_file.is_some() {
+        "fails in code that this pull request changes"
+    } else if !against.allow(ClearingBy::PassElsewhere) {
+        "fails, and the evidence is against calling it flaky"
+    } else if evidence.failure.symptom().is_some() {
+        "fails with an error that looks transient, but not for the first time"
+    } else {
+        "fails, and nothing that was read shows it to be flaky"
+    }
 }

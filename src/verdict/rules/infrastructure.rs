@@ -1,89 +1,102 @@
 //! The runner, a download or the disk failed.
 
-use crate::report::{Action, Cause, Classification, Confidence, SignalKind, Strength};
+use super::{Rule, WhyNot};
+use crate::report::{Action, Cause, MAX_TRIES, SignalKind, Strength};
 use crate::snapshot::{Job, Origin, Outcome, Run};
-use crate::verdict::case::{Case, Trial};
+use crate::verdict::evidence::{Evidence, FailedJob};
 use crate::verdict::failure::Failure;
-use crate::verdict::ruling::Ruling;
+use crate::verdict::ruling::{Ruling, signal};
 
-/// By then it may well be the change that fills the disk or names a dead host.
-const TIMES_TO_DOUBT: usize = 3;
+pub(super) const RULE: Rule = Rule {
+    name: "infrastructure",
+    apply,
+};
 
-pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
-    let trouble = match &trial.failure {
-        failure if !failure.is_infrastructure() => return None,
-        Failure::Machine(words) => (*words).to_owned(),
-        failure => failure
-            .symptom()
-            .map_or("a download or the machine failed".to_owned(), |symptom| {
-                symptom.description.clone()
-            }),
+fn apply(
+    Evidence {
+        failed, failure, ..
+    }: &Evidence,
+) -> Result<Ruling, WhyNot> {
+    if !failure.is_infrastructure() {
+        return Err("the runner, a download or the disk did not fail");
+    }
+    let ruling = match times_running(failed) {
+        Some(..MAX_TRIES) => Ruling::suspected(
+            RULE.name,
+            Cause::Infrastructure,
+            "The infrastructure failed, not the code.",
+        ),
+        // By now it may well be the change that fills the disk or names a dead host.
+        Some(times) => doubted(format!(
+            "The infrastructure has failed {times} times running, so the change may be causing it."
+        )),
+        None => doubted("The infrastructure failed, and the earlier tries could not be listed."),
     };
-    let case = trial.case;
-    let ruling = match times_running(case) {
-        Some(times) if times < TIMES_TO_DOUBT => {
-            let reason = "The infrastructure failed, not the code.";
-            Ruling::new(
-                Classification::SuspectedFlaky,
-                Confidence::Moderate,
-                Cause::Infrastructure,
-                Action::Rerun,
-                reason,
-            )
-        }
-        times => {
-            let reason = times.map_or(
-                "The infrastructure failed, and the earlier tries could not be listed.".to_owned(),
-                |times| {
-                    format!("The infrastructure has failed {times} times running, so the change may be causing it.")
-                },
-            );
-            Ruling::new(
-                Classification::Unknown,
-                Confidence::Low,
-                Cause::Infrastructure,
-                Action::Rerun,
-                reason,
-            )
-        }
-    };
-    Some(ruling.with(SignalKind::Symptom, Strength::Moderate, trouble, [case.job]))
+    let (trouble, jobs) = (trouble(failure), [failed.job]);
+    Ok(ruling.with(signal(
+        SignalKind::Symptom,
+        Strength::Moderate,
+        trouble,
+        jobs,
+    )))
 }
 
-/// The tries of this job, back through attempts, runs and pushes, that ended in this way or could not be read.
-fn times_running(case: &Case) -> Option<usize> {
-    let may_be_infrastructure = |job: &&Job| {
-        job.findings().is_none() || Failure::all_in(job).iter().any(Failure::is_infrastructure)
-    };
-    let came_before = |run: &&Run| {
-        let is_earlier = run.origin == Origin::EarlierPush
-            || (run.origin.is_judged() && run.order() < case.run.order());
-        is_earlier && run.event() == case.run.event() && run.outcome != Outcome::Skipped
-    };
-    let mut runs: Vec<_> = case.other_runs().filter(came_before).collect();
-    runs.push(case.run);
+fn doubted(reason: impl Into<String>) -> Ruling {
+    Ruling {
+        cause: Cause::Infrastructure,
+        action: Action::Rerun,
+        ..Ruling::unknown(RULE.name, reason)
+    }
+}
+
+fn trouble<'a>(failure: &Failure<'a>) -> &'a str {
+    match (failure, failure.symptom()) {
+        (Failure::Machine(words), _) => words,
+        (_, Some(symptom)) => &symptom.description,
+        (_, None) => "a download or the machine failed",
+    }
+}
+
+/// How many of the job's last tries ended in this way or could not be read, back through attempts,
+/// runs and pushes. `None` if they could not all be listed.
+fn times_running(failed: &FailedJob) -> Option<usize> {
+    let earlier = failed.other_runs.iter().copied().rev();
+    let earlier = earlier.filter(|run| is_an_earlier_run(failed, run));
     let mut times = 0;
-    for run in runs.into_iter().rev() {
-        if !run.failures_listed {
+    for run in std::iter::once(failed.run).chain(earlier) {
+        if !run.lists_all_failures() {
             return None;
         }
-        let is_current = run.key == case.run.key;
-        let is_try =
-            |job: &&Job| job.outcome.is_red() && (is_current || job.outcome != Outcome::Cancelled);
-        let tries: Vec<&Job> = run.tries_of(&case.job.name).filter(is_try).collect();
-        let streak = tries
-            .iter()
-            .rev()
-            .copied()
-            .take_while(may_be_infrastructure)
-            .count();
+        let is_current = run.is(failed.run);
         if run.outcome == Outcome::Passed && !is_current {
             return Some(times);
         }
+        let red_tries: Vec<&Job> = run
+            .tries_of(&failed.job.name)
+            .filter(|job| job.outcome.is_red())
+            .filter(|job| is_current || job.outcome != Outcome::Cancelled)
+            .collect();
+        let newest_first = red_tries.iter().rev();
+        let streak = newest_first
+            .take_while(|job| may_be_infrastructure(job))
+            .count();
         times += streak;
-        if streak == 0 || streak < tries.len() {
+        if streak == 0 || streak < red_tries.len() {
             return Some(times);
         }
     }
-    (!case.snapshot.pushes_unseen).then_some(times)
+    (!failed.snapshot.subject.pushes_unseen).then_some(times)
+}
+
+fn is_an_earlier_run(failed: &FailedJob, run: &Run) -> bool {
+    let came_before = match failed.snapshot.origin_of(run) {
+        Origin::EarlierPush => true,
+        Origin::Head | Origin::Queue => run.order() < failed.run.order(),
+        Origin::Base | Origin::DefaultBranch | Origin::Other => false,
+    };
+    came_before && run.event() == failed.run.event() && run.outcome != Outcome::Skipped
+}
+
+fn may_be_infrastructure(job: &Job) -> bool {
+    job.findings().is_none() || Failure::all_in(job).iter().any(Failure::is_infrastructure)
 }

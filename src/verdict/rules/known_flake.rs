@@ -1,109 +1,106 @@
 //! The very same failure has come and gone on other code.
 
-use crate::report::{Action, Cause, Classification, Confidence, SignalKind, Strength};
-use crate::snapshot::{Job, Outcome};
+use super::{Rule, WhyNot, require, require_readable};
+use crate::report::{SignalKind, Strength};
+use crate::snapshot::{Job, Snapshot};
 use crate::text::count;
-use crate::verdict::case::Trial;
-use crate::verdict::evidence::{Place, Sighting, independent_pair, is_part_of_a_breakage};
-use crate::verdict::ruling::Ruling;
+use crate::verdict::evidence::{
+    ClearingBy, Evidence, SeenElsewhere, independent_pair, is_part_of_a_breakage,
+};
+use crate::verdict::ruling::{Ruling, signal};
 
-type Seen<'a> = (Place<'a>, Sighting<'a>);
+pub(super) const RULE: Rule = Rule {
+    name: "known_flake",
+    apply,
+};
 
-pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
-    let (case, snapshot) = (trial.case, trial.case.snapshot);
-    let sightings = case
-        .index
-        .sightings(trial.failure.fingerprint())
-        .iter()
-        .filter(|_| trial.failure.is_readable());
-    let mut seen: Vec<Seen> = sightings
-        .filter_map(|seen| Some((Place::of(snapshot, seen.run)?, *seen)))
-        .collect();
-    seen.dedup_by_key(|(_, seen)| seen.job.id);
-    let (proof, jobs) =
-        failed_then_passed(trial, &seen).or_else(|| failed_in_two_places(trial, &seen))?;
+const REASON: &str = "It is a known flake: the same failure comes and goes on other changes.";
 
-    let read = snapshot
-        .runs
-        .iter()
-        .filter(|run| !run.origin.is_own())
-        .flat_map(|run| &run.jobs)
-        .filter_map(Job::findings)
-        .count();
-    let (logs, runs) = (
-        count(read, "log"),
-        count(case.runs_elsewhere().count(), "other run"),
-    );
+/// What shows that the failure comes and goes.
+struct Grounds<'a> {
+    words: String,
+    jobs: Vec<&'a Job>,
+}
+
+fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
+    require_readable(evidence)?;
+    let mut seen = evidence.seen_elsewhere();
+    seen.dedup_by(|a, b| a.sighting.job.is(b.sighting.job));
+    if seen.is_empty() {
+        return Err("no log that was read of another change has the same failure");
+    }
+    require(evidence, ClearingBy::PassElsewhere)?;
+    let grounds = match seen.iter().rev().find_map(failed_then_passed) {
+        Some(grounds) => grounds,
+        None => failed_in_two_places(evidence, &seen)?,
+    };
+
+    let snapshot = evidence.failed.snapshot;
     let detail = format!(
-        "the same failure is in {} of {logs} read from {runs}; {proof}",
-        seen.len()
+        "the same failure is in {} of {} read from {}; {}",
+        seen.len(),
+        count(logs_read_elsewhere(snapshot), "log"),
+        count(evidence.failed.runs_elsewhere().count(), "other run"),
+        grounds.words
     );
-    let is_deep = snapshot.deep && trial.failure.test().is_some();
-    let (kind, strength) = if is_deep {
+    let (kind, strength) = if snapshot.history.deep && evidence.failure.test().is_some() {
         (SignalKind::TestRecurrence, Strength::VeryHigh)
     } else {
         (SignalKind::CheckRecurrence, Strength::High)
     };
-    let reason = "It is a known flake: the same failure comes and goes on other changes.";
-    Some(
-        Ruling::new(
-            Classification::Flaky,
-            Confidence::High,
-            Cause::FlakyTest,
-            Action::Rerun,
-            reason,
-        )
-        .with(kind, strength, detail, jobs),
-    )
+    Ok(Ruling::flaky(RULE.name, REASON).with(signal(kind, strength, detail, grounds.jobs)))
 }
 
-fn failed_then_passed<'a>(trial: &Trial, seen: &[Seen<'a>]) -> Option<(String, Vec<&'a Job>)> {
-    seen.iter()
-        .rev()
-        .filter(|_| trial.objections.allow_a_pass_elsewhere())
-        .find_map(|(place, seen)| {
-            if seen.was_retried {
-                return Some((format!("passed on a retry in {place}"), vec![seen.job]));
-            }
-            // A pass that came first says only that something broke in between.
-            let pass = seen
-                .run
-                .pass_of(seen.job)
-                .filter(|pass| pass.started_at > seen.job.started_at)?;
-            Some((
-                format!("passed on a rerun in {place}"),
-                vec![seen.job, pass],
-            ))
-        })
+fn failed_then_passed<'a>(seen: &SeenElsewhere<'a>) -> Option<Grounds<'a>> {
+    let SeenElsewhere { place, sighting } = seen;
+    if sighting.passed_on_retry {
+        return Some(Grounds {
+            words: format!("passed on a retry in {place}"),
+            jobs: vec![sighting.job],
+        });
+    }
+    let pass = sighting.run.pass_of(sighting.job)?;
+    // A pass that came first says only that something broke in between.
+    if pass.started_at <= sighting.job.started_at {
+        return None;
+    }
+    Some(Grounds {
+        words: format!("passed on a rerun in {place}"),
+        jobs: vec![sighting.job, pass],
+    })
 }
 
 fn failed_in_two_places<'a>(
-    trial: &Trial<'a>,
-    seen: &[Seen<'a>],
-) -> Option<(String, Vec<&'a Job>)> {
-    let case = trial.case;
-    let history = case
-        .base
-        .history
-        .as_ref()
-        .filter(|_| trial.objections.allow_recurrence())?;
-    let sporadic = seen
-        .iter()
-        .filter(|(_, seen)| !is_part_of_a_breakage(history, case.index, &trial.failure, *seen));
-    let [first, second] = independent_pair(case.snapshot, &trial.failure, sporadic.copied())?;
+    evidence: &Evidence<'a>,
+    seen: &[SeenElsewhere<'a>],
+) -> Result<Grounds<'a>, WhyNot> {
+    require(evidence, ClearingBy::Recurrence)?;
+    let failed = evidence.failed;
+    let base = failed.base.branch.as_ref();
+    let base = base.ok_or("an external check has no history")?;
+    let mut sporadic = seen.to_vec();
+    sporadic.retain(|seen| !is_part_of_a_breakage(base, evidence, seen.sighting));
+    let [first, second] = independent_pair(evidence, sporadic)
+        .ok_or("it never passed on a rerun, and was not seen in two independent places")?;
     // Without a later pass, two failures are just as well the start of an outage.
-    let tries = case
+    let pass = failed
         .runs_elsewhere()
-        .filter(|run| !run.origin.is_fork())
-        .flat_map(|run| run.tries_of(&case.job.name));
-    let pass = tries
-        .filter(|job| job.outcome == Outcome::Passed && job.started_at > first.1.job.started_at)
-        .last()?;
-    Some((
-        format!(
+        .filter(|run| !run.is_from_a_fork())
+        .flat_map(|run| run.tries_of(&failed.job.name))
+        .rfind(|job| job.has_passed() && job.started_at > first.sighting.job.started_at)
+        .ok_or("the job has not passed since it failed elsewhere")?;
+    Ok(Grounds {
+        words: format!(
             "failed in {} and {}, and the job has passed since",
-            first.0, second.0
+            first.place, second.place
         ),
-        vec![first.1.job, second.1.job, pass],
-    ))
+        jobs: vec![first.sighting.job, second.sighting.job, pass],
+    })
+}
+
+fn logs_read_elsewhere(snapshot: &Snapshot) -> usize {
+    snapshot
+        .jobs()
+        .filter(|(run, job)| job.findings().is_some() && !snapshot.is_own(run))
+        .count()
 }

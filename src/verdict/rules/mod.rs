@@ -1,4 +1,8 @@
-//! The verdict table, a file for each row. To add a signal, write its file and put it in [`RULES`].
+//! The verdict table, a file for each rule. The first rule that applies to a failure decides it.
+//!
+//! A rule gives a [`Ruling`], or says in a few words why it does not apply, which `--verbose`
+//! prints. Its name is that of its file, and is in the manual and in the report. To add one, write
+//! its file and put it in [`RULES`].
 
 mod broken_base;
 mod broken_everywhere;
@@ -14,28 +18,72 @@ mod recorded_flake;
 mod symptom;
 mod unreadable;
 
-use super::case::Trial;
+use super::evidence::{ClearingBy, Evidence};
 use super::ruling::Ruling;
-pub(super) use name_recurrence::context as recurrence_of_names;
+pub(super) use name_recurrence::same_name_elsewhere;
 
-/// The first that gives a ruling decides.
-const RULES: &[fn(&Trial) -> Option<Ruling>] = &[
-    build_error::rule,
-    passed_here::rule,
-    external::rule,
-    infrastructure::rule,
-    broken_base::rule,
-    quarantined::rule,
-    recorded_flake::rule,
-    known_flake::rule,
-    name_recurrence::rule,
-    symptom::rule,
-    genuine::rule,
+const RULES: &[Rule] = &[
+    build_error::RULE,
+    passed_here::RULE,
+    external::RULE,
+    infrastructure::RULE,
+    broken_base::RULE,
+    quarantined::RULE,
+    recorded_flake::RULE,
+    known_flake::RULE,
+    name_recurrence::RULE,
+    symptom::RULE,
+    genuine::RULE,
 ];
 
-pub(super) fn rule_on(trial: &Trial) -> Ruling {
+struct Rule {
+    name: &'static str,
+    apply: fn(&Evidence) -> Result<Ruling, WhyNot>,
+}
+
+/// Why a rule does not apply.
+type WhyNot = &'static str;
+
+/// The ruling on one failure.
+pub(super) fn decide(evidence: &Evidence) -> Ruling {
     RULES
         .iter()
-        .find_map(|rule| rule(trial))
-        .unwrap_or_else(|| unreadable::ruling(trial))
+        .find_map(|rule| (rule.apply)(evidence).ok())
+        .unwrap_or_else(|| unreadable::ruling(evidence))
+}
+
+/// Logs how `ruling` was reached, if anybody is listening.
+pub(super) fn explain(evidence: &Evidence, ruling: &Ruling) {
+    if !tracing::enabled!(tracing::Level::DEBUG) {
+        return;
+    }
+    tracing::debug!("{}: {}", evidence.failed.job.name, evidence.failure);
+    for against in &evidence.counter_signals.signals {
+        tracing::debug!("  against clearing it: {}", against.detail);
+    }
+    for rule in RULES {
+        let Err(why_not) = (rule.apply)(evidence) else {
+            break;
+        };
+        tracing::debug!("  not {}: {why_not}", rule.name);
+    }
+    tracing::debug!("  {} decides. {}", ruling.rule, ruling.reason);
+}
+
+/// Stops a rule that would clear in a way that the counter-signals rule out.
+fn require(evidence: &Evidence, clearing: ClearingBy) -> Result<(), WhyNot> {
+    if evidence.counter_signals.allow(clearing) {
+        Ok(())
+    } else {
+        Err("a counter-signal outweighs it")
+    }
+}
+
+/// Stops a rule that needs an error to look at.
+fn require_readable(evidence: &Evidence) -> Result<(), WhyNot> {
+    if evidence.failure.is_readable() {
+        Ok(())
+    } else {
+        Err("there is no error to read")
+    }
 }

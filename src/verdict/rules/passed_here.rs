@@ -1,98 +1,114 @@
 //! The same code passed: the only proof of a flake that needs no other change.
 
-use crate::report::{Action, Cause, Classification, Confidence, SignalKind, Strength};
-use crate::snapshot::{Job, Log, Outcome, Run, TestedBase};
-use crate::verdict::case::{Case, Trial};
+use super::{Rule, WhyNot};
+use crate::extract::{RedTry, TestFailure};
+use crate::report::{Cause, SignalKind, Strength};
+use crate::snapshot::{Job, Log, Outcome, Run, Sha, TestedBase};
 use crate::verdict::ending::Ending;
-use crate::verdict::ruling::Ruling;
+use crate::verdict::evidence::{Evidence, FailedJob};
+use crate::verdict::ruling::{Ruling, signal};
 
-pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
-    let case = trial.case;
-    // No pass clears a build error, such as a new advisory's, and a log that was not read may hold one.
-    let is_unread = matches!(case.job.log, Log::NotFetched | Log::Unreadable(_));
-    if is_unread && case.run.workflow().is_some() && Ending::of(case.job).is_its_own() {
-        return None;
+pub(super) const RULE: Rule = Rule {
+    name: "passed_here",
+    apply,
+};
+
+fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
+    let FailedJob { run, job, .. } = evidence.failed;
+    // No pass clears a build error, such as a new advisory's.
+    let is_unread = matches!(job.log, Log::NotFetched | Log::Unreadable(_));
+    if is_unread && run.is_of_a_pipeline() && Ending::of(job).is_its_own() {
+        return Err("its log was not read, and may hold a build error");
     }
-    let (proof, detail) = if let Some(pass) = case.run.pass_of(case.job) {
-        (pass, "the job passed in another try on this commit")
-    } else if let Some(pass) = test_pass_in(trial, case.run) {
-        (pass, "the test passed in another attempt of this run")
-    } else {
-        let pass = case
-            .other_runs()
-            .filter(|run| tested_the_same_code(case, run))
-            .find_map(|run| test_pass_in(trial, run))?;
-        (
-            pass,
-            "the test passed in another run of the same head and base",
-        )
-    };
-    let cause = if trial.failure.is_infrastructure() {
-        Cause::Infrastructure
-    } else {
-        Cause::FlakyTest
-    };
-    let ruling = Ruling::new(
-        Classification::Flaky,
-        Confidence::High,
-        cause,
-        Action::Rerun,
-        "It has passed on this same commit.",
-    );
-    Some(ruling.with(SignalKind::RerunDetected, Strength::High, detail, [proof]))
+    let (pass, detail) = find_a_pass(evidence).ok_or("it has not passed on this commit")?;
+    let mut ruling = Ruling::flaky(RULE.name, "It has passed on this same commit.");
+    if evidence.failure.is_infrastructure() {
+        ruling.cause = Cause::Infrastructure;
+    }
+    Ok(ruling.with(signal(
+        SignalKind::RerunDetected,
+        Strength::High,
+        detail,
+        [pass],
+    )))
 }
 
-/// A try of this very job in `run` in which the test passed. Only a test will do: a title or label check reads the
-/// event, and rightly gives another result in another run.
-fn test_pass_in<'a>(trial: &Trial, run: &'a Run) -> Option<&'a Job> {
-    let (case, test) = (trial.case, trial.failure.test()?);
-    if !run.is_one_job(&case.job.name) || !case.run.is_one_job(&case.job.name) {
+/// The try that passed, and words for it.
+fn find_a_pass<'a>(
+    Evidence {
+        failed, failure, ..
+    }: &Evidence<'a>,
+) -> Option<(&'a Job, &'static str)> {
+    if let Some(pass) = failed.run.pass_of(failed.job) {
+        return Some((pass, "the job passed in another try on this commit"));
+    }
+    // From here on only a test will do. A title or label check reads the event, and rightly gives
+    // another result in another run.
+    let test = failure.test()?;
+    if let Some(pass) = pass_of_test(failed, test, failed.run) {
+        return Some((pass, "the test passed in another attempt of this run"));
+    }
+    let pass = failed
+        .other_runs
+        .iter()
+        .filter(|run| tested_the_same_code(failed, run))
+        .find_map(|run| pass_of_test(failed, test, run))?;
+    Some((
+        pass,
+        "the test passed in another run of the same head and base",
+    ))
+}
+
+/// A try of this very job in `run` in which the test passed.
+fn pass_of_test<'a>(failed: &FailedJob, test: &TestFailure, run: &'a Run) -> Option<&'a Job> {
+    let name = &failed.job.name;
+    if !run.is_one_job(name) || !failed.run.is_one_job(name) {
         return None;
     }
-    let ours = case.job.findings()?;
-    run.tries_of(&case.job.name).find(|other| {
-        // A runner that stops at its first failure may not have reached the test. Equal totals show that it did.
-        let ran_and_passed_it = other.findings().is_some_and(|theirs| {
-            theirs
-                .tests_run
-                .is_some_and(|total| Some(total) == ours.tests_run)
-                && theirs
-                    .tests
-                    .iter()
-                    .all(|failed| failed.runner == test.runner)
-                && theirs.unaccounted.is_none()
-                && theirs.problems.is_empty()
-                && theirs
-                    .tests
-                    .iter()
-                    .all(|failed| failed.name != test.name && !failed.stands_for_a_file())
-        });
-        other.outcome == Outcome::Passed || (other.outcome == Outcome::Failed && ran_and_passed_it)
+    let tests_run = failed.job.findings()?.tests_run;
+    run.tries_of(name).find(|other| match other.outcome {
+        Outcome::Passed => true,
+        Outcome::Failed => passed_in_red_try(test, tests_run, other),
+        _ => false,
     })
 }
 
-/// A new run on the same head may have merged it into a newer base, and then its pass proves nothing.
-fn tested_the_same_code(case: &Case, other: &Run) -> bool {
-    if other.head_sha != case.run.head_sha
-        || other.event() != case.run.event()
-        || !other.origin.is_judged()
-    {
+fn passed_in_red_try(test: &TestFailure, tests_run: Option<usize>, red: &Job) -> bool {
+    let Some(findings) = red.findings() else {
+        return false;
+    };
+    if findings.tests.iter().any(|other| other.name == test.name) {
         return false;
     }
-    let base_of = |run: &Run| match case.snapshot.tested_base(run) {
-        TestedBase::Commit(sha) => Some(sha.to_owned()),
-        TestedBase::NewestBefore(time) => {
-            // A log that could not be read might have named another base.
-            run.tries_of(&case.job.name).find_map(Job::findings)?;
-            let history = case.base.history.as_ref().filter(|_| case.base.is_listed)?;
-            Some(
-                history
-                    .commits
-                    .get(history.newest_before(time)?)?
-                    .sha
-                    .to_owned(),
-            )
-        }
+    let red_try = RedTry {
+        failed_only_in_tests: findings.unaccounted.is_none()
+            && findings.problems.is_empty()
+            && !findings.tests.iter().any(TestFailure::stands_for_a_file),
+        tests_run: findings.tests_run,
+        failing_runners: findings.tests.iter().map(|other| other.runner.as_str()),
     };
-    base_of(case.run).is_some_and(|ours| Some(ours) == base_of(other))
+    red_try.passed_test_of(&test.runner, tests_run)
+}
+
+/// A new run on the same head may have merged it into a newer base. Its pass then proves nothing.
+fn tested_the_same_code(failed: &FailedJob, other: &Run) -> bool {
+    if other.head_sha != failed.run.head_sha || other.event() != failed.run.event() {
+        return false;
+    }
+    let ours = sure_base_of(failed, failed.run);
+    ours.is_some() && ours == sure_base_of(failed, other)
+}
+
+fn sure_base_of(failed: &FailedJob, run: &Run) -> Option<Sha> {
+    let started = match failed.snapshot.tested_base(run) {
+        TestedBase::Commit(sha) => return Some(sha),
+        TestedBase::NewestBefore(time) => time,
+    };
+    // A log that was not read might have named another base.
+    let mut tries = run.tries_of(&failed.job.name);
+    if !tries.any(|job| job.findings().is_some()) || !failed.base.is_listed {
+        return None;
+    }
+    let base = failed.base.branch.as_ref()?;
+    Some(base.commits.get(base.newest_before(started)?)?.sha.clone())
 }

@@ -1,50 +1,39 @@
 //! The maintainers have listed the test as flaky, and this is how it usually fails.
 
-use crate::report::{Action, Cause, Classification, Confidence, SignalKind, Strength};
+use super::{Rule, WhyNot, require};
+use crate::report::{SignalKind, Strength};
 use crate::repository::flaky_list::PATH;
-use crate::verdict::case::Trial;
-use crate::verdict::evidence::Place;
-use crate::verdict::ruling::Ruling;
+use crate::verdict::evidence::{ClearingBy, Evidence};
+use crate::verdict::ruling::{Ruling, signal};
 
-/// A listed test can still catch a real bug. So the failure must have been seen elsewhere, or look transient.
-pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
-    let (case, snapshot) = (trial.case, trial.case.snapshot);
-    let test = trial
-        .failure
-        .test()
-        .filter(|_| trial.objections.allow_recurrence())?;
-    snapshot
-        .flaky_list
-        .entry_of(&test.name, test.file.as_deref())?;
-    let mut elsewhere = case
-        .index
-        .sightings(test.fingerprint.as_ref())
-        .iter()
-        .filter(|seen| Place::of(snapshot, seen.run).is_some())
-        .peekable();
-    let is_recorded = test
-        .fingerprint
-        .as_ref()
-        .is_some_and(|fingerprint| snapshot.recorded.contains_key(fingerprint));
-    let how = if is_recorded || elsewhere.peek().is_some() {
+pub(super) const RULE: Rule = Rule {
+    name: "quarantined",
+    apply,
+};
+
+const REASON: &str = "It is a quarantined test's usual failure.";
+
+fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
+    let snapshot = evidence.failed.snapshot;
+    let test = evidence.failure.test().ok_or("it is not a test")?;
+    let list = &snapshot.repository.flaky_list;
+    list.entry_of(&test.name, test.file.as_deref())
+        .ok_or("the test is not on the flaky list")?;
+    require(evidence, ClearingBy::Recurrence)?;
+
+    // A listed test can still catch a real bug.
+    let elsewhere = evidence.seen_elsewhere();
+    let recorded = snapshot.recorded_elsewhere(test.fingerprint.as_ref());
+    let grounds = if !elsewhere.is_empty() || !recorded.is_empty() {
         "it has failed in this same way before"
+    } else if test.symptom.is_some() {
+        require(evidence, ClearingBy::Symptom)?;
+        "its error looks transient"
     } else {
-        test.symptom
-            .as_ref()
-            .filter(|_| trial.objections.allow_a_symptom())
-            .map(|_| "its error looks transient")?
+        return Err("the test is listed, but has not been seen to fail in this way");
     };
-    let ruling = Ruling::new(
-        Classification::Flaky,
-        Confidence::High,
-        Cause::FlakyTest,
-        Action::Rerun,
-        "It is a quarantined test's usual failure.",
-    );
-    Some(ruling.with(
-        SignalKind::Quarantined,
-        Strength::High,
-        format!("the test is listed in {PATH}, and {how}"),
-        elsewhere.map(|seen| seen.job),
-    ))
+    let detail = format!("the test is listed in {PATH}, and {grounds}");
+    let jobs = elsewhere.iter().map(|seen| seen.sighting.job);
+    let listed = signal(SignalKind::Quarantined, Strength::High, detail, jobs);
+    Ok(Ruling::flaky(RULE.name, REASON).with(listed))
 }

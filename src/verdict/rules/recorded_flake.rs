@@ -1,54 +1,47 @@
 //! The ledger has seen the very same failure come and go, and no fix of it since.
 
-use crate::report::{Action, Cause, Classification, Confidence, Signal, SignalKind, Strength};
-use crate::snapshot::Flip;
+use super::{Rule, WhyNot, require};
+use crate::report::{Signal, SignalKind, Strength};
+use crate::snapshot::{Flip, Recorded};
 use crate::text::count;
-use crate::verdict::case::Trial;
+use crate::verdict::evidence::{ClearingBy, Evidence};
 use crate::verdict::ruling::Ruling;
 
-/// As with two independent places: one lone failure on the base may be a bug that its next commit fixed.
-const LONE_FAILURES: usize = 2;
+pub(super) const RULE: Rule = Rule {
+    name: "recorded_flake",
+    apply,
+};
 
-pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
-    let records = trial
-        .case
-        .snapshot
-        .recorded
-        .get(trial.failure.fingerprint()?)?;
-    let flips_of = |kind| {
-        records
-            .iter()
-            .filter(|record| record.flip == Some(kind))
-            .count()
-    };
-    let (same_code, between_passes) = (flips_of(Flip::SameCode), flips_of(Flip::BetweenPasses));
-    let is_proved = (same_code > 0 && trial.objections.allow_a_pass_elsewhere())
-        || (between_passes >= LONE_FAILURES && trial.objections.allow_recurrence());
+/// One lone failure on the base may be a bug that its next commit fixed.
+const LONE_FAILURES_NEEDED: usize = 2;
+const MAX_URLS: usize = 3;
+const REASON: &str = "It is a known flake: the same failure comes and goes in the ledger.";
+
+fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
+    let snapshot = evidence.failed.snapshot;
+    let records = snapshot.recorded_elsewhere(evidence.failure.fingerprint());
+    let flips: Vec<&Recorded> = records
+        .iter()
+        .copied()
+        .filter(|record| record.flip.is_some())
+        .collect();
+    if flips.iter().any(|its| its.flip == Some(Flip::SameCode)) {
+        require(evidence, ClearingBy::PassElsewhere)?;
+    } else if flips.len() >= LONE_FAILURES_NEEDED {
+        require(evidence, ClearingBy::Recurrence)?;
+    } else {
+        return Err("no ledger has seen it come and go");
+    }
     let detail = format!(
         "the ledger has this same failure {}, and it passed on the same code in {}",
         count(records.len(), "time"),
-        same_code + between_passes
+        flips.len()
     );
-    let urls = records
-        .iter()
-        .rev()
-        .filter(|record| record.flip.is_some())
-        .filter_map(|record| record.url.clone())
-        .take(3)
-        .collect();
-    let reason = "It is a known flake: the same failure comes and goes in the ledger.";
-    let mut ruling = Ruling::new(
-        Classification::Flaky,
-        Confidence::High,
-        Cause::FlakyTest,
-        Action::Rerun,
-        reason,
-    );
-    ruling.signals.push(Signal {
+    let newest_urls = flips.iter().rev().filter_map(|record| record.url.clone());
+    Ok(Ruling::flaky(RULE.name, REASON).with(Signal {
         kind: SignalKind::TestRecurrence,
         strength: Strength::VeryHigh,
         detail,
-        urls,
-    });
-    is_proved.then_some(ruling)
+        urls: newest_urls.take(MAX_URLS).collect(),
+    }))
 }

@@ -1,26 +1,28 @@
 //! The error's own lines name transient trouble, and nothing speaks against it.
 
-use crate::report::{Action, Cause, Classification, Confidence, SignalKind, Strength};
-use crate::verdict::case::Trial;
-use crate::verdict::ruling::Ruling;
+use super::{Rule, WhyNot, require, require_readable};
+use crate::report::{Cause, SignalKind, Strength};
+use crate::verdict::evidence::{ClearingBy, Evidence};
+use crate::verdict::ruling::{Ruling, signal};
 
-pub(super) fn rule(trial: &Trial) -> Option<Ruling> {
-    let symptom = trial
-        .failure
-        .symptom()
-        .filter(|_| trial.objections.allow_a_symptom() && trial.failure.is_readable())?;
-    let reason = "The error looks transient, but no history confirms that.";
-    let ruling = Ruling::new(
-        Classification::SuspectedFlaky,
-        Confidence::Moderate,
-        Cause::FlakyTest,
-        Action::Rerun,
-        reason,
-    );
-    Some(ruling.with(
+pub(super) const RULE: Rule = Rule {
+    name: "symptom",
+    apply,
+};
+
+const REASON: &str = "The error looks transient, but no history confirms that.";
+
+fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
+    require_readable(evidence)?;
+    let symptom = evidence.failure.symptom();
+    let symptom = symptom.ok_or("its error names no transient trouble")?;
+    require(evidence, ClearingBy::Symptom)?;
+    let (trouble, jobs) = (&symptom.description, [evidence.failed.job]);
+    let ruling = Ruling::suspected(RULE.name, Cause::FlakyTest, REASON);
+    Ok(ruling.with(signal(
         SignalKind::Symptom,
         Strength::Moderate,
-        &symptom.description,
-        [trial.case.job],
-    ))
+        trouble,
+        jobs,
+    )))
 }

@@ -124,7 +124,7 @@ fn one_more_failure_in_a_job_never_clears_a_check() {
         for (run, job) in jobs_that_show_a_failure(&snapshot) {
             for fault in Fault::ALL {
                 let mut more = snapshot.clone();
-                if let Log::Read(findings) = &mut more.runs[run].jobs[job].log {
+                if let Log::Read(findings) = &mut more.subject.runs[run].jobs[job].log {
                     fault.add_to(findings);
                 }
                 still_blocks(&before, &more, (fault, run, job))?;
@@ -137,12 +137,7 @@ fn one_more_failure_in_a_job_never_clears_a_check() {
 /// The positions of the head's. In a log that shows none, a first failure is an explanation and not an addition.
 fn jobs_that_show_a_failure(snapshot: &Snapshot) -> Vec<(usize, usize)> {
     let mut positions = Vec::new();
-    for (at, run) in snapshot
-        .runs
-        .iter()
-        .enumerate()
-        .filter(|(_, run)| run.origin.is_judged())
-    {
+    for (at, run) in snapshot.subject.runs.iter().enumerate() {
         let logs = run
             .jobs
             .iter()
@@ -219,9 +214,10 @@ fn losing_evidence_piece_after_piece_never_clears_a_check() {
 fn current_runs(snapshot: &Snapshot) -> Vec<&Run> {
     let active = || {
         snapshot
+            .subject
             .runs
             .iter()
-            .filter(|run| run.origin.is_judged() && run.outcome != Outcome::Skipped)
+            .filter(|run| run.outcome != Outcome::Skipped)
     };
     let events: BTreeSet<_> = active().map(Run::event).collect();
     events
@@ -234,11 +230,7 @@ fn current_runs(snapshot: &Snapshot) -> Vec<&Run> {
 fn green_means_green() {
     for_each_snapshot(|snapshot| {
         let (report, runs) = (judge(&snapshot), current_runs(&snapshot));
-        let jobs = || {
-            runs.iter()
-                .flat_map(|run| &run.jobs)
-                .filter(|job| job.is_latest)
-        };
+        let jobs = || runs.iter().flat_map(|run| run.latest_jobs());
         for red in jobs().filter(|job| job.outcome.is_red()) {
             prop_assert!(
                 report
@@ -250,7 +242,7 @@ fn green_means_green() {
         }
         if matches!(report.status, Status::Passing | Status::NotBlocking) {
             prop_assert!(
-                !snapshot.checks_unseen && runs.iter().all(|run| run.outcome.is_finished())
+                !snapshot.subject.checks_unseen && runs.iter().all(|run| run.outcome.is_finished())
             );
             let is_cleared = |class| {
                 matches!(
@@ -298,13 +290,14 @@ fn the_order_of_replies_leaves_no_trace() {
             }
             let snapshot = story.snapshot();
             let mut shuffled = snapshot.clone();
-            shuffle(&mut shuffled.runs, &picks);
-            shuffle(&mut shuffled.others, &picks);
-            shuffle(&mut shuffled.pull.files.paths, &picks);
-            shuffled
-                .runs
-                .iter_mut()
-                .for_each(|run| shuffle(&mut run.jobs, &picks));
+            shuffle(&mut shuffled.history.pulls, &picks);
+            shuffle(&mut shuffled.subject.files.paths, &picks);
+            for runs in [&mut shuffled.subject.runs, &mut shuffled.history.runs] {
+                shuffle(runs, &picks);
+                for run in runs {
+                    shuffle(&mut run.jobs, &picks);
+                }
+            }
             shuffled.sort();
             prop_assert_eq!(judge(&shuffled), judge(&snapshot));
             Ok(())

@@ -1,97 +1,100 @@
-//! Each way in which the collector can come back with less, and what it then leaves in the snapshot.
+//! Each way in which the collector can come back with less, and what that leaves in the snapshot.
 
-use crate::snapshot::{Listing, Log, Origin, Outcome, Run, Snapshot};
+use crate::snapshot::{
+    Extent, Files, JobKey, Listed, Log, Origin, Outcome, PullNumber, Run, RunKey, Snapshot,
+};
 
-/// Runs and jobs are named by their positions.
 #[derive(Debug, Clone)]
 pub(super) enum Loss {
-    Log { run: usize, job: usize, left: Log },
+    Log { job: JobKey, left: Log },
     Files,
     Listing,
     OldestPush,
-    Failures { run: usize },
-    Names { run: usize },
-    AllJobs { run: usize },
-    OtherPull { number: u64 },
-    OtherPullsFiles { number: u64 },
+    Failures { run: RunKey },
+    Names { run: RunKey },
+    AllJobs { run: RunKey },
+    OtherPull { number: PullNumber },
+    OtherPullsFiles { number: PullNumber },
 }
 
 impl Loss {
     pub fn all_of(snapshot: &Snapshot) -> Vec<Self> {
         let mut losses = vec![Self::Files, Self::Listing, Self::OldestPush];
-        for (run, its) in snapshot
-            .runs
-            .iter()
-            .enumerate()
-            .filter(|(_, run)| run.workflow().is_some())
-        {
-            losses.extend([
-                Self::Failures { run },
-                Self::Names { run },
-                Self::AllJobs { run },
-            ]);
-            for (job, _) in its
-                .jobs
-                .iter()
-                .enumerate()
-                .filter(|(_, job)| job.log != Log::NotFetched)
-            {
-                let unread = [Log::NotFetched, Log::Unreadable("expired".to_owned())];
-                losses.extend(unread.map(|left| Self::Log { run, job, left }));
+        for run in snapshot.runs() {
+            if run.is_of_a_pipeline() {
+                losses.extend(Self::all_in(run));
             }
         }
-        for number in snapshot.others.iter().map(|pull| pull.number) {
+        for number in snapshot.history.pulls.iter().map(|pull| pull.number) {
             losses.extend([Self::OtherPull { number }, Self::OtherPullsFiles { number }]);
+        }
+        losses
+    }
+
+    fn all_in(run: &Run) -> Vec<Self> {
+        let key = || run.key.clone();
+        let mut losses = vec![
+            Self::Failures { run: key() },
+            Self::Names { run: key() },
+            Self::AllJobs { run: key() },
+        ];
+        for job in run.jobs.iter().filter(|job| job.log != Log::NotFetched) {
+            for left in [Log::NotFetched, Log::Unreadable("expired".to_owned())] {
+                let job = job.key.clone();
+                losses.push(Self::Log { job, left });
+            }
         }
         losses
     }
 
     pub fn applied_to(&self, snapshot: &Snapshot) -> Snapshot {
         let mut less = snapshot.clone();
-        match *self {
-            Self::Log { run, job, ref left } => less.runs[run].jobs[job].log = left.clone(),
-            Self::Files => less.pull.files = Default::default(),
+        match self {
+            Self::Log { job, left } => less.job_mut(job).unwrap().log = left.clone(),
+            Self::Files => less.subject.files = Files::default(),
             Self::Listing => {
-                less.listings
-                    .values_mut()
-                    .for_each(|listing| *listing = Listing::Failed);
-                less.runs.retain(|run| run.origin.is_own());
+                for (_, extent) in &mut less.history.listings {
+                    *extent = Extent::Failed;
+                }
+                less.history.runs.retain(|run| snapshot.is_own(run));
             }
             Self::OldestPush => {
-                less.pushes_unseen = true;
-                if let Some(oldest) = less
-                    .runs
-                    .iter()
-                    .position(|run| run.origin == Origin::EarlierPush)
+                less.subject.pushes_unseen = true;
+                let mut runs = snapshot.history.runs.iter();
+                if let Some(at) = runs.position(|it| snapshot.origin_of(it) == Origin::EarlierPush)
                 {
-                    less.runs.remove(oldest);
+                    less.history.runs.remove(at);
                 }
             }
-            Self::Failures { run } => unlist(&mut less.runs[run], |run| {
-                run.failures_listed = false;
-                run.names_listed.retain(|name| name == "unit (linux)");
-            }),
-            Self::Names { run } => unlist(&mut less.runs[run], |run| run.names_listed.clear()),
-            Self::AllJobs { run } => unlist(&mut less.runs[run], |run| {
-                run.failures_listed = false;
-                run.names_listed.clear();
-            }),
-            Self::OtherPull { number } => less.others.retain(|pull| pull.number != number),
+            Self::Failures { run } => unlist(&mut less, run, false, &["unit (linux)"]),
+            Self::Names { run } => unlist(&mut less, run, true, &[]),
+            Self::AllJobs { run } => unlist(&mut less, run, false, &[]),
+            Self::OtherPull { number } => less.history.pulls.retain(|pull| pull.number != *number),
             Self::OtherPullsFiles { number } => {
-                let pulls = less.others.iter_mut().filter(|pull| pull.number == number);
-                pulls.for_each(|pull| pull.files = Default::default());
+                let mut pulls = less.history.pulls.iter_mut();
+                pulls.find(|pull| pull.number == *number).unwrap().files = Files::default();
             }
         }
         less
     }
 }
 
-/// Changes what a run claims to list, and drops the other jobs. The head's current red and unfinished checks stay.
-fn unlist(run: &mut Run, change: impl Fn(&mut Run)) {
-    change(run);
+/// Leaves a run with at most its failures and the tries of `names`. The head's current red and
+/// unfinished checks always stay.
+fn unlist(snapshot: &mut Snapshot, key: &RunKey, failures: bool, names: &[&str]) {
+    let is_judged = snapshot.origin_of(snapshot.run(key).unwrap()).is_judged();
+    let run = snapshot.run_mut(key).unwrap();
+    let names = names.iter().filter(|name| run.lists_all_tries_of(name));
+    run.listed = Listed {
+        everything: false,
+        failures: failures && run.lists_all_failures(),
+        names: names.map(|name| (*name).to_owned()).collect(),
+    };
+    let before = run.clone();
     run.jobs.retain(|job| {
-        run.names_listed.contains(&job.name)
-            || (run.failures_listed && job.outcome.is_red())
-            || (job.is_latest && !matches!(job.outcome, Outcome::Passed | Outcome::Skipped))
+        let is_current = is_judged && before.is_in_latest_attempt(job);
+        before.lists_all_tries_of(&job.name)
+            || (before.lists_all_failures() && job.outcome.is_red())
+            || (is_current && !matches!(job.outcome, Outcome::Passed | Outcome::Skipped))
     });
 }

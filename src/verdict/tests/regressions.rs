@@ -4,7 +4,7 @@ use super::faults::{CHANGED, Fault, TESTS, Try};
 use super::losses::Loss;
 use crate::report::{Cause, Classification, Report, Status};
 use crate::snapshot::builder::{Attempts, Builder};
-use crate::snapshot::{Job, Log, Outcome};
+use crate::snapshot::{Job, Listed, Log, Outcome, PullNumber, RunKey};
 use crate::verdict::{failing_jobs, judge};
 
 const UNIT: &str = "unit (linux)";
@@ -103,7 +103,10 @@ fn a_failure_stands_while_it_is_unknown_whether_a_later_run_tried_it() {
     shop.head(unit([fails(Fault::Assertion)]));
     shop.head(vec![vec![Try::Passes.job("labels")]]);
     let mut snapshot = shop.finish();
-    snapshot.runs[1].names_listed.clear();
+    snapshot.subject.runs[1].listed = Listed {
+        failures: true,
+        ..Listed::default()
+    };
     assert_eq!(judge(&snapshot).status, Status::Blocking);
     // The collector lists the later run's tries before it spends a request on the log.
     assert!(failing_jobs(&snapshot).is_empty());
@@ -169,12 +172,18 @@ fn a_rerun_of_the_base_whose_tries_are_unlisted_is_no_sighting() {
     for _ in 0..10 {
         shop.base_commit(unit([Try::Passes]));
     }
-    assert_genuine_with_and_without(shop, Loss::Names { run: 0 });
+    let run = RunKey("run-7001".to_owned());
+    assert_genuine_with_and_without(shop, Loss::Names { run });
 }
 
 #[test]
 fn a_pull_request_whose_files_are_unknown_is_no_sighting() {
     let mut shop = shop();
     shop.other_pull(1, "designer", &[TESTS], unit([fails(Fault::Assertion)]));
-    assert_genuine_with_and_without(shop, Loss::OtherPullsFiles { number: 1 });
+    assert_genuine_with_and_without(
+        shop,
+        Loss::OtherPullsFiles {
+            number: PullNumber(1),
+        },
+    );
 }

@@ -11,7 +11,7 @@ use crate::verdict::judge;
 fn report_within_50_kb(attempts: Attempts) -> Report {
     let mut builder = Builder::new(100, &[CHANGED]);
     builder.head(attempts);
-    let report = judge(&builder.finish());
+    let report = render::cut_to_size(judge(&builder.finish()));
     let bytes = render::json(&report).unwrap().len();
     assert!(bytes < 50_000, "{bytes} bytes");
     assert_eq!(report.status, Status::Blocking);
@@ -66,6 +66,8 @@ fn of_300_failing_checks_those_that_block_come_first() {
     let report = report_within_50_kb(vec![(0..300).map(job).collect()]);
     assert_eq!(report.summary.total_failures, 300);
     assert_eq!(report.classifications.len() + report.omitted_checks, 300);
+    let described = report.omitted.iter().map(|group| group.checks);
+    assert_eq!(described.sum::<usize>(), report.omitted_checks);
     let first: Vec<_> = report
         .classifications
         .iter()

@@ -9,7 +9,7 @@ use proptest::{bool, option};
 use super::faults::{CHANGED, Fault, TESTS, Try};
 use crate::extract::Merge;
 use crate::snapshot::builder::{Attempts, Builder};
-use crate::snapshot::{Job, Log, Origin, Outcome, Run, Snapshot, Source};
+use crate::snapshot::{Event, Job, Log, Outcome, Run, Sha, Snapshot, Source};
 
 const JOBS: [&str; 3] = ["unit (linux)", "unit (macos)", "lint"];
 /// The first wrote the pull request.
@@ -155,13 +155,14 @@ impl RunPlan {
 impl Story {
     pub fn snapshot(&self) -> Snapshot {
         let mut builder = Builder::new(100, &[CHANGED, "README.md"]);
-        let mut base: Vec<String> = Vec::new();
+        let mut base: Vec<Sha> = Vec::new();
         for (place, plan) in &self.runs {
             let run = add_run(&mut builder, *place, plan.attempts());
-            if run.origin == Origin::Base {
+            if *place == Place::Base {
                 base.push(run.head_sha.clone());
             } else if let Some(tested) = plan.base_lag.and_then(|lag| base.iter().nth_back(lag)) {
-                log_the_merge(run, tested);
+                let is_judged = !matches!(place, Place::Other { .. } | Place::EarlierPush);
+                log_the_merge(run, tested, is_judged);
             }
         }
         builder.statuses(
@@ -171,8 +172,8 @@ impl Story {
                 .collect(),
         );
         let mut snapshot = builder.finish();
-        snapshot.checks_unseen = self.checks_unseen;
-        snapshot.config.recurrence.same_failure = !self.names_may_recur;
+        snapshot.subject.checks_unseen = self.checks_unseen;
+        snapshot.repository.config.recurrence.same_failure = !self.names_may_recur;
         snapshot
     }
 }
@@ -200,8 +201,8 @@ fn add_run(builder: &mut Builder, place: Place, attempts: Attempts) -> &mut Run 
         Place::Head => builder.head(attempts),
         Place::HeadPush => {
             let run = builder.head(attempts);
-            if let Source::Actions(workflow) = &mut run.source {
-                workflow.event = "push".to_owned();
+            if let Source::Pipeline(pipeline) = &mut run.source {
+                pipeline.event = Event("push".to_owned());
             }
             run
         }
@@ -214,15 +215,15 @@ fn add_run(builder: &mut Builder, place: Place, attempts: Attempts) -> &mut Run 
 }
 
 /// The collector reads the head's passing logs too, to learn what they tested.
-fn log_the_merge(run: &mut Run, base: &str) {
+fn log_the_merge(run: &mut Run, base: &Sha, is_judged: bool) {
     for job in &mut run.jobs {
-        if run.origin.is_judged() && job.outcome == Outcome::Passed {
+        if is_judged && job.outcome == Outcome::Passed {
             job.log = Log::Read(Box::default());
         }
         if let Log::Read(findings) = &mut job.log {
             findings.tested_merge = Some(Merge {
-                head: run.head_sha.clone(),
-                base: base.to_owned(),
+                head: run.head_sha.to_string(),
+                base: base.to_string(),
             });
         }
     }

@@ -1,0 +1,55 @@
+//! The main use case: from "this pull request" to the snapshot that its verdict is made from.
+//!
+//! `target` finds the pull request that the user means. `wait` collects it, and again while checks
+//! are running. `supplied` adds logs that GitHub does not have. `client` is the same path for a
+//! Rust program, with its `options` and its `error`.
+
+mod client;
+mod error;
+mod options;
+mod supplied;
+mod target;
+mod wait;
+
+use std::path::Path;
+
+use crate::collect::{CollectError, Progress, Scope};
+use crate::github::{GitHub, Repo};
+use crate::ledger::{Analysis, Ledger, LedgerError, View};
+use crate::snapshot::{LedgerRecords, Snapshot};
+pub use client::Client;
+pub use error::{Error, ErrorKind};
+pub use options::Options;
+pub(crate) use supplied::{SuppliedFile, add_supplied_files};
+pub(crate) use target::{NamedTarget, Target, TargetError};
+pub(crate) use wait::Wait;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ClassifyError {
+    #[error(transparent)]
+    Target(#[from] TargetError),
+    #[error(transparent)]
+    Collect(#[from] CollectError),
+}
+
+/// Finds the target's pull request, and reads all that a verdict on it needs.
+pub(crate) async fn gather(
+    github: &GitHub,
+    repo: &Repo,
+    target: &Target,
+    scope: &Scope,
+    wait: Wait,
+    progress: Progress<'_>,
+) -> Result<Snapshot, ClassifyError> {
+    let number = target.find(github, repo).await?;
+    Ok(wait.collect(github, repo, number, scope, progress).await?)
+}
+
+/// The failures of `repo` that the ledger at `path` holds.
+pub(crate) fn ledger_records(path: &Path, repo: &str) -> Result<LedgerRecords, LedgerError> {
+    let ledger = Ledger::open(path)?;
+    let Some(repository) = ledger.repository(repo)? else {
+        return Ok(LedgerRecords::new());
+    };
+    Ok(Analysis::of(&ledger, repository, View::all())?.recorded_failures())
+}

@@ -1,0 +1,68 @@
+//! How much history a verdict looks at.
+
+use std::time::Duration;
+
+use jiff::SignedDuration;
+
+use crate::collect::Scope;
+use crate::snapshot::LedgerRecords;
+
+const DEFAULT_WINDOW: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+const SPOT_CHECKED_LOGS: usize = 12;
+const DEEP_LOGS: usize = 200;
+
+/// How much history to look at. The default is the command's: a week, and 12 of its failed logs.
+#[derive(Debug, Clone)]
+pub struct Options {
+    window: Duration,
+    deep: bool,
+    max_logs: Option<usize>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            window: DEFAULT_WINDOW,
+            deep: false,
+            max_logs: None,
+        }
+    }
+}
+
+impl Options {
+    /// Looks this far back for the same failure, like `--since`.
+    #[must_use]
+    pub fn window(self, window: Duration) -> Self {
+        Self { window, ..self }
+    }
+
+    /// Reads up to 200 failed logs and the jobs' JUnit reports, like `--deep`.
+    #[must_use]
+    pub fn deep(self, deep: bool) -> Self {
+        Self { deep, ..self }
+    }
+
+    /// Reads at most this many logs of other changes, like `--max-logs`.
+    #[must_use]
+    pub fn max_logs(self, max_logs: usize) -> Self {
+        Self {
+            max_logs: Some(max_logs),
+            ..self
+        }
+    }
+
+    pub(crate) fn scope(&self) -> Scope {
+        let usual_logs = if self.deep {
+            DEEP_LOGS
+        } else {
+            SPOT_CHECKED_LOGS
+        };
+        Scope {
+            window: SignedDuration::try_from(self.window).unwrap_or(SignedDuration::MAX),
+            deep: self.deep,
+            max_logs: self.max_logs.unwrap_or(usual_logs),
+            config: None,
+            ledger: LedgerRecords::new(),
+        }
+    }
+}

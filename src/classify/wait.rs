@@ -1,0 +1,123 @@
+//! `--wait`: polls with the first query alone, and reads more only when something new has failed.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use crate::collect::{CollectError, Progress, Scope, collect, glance};
+use crate::github::{GitHub, GitHubError, Repo};
+use crate::report::Status;
+use crate::snapshot::{JobKey, PullNumber, RunKey, Snapshot};
+use crate::text::count;
+use crate::verdict::{judge, unfinished_checks};
+
+const FIRST_PAUSE: Duration = Duration::from_secs(2);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// Just after a push, GitHub has not yet created its checks.
+const GRACE_FOR_CHECKS_TO_APPEAR: Duration = Duration::from_secs(30);
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Wait {
+    /// Zero for no wait.
+    pub limit: Duration,
+    /// Go on even though something blocks.
+    pub for_all: bool,
+}
+
+/// A wait that has begun.
+struct Timer {
+    start: Instant,
+    limit: Duration,
+    next_pause: Duration,
+}
+
+impl Wait {
+    /// The snapshot once the checks have finished, something blocks, or the time is up.
+    pub(super) async fn collect(
+        self,
+        github: &GitHub,
+        repo: &Repo,
+        number: PullNumber,
+        scope: &Scope,
+        progress: Progress<'_>,
+    ) -> Result<Snapshot, CollectError> {
+        let mut timer = Timer {
+            start: Instant::now(),
+            limit: self.limit,
+            next_pause: FIRST_PAUSE,
+        };
+        loop {
+            let snapshot = collect(github, repo, number, scope, progress).await?;
+            if timer.is_over_for(&snapshot) || self.ends_early_for(&snapshot) {
+                return Ok(snapshot);
+            }
+            let mut unfinished = unfinished_checks(&snapshot);
+            loop {
+                progress(&format!(
+                    "Waiting for {}",
+                    count(unfinished.max(1), "check")
+                ));
+                timer.pause().await;
+                github.renew_patience();
+                match glance(github, repo, number, scope).await {
+                    Ok(now) if timer.is_over_for(&now) || has_news(&snapshot, &now) => break,
+                    Ok(now) => unfinished = unfinished_checks(&now),
+                    // One poll that fails is no reason to give up twenty minutes of waiting.
+                    Err(error) if is_transient(&error) && !timer.left().is_zero() => {}
+                    Err(error) => return Err(error),
+                }
+            }
+        }
+    }
+
+    fn ends_early_for(self, snapshot: &Snapshot) -> bool {
+        !self.for_all && judge(snapshot).status == Status::Blocking
+    }
+}
+
+impl Timer {
+    fn left(&self) -> Duration {
+        self.limit.saturating_sub(self.start.elapsed())
+    }
+
+    async fn pause(&mut self) {
+        sleep(self.next_pause.min(self.left())).await;
+        self.next_pause = LONGEST_PAUSE.min(self.next_pause * 3 / 2);
+    }
+
+    /// Whether the time is up, or there is nothing left to wait for.
+    fn is_over_for(&self, snapshot: &Snapshot) -> bool {
+        if self.left().is_zero() {
+            return true;
+        }
+        if unfinished_checks(snapshot) > 0 {
+            return false;
+        }
+        self.start.elapsed() >= GRACE_FOR_CHECKS_TO_APPEAR
+            || judge(snapshot).status != Status::NoChecks
+    }
+}
+
+fn is_transient(error: &CollectError) -> bool {
+    error.github_error().is_some_and(GitHubError::is_transient)
+}
+
+/// Whether there is a new head, or a run or a job has turned red.
+fn has_news(before: &Snapshot, now: &Snapshot) -> bool {
+    now.subject.head != before.subject.head
+        || !red_runs(now).is_subset(&red_runs(before))
+        || !red_jobs(now).is_subset(&red_jobs(before))
+}
+
+fn red_runs(snapshot: &Snapshot) -> BTreeSet<&RunKey> {
+    let runs = snapshot.subject.runs.iter();
+    let red = runs.filter(|run| run.outcome.is_red());
+    red.map(|run| &run.key).collect()
+}
+
+fn red_jobs(snapshot: &Snapshot) -> BTreeSet<&JobKey> {
+    let jobs = snapshot.subject.runs.iter().flat_map(|run| &run.jobs);
+    let red = jobs.filter(|job| job.outcome.is_red());
+    red.map(|job| &job.key).collect()
+}

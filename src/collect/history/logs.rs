@@ -1,0 +1,116 @@
+//! The last waves: the logs that could still change a verdict. Reading stops once all is settled.
+
+use std::collections::BTreeSet;
+
+use futures::join;
+
+use super::pulls::PullsAsked;
+use super::{HistoryCollector, selection};
+use crate::collect::tries::TriesWanted;
+use crate::collect::{Progress, Remote, announce};
+use crate::github::Batch;
+use crate::report::Gap;
+use crate::snapshot::{Job, JobId, Log, Snapshot};
+use crate::text::count;
+use crate::verdict::{Need, needs};
+
+/// The logs of other changes in the first wave, and in each later one.
+const FIRST_WAVE: usize = 12;
+const LATER_WAVES: usize = 64;
+/// Past this size a log costs more than a round trip, so the first wave takes only a few for each
+/// open check.
+const LARGE_LOG_BYTES: usize = 1 << 20;
+const LARGE_LOGS_A_CHECK: usize = 4;
+
+/// The logs to read next.
+struct Wave {
+    /// Of the base and of the subject. No cap applies to them.
+    deciding: BTreeSet<JobId>,
+    /// Of other changes, best first.
+    history: Vec<JobId>,
+}
+
+impl HistoryCollector {
+    pub async fn read_logs(
+        &self,
+        remote: &Remote<'_>,
+        snapshot: &mut Snapshot,
+        progress: Progress<'_>,
+    ) {
+        let mut history_read = 0;
+        loop {
+            let Wave {
+                deciding: mut logs,
+                mut history,
+            } = self.next_wave(remote, snapshot, history_read);
+            let affordable = remote.github.spare_requests().saturating_sub(logs.len());
+            if history.len() > affordable {
+                let why = "the token's API budget is nearly spent, and the rest is left for others";
+                let unread = Gap::new("more logs of other changes", why);
+                snapshot.history.gaps.push(unread);
+                history.truncate(affordable);
+            }
+            history_read += history.len();
+            logs.extend(history);
+            if logs.is_empty() {
+                return;
+            }
+            let wave = format!("Reading {} of earlier failures", count(logs.len(), "log"));
+            announce(progress, &wave);
+            read_wave(remote, snapshot, &logs).await;
+        }
+    }
+
+    fn next_wave(&self, remote: &Remote, snapshot: &Snapshot, history_read: usize) -> Wave {
+        let needs = needs(snapshot);
+        let open_checks = needs.iter().filter(|need| need.wants_history()).count();
+        let has_large_logs = remote.jobs.largest_log() > LARGE_LOG_BYTES;
+        let size = match history_read {
+            0 if has_large_logs => FIRST_WAVE.min(open_checks * LARGE_LOGS_A_CHECK),
+            ..FIRST_WAVE => FIRST_WAVE - history_read,
+            _ => LATER_WAVES,
+        };
+        let size = size.min(self.max_logs.saturating_sub(history_read));
+        let deciding = unread_deciding_logs(snapshot, &needs);
+        let mut history = selection::best_logs(snapshot, &needs, size + deciding.len());
+        history.retain(|job| !deciding.contains(job));
+        history.truncate(size);
+        Wave { deciding, history }
+    }
+}
+
+fn unread_deciding_logs(snapshot: &Snapshot, needs: &[Need]) -> BTreeSet<JobId> {
+    let wanted: BTreeSet<&JobId> = needs.iter().flat_map(|need| &need.deciding_logs).collect();
+    snapshot
+        .jobs()
+        .filter(|(_, job)| job.log == Log::NotFetched)
+        .filter_map(|(_, job)| job.id)
+        .filter(|id| wanted.contains(id))
+        .collect()
+}
+
+/// Reads the logs, and beside them whether their jobs passed later and whose they are.
+async fn read_wave(remote: &Remote<'_>, snapshot: &mut Snapshot, logs: &BTreeSet<JobId>) {
+    let (mut jobs, mut runs): (Vec<&Job>, Vec<_>) = (Vec::new(), Vec::new());
+    let mut reruns = TriesWanted::default();
+    for (run, job) in snapshot.jobs() {
+        if job.id.is_some_and(|id| logs.contains(&id)) {
+            jobs.push(job);
+            runs.push(run);
+            if run.attempt() > 1 {
+                reruns.add(run, &job.name);
+            }
+        }
+    }
+    let mut batch = Batch::default();
+    let tries = reruns.ask(remote, &mut batch);
+    let pulls = PullsAsked::new(remote, &mut batch, snapshot, &runs);
+    let (mut replies, fetched) = join!(remote.github.send(batch), remote.jobs.fetch_logs(&jobs));
+
+    let read = fetched.add_to(snapshot);
+    let gaps = tries.add_to(snapshot, &mut replies);
+    snapshot.history.gaps.extend(gaps);
+    pulls.add_to(snapshot, &mut replies);
+    snapshot.sort();
+    remote.jobs.add_test_reports(snapshot, &read).await;
+}

@@ -1,0 +1,46 @@
+//! Collects the history: as much of what else happened as could change a verdict.
+//!
+//! `listing` gets the window's runs of each failing pipeline, and `lineage` those of a base that is
+//! older. `jobs` lists the jobs of the runs that matter. `logs` reads the logs that `selection`
+//! picks, and `pulls` finds whose pull requests they are.
+
+mod jobs;
+mod lineage;
+mod listing;
+mod logs;
+mod pulls;
+mod selection;
+
+use jiff::Timestamp;
+
+use super::Scope;
+use crate::snapshot::History;
+
+const SECONDS_A_DAY: u64 = 24 * 60 * 60;
+
+/// What is remembered between waves, beside the snapshot.
+pub(super) struct HistoryCollector {
+    /// The start of the window.
+    since: Timestamp,
+    max_logs: usize,
+    /// A listing held a run of a merge queue.
+    pub saw_a_merge_queue: bool,
+}
+
+impl HistoryCollector {
+    /// For the window that ends now.
+    pub fn start(scope: &Scope, history: &mut History) -> Self {
+        let days = scope
+            .window
+            .unsigned_abs()
+            .as_secs()
+            .div_ceil(SECONDS_A_DAY);
+        history.window_days = u32::try_from(days).unwrap_or(u32::MAX);
+        history.deep = scope.deep;
+        Self {
+            since: crate::time::ago(scope.window),
+            max_logs: scope.max_logs,
+            saw_a_merge_queue: false,
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Reads what a job left behind: its log, and the JUnit reports among its run's artifacts.
+//!
+//! [`JobReader`] streams one download into the extractor, for verdicts and for the ledger alike.
+//! `uploads` says which job uploaded an artifact. `logs` and `reports` put what was read into a
+//! snapshot, and cache it.
+
+mod logs;
+mod reports;
+pub(super) mod uploads;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use tokio::sync::Semaphore;
+
+use crate::extract::{
+    Findings, MAX_LOG_MB, MAX_ZIP_MB, Patterns, Scanner, TestReport, read_artifact,
+};
+use crate::github::actions::Artifact;
+use crate::github::{GitHub, GitHubError, LogSink, Repo};
+use crate::repository::settings::Settings;
+use crate::snapshot::JobId;
+pub(super) use logs::FetchedLogs;
+
+/// Bounds the memory that artifacts take.
+const MAX_ZIPS_AT_ONCE: usize = 6;
+
+/// Clones share their limits.
+#[derive(Clone)]
+pub(super) struct JobReader {
+    github: GitHub,
+    repo: Repo,
+    patterns: Patterns,
+    /// The repository's own symptoms, as text. Findings depend on them, so cache keys hold them.
+    symptoms: Arc<str>,
+    zips: Arc<Semaphore>,
+    largest_log: Arc<AtomicUsize>,
+}
+
+pub(super) struct ScannedLog {
+    pub findings: Findings,
+    pub bytes: usize,
+    /// It ends as the runner ends a job.
+    pub has_an_ending: bool,
+}
+
+impl JobReader {
+    pub fn new(github: &GitHub, settings: &Settings) -> Self {
+        Self {
+            github: github.clone(),
+            repo: settings.repo.clone(),
+            patterns: settings.patterns.clone(),
+            symptoms: format!("{:?}", settings.config.symptoms).into(),
+            zips: Arc::new(Semaphore::new(MAX_ZIPS_AT_ONCE)),
+            largest_log: Arc::default(),
+        }
+    }
+
+    pub async fn scan_log(&self, job: JobId) -> Result<ScannedLog, GitHubError> {
+        let new_sink = || LogSink::new(Scanner::new(&self.patterns), Scanner::feed);
+        let download = self.github.job_log(&self.repo, job.0, MAX_LOG_MB, new_sink);
+        let sink = download.await?;
+        Ok(ScannedLog {
+            bytes: sink.size,
+            has_an_ending: sink.has_an_ending(),
+            findings: sink.reader.finish(),
+        })
+    }
+
+    /// The reports in an artifact. One that holds none gives an empty report, and one that cannot
+    /// be opened gives a warning.
+    pub async fn read_reports(&self, artifact: &Artifact) -> Result<TestReport, GitHubError> {
+        let _turn = self.zips.acquire().await;
+        let download = self.github.artifact(&self.repo, artifact, MAX_ZIP_MB);
+        Ok(match read_artifact(&download.await?, &self.patterns) {
+            Ok(report) => report.unwrap_or_default(),
+            Err(error) => TestReport {
+                warnings: vec![error.to_string()],
+                ..TestReport::default()
+            },
+        })
+    }
+
+    /// The size in bytes of the largest log so far.
+    pub fn largest_log(&self) -> usize {
+        self.largest_log.load(Ordering::Relaxed)
+    }
+
+    fn cache_key(&self, kind: &str, id: u64) -> String {
+        let (repo, symptoms) = (&self.repo, &self.symptoms);
+        format!("findings of {kind} {id} in {repo} with {symptoms}")
+    }
+}

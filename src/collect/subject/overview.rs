@@ -1,0 +1,160 @@
+//! The first wave: the repository's settings, the pull request, and the checks of its head.
+
+use std::collections::BTreeSet;
+
+use super::SubjectCollector;
+use super::checks::{add_runs_of_commit, add_statuses};
+use crate::collect::job_reader::JobReader;
+use crate::collect::{CollectError, Remote, Scope, convert, gap, reading};
+use crate::github::queries::Page;
+use crate::github::queries::checks::{self, CommitSuites};
+use crate::github::queries::pulls::{self, ChangedFiles, CommitOf, OwnPull};
+use crate::github::{Batch, GitHub, GitHubError, Repo};
+use crate::repository::flaky_list::{self, FlakyList};
+use crate::repository::settings::{Settings, SettingsQuery};
+use crate::snapshot::{
+    History, PullNumber, PullRequest, Repository, Sha, Snapshot, Subject, SubjectKind,
+};
+
+pub(in crate::collect) async fn overview<'a>(
+    github: &'a GitHub,
+    repo: &Repo,
+    number: PullNumber,
+    scope: &Scope,
+) -> Result<(Remote<'a>, SubjectCollector, Snapshot), CollectError> {
+    let mut batch = Batch::default();
+    let settings = SettingsQuery::add_to(&mut batch, repo);
+    let pull = batch.add(pulls::pull(repo, number.0));
+    let files = batch.add(pulls::files(repo, number.0, None));
+    let last_update = batch.add(pulls::last_update(repo));
+    let suites = batch.add(checks::suites_of_head(repo, number.0));
+    let statuses = batch.add(checks::statuses_of_head(repo, number.0));
+    let pushes = batch.add(checks::suites_of_pushes(repo, number.0));
+    let mut replies = github.send(batch).await;
+
+    let settings = settings.take(&mut replies, scope.config.as_ref())?;
+    let pull = match replies.take(pull) {
+        Err(GitHubError::NotFound) => return Err(CollectError::NoPull(repo.clone(), number)),
+        other => other.map_err(reading("the pull request"))?,
+    };
+    let mut remote = Remote {
+        github,
+        repo: settings.repo.clone(),
+        jobs: JobReader::new(github, &settings),
+        has_checks_api: true,
+        pulls_version: replies.take(last_update).ok().map(|its| its.to_string()),
+    };
+    let mut snapshot = start_snapshot(github, settings, &pull);
+    let collector = SubjectCollector {
+        is_open: pull.head.state == "OPEN",
+        more_files: add_first_files(&mut snapshot.subject, replies.take(files)),
+        detailed: BTreeSet::new(),
+    };
+
+    let (mut suites, mut statuses) = (replies.take(suites), replies.take(statuses));
+    let head = snapshot.subject.head.clone();
+    // GitHub lists only 250 commits. Past that, the answers above are about another commit.
+    let last_listed = pull.commits.nodes.last().map(|last| &last.commit.oid);
+    if last_listed != Some(&head.0) {
+        suites = suites.and(Ok(None));
+        if statuses.is_ok() {
+            let of_head = checks::statuses_of_commit(&remote.repo, number.0, &head.0);
+            statuses = github.ask(of_head).await;
+        }
+    }
+    add_runs_of_commit(&mut remote, &mut snapshot, &head, suites)
+        .await
+        .map_err(reading("the pull request's checks"))?;
+    add_statuses(&mut snapshot.subject, statuses);
+    add_earlier_pushes(&mut snapshot, replies.take(pushes));
+    snapshot.sort();
+    Ok((remote, collector, snapshot))
+}
+
+fn start_snapshot(github: &GitHub, settings: Settings, pull: &OwnPull) -> Snapshot {
+    let mut subject = subject_of(pull, &settings.repo);
+    let list = settings.flaky_list.unwrap_or_else(|error| {
+        let unread = gap(flaky_list::PATH, &error, "contents: read");
+        subject.gaps.push(unread);
+        String::new()
+    });
+    let repository = Repository {
+        name: settings.repo.to_string(),
+        host: github.host().enterprise_name().map(str::to_owned),
+        default_branch: settings.default_branch,
+        may_rerun: settings.may_rerun,
+        config: settings.config,
+        flaky_list: FlakyList::parse(&list),
+    };
+    Snapshot::new(repository, subject, History::default())
+}
+
+fn subject_of(pull: &OwnPull, repo: &Repo) -> Subject {
+    let head = &pull.head;
+    let kind = SubjectKind::PullRequest(PullRequest {
+        number: PullNumber(head.number),
+        url: Some(head.url.clone()),
+        opened_at: head.created_at,
+    });
+    let from = head
+        .head_repository
+        .as_ref()
+        .map(|its| &its.name_with_owner);
+    let first_commit = pull.first.nodes.first();
+    let first_parent = first_commit.and_then(|first| first.commit.parents.nodes.first());
+    let commits = pull.commits.nodes.iter();
+    Subject {
+        author: head.author.as_ref().map(|author| author.login.clone()),
+        branch: Some(convert::branch(&head.head_ref_name, from, repo)),
+        branched_from: first_parent.map(|parent| Sha(parent.oid.clone())),
+        commits: commits.map(|node| Sha(node.commit.oid.clone())).collect(),
+        ..Subject::new(
+            kind,
+            Sha(head.head_ref_oid.clone()),
+            head.base_ref_name.clone(),
+        )
+    }
+}
+
+/// Gives the cursor of the next page, if there is one.
+fn add_first_files(
+    subject: &mut Subject,
+    reply: Result<ChangedFiles, GitHubError>,
+) -> Option<String> {
+    match reply {
+        Ok(changes) => {
+            let next = changes.files.next();
+            subject.files = convert::files(changes);
+            next
+        }
+        Err(error) => {
+            let unread = gap("the changed files", &error, "pull-requests: read");
+            subject.gaps.push(unread);
+            None
+        }
+    }
+}
+
+/// The window's listing has these runs too, but only if they are in the window.
+fn add_earlier_pushes(
+    snapshot: &mut Snapshot,
+    reply: Result<Page<CommitOf<CommitSuites>>, GitHubError>,
+) {
+    let Ok(pushes) = reply else {
+        snapshot.subject.pushes_unseen = true;
+        return;
+    };
+    for push in pushes.nodes {
+        for run in push
+            .commit
+            .check_suites
+            .nodes
+            .iter()
+            .map(convert::run_of_suite)
+        {
+            if run.is_of_a_pipeline() && run.head_sha != snapshot.subject.head {
+                snapshot.history.add_run(run);
+            }
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! One red job's entry. Every failure is judged, and the worst decides.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use super::{entry_of_run, failed_run};
+use crate::extract::{TestToRun, reproduce};
+use crate::report::{
+    Action, Cause, CheckVerdict, Classification, Confidence, CounterSignal, CounterSignalKind,
+    FailingTest, MAX_TRIES, Signal, SignalKind, Strength,
+};
+use crate::snapshot::Job;
+use crate::text::shorten;
+use crate::verdict::evidence::{Evidence, FailedJob};
+use crate::verdict::rules;
+use crate::verdict::ruling::{Ruling, context};
+
+const MAX_SIGNALS: usize = 6;
+const EXCERPT_LINES: usize = 20;
+const EXCERPT_LINE_BYTES: usize = 400;
+
+struct JudgedFailure<'a> {
+    evidence: Evidence<'a>,
+    ruling: Ruling,
+}
+
+pub(super) fn judge(failed: &FailedJob) -> CheckVerdict {
+    let FailedJob { run, job, .. } = failed;
+    let failures = judge_failures(failed);
+    let Some(worst) = failures.first() else {
+        return failed_run(run);
+    };
+    let mut entry = CheckVerdict {
+        check_name: job.name.clone(),
+        url: job.url.clone().or_else(|| run.url.clone()),
+        job_id: run.pipeline().and(job.id).map(|id| id.0),
+        required: job.required,
+        signals: signals(worst, &failures),
+        counter_signals: counter_signals(job, &failures),
+        failing_tests: failures.iter().filter_map(failing_test).collect(),
+        excerpt: excerpt(job),
+        ..entry_of_run(run, &worst.ruling)
+    };
+    if failed.base.lacks_the_job {
+        lower_confidence_without_a_base(&mut entry, &failed.snapshot.subject.base_branch);
+    }
+    stop_advising_reruns(&mut entry, failed);
+    entry
+}
+
+/// Worst first.
+fn judge_failures<'a>(failed: &'a FailedJob<'a>) -> Vec<JudgedFailure<'a>> {
+    let mut failures = Vec::new();
+    for evidence in Evidence::all_of(failed) {
+        let ruling = rules::decide(&evidence);
+        rules::explain(&evidence, &ruling);
+        failures.push(JudgedFailure { evidence, ruling });
+    }
+    failures.sort_by_key(|failure| Reverse(failure.ruling.severity()));
+    failures
+}
+
+fn signals(worst: &JudgedFailure, failures: &[JudgedFailure]) -> Vec<Signal> {
+    let mut signals = Vec::new();
+    for JudgedFailure { evidence, ruling } in failures {
+        for mut signal in ruling.signals.iter().cloned() {
+            // In a job with several failures, a signal says which test it is about.
+            if let Some(test) = evidence.failure.test()
+                && failures.len() > 1
+                && (signal.strength > Strength::None || signal.kind == SignalKind::BaseFails)
+            {
+                signal.detail = format!("{}: {}", shorten(&test.name, 100), signal.detail);
+            }
+            signals.push(signal);
+        }
+    }
+    if worst.ruling.classification == Classification::Genuine && worst.ruling.cause == Cause::Change
+    {
+        signals.extend(rules::same_name_elsewhere(&worst.evidence));
+    }
+    // The strongest go first, so that the cap never drops the one that a verdict rests on.
+    signals.sort_by_key(|signal| Reverse(signal.strength));
+    first_distinct(signals, |signal| &signal.detail)
+}
+
+fn counter_signals(job: &Job, failures: &[JudgedFailure]) -> Vec<CounterSignal> {
+    let mut signals = Vec::new();
+    if let Some(why) = job.findings().and_then(|its| its.unaccounted.clone()) {
+        signals.push(CounterSignal {
+            kind: CounterSignalKind::UnaccountedFailures,
+            detail: why,
+            urls: Vec::new(),
+        });
+    }
+    for failure in failures {
+        signals.extend_from_slice(&failure.evidence.counter_signals.signals);
+    }
+    first_distinct(signals, |signal| &signal.detail)
+}
+
+fn first_distinct<T>(mut signals: Vec<T>, detail: fn(&T) -> &String) -> Vec<T> {
+    let mut seen = BTreeSet::new();
+    signals.retain(|signal| seen.insert(detail(signal).clone()));
+    signals.truncate(MAX_SIGNALS);
+    signals
+}
+
+fn failing_test(JudgedFailure { evidence, ruling }: &JudgedFailure) -> Option<FailingTest> {
+    let test = evidence.failure.test()?;
+    // A file that does not compile has a build error, which the excerpt shows, and no failing test.
+    if test.does_not_build {
+        return None;
+    }
+    Some(FailingTest {
+        name: test.name.clone(),
+        file: test.file.clone(),
+        line: test.line,
+        error: test.error.clone(),
+        classification: ruling.classification,
+        cause: Some(ruling.cause),
+        reproduce: reproduce(TestToRun {
+            runner: &test.runner,
+            name: &test.name,
+            file: test.file.as_deref(),
+            scope: test.scope.as_deref(),
+        }),
+    })
+}
+
+/// The log's, or else whatever the check says of itself.
+fn excerpt(job: &Job) -> String {
+    if let Some(findings) = job.findings()
+        && !findings.excerpt.is_empty()
+    {
+        return findings.excerpt.clone();
+    }
+    let mut parts = vec![job.summary.clone()];
+    for note in &job.annotations {
+        parts.push(match (&note.path, note.line) {
+            (Some(path), Some(line)) => format!("{path}:{line}: {}", note.message),
+            _ => note.message.clone(),
+        });
+    }
+    let lines: Vec<String> = parts
+        .iter()
+        .flat_map(|part| part.lines())
+        .filter(|line| !line.trim().is_empty())
+        .take(EXCERPT_LINES)
+        .map(|line| shorten(line, EXCERPT_LINE_BYTES))
+        .collect();
+    lines.join("\n")
+}
+
+fn lower_confidence_without_a_base(entry: &mut CheckVerdict, branch: &str) {
+    entry.confidence = match entry.confidence {
+        Confidence::Certain => Confidence::High,
+        Confidence::High => Confidence::Moderate,
+        Confidence::Moderate | Confidence::Low => Confidence::Low,
+    };
+    let detail = format!(
+        "the job does not run on the base branch, {branch}, so a broken base cannot be ruled out"
+    );
+    let signal = context(SignalKind::NotRunOnBase, detail, []);
+    entry.signals.push(signal);
+}
+
+fn stop_advising_reruns(entry: &mut CheckVerdict, FailedJob { run, job, .. }: &FailedJob) {
+    let red_tries = run.tries_of(&job.name).filter(|job| job.outcome.is_red());
+    // Jobs that share a name can have more tries between them than the run has attempts.
+    let failed_attempts = red_tries.count().min(run.attempt() as usize);
+    if entry.action == Action::Rerun && failed_attempts >= MAX_TRIES {
+        entry.action = Action::Investigate;
+        entry.reason += &format!(
+            " After {failed_attempts} failed attempts, look into it before another rerun."
+        );
+    }
+}

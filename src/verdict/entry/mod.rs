@@ -1,0 +1,113 @@
+//! The report's entries, one for each failing check.
+//!
+//! `job` makes an entry of each red job, which its worst failure decides. This file folds the jobs
+//! of one name together, where the worst job decides, and puts the entries in order.
+
+mod job;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::checks::Checks;
+use super::evidence::{FailedJob, Sightings};
+use super::followers;
+use super::ruling::{Ruling, Severity};
+use crate::report::{Cause, CheckVerdict};
+use crate::snapshot::{Job, Outcome, Run, Snapshot};
+
+/// One job's entry, before jobs of one name are folded together.
+pub(super) struct JudgedJob<'a> {
+    pub run: &'a Run,
+    pub job: &'a Job,
+    pub entry: CheckVerdict,
+}
+
+/// Blockers first.
+pub(super) fn entries(snapshot: &Snapshot, checks: &Checks) -> Vec<CheckVerdict> {
+    let sightings = Sightings::in_snapshot(snapshot);
+    let mut judged = Vec::new();
+    for &(run, job) in checks.failing.iter().chain(&checks.maybe_failing) {
+        let entry = job::judge(&FailedJob::new(snapshot, &sightings, run, job));
+        judged.push(JudgedJob { run, job, entry });
+    }
+    followers::copy_verdicts_of_roots(snapshot, &mut judged);
+
+    let of_jobs = judged.into_iter().map(|job| (job.run, job.entry));
+    let of_runs = checks.failed_runs.iter().map(|&run| (run, failed_run(run)));
+    let mut by_check: BTreeMap<_, Vec<CheckVerdict>> = BTreeMap::new();
+    for (run, entry) in of_jobs.chain(of_runs) {
+        let check = (entry.check_name.clone(), run.pipeline_id());
+        by_check.entry(check).or_default().push(entry);
+    }
+    let mut entries: Vec<CheckVerdict> = by_check.into_values().filter_map(fold).collect();
+    entries.sort_by_key(|entry| {
+        let is_root = entry.cause != Cause::AnotherJob;
+        let is_required = entry.required == Some(true);
+        Reverse((entry.blocks_merge, is_root, is_required, severity(entry)))
+    });
+    entries
+}
+
+pub(super) fn severity(entry: &CheckVerdict) -> Severity {
+    Severity::of(entry.classification, entry.cause)
+}
+
+/// The worst entry of a check, with the failing tests of all.
+fn fold(mut same_check: Vec<CheckVerdict>) -> Option<CheckVerdict> {
+    same_check.sort_by_key(|entry| Reverse(severity(entry)));
+    let mut entries = same_check.into_iter();
+    let mut worst = entries.next()?;
+    for mut other in entries {
+        worst.occurrences += 1;
+        worst.required = worst.required.max(other.required);
+        other.failing_tests.retain(|test| {
+            let mut known = worst.failing_tests.iter();
+            !known.any(|known| known.name == test.name && known.file == test.file)
+        });
+        worst.failing_tests.append(&mut other.failing_tests);
+    }
+    worst
+        .failing_tests
+        .sort_by_key(|test| !test.classification.blocks_merge());
+    Some(worst)
+}
+
+/// The entry of a run that is red without a red job.
+fn failed_run(run: &Run) -> CheckVerdict {
+    let reason = if run.outcome == Outcome::Cancelled {
+        "The run was cancelled before any job finished."
+    } else if run.has_passes {
+        "The run failed, though none of its jobs did. The run's page says why."
+    } else {
+        "The workflow failed to start, which a rerun does not change. The run's page says why."
+    };
+    entry_of_run(run, &Ruling::unknown("failed_run", reason))
+}
+
+/// An entry that says what is known of the run, and nothing yet of a job.
+fn entry_of_run(run: &Run, ruling: &Ruling) -> CheckVerdict {
+    let pipeline = run.pipeline();
+    let workflow = pipeline.map(|pipeline| pipeline.name.clone());
+    CheckVerdict {
+        check_name: workflow.clone().unwrap_or_default(),
+        workflow,
+        url: run.url.clone(),
+        run_id: pipeline.map(|pipeline| pipeline.id.0),
+        job_id: None,
+        attempt: pipeline.map(|pipeline| pipeline.attempt),
+        classification: ruling.classification,
+        confidence: ruling.confidence,
+        cause: ruling.cause,
+        action: ruling.action,
+        blocks_merge: ruling.classification.blocks_merge(),
+        required: None,
+        rule: ruling.rule.to_owned(),
+        reason: ruling.reason.clone(),
+        occurrences: 1,
+        signals: Vec::new(),
+        counter_signals: Vec::new(),
+        failing_tests: Vec::new(),
+        omitted_tests: 0,
+        excerpt: String::new(),
+    }
+}

@@ -1,0 +1,143 @@
+//! The counter-signals: reasons not to clear a failure by its history or its symptom.
+
+use super::failed_job::may_hide_a_failure;
+use super::{FailedJob, OnBase};
+use crate::report::{CounterSignal, CounterSignalKind as Kind};
+use crate::snapshot::Job;
+use crate::verdict::failure::Failure;
+use crate::verdict::ruling::urls;
+
+const REPEATS_AGAINST_A_SYMPTOM: usize = 2;
+/// On GitHub 45% of third attempts still pass, so three failures do not outweigh a known flake.
+const REPEATS_AGAINST_HISTORY: usize = 4;
+const MANY_TESTS: usize = 5;
+
+/// The ways to clear a failure, weakest first. A counter-signal rules out the weaker ones.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::verdict) enum ClearingBy {
+    /// Its error looks transient.
+    #[default]
+    Symptom,
+    /// It was seen in two independent places.
+    Recurrence,
+    /// It failed and then passed on one commit elsewhere.
+    PassElsewhere,
+    /// It passed on this very code. Nothing rules that out.
+    PassHere,
+}
+
+#[derive(Default)]
+pub(in crate::verdict) struct CounterSignals {
+    pub signals: Vec<CounterSignal>,
+    weakest_allowed: ClearingBy,
+    /// The changed file that the failure names.
+    pub touched_file: Option<String>,
+    /// They rule out clearing it by history, and no further log can lift them.
+    pub are_final: bool,
+}
+
+impl CounterSignals {
+    pub fn against(failed: &FailedJob, failure: &Failure, on_base: &OnBase) -> Self {
+        let mut counter = Self::default();
+        counter.weigh_the_change(failed, failure);
+        // No history or symptom is asked about the others.
+        if failure.is_readable() && !failure.is_build_error() && !failure.is_infrastructure() {
+            counter.are_final = counter.touched_file.is_some();
+            counter.weigh_repeats(failed, failure);
+            counter.weigh_the_job(failed);
+            counter.weigh_the_base(on_base);
+        }
+        counter
+    }
+
+    pub fn allow(&self, clearing: ClearingBy) -> bool {
+        clearing >= self.weakest_allowed
+    }
+
+    fn weigh_the_change(&mut self, failed: &FailedJob, failure: &Failure) {
+        let changed = &failed.snapshot.subject.files;
+        let Some(file) = failure.files().iter().find_map(|file| changed.find(file)) else {
+            return;
+        };
+        self.touched_file = Some(file.to_owned());
+        let detail = format!("the pull request changes {file}");
+        self.add(ClearingBy::PassHere, Kind::TouchesChange, detail, &[]);
+    }
+
+    fn weigh_repeats(&mut self, failed: &FailedJob, failure: &Failure) {
+        let repeats = repeats_of(failed, failure);
+        let times = repeats.len() + 1;
+        if times >= REPEATS_AGAINST_A_SYMPTOM {
+            let needed = if times >= REPEATS_AGAINST_HISTORY {
+                ClearingBy::PassHere
+            } else {
+                ClearingBy::Recurrence
+            };
+            let unread = repeats.iter().filter(|job| job.findings().is_none());
+            let detail = match unread.count() {
+                0 => format!("failed {times} times on this pull request"),
+                unread => format!(
+                    "may have failed {times} times on this pull request, counting {unread} whose \
+                     log could not be read"
+                ),
+            };
+            self.add(needed, Kind::RepeatsHere, detail, &repeats);
+        }
+        let are_listed = failed.own_runs.iter().all(|run| run.lists_all_failures());
+        if !are_listed || failed.snapshot.subject.pushes_unseen {
+            self.add_missing("the pull request's earlier tries could not all be listed");
+        }
+    }
+
+    fn weigh_the_job(&mut self, failed: &FailedJob) {
+        let tests = failed.job.findings().map_or(0, |its| its.tests.len());
+        if tests >= MANY_TESTS {
+            let detail = format!("{tests} tests fail at once");
+            self.add(ClearingBy::PassHere, Kind::ManyFailures, detail, &[]);
+            self.are_final = true;
+        }
+        if !failed.snapshot.subject.files.complete {
+            self.add_missing("not all the changed files could be listed");
+            self.are_final = true;
+        }
+    }
+
+    fn weigh_the_base(&mut self, on_base: &OnBase) {
+        match on_base {
+            OnBase::Unread => self.add_missing("the base's failures could not all be read"),
+            OnBase::FailedOnce(job) => self.add(
+                ClearingBy::PassElsewhere,
+                Kind::BaseFailedOnce,
+                "the tested base failed in the same way, once, so the base may be at fault",
+                &[job],
+            ),
+            OnBase::Absent | OnBase::Broken { .. } => {}
+        }
+    }
+
+    fn add_missing(&mut self, what: &str) {
+        self.add(ClearingBy::PassHere, Kind::MissingEvidence, what, &[]);
+    }
+
+    fn add(&mut self, needed: ClearingBy, kind: Kind, detail: impl Into<String>, jobs: &[&Job]) {
+        self.weakest_allowed = self.weakest_allowed.max(needed);
+        self.signals.push(CounterSignal {
+            kind,
+            detail: detail.into(),
+            urls: urls(jobs.iter().copied()),
+        });
+    }
+}
+
+/// The subject's other tries that failed in this way or in this test, or may have.
+fn repeats_of<'a>(failed: &FailedJob<'a>, failure: &Failure) -> Vec<&'a Job> {
+    let same_failure = failed.sightings.of(failure.fingerprint());
+    let same_test = failed.sightings.of_test(failure.test());
+    let mut repeats = failed.own_tries.clone();
+    repeats.retain(|job| {
+        let mut sightings = same_failure.iter().chain(same_test);
+        let shows_it = sightings.any(|seen| seen.job.is(job) && !seen.passed_on_retry);
+        !job.is(failed.job) && (shows_it || may_hide_a_failure(job, failed.job))
+    });
+    repeats
+}

@@ -1,8 +1,9 @@
 //! The main use case: from "this pull request" to the snapshot that its verdict is made from.
 //!
 //! `target` finds the pull request that the user means. `wait` collects it, and again while checks
-//! are running. `supplied` adds logs that GitHub does not have. `client` is the same path for a
-//! Rust program, with its `options` and its `error`.
+//! are running. `supplied` adds logs that GitHub does not have. `cli/classify.rs` calls these
+//! and then `verdict::judge`. For a Rust program, `client` collects and judges a numbered pull
+//! request in one call, with its `options` and its `error`.
 
 mod client;
 mod error;

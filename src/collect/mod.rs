@@ -4,9 +4,14 @@
 //! artifacts through `job_reader`, and `convert` GitHub's shapes to the snapshot's. `observe` is
 //! the ledger's collector.
 //!
-//! Fetching goes in fixed waves, which [`collect`] lists. Each wave is a set of concurrent requests
-//! that are chosen from the snapshot so far, and whose replies are added in a fixed order. So the
-//! order of replies and the contents of the cache leave no trace.
+//! Fetching goes in fixed waves. Each is a set of concurrent requests that are chosen from the
+//! snapshot so far, and whose replies are added in a fixed order. So the order of replies and the
+//! contents of the cache leave no trace.
+//!
+//! 1. The pull request, the repository's settings and the head's checks, in one query.
+//! 2. The failing jobs' logs and annotations, beside the window's runs of their pipelines.
+//! 3. Which jobs failed in those runs. A base that is older than the window is looked up first.
+//! 4. The logs that could still change a verdict, and whose they are. This wave may repeat.
 
 mod convert;
 mod history;

@@ -8,7 +8,7 @@ use super::{Remote, convert, gap, version_of};
 use crate::github::queries::checks::{self, SuiteRuns};
 use crate::github::{Batch, GitHubError, Replies, Ticket};
 use crate::report::Gap;
-use crate::snapshot::{Job, Listed, Run, RunKey, Snapshot};
+use crate::snapshot::{Job, JobCoverage, Run, RunKey, Snapshot};
 
 /// Small sections let a query that times out be split.
 pub(super) const RUNS_A_SECTION: usize = 25;
@@ -76,7 +76,7 @@ pub(super) fn suite_ids(runs: &[&Run]) -> Vec<String> {
 pub(super) fn add_jobs(
     snapshot: &mut Snapshot,
     answer: JobsOfRuns,
-    mark_listed: impl Fn(&mut Listed),
+    mark_listed: impl Fn(&mut JobCoverage),
 ) {
     for SuiteRuns { id, check_runs } in answer.into_iter().flatten() {
         let Some(run) = snapshot.run_mut(&RunKey(id)) else {
@@ -102,7 +102,11 @@ pub(super) async fn list_by_rest(
 ) -> Result<(), GitHubError> {
     let mut requests = Vec::new();
     for key in keys {
-        if let Some(id) = snapshot.run(key).and_then(Run::pipeline).map(|run| run.id) {
+        if let Some(id) = snapshot
+            .run(key)
+            .and_then(Run::pipeline_run)
+            .map(|run| run.id)
+        {
             requests.push(async move { (key, remote.github.jobs(&remote.repo, id.0).await) });
         }
     }

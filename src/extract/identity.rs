@@ -90,9 +90,9 @@ pub(crate) fn comparable_name(name: &str) -> String {
     mask(name.trim()).replace(" > ", " ")
 }
 
-/// The fingerprint of an error in `subject` (a test's id, or a file), reached through `functions`.
+/// The fingerprint of an error in `owner` (a test's id, or a file), reached through `functions`.
 pub(super) fn fingerprint<'a>(
-    subject: &str,
+    owner: &str,
     message: &str,
     functions: impl Iterator<Item = &'a str>,
 ) -> Option<Fingerprint> {
@@ -108,7 +108,7 @@ pub(super) fn fingerprint<'a>(
         .map(|name| name.replace(|c: char| c.is_ascii_digit(), ""))
         .collect();
     let text = without_random_suffixes(&mask(&words.join(" "))) + line_of_a_bare_exception(message);
-    Some(Fingerprint(digest([subject, &text, &functions.join(" ")])))
+    Some(Fingerprint(digest([owner, &text, &functions.join(" ")])))
 }
 
 /// The first lines of a message, and every cause.

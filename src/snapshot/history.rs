@@ -1,4 +1,6 @@
-//! What else happened in the repository. Nothing here refers to a subject.
+//! What else happened in the repository, the subject's earlier pushes included.
+//!
+//! A subject decides which parts are fetched, but what is stored is true for any subject.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -26,7 +26,7 @@ pub(crate) use history::{Extent, Flip, History, LedgerRecords, OtherPull, Record
 pub(crate) use ids::{JobId, JobKey, PipelineId, PullNumber, RunId, RunKey, Sha};
 pub(crate) use job::{Annotation, Job, Log, Outcome, same_matrix};
 pub(crate) use origin::Origin;
-pub(crate) use run::{Branch, Event, Home, Listed, PipelineRun, Run, Source};
+pub(crate) use run::{Branch, Event, Home, JobCoverage, PipelineRun, Run, Source};
 pub(crate) use stored::StoredSnapshot;
 pub(crate) use subject::{Files, PullRequest, QueueTurn, Subject, SubjectKind};
 

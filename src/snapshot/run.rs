@@ -24,7 +24,7 @@ pub(crate) struct Run {
     pub url: Option<String>,
     /// Only the jobs that were asked for, copies included.
     pub jobs: Vec<Job>,
-    pub listed: Listed,
+    pub listed: JobCoverage,
     /// Whether any job passed. Known for the subject's runs only.
     pub has_passes: bool,
 }
@@ -70,7 +70,7 @@ pub(crate) enum Home {
 
 /// Which of a run's jobs are surely in its list. Of the others, absence says nothing.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Listed {
+pub(crate) struct JobCoverage {
     pub everything: bool,
     pub failures: bool,
     /// The names whose passes and skips are listed too.
@@ -134,7 +134,7 @@ impl Run {
             outcome,
             url: None,
             jobs: Vec::new(),
-            listed: Listed::default(),
+            listed: JobCoverage::default(),
             has_passes: false,
         }
     }
@@ -144,7 +144,7 @@ impl Run {
     }
 
     /// `None` for another app's checks and for statuses, which have no log and no history.
-    pub fn pipeline(&self) -> Option<&PipelineRun> {
+    pub fn pipeline_run(&self) -> Option<&PipelineRun> {
         match &self.source {
             Source::Pipeline(pipeline) => Some(pipeline),
             Source::App(_) | Source::Statuses => None,
@@ -152,20 +152,20 @@ impl Run {
     }
 
     pub fn pipeline_id(&self) -> Option<&PipelineId> {
-        Some(&self.pipeline()?.pipeline)
+        Some(&self.pipeline_run()?.pipeline)
     }
 
     pub fn is_of_a_pipeline(&self) -> bool {
-        self.pipeline().is_some()
+        self.pipeline_run().is_some()
     }
 
     pub fn event(&self) -> Option<&Event> {
-        Some(&self.pipeline()?.event)
+        Some(&self.pipeline_run()?.event)
     }
 
     /// The latest attempt.
     pub fn attempt(&self) -> u32 {
-        self.pipeline().map_or(1, |pipeline| pipeline.attempt)
+        self.pipeline_run().map_or(1, |pipeline| pipeline.attempt)
     }
 
     pub fn is_from_a_fork(&self) -> bool {
@@ -183,7 +183,7 @@ impl Run {
 
     /// Sorts runs oldest first.
     pub fn order(&self) -> (Timestamp, Option<RunId>, &RunKey) {
-        let id = self.pipeline().map(|pipeline| pipeline.id);
+        let id = self.pipeline_run().map(|pipeline| pipeline.id);
         (self.created_at, id, &self.key)
     }
 

@@ -49,42 +49,44 @@ pub(crate) fn needs(snapshot: &Snapshot) -> Vec<Need<'_>> {
         if !run.is_of_a_pipeline() || is_follower(snapshot, job) {
             continue;
         }
-        let failed = FailedJob::new(snapshot, &sightings, run, job);
-        let failures = Evidence::all_of(&failed);
-        let base_runs = failed.base.runs_that_matter.iter();
+        let failed_job = FailedJob::new(snapshot, &sightings, run, job);
+        let failures = Evidence::all_of(&failed_job);
+        let base_runs = failed_job.base.runs_that_matter.iter();
         let most_wanted = failures.iter().map(history_wanted).max();
         needs.push(Need {
             run,
             job,
             base_runs: base_runs.map(|run| run.key.clone()).collect(),
-            deciding_logs: deciding_logs(&failed, &failures),
+            deciding_logs: deciding_logs(&failed_job, &failures),
             history: most_wanted.unwrap_or(HistoryWanted::Nothing),
         });
     }
     needs
 }
 
-fn deciding_logs(failed: &FailedJob, failures: &[Evidence]) -> Vec<JobId> {
+fn deciding_logs(failed_job: &FailedJob, failures: &[Evidence]) -> Vec<JobId> {
     let mut jobs = Vec::new();
     if failures.iter().any(could_come_from_the_base) {
-        jobs.extend(failed.base.logs_that_matter());
+        jobs.extend(failed_job.base.logs_that_matter());
     }
     if failures.iter().any(could_be_cleared) {
-        jobs.extend(&failed.own_tries);
+        jobs.extend(&failed_job.own_tries);
     }
     if failures.iter().any(|its| its.failure.test().is_some()) {
-        jobs.extend(passes_in_other_runs(failed));
+        jobs.extend(passes_in_other_runs(failed_job));
     }
     jobs.into_iter().filter_map(|job| job.id).collect()
 }
 
 /// A pass in another run of the commit counts only if its log shows the same base.
-fn passes_in_other_runs<'a>(failed: &FailedJob<'a>) -> impl Iterator<Item = &'a Job> {
-    failed
+fn passes_in_other_runs<'a>(failed_job: &FailedJob<'a>) -> impl Iterator<Item = &'a Job> {
+    failed_job
         .other_runs
         .iter()
-        .filter(|run| run.head_sha == failed.run.head_sha && run.event() == failed.run.event())
-        .flat_map(|run| run.tries_of(&failed.job.name))
+        .filter(|run| {
+            run.head_sha == failed_job.run.head_sha && run.event() == failed_job.run.event()
+        })
+        .flat_map(|run| run.tries_of(&failed_job.job.name))
         .filter(|job| job.has_passed())
 }
 

@@ -25,7 +25,7 @@ impl HistoryCollector {
     ) -> Vec<FetchedListing> {
         let mut unlisted = BTreeMap::new();
         for (run, _) in failing_jobs(snapshot) {
-            if let Some(run) = run.pipeline()
+            if let Some(run) = run.pipeline_run()
                 && snapshot.history.extent_of(&run.pipeline).is_none()
             {
                 unlisted.insert(&run.pipeline, self.fetch_listing(remote, run));

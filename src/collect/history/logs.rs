@@ -1,4 +1,4 @@
-//! The last waves: the logs that could still change a verdict. Reading stops once all is settled.
+//! The fourth wave: the logs that could still change a verdict. It repeats until all is settled.
 
 use std::collections::BTreeSet;
 
@@ -14,10 +14,10 @@ use crate::snapshot::{Job, JobId, Log, Snapshot};
 use crate::text::count;
 use crate::verdict::{Need, needs};
 
-/// The logs of other changes in the first wave, and in each later one.
-const FIRST_WAVE: usize = 12;
-const LATER_WAVES: usize = 64;
-/// Past this size a log costs more than a round trip, so the first wave takes only a few for each
+/// The logs of other changes that are read at first, and each time after that.
+const FIRST_LOGS: usize = 12;
+const LATER_LOGS: usize = 64;
+/// Past this size a log costs more than a round trip, so at first only a few are read for each
 /// open check.
 const LARGE_LOG_BYTES: usize = 1 << 20;
 const LARGE_LOGS_A_CHECK: usize = 4;
@@ -66,9 +66,9 @@ impl HistoryCollector {
         let open_checks = needs.iter().filter(|need| need.wants_history()).count();
         let has_large_logs = remote.jobs.largest_log() > LARGE_LOG_BYTES;
         let size = match history_read {
-            0 if has_large_logs => FIRST_WAVE.min(open_checks * LARGE_LOGS_A_CHECK),
-            ..FIRST_WAVE => FIRST_WAVE - history_read,
-            _ => LATER_WAVES,
+            0 if has_large_logs => FIRST_LOGS.min(open_checks * LARGE_LOGS_A_CHECK),
+            ..FIRST_LOGS => FIRST_LOGS - history_read,
+            _ => LATER_LOGS,
         };
         let size = size.min(self.max_logs.saturating_sub(history_read));
         let deciding = unread_deciding_logs(snapshot, &needs);

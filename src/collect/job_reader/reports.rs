@@ -51,7 +51,7 @@ impl JobReader {
             is_judged,
             ..RunReports::default()
         };
-        let Some(pipeline) = run.pipeline() else {
+        let Some(pipeline) = run.pipeline_run() else {
             return found;
         };
         let artifacts = match self.github.artifacts(&self.repo, pipeline.id.0).await {

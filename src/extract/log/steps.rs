@@ -16,7 +16,7 @@ pub(in crate::extract) struct Step<'a> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub(in crate::extract) enum Outcome {
+pub(in crate::extract) enum StepOutcome {
     Failed,
     /// The step passed, or the log does not say.
     #[default]
@@ -71,13 +71,13 @@ impl<'a> Step<'a> {
 
     /// A step that fails ends on an error. One in the middle is an annotation, which a passing step
     /// can write too.
-    pub fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> StepOutcome {
         let has_failed =
             self.errors().any(|at| self.is_the_runners_failure(at)) || self.ends_on_an_error();
         if has_failed {
-            Outcome::Failed
+            StepOutcome::Failed
         } else {
-            Outcome::NotKnownToFail
+            StepOutcome::NotKnownToFail
         }
     }
 

@@ -25,7 +25,7 @@ use ending::Ending;
 pub(super) use mixed_step::beside_failed_tests;
 
 use super::excerpt::excerpt;
-use super::log::{Outcome, Step, middle_to_drop};
+use super::log::{Step, StepOutcome, middle_to_drop};
 use super::patterns::{COMMANDS, CommandKind, Diagnostic, Role, diagnostics_in};
 use super::{Patterns, Problem, ProblemKind};
 use crate::text::redact;
@@ -77,7 +77,7 @@ fn abridged(text: &str, limit: usize) -> String {
 /// Why a step in which no test failed did fail. A step that is known to have failed always has a
 /// problem.
 pub(super) fn diagnose(step: &Step, patterns: &Patterns) -> Diagnosis {
-    let is_marked_failed = step.outcome() == Outcome::Failed;
+    let is_marked_failed = step.outcome() == StepOutcome::Failed;
     if !is_marked_failed && (step.has_ended || step.lines.is_empty()) {
         return Diagnosis::default();
     }

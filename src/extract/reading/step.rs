@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::tally::Tally;
 use crate::extract::excerpt::excerpt;
 use crate::extract::failure::{MAX_TESTS, test_failure};
-use crate::extract::log::{Outcome, Step};
+use crate::extract::log::{Step, StepOutcome};
 use crate::extract::runners::{self, RawFailure};
 use crate::extract::{Patterns, Problem, ProblemKind, TestFailure, problems};
 
@@ -15,7 +15,7 @@ const FLAGS_THAT_STOP_EARLY: &[&str] = &["--bail", "-failfast", "--fail-fast"];
 
 #[derive(Default)]
 pub(in crate::extract) struct StepReading {
-    pub(super) outcome: Outcome,
+    pub(super) outcome: StepOutcome,
     pub(super) tests: Vec<TestFailure>,
     pub(super) retried: Vec<TestFailure>,
     /// By the runner's name.
@@ -78,7 +78,7 @@ impl StepReading {
     }
 
     pub(super) fn has_failed(&self) -> bool {
-        self.outcome == Outcome::Failed
+        self.outcome == StepOutcome::Failed
     }
 
     /// Whether it names a failing test, or a problem of a known kind.

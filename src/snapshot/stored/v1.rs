@@ -13,8 +13,8 @@ use crate::snapshot::{
     Log, OtherPull, Outcome, PipelineId, PullNumber, RunId, RunKey, Sha,
 };
 
-/// Version 1 did not keep the default branch's name. No real branch can have this one.
-const DEFAULT_BRANCH: &str = "HEAD";
+/// Version 1 did not keep the name of the default branch or of a fork's. No branch can have this one.
+const UNKNOWN_BRANCH: &str = "HEAD";
 
 #[derive(Deserialize)]
 pub(super) struct Snapshot {
@@ -121,7 +121,7 @@ impl Snapshot {
         let repository = current::Repository {
             name: self.repo,
             host: self.host,
-            default_branch: Some(DEFAULT_BRANCH.to_owned()),
+            default_branch: Some(UNKNOWN_BRANCH.to_owned()),
             may_rerun: self.pull.may_rerun,
             config: self.config,
             flaky_list: self.flaky_list,
@@ -167,11 +167,15 @@ fn add_run(snapshot: &mut current::Snapshot, old: Run) {
             });
             return subject.runs.push(run);
         }
+        Origin::EarlierPush if subject.commits.contains(&run.head_sha) => {}
+        // A force-push removed its commit, so only its branch and its time can show whose it is.
         Origin::EarlierPush => {
-            subject.commits.insert(run.head_sha.clone());
+            run.branch = subject.branch.clone();
+            let current::SubjectKind::PullRequest(pull) = &mut subject.kind;
+            pull.opened_at = pull.opened_at.min(run.created_at);
         }
         Origin::Base => run.branch = Some(Branch::here(&subject.base_branch)),
-        Origin::DefaultBranch => run.branch = Some(Branch::here(DEFAULT_BRANCH)),
+        Origin::DefaultBranch => run.branch = Some(Branch::here(UNKNOWN_BRANCH)),
         Origin::Other { branch, fork } => {
             let home = fork.map_or(Home::ThisRepository, |fork| Home::Fork(Some(fork)));
             run.branch = Some(Branch { name: branch, home });
@@ -185,12 +189,19 @@ impl Pull {
         let kind = current::SubjectKind::PullRequest(current::PullRequest {
             number: self.number,
             url: self.url,
-            // It was not kept. With this value, no run becomes an earlier push by its branch.
+            // It was not kept. `add_run` moves it back to the first push that it must cover.
             opened_at: Timestamp::MAX,
         });
+        let branch = match &self.branch {
+            Some(name) => Branch::here(name),
+            None => Branch {
+                name: UNKNOWN_BRANCH.to_owned(),
+                home: Home::Fork(None),
+            },
+        };
         current::Subject {
             author: self.author,
-            branch: self.branch.as_deref().map(Branch::here),
+            branch: Some(branch),
             branched_from: self.branched_from,
             commits: self.commits,
             files: self.files,
@@ -213,7 +224,7 @@ impl Run {
         current::Run {
             url: self.url,
             jobs: jobs.map(|job| job.upgrade(run.attempt())).collect(),
-            listed: current::Listed {
+            listed: current::JobCoverage {
                 everything: false,
                 failures: self.failures_listed,
                 names: self.names_listed,
@@ -259,6 +270,40 @@ impl Job {
             summary: self.summary,
             log: self.log,
             ..current::Job::new(self.node_id, self.name, self.outcome)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::snapshot::{Origin, StoredSnapshot};
+
+    #[test]
+    fn every_stored_origin_is_derived_again_and_the_commits_stay() {
+        let sample = include_str!("../../../fixtures/snapshots/v1.json");
+        for (stored, derived) in [
+            (json!("base"), Origin::Base),
+            (json!("default_branch"), Origin::DefaultBranch),
+            (json!("earlier_push"), Origin::EarlierPush),
+            (json!({"queue": {"base_sha": "abc"}}), Origin::Queue),
+            (json!({"other": {"branch": "change-7"}}), Origin::Other),
+            (
+                json!({"other": {"branch": "main", "fork": "a/shop"}}),
+                Origin::Other,
+            ),
+        ] {
+            let mut old: Value = serde_json::from_str(sample).unwrap();
+            old["runs"][1]["origin"] = stored;
+            old["runs"][1]["key"] = "changed".into();
+
+            let StoredSnapshot(snapshot) = old.try_into().unwrap();
+
+            let mut runs = snapshot.runs().into_iter();
+            let run = runs.find(|run| run.key.0 == "changed").unwrap();
+            assert_eq!(snapshot.origin_of(run), derived);
+            assert_eq!(snapshot.subject.commits.len(), 1);
         }
     }
 }

@@ -56,7 +56,7 @@ impl<'a> Checks<'a> {
 
     fn add_failing(&mut self, series: &Series<'a>, ignored: &CheckNames) {
         let newest = series.newest;
-        if let Some(pipeline) = newest.pipeline()
+        if let Some(pipeline) = newest.pipeline_run()
             && newest.outcome.is_red()
             && red_tries(newest).next().is_none()
             && !ignored.contains(&pipeline.name)
@@ -93,7 +93,7 @@ impl<'a> Checks<'a> {
         let links: Vec<CheckLink> = unfinished.map(|job| link_to_job(run, job)).collect();
         // Every installed app gets a suite that stays queued for ever, so only a pipeline's own
         // state counts.
-        if let Some(pipeline) = run.pipeline() {
+        if let Some(pipeline) = run.pipeline_run() {
             self.awaits_approval |= run.outcome == Outcome::AwaitingApproval;
             if links.is_empty() && !run.outcome.is_finished() {
                 self.pending.push(CheckLink {
@@ -110,7 +110,7 @@ impl<'a> Checks<'a> {
 fn link_to_job(run: &Run, job: &Job) -> CheckLink {
     CheckLink {
         check_name: job.name.clone(),
-        workflow: run.pipeline().map(|pipeline| pipeline.name.clone()),
+        workflow: run.pipeline_run().map(|pipeline| pipeline.name.clone()),
         url: job.url.clone().or_else(|| run.url.clone()),
     }
 }

@@ -26,7 +26,7 @@ impl<'a> Series<'a> {
             if run.outcome == Outcome::Skipped || was_cancelled_for_a_twin(subject, run) {
                 continue;
             }
-            let key = match run.pipeline() {
+            let key = match run.pipeline_run() {
                 Some(its) => SeriesKey::Pipeline(&its.pipeline, &its.event),
                 None => SeriesKey::External(&run.key),
             };

@@ -24,16 +24,16 @@ struct JudgedFailure<'a> {
     ruling: Ruling,
 }
 
-pub(super) fn judge(failed: &FailedJob) -> CheckVerdict {
-    let FailedJob { run, job, .. } = failed;
-    let failures = judge_failures(failed);
+pub(super) fn judge(failed_job: &FailedJob) -> CheckVerdict {
+    let FailedJob { run, job, .. } = failed_job;
+    let failures = judge_failures(failed_job);
     let Some(worst) = failures.first() else {
         return failed_run(run);
     };
     let mut entry = CheckVerdict {
         check_name: job.name.clone(),
         url: job.url.clone().or_else(|| run.url.clone()),
-        job_id: run.pipeline().and(job.id).map(|id| id.0),
+        job_id: run.pipeline_run().and(job.id).map(|id| id.0),
         required: job.required,
         signals: signals(worst, &failures),
         counter_signals: counter_signals(job, &failures),
@@ -41,17 +41,17 @@ pub(super) fn judge(failed: &FailedJob) -> CheckVerdict {
         excerpt: excerpt(job),
         ..entry_of_run(run, &worst.ruling)
     };
-    if failed.base.lacks_the_job {
-        lower_confidence_without_a_base(&mut entry, &failed.snapshot.subject.base_branch);
+    if failed_job.base.lacks_the_job {
+        lower_confidence_without_a_base(&mut entry, &failed_job.snapshot.subject.base_branch);
     }
-    stop_advising_reruns(&mut entry, failed);
+    stop_advising_reruns(&mut entry, failed_job);
     entry
 }
 
 /// Worst first.
-fn judge_failures<'a>(failed: &'a FailedJob<'a>) -> Vec<JudgedFailure<'a>> {
+fn judge_failures<'a>(failed_job: &'a FailedJob<'a>) -> Vec<JudgedFailure<'a>> {
     let mut failures = Vec::new();
-    for evidence in Evidence::all_of(failed) {
+    for evidence in Evidence::all_of(failed_job) {
         let ruling = rules::decide(&evidence);
         rules::explain(&evidence, &ruling);
         failures.push(JudgedFailure { evidence, ruling });

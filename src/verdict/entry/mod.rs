@@ -86,7 +86,7 @@ fn failed_run(run: &Run) -> CheckVerdict {
 
 /// An entry that says what is known of the run, and nothing yet of a job.
 fn entry_of_run(run: &Run, ruling: &Ruling) -> CheckVerdict {
-    let pipeline = run.pipeline();
+    let pipeline = run.pipeline_run();
     let workflow = pipeline.map(|pipeline| pipeline.name.clone());
     CheckVerdict {
         check_name: workflow.clone().unwrap_or_default(),

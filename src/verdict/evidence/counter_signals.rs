@@ -37,14 +37,14 @@ pub(in crate::verdict) struct CounterSignals {
 }
 
 impl CounterSignals {
-    pub fn against(failed: &FailedJob, failure: &Failure, on_base: &OnBase) -> Self {
+    pub fn against(failed_job: &FailedJob, failure: &Failure, on_base: &OnBase) -> Self {
         let mut counter = Self::default();
-        counter.weigh_the_change(failed, failure);
+        counter.weigh_the_change(failed_job, failure);
         // No history or symptom is asked about the others.
         if failure.is_readable() && !failure.is_build_error() && !failure.is_infrastructure() {
             counter.are_final = counter.touched_file.is_some();
-            counter.weigh_repeats(failed, failure);
-            counter.weigh_the_job(failed);
+            counter.weigh_repeats(failed_job, failure);
+            counter.weigh_the_job(failed_job);
             counter.weigh_the_base(on_base);
         }
         counter
@@ -54,8 +54,8 @@ impl CounterSignals {
         clearing >= self.weakest_allowed
     }
 
-    fn weigh_the_change(&mut self, failed: &FailedJob, failure: &Failure) {
-        let changed = &failed.snapshot.subject.files;
+    fn weigh_the_change(&mut self, failed_job: &FailedJob, failure: &Failure) {
+        let changed = &failed_job.snapshot.subject.files;
         let Some(file) = failure.files().iter().find_map(|file| changed.find(file)) else {
             return;
         };
@@ -64,8 +64,8 @@ impl CounterSignals {
         self.add(ClearingBy::PassHere, Kind::TouchesChange, detail, &[]);
     }
 
-    fn weigh_repeats(&mut self, failed: &FailedJob, failure: &Failure) {
-        let repeats = repeats_of(failed, failure);
+    fn weigh_repeats(&mut self, failed_job: &FailedJob, failure: &Failure) {
+        let repeats = repeats_of(failed_job, failure);
         let times = repeats.len() + 1;
         if times >= REPEATS_AGAINST_A_SYMPTOM {
             let needed = if times >= REPEATS_AGAINST_HISTORY {
@@ -83,20 +83,23 @@ impl CounterSignals {
             };
             self.add(needed, Kind::RepeatsHere, detail, &repeats);
         }
-        let are_listed = failed.own_runs.iter().all(|run| run.lists_all_failures());
-        if !are_listed || failed.snapshot.subject.pushes_unseen {
+        let are_listed = failed_job
+            .own_runs
+            .iter()
+            .all(|run| run.lists_all_failures());
+        if !are_listed || failed_job.snapshot.subject.pushes_unseen {
             self.add_missing("the pull request's earlier tries could not all be listed");
         }
     }
 
-    fn weigh_the_job(&mut self, failed: &FailedJob) {
-        let tests = failed.job.findings().map_or(0, |its| its.tests.len());
+    fn weigh_the_job(&mut self, failed_job: &FailedJob) {
+        let tests = failed_job.job.findings().map_or(0, |its| its.tests.len());
         if tests >= MANY_TESTS {
             let detail = format!("{tests} tests fail at once");
             self.add(ClearingBy::PassHere, Kind::ManyFailures, detail, &[]);
             self.are_final = true;
         }
-        if !failed.snapshot.subject.files.complete {
+        if !failed_job.snapshot.subject.files.complete {
             self.add_missing("not all the changed files could be listed");
             self.are_final = true;
         }
@@ -130,14 +133,14 @@ impl CounterSignals {
 }
 
 /// The subject's other tries that failed in this way or in this test, or may have.
-fn repeats_of<'a>(failed: &FailedJob<'a>, failure: &Failure) -> Vec<&'a Job> {
-    let same_failure = failed.sightings.of(failure.fingerprint());
-    let same_test = failed.sightings.of_test(failure.test());
-    let mut repeats = failed.own_tries.clone();
+fn repeats_of<'a>(failed_job: &FailedJob<'a>, failure: &Failure) -> Vec<&'a Job> {
+    let same_failure = failed_job.sightings.of(failure.fingerprint());
+    let same_test = failed_job.sightings.of_test(failure.test());
+    let mut repeats = failed_job.own_tries.clone();
     repeats.retain(|job| {
         let mut sightings = same_failure.iter().chain(same_test);
         let shows_it = sightings.any(|seen| seen.job.is(job) && !seen.passed_on_retry);
-        !job.is(failed.job) && (shows_it || may_hide_a_failure(job, failed.job))
+        !job.is(failed_job.job) && (shows_it || may_hide_a_failure(job, failed_job.job))
     });
     repeats
 }

@@ -28,7 +28,7 @@ impl<'a> FailedJob<'a> {
         run: &'a Run,
         job: &'a Job,
     ) -> Self {
-        let mut failed = Self {
+        let mut failed_job = Self {
             snapshot,
             sightings,
             run,
@@ -40,10 +40,10 @@ impl<'a> FailedJob<'a> {
         };
         for other in snapshot.runs() {
             if other.is_of_a_pipeline() {
-                failed.add_run(other);
+                failed_job.add_run(other);
             }
         }
-        failed
+        failed_job
     }
 
     fn add_run(&mut self, other: &'a Run) {

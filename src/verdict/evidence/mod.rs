@@ -19,7 +19,7 @@ pub(super) use places::{Place, SeenElsewhere, independent_pair, is_part_of_a_bre
 pub(super) use sightings::{Sighting, Sightings};
 
 pub(super) struct Evidence<'a> {
-    pub failed: &'a FailedJob<'a>,
+    pub failed_job: &'a FailedJob<'a>,
     pub failure: Failure<'a>,
     pub on_base: OnBase<'a>,
     pub counter_signals: CounterSignals,
@@ -27,16 +27,18 @@ pub(super) struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     /// One for each failure of the job.
-    pub fn all_of(failed: &'a FailedJob<'a>) -> Vec<Self> {
-        let failures = Failure::all_in(failed.job).into_iter();
-        failures.map(|failure| Self::of(failed, failure)).collect()
+    pub fn all_of(failed_job: &'a FailedJob<'a>) -> Vec<Self> {
+        let failures = Failure::all_in(failed_job.job).into_iter();
+        failures
+            .map(|failure| Self::of(failed_job, failure))
+            .collect()
     }
 
-    fn of(failed: &'a FailedJob<'a>, failure: Failure<'a>) -> Self {
-        let on_base = failed.base.compare(&failure, failed.sightings);
+    fn of(failed_job: &'a FailedJob<'a>, failure: Failure<'a>) -> Self {
+        let on_base = failed_job.base.compare(&failure, failed_job.sightings);
         Self {
-            counter_signals: CounterSignals::against(failed, &failure, &on_base),
-            failed,
+            counter_signals: CounterSignals::against(failed_job, &failure, &on_base),
+            failed_job,
             failure,
             on_base,
         }
@@ -44,10 +46,10 @@ impl<'a> Evidence<'a> {
 
     /// Where the same failure was seen on other changes, oldest first.
     pub fn seen_elsewhere(&self) -> Vec<SeenElsewhere<'a>> {
-        let sightings = self.failed.sightings.of(self.failure.fingerprint());
+        let sightings = self.failed_job.sightings.of(self.failure.fingerprint());
         let mut elsewhere = Vec::new();
         for &sighting in sightings {
-            if let Some(place) = Place::of(self.failed.snapshot, sighting.run) {
+            if let Some(place) = Place::of(self.failed_job.snapshot, sighting.run) {
                 elsewhere.push(SeenElsewhere { place, sighting });
             }
         }

@@ -39,7 +39,7 @@ impl<'a> Place<'a> {
     fn is_uninvolved_in(self, evidence: &Evidence) -> bool {
         let Self::Pull(pull) = self else { return true };
         let failing_files = evidence.failure.files();
-        pull.author != evidence.failed.snapshot.subject.author
+        pull.author != evidence.failed_job.snapshot.subject.author
             && pull.files.complete
             && failing_files
                 .iter()
@@ -90,7 +90,7 @@ pub(in crate::verdict) fn is_part_of_a_breakage(
     seen: Sighting,
 ) -> bool {
     let commits = &base.commits;
-    match evidence.failed.snapshot.origin_of(seen.run) {
+    match evidence.failed_job.snapshot.origin_of(seen.run) {
         Origin::Base => base.position_of(&seen.run.head_sha).is_some_and(|at| {
             may_have_been_rerun(seen)
                 || nearest_may_fail_too(commits.iter().take(at).rev(), evidence, seen)
@@ -133,7 +133,10 @@ fn may_fail_too(commit: &BaseCommit, evidence: &Evidence, seen: Sighting) -> boo
     if commit.runs.iter().any(|run| !run.lists_all_failures()) {
         return true;
     }
-    let (sightings, fingerprint) = (evidence.failed.sightings, evidence.failure.fingerprint());
+    let (sightings, fingerprint) = (
+        evidence.failed_job.sightings,
+        evidence.failure.fingerprint(),
+    );
     commit
         .lasting_failures()
         .into_iter()

@@ -162,7 +162,7 @@ fn rerun(
             format!("Add the pull request to the merge queue again, which reruns {checks}.");
         return step(Action::Rerun, summary).with([commands.gh_pr("merge")]);
     }
-    let pipelines = runs.iter().filter_map(|run| run.pipeline());
+    let pipelines = runs.iter().filter_map(|run| run.pipeline_run());
     step(Action::Rerun, format!("Rerun {checks}."))
         .with(pipelines.map(|run| commands.rerun(run.id)))
 }
@@ -170,7 +170,7 @@ fn rerun(
 fn run_of<'a>(snapshot: &'a Snapshot, entry: &CheckVerdict) -> Option<&'a Run> {
     let id = entry.run_id?;
     let mut runs = snapshot.subject.runs.iter();
-    runs.find(|run| run.pipeline().is_some_and(|its| its.id.0 == id))
+    runs.find(|run| run.pipeline_run().is_some_and(|its| its.id.0 == id))
 }
 
 /// Where a verdict is a guess or reruns have not helped, only running the test many times can tell.

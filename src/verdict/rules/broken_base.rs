@@ -23,9 +23,11 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
 
 /// A rerun tests the same merge commit again, so only an update picks up a fix of the base.
 pub(super) fn ruling(evidence: &Evidence, on_base: &[&Job]) -> Ruling {
-    let failed = evidence.failed;
-    let branch = &failed.snapshot.subject.base_branch;
-    let fix = failed.base.fix_of(&evidence.failure, failed.sightings);
+    let failed_job = evidence.failed_job;
+    let branch = &failed_job.snapshot.subject.base_branch;
+    let fix = failed_job
+        .base
+        .fix_of(&evidence.failure, failed_job.sightings);
     let (action, reason) = match fix {
         Some(_) => (
             Action::UpdateBranch,

@@ -15,11 +15,11 @@ const REASON: &str =
 /// `ruling`, with the environment as its cause if unrelated changes fail identically and the job
 /// has not passed since.
 pub(super) fn amend(evidence: &Evidence, ruling: Ruling) -> Ruling {
-    let files = &evidence.failed.snapshot.subject.files;
+    let files = &evidence.failed_job.snapshot.subject.files;
     if evidence.counter_signals.touched_file.is_some() || !files.complete {
         return ruling;
     }
-    let last_pass = last_possible_pass(evidence.failed);
+    let last_pass = last_possible_pass(evidence.failed_job);
     let mut since = evidence.seen_elsewhere();
     since.retain(|seen| !seen.sighting.passed_on_retry && seen.sighting.job.started_at > last_pass);
     let Some([first, second]) = independent_pair(evidence, since) else {
@@ -40,10 +40,10 @@ pub(super) fn amend(evidence: &Evidence, ruling: Ruling) -> Ruling {
     ruling.with(context(SignalKind::BrokenEverywhere, detail, jobs))
 }
 
-fn last_possible_pass(failed: &FailedJob) -> Option<Timestamp> {
-    let name = &failed.job.name;
+fn last_possible_pass(failed_job: &FailedJob) -> Option<Timestamp> {
+    let name = &failed_job.job.name;
     let mut passes = Vec::new();
-    for run in &failed.other_runs {
+    for run in &failed_job.other_runs {
         let passed = run.tries_of(name).filter(|job| job.has_passed());
         passes.extend(passed.filter_map(|job| job.started_at));
         // A green run whose jobs were not listed may have passed the job.

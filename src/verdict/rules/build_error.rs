@@ -31,7 +31,9 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
 
 fn reason(
     Evidence {
-        failed, failure, ..
+        failed_job,
+        failure,
+        ..
     }: &Evidence,
 ) -> Option<String> {
     if failure.is_build_error() {
@@ -40,8 +42,8 @@ fn reason(
             None => "A build or static check names the problem.".to_owned(),
         });
     }
-    let never_flaky = &failed.snapshot.config().checks.deterministic;
-    if never_flaky.contains(&failed.job.name)
+    let never_flaky = &failed_job.snapshot.config().checks.deterministic;
+    if never_flaky.contains(&failed_job.job.name)
         && failure.is_readable()
         && !failure.is_infrastructure()
     {

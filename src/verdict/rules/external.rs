@@ -11,13 +11,13 @@ pub(super) const RULE: Rule = Rule {
     apply,
 };
 
-fn apply(Evidence { failed, .. }: &Evidence) -> Result<Ruling, WhyNot> {
-    let detail = match &failed.run.source {
+fn apply(Evidence { failed_job, .. }: &Evidence) -> Result<Ruling, WhyNot> {
+    let detail = match &failed_job.run.source {
         Source::Pipeline(_) => return Err("it ran on GitHub Actions"),
         Source::App(app) => format!("a check of the app {app}"),
         Source::Statuses => "a commit status".to_owned(),
     };
-    if failed.job.log != Log::NotFetched {
+    if failed_job.job.log != Log::NotFetched {
         return Err("its log was supplied");
     }
     let reason = "It ran outside GitHub Actions, so its log was not seen.";
@@ -27,5 +27,5 @@ fn apply(Evidence { failed, .. }: &Evidence) -> Result<Ruling, WhyNot> {
         action: Action::CheckExternal,
         ..Ruling::unknown(RULE.name, reason)
     };
-    Ok(ruling.with(context(SignalKind::ExternalCi, detail, [failed.job])))
+    Ok(ruling.with(context(SignalKind::ExternalCi, detail, [failed_job.job])))
 }

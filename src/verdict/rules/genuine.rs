@@ -12,7 +12,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
     require_readable(evidence)?;
-    let (failure, job) = (&evidence.failure, evidence.failed.job);
+    let (failure, job) = (&evidence.failure, evidence.failed_job.job);
     let (what, confidence) = match failure.test() {
         Some(_) => ("A test", Confidence::High),
         None => ("A step", Confidence::Low),

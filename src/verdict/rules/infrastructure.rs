@@ -14,13 +14,15 @@ pub(super) const RULE: Rule = Rule {
 
 fn apply(
     Evidence {
-        failed, failure, ..
+        failed_job,
+        failure,
+        ..
     }: &Evidence,
 ) -> Result<Ruling, WhyNot> {
     if !failure.is_infrastructure() {
         return Err("the runner, a download or the disk did not fail");
     }
-    let ruling = match times_running(failed) {
+    let ruling = match times_running(failed_job) {
         Some(..MAX_TRIES) => Ruling::suspected(
             RULE.name,
             Cause::Infrastructure,
@@ -32,7 +34,7 @@ fn apply(
         )),
         None => doubted("The infrastructure failed, and the earlier tries could not be listed."),
     };
-    let (trouble, jobs) = (trouble(failure), [failed.job]);
+    let (trouble, jobs) = (trouble(failure), [failed_job.job]);
     Ok(ruling.with(signal(
         SignalKind::Symptom,
         Strength::Moderate,
@@ -59,20 +61,20 @@ fn trouble<'a>(failure: &Failure<'a>) -> &'a str {
 
 /// How many of the job's last tries ended in this way or could not be read, back through attempts,
 /// runs and pushes. `None` if they could not all be listed.
-fn times_running(failed: &FailedJob) -> Option<usize> {
-    let earlier = failed.other_runs.iter().copied().rev();
-    let earlier = earlier.filter(|run| is_an_earlier_run(failed, run));
+fn times_running(failed_job: &FailedJob) -> Option<usize> {
+    let earlier = failed_job.other_runs.iter().copied().rev();
+    let earlier = earlier.filter(|run| is_an_earlier_run(failed_job, run));
     let mut times = 0;
-    for run in std::iter::once(failed.run).chain(earlier) {
+    for run in std::iter::once(failed_job.run).chain(earlier) {
         if !run.lists_all_failures() {
             return None;
         }
-        let is_current = run.is(failed.run);
+        let is_current = run.is(failed_job.run);
         if run.outcome == Outcome::Passed && !is_current {
             return Some(times);
         }
         let red_tries: Vec<&Job> = run
-            .tries_of(&failed.job.name)
+            .tries_of(&failed_job.job.name)
             .filter(|job| job.outcome.is_red())
             .filter(|job| is_current || job.outcome != Outcome::Cancelled)
             .collect();
@@ -85,16 +87,16 @@ fn times_running(failed: &FailedJob) -> Option<usize> {
             return Some(times);
         }
     }
-    (!failed.snapshot.subject.pushes_unseen).then_some(times)
+    (!failed_job.snapshot.subject.pushes_unseen).then_some(times)
 }
 
-fn is_an_earlier_run(failed: &FailedJob, run: &Run) -> bool {
-    let came_before = match failed.snapshot.origin_of(run) {
+fn is_an_earlier_run(failed_job: &FailedJob, run: &Run) -> bool {
+    let came_before = match failed_job.snapshot.origin_of(run) {
         Origin::EarlierPush => true,
-        Origin::Head | Origin::Queue => run.order() < failed.run.order(),
+        Origin::Head | Origin::Queue => run.order() < failed_job.run.order(),
         Origin::Base | Origin::DefaultBranch | Origin::Other => false,
     };
-    came_before && run.event() == failed.run.event() && run.outcome != Outcome::Skipped
+    came_before && run.event() == failed_job.run.event() && run.outcome != Outcome::Skipped
 }
 
 fn may_be_infrastructure(job: &Job) -> bool {

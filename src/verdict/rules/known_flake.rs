@@ -35,12 +35,12 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
         None => failed_in_two_places(evidence, &seen)?,
     };
 
-    let snapshot = evidence.failed.snapshot;
+    let snapshot = evidence.failed_job.snapshot;
     let detail = format!(
         "the same failure is in {} of {} read from {}; {}",
         seen.len(),
         count(logs_read_elsewhere(snapshot), "log"),
-        count(evidence.failed.runs_elsewhere().count(), "other run"),
+        count(evidence.failed_job.runs_elsewhere().count(), "other run"),
         grounds.words
     );
     let (kind, strength) = if snapshot.history.deep && evidence.failure.test().is_some() {
@@ -75,18 +75,18 @@ fn failed_in_two_places<'a>(
     seen: &[SeenElsewhere<'a>],
 ) -> Result<Grounds<'a>, WhyNot> {
     require(evidence, ClearingBy::Recurrence)?;
-    let failed = evidence.failed;
-    let base = failed.base.branch.as_ref();
+    let failed_job = evidence.failed_job;
+    let base = failed_job.base.branch.as_ref();
     let base = base.ok_or("an external check has no history")?;
     let mut sporadic = seen.to_vec();
     sporadic.retain(|seen| !is_part_of_a_breakage(base, evidence, seen.sighting));
     let [first, second] = independent_pair(evidence, sporadic)
         .ok_or("it never passed on a rerun, and was not seen in two independent places")?;
     // Without a later pass, two failures are just as well the start of an outage.
-    let pass = failed
+    let pass = failed_job
         .runs_elsewhere()
         .filter(|run| !run.is_from_a_fork())
-        .flat_map(|run| run.tries_of(&failed.job.name))
+        .flat_map(|run| run.tries_of(&failed_job.job.name))
         .rfind(|job| job.has_passed() && job.started_at > first.sighting.job.started_at)
         .ok_or("the job has not passed since it failed elsewhere")?;
     Ok(Grounds {

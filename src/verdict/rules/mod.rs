@@ -57,7 +57,7 @@ pub(super) fn explain(evidence: &Evidence, ruling: &Ruling) {
     if !tracing::enabled!(tracing::Level::DEBUG) {
         return;
     }
-    tracing::debug!("{}: {}", evidence.failed.job.name, evidence.failure);
+    tracing::debug!("{}: {}", evidence.failed_job.job.name, evidence.failure);
     for against in &evidence.counter_signals.signals {
         tracing::debug!("  against clearing it: {}", against.detail);
     }

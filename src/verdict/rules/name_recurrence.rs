@@ -20,13 +20,13 @@ const REASON: &str = "The check fails on other pull requests too, which this rep
                       configuration accepts as flaky.";
 
 fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
-    let (failed, snapshot) = (evidence.failed, evidence.failed.snapshot);
+    let (failed_job, snapshot) = (evidence.failed_job, evidence.failed_job.snapshot);
     if snapshot.config().recurrence.same_failure {
         return Err("the configuration does not turn it on");
     }
     require_readable(evidence)?;
     require(evidence, ClearingBy::Recurrence)?;
-    let mut failures = failures_of_the_check(failed);
+    let mut failures = failures_of_the_check(failed_job);
     failures.retain(|(run, _)| {
         snapshot.origin_of(run) == Origin::Other && snapshot.history.trusts(run)
     });
@@ -38,7 +38,7 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
         "failed on {}, in {} of {}",
         count(branches.len(), "other pull request"),
         failures.len(),
-        count(failed.runs_elsewhere().count(), "run")
+        count(failed_job.runs_elsewhere().count(), "run")
     );
     let jobs = failures.iter().map(|(_, job)| *job);
     let recurrence = signal(SignalKind::CheckRecurrence, Strength::High, detail, jobs);
@@ -46,10 +46,13 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
 }
 
 /// One failed try of this check's name for each other run that has one, newest first.
-fn failures_of_the_check<'a>(failed: &FailedJob<'a>) -> Vec<(&'a Run, &'a Job)> {
+fn failures_of_the_check<'a>(failed_job: &FailedJob<'a>) -> Vec<(&'a Run, &'a Job)> {
     let mut failures = Vec::new();
-    for run in failed.runs_elsewhere().rev() {
-        if let Some(job) = run.failed_tries().find(|job| job.name == failed.job.name) {
+    for run in failed_job.runs_elsewhere().rev() {
+        if let Some(job) = run
+            .failed_tries()
+            .find(|job| job.name == failed_job.job.name)
+        {
             failures.push((run, job));
         }
     }
@@ -58,17 +61,19 @@ fn failures_of_the_check<'a>(failed: &FailedJob<'a>) -> Vec<(&'a Run, &'a Job)> 
 
 /// What a reviewer who remembers the name would otherwise wonder about.
 pub(in crate::verdict) fn same_name_elsewhere(evidence: &Evidence) -> Option<Signal> {
-    same_test_elsewhere(evidence).or_else(|| same_check_elsewhere(evidence.failed))
+    same_test_elsewhere(evidence).or_else(|| same_check_elsewhere(evidence.failed_job))
 }
 
 fn same_test_elsewhere(
     Evidence {
-        failed, failure, ..
+        failed_job,
+        failure,
+        ..
     }: &Evidence,
 ) -> Option<Signal> {
-    let newest_first = failed.sightings.of_test(failure.test()).iter().rev();
+    let newest_first = failed_job.sightings.of_test(failure.test()).iter().rev();
     let jobs: Vec<&Job> = newest_first
-        .filter(|seen| !failed.snapshot.is_own(seen.run))
+        .filter(|seen| !failed_job.snapshot.is_own(seen.run))
         .map(|seen| seen.job)
         .collect();
     if jobs.is_empty() {
@@ -81,15 +86,15 @@ fn same_test_elsewhere(
     Some(context(SignalKind::TestRecurrence, detail, jobs))
 }
 
-fn same_check_elsewhere(failed: &FailedJob) -> Option<Signal> {
-    let failures = failures_of_the_check(failed);
+fn same_check_elsewhere(failed_job: &FailedJob) -> Option<Signal> {
+    let failures = failures_of_the_check(failed_job);
     if failures.is_empty() {
         return None;
     }
     let detail = format!(
         "a check of this name failed in {} of {}, which alone proves nothing",
         failures.len(),
-        count(failed.runs_elsewhere().count(), "other run")
+        count(failed_job.runs_elsewhere().count(), "other run")
     );
     let jobs = failures.iter().map(|(_, job)| *job);
     Some(context(SignalKind::CheckRecurrence, detail, jobs))

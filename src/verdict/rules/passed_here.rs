@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
-    let FailedJob { run, job, .. } = evidence.failed;
+    let FailedJob { run, job, .. } = evidence.failed_job;
     // No pass clears a build error, such as a new advisory's.
     let is_unread = matches!(job.log, Log::NotFetched | Log::Unreadable(_));
     if is_unread && run.is_of_a_pipeline() && Ending::of(job).is_its_own() {
@@ -36,23 +36,25 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
 /// The try that passed, and words for it.
 fn find_a_pass<'a>(
     Evidence {
-        failed, failure, ..
+        failed_job,
+        failure,
+        ..
     }: &Evidence<'a>,
 ) -> Option<(&'a Job, &'static str)> {
-    if let Some(pass) = failed.run.pass_of(failed.job) {
+    if let Some(pass) = failed_job.run.pass_of(failed_job.job) {
         return Some((pass, "the job passed in another try on this commit"));
     }
     // From here on only a test will do. A title or label check reads the event, and rightly gives
     // another result in another run.
     let test = failure.test()?;
-    if let Some(pass) = pass_of_test(failed, test, failed.run) {
+    if let Some(pass) = pass_of_test(failed_job, test, failed_job.run) {
         return Some((pass, "the test passed in another attempt of this run"));
     }
-    let pass = failed
+    let pass = failed_job
         .other_runs
         .iter()
-        .filter(|run| tested_the_same_code(failed, run))
-        .find_map(|run| pass_of_test(failed, test, run))?;
+        .filter(|run| tested_the_same_code(failed_job, run))
+        .find_map(|run| pass_of_test(failed_job, test, run))?;
     Some((
         pass,
         "the test passed in another run of the same head and base",
@@ -60,12 +62,12 @@ fn find_a_pass<'a>(
 }
 
 /// A try of this very job in `run` in which the test passed.
-fn pass_of_test<'a>(failed: &FailedJob, test: &TestFailure, run: &'a Run) -> Option<&'a Job> {
-    let name = &failed.job.name;
-    if !run.is_one_job(name) || !failed.run.is_one_job(name) {
+fn pass_of_test<'a>(failed_job: &FailedJob, test: &TestFailure, run: &'a Run) -> Option<&'a Job> {
+    let name = &failed_job.job.name;
+    if !run.is_one_job(name) || !failed_job.run.is_one_job(name) {
         return None;
     }
-    let tests_run = failed.job.findings()?.tests_run;
+    let tests_run = failed_job.job.findings()?.tests_run;
     run.tries_of(name).find(|other| match other.outcome {
         Outcome::Passed => true,
         Outcome::Failed => passed_in_red_try(test, tests_run, other),
@@ -91,24 +93,24 @@ fn passed_in_red_try(test: &TestFailure, tests_run: Option<usize>, red: &Job) ->
 }
 
 /// A new run on the same head may have merged it into a newer base. Its pass then proves nothing.
-fn tested_the_same_code(failed: &FailedJob, other: &Run) -> bool {
-    if other.head_sha != failed.run.head_sha || other.event() != failed.run.event() {
+fn tested_the_same_code(failed_job: &FailedJob, other: &Run) -> bool {
+    if other.head_sha != failed_job.run.head_sha || other.event() != failed_job.run.event() {
         return false;
     }
-    let ours = sure_base_of(failed, failed.run);
-    ours.is_some() && ours == sure_base_of(failed, other)
+    let ours = sure_base_of(failed_job, failed_job.run);
+    ours.is_some() && ours == sure_base_of(failed_job, other)
 }
 
-fn sure_base_of(failed: &FailedJob, run: &Run) -> Option<Sha> {
-    let started = match failed.snapshot.tested_base(run) {
+fn sure_base_of(failed_job: &FailedJob, run: &Run) -> Option<Sha> {
+    let started = match failed_job.snapshot.tested_base(run) {
         TestedBase::Commit(sha) => return Some(sha),
         TestedBase::NewestBefore(time) => time,
     };
     // A log that was not read might have named another base.
-    let mut tries = run.tries_of(&failed.job.name);
-    if !tries.any(|job| job.findings().is_some()) || !failed.base.is_listed {
+    let mut tries = run.tries_of(&failed_job.job.name);
+    if !tries.any(|job| job.findings().is_some()) || !failed_job.base.is_listed {
         return None;
     }
-    let base = failed.base.branch.as_ref()?;
+    let base = failed_job.base.branch.as_ref()?;
     Some(base.commits.get(base.newest_before(started)?)?.sha.clone())
 }

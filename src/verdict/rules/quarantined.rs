@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
 const REASON: &str = "It is a quarantined test's usual failure.";
 
 fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
-    let snapshot = evidence.failed.snapshot;
+    let snapshot = evidence.failed_job.snapshot;
     let test = evidence.failure.test().ok_or("it is not a test")?;
     let list = &snapshot.repository.flaky_list;
     list.entry_of(&test.name, test.file.as_deref())

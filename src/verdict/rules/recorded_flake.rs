@@ -18,7 +18,7 @@ const MAX_URLS: usize = 3;
 const REASON: &str = "It is a known flake: the same failure comes and goes in the ledger.";
 
 fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
-    let snapshot = evidence.failed.snapshot;
+    let snapshot = evidence.failed_job.snapshot;
     let records = snapshot.recorded_elsewhere(evidence.failure.fingerprint());
     let flips: Vec<&Recorded> = records
         .iter()

@@ -17,7 +17,7 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
     let symptom = evidence.failure.symptom();
     let symptom = symptom.ok_or("its error names no transient trouble")?;
     require(evidence, ClearingBy::Symptom)?;
-    let (trouble, jobs) = (&symptom.description, [evidence.failed.job]);
+    let (trouble, jobs) = (&symptom.description, [evidence.failed_job.job]);
     let ruling = Ruling::suspected(RULE.name, Cause::FlakyTest, REASON);
     Ok(ruling.with(signal(
         SignalKind::Symptom,

@@ -15,7 +15,7 @@ pub(super) fn ruling(evidence: &Evidence) -> Ruling {
     };
     let mut ruling = Ruling::unknown(NAME, format!("It cannot be judged: {why}."));
     // There is nothing to investigate in a job that others stopped. It only has to run.
-    if Ending::of(evidence.failed.job).is_anothers_doing() {
+    if Ending::of(evidence.failed_job.job).is_anothers_doing() {
         ruling.action = Action::Rerun;
     }
     ruling

@@ -1,7 +1,7 @@
 //! Each way in which the collector can come back with less, and what that leaves in the snapshot.
 
 use crate::snapshot::{
-    Extent, Files, JobKey, Listed, Log, Origin, Outcome, PullNumber, Run, RunKey, Snapshot,
+    Extent, Files, JobCoverage, JobKey, Log, Origin, Outcome, PullNumber, Run, RunKey, Snapshot,
 };
 
 #[derive(Debug, Clone)]
@@ -85,7 +85,7 @@ fn unlist(snapshot: &mut Snapshot, key: &RunKey, failures: bool, names: &[&str])
     let is_judged = snapshot.origin_of(snapshot.run(key).unwrap()).is_judged();
     let run = snapshot.run_mut(key).unwrap();
     let names = names.iter().filter(|name| run.lists_all_tries_of(name));
-    run.listed = Listed {
+    run.listed = JobCoverage {
         everything: false,
         failures: failures && run.lists_all_failures(),
         names: names.map(|name| (*name).to_owned()).collect(),

@@ -4,7 +4,7 @@ use super::faults::{CHANGED, Fault, TESTS, Try};
 use super::losses::Loss;
 use crate::report::{Cause, Classification, Report, Status};
 use crate::snapshot::builder::{Attempts, Builder};
-use crate::snapshot::{Job, Listed, Log, Outcome, PullNumber, RunKey};
+use crate::snapshot::{Job, JobCoverage, Log, Outcome, PullNumber, RunKey};
 use crate::verdict::{failing_jobs, judge};
 
 const UNIT: &str = "unit (linux)";
@@ -103,9 +103,9 @@ fn a_failure_stands_while_it_is_unknown_whether_a_later_run_tried_it() {
     shop.head(unit([fails(Fault::Assertion)]));
     shop.head(vec![vec![Try::Passes.job("labels")]]);
     let mut snapshot = shop.finish();
-    snapshot.subject.runs[1].listed = Listed {
+    snapshot.subject.runs[1].listed = JobCoverage {
         failures: true,
-        ..Listed::default()
+        ..JobCoverage::default()
     };
     assert_eq!(judge(&snapshot).status, Status::Blocking);
     // The collector lists the later run's tries before it spends a request on the log.

@@ -22,6 +22,7 @@ pub(super) fn test_failure(runner: &str, mut raw: RawFailure, patterns: &Pattern
         file: raw.file.as_deref().map(repository_path),
         line: raw.line,
         scope: raw.scope,
+        working_directory: None,
         does_not_build: raw.failed_to_load && symptom.is_none() && patterns.is_build_error(&error),
         error,
         trace_files: trace_files(&raw.frames),

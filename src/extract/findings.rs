@@ -16,6 +16,12 @@ pub(crate) struct Findings {
     pub problems: Vec<Problem>,
     /// Why `tests` may not be all that failed.
     pub unaccounted: Option<String>,
+    /// The log goes on to the job's end, so nothing can have failed after it. Version 1 of the
+    /// snapshot took that for granted.
+    #[serde(default = "taken_for_granted")]
+    pub reaches_its_end: bool,
+    /// Only steps failed that come before the repository's code: set-up, a checkout, a cache.
+    pub failed_in_set_up: bool,
     /// How many tests the runners' totals say that they ran, where all of them say.
     pub tests_run: Option<usize>,
     pub excerpt: String,
@@ -23,6 +29,10 @@ pub(crate) struct Findings {
     pub tested_merge: Option<Merge>,
     /// The failing step only passed on the results of other jobs.
     pub mirrors_other_jobs: bool,
+}
+
+fn taken_for_granted() -> bool {
+    true
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -35,6 +45,9 @@ pub(crate) struct TestFailure {
     pub line: Option<u32>,
     /// What tells equal names apart where the runner gives no file: a Go package, a test binary.
     pub scope: Option<String>,
+    /// The folder that the runner ran in, from the repository's root, where the log says. The root
+    /// itself is "". With it, `file` and `trace_files` are from the root too.
+    pub working_directory: Option<String>,
     pub error: String,
     /// The project's own files in the stack trace.
     pub trace_files: Vec<String>,
@@ -72,6 +85,9 @@ pub(crate) struct Problem {
     pub error: String,
     pub file: Option<String>,
     pub line: Option<u32>,
+    /// The project's own files in its stack trace.
+    #[serde(default)]
+    pub trace_files: Vec<String>,
     pub symptom: Option<Symptom>,
     /// `None` for a wrapper line such as "exit code 1", which unrelated failures share.
     pub fingerprint: Option<Fingerprint>,

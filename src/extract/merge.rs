@@ -8,7 +8,10 @@ impl Findings {
     /// All that several files say of one job: its logs together, and then its reports.
     pub fn of_files(mut files: Vec<FileReading>) -> Self {
         files.sort_by_key(|file| file.is_test_report);
-        let mut all = Self::default();
+        let mut all = Self {
+            reaches_its_end: files.iter().all(|file| file.findings.reaches_its_end),
+            ..Self::default()
+        };
         for file in files {
             let findings = file.findings;
             all.unaccounted = all.unaccounted.or_else(|| findings.unaccounted.clone());

@@ -75,6 +75,7 @@ impl Scanner {
     pub fn finish(mut self) -> Findings {
         self.reader.read(self.sieve.finish(), None);
         Findings {
+            reaches_its_end: true,
             tested_merge: self.reader.tested_merge,
             ..combine(self.reader.steps)
         }

@@ -1,7 +1,7 @@
 //! Whose code a run tested. It follows from the run and the subject, and is never stored.
 
 use super::{Branch, Job, LedgerRecords, Recorded, Run, Snapshot};
-use crate::extract::Fingerprint;
+use crate::extract::TestFailure;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Origin {
@@ -81,8 +81,12 @@ impl Snapshot {
     }
 
     /// The ledger's records of a failure on other changes. The subject's own are no evidence.
-    pub fn recorded_elsewhere(&self, fingerprint: Option<&Fingerprint>) -> Vec<&Recorded> {
-        let Some(records) = fingerprint.and_then(|its| self.history.ledger.get(its)) else {
+    pub fn recorded_elsewhere(&self, test: &TestFailure) -> Vec<&Recorded> {
+        let Some(records) = test
+            .fingerprint
+            .as_ref()
+            .and_then(|its| self.history.ledger.get(its))
+        else {
             return Vec::new();
         };
         let own_runs = self.own_runs();

@@ -96,7 +96,7 @@ fn useful_tries<'a>(
 fn jobs_in_the_ledger(snapshot: &Snapshot, job: &Job) -> BTreeSet<JobId> {
     let tests = job.findings().into_iter().flat_map(|its| &its.tests);
     tests
-        .flat_map(|test| snapshot.recorded_elsewhere(test.fingerprint.as_ref()))
+        .flat_map(|test| snapshot.recorded_elsewhere(test))
         .filter_map(|record| record.job_id)
         .collect()
 }

@@ -261,6 +261,7 @@ impl<'a> Results<'a> {
             .collect();
         retried.retain(|failure| !still_failing.contains(&(failure.test.id(), &failure.test.name)));
         let findings = Findings {
+            reaches_its_end: true,
             excerpt: excerpt(failed.iter().flat_map(|failure| failure.excerpt.lines())),
             tests: failed.into_iter().map(|failure| failure.test).collect(),
             retried: retried.into_iter().map(|failure| failure.test).collect(),

@@ -126,6 +126,7 @@ fn problem(kind: ProblemKind, pattern: Option<&str>, error: &str) -> Problem {
         error,
         file: None,
         line: None,
+        trace_files: Vec::new(),
         symptom: None,
         fingerprint: None,
     }

@@ -23,7 +23,7 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
 
     // A listed test can still catch a real bug.
     let elsewhere = evidence.seen_elsewhere();
-    let recorded = snapshot.recorded_elsewhere(test.fingerprint.as_ref());
+    let recorded = snapshot.recorded_elsewhere(test);
     let grounds = if !elsewhere.is_empty() || !recorded.is_empty() {
         "it has failed in this same way before"
     } else if test.symptom.is_some() {

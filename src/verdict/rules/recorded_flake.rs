@@ -19,7 +19,8 @@ const REASON: &str = "It is a known flake: the same failure comes and goes in th
 
 fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
     let snapshot = evidence.failed_job.snapshot;
-    let records = snapshot.recorded_elsewhere(evidence.failure.fingerprint());
+    let test = evidence.failure.test().ok_or("it is not a test")?;
+    let records = snapshot.recorded_elsewhere(test);
     let flips: Vec<&Recorded> = records
         .iter()
         .copied()

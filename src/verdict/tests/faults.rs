@@ -47,6 +47,7 @@ impl Fault {
             error: format!("{self:?}"),
             file: None,
             line: None,
+            trace_files: Vec::new(),
             symptom,
             fingerprint: (self != Self::ExitCode).then(|| Fingerprint(format!("{self:?}"))),
         };

@@ -9,7 +9,7 @@ use super::output::{Progress, ReportOptions};
 use super::repo_option::RepoOption;
 use super::{CliError, CliResult, duration, files, session};
 use crate::classify::{self, NamedTarget, Options, SuppliedFile, Target, Wait};
-use crate::collect::Scope;
+use crate::collect::{self, Scope};
 use crate::github::Host;
 use crate::repository::address;
 use crate::repository::config::Config;
@@ -98,12 +98,10 @@ fn parse_log(text: &str) -> Result<LogArgument, &'static str> {
 pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
     let config = arguments.config.as_deref().map(files::read_config);
     let config = config.transpose()?;
-    let mut snapshot = match &arguments.snapshot {
+    let snapshot = match &arguments.snapshot {
         Some(path) => arguments.open_snapshot(path, config)?,
         None => arguments.ask_github(config)?,
     };
-    let supplied = arguments.read_logs(snapshot.config())?;
-    classify::add_supplied_files(&mut snapshot, supplied)?;
     if let Some(path) = &arguments.save_snapshot {
         files::write(path, &serde_json::to_string(&snapshot)?)?;
     }
@@ -119,6 +117,8 @@ impl Arguments {
             saved.repository.config = config;
         }
         saved.consult_ledger(&self.ledger_records(&saved.repository.name)?);
+        let supplied = self.read_logs(saved.config())?;
+        classify::add_supplied_files(&mut saved, supplied)?;
         Ok(saved)
     }
 
@@ -138,7 +138,14 @@ impl Arguments {
         session::with_github(host, !self.no_cache, async |github| {
             let progress = Progress::start();
             let say = |message: &str| progress.say(message);
-            Ok(classify::gather(&github, &repo, &target, &scope, wait, &say).await?)
+            let mut snapshot =
+                classify::gather(&github, &repo, &target, &scope, wait, &say).await?;
+            let supplied = self.read_logs(snapshot.config())?;
+            if !supplied.is_empty() {
+                classify::add_supplied_files(&mut snapshot, supplied)?;
+                collect::weigh_the_change(&github, &mut snapshot).await;
+            }
+            Ok(snapshot)
         })
     }
 

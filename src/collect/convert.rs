@@ -168,6 +168,7 @@ pub(super) fn job_of_earlier_status(status: actions::Status) -> Job {
     Job {
         started_at: Some(status.created_at),
         url: status.target_url,
+        summary: note(status.description.as_deref().unwrap_or_default()),
         ..Job::new(JobKey(status.node_id), status.context, outcome)
     }
 }

@@ -1,6 +1,7 @@
 //! Decides what to fetch next, and builds the [`Snapshot`].
 //!
-//! `subject` collects what is judged, and `history` what else happened. Both read logs and
+//! `subject` collects what is judged, `change` what its diff holds, and `history` what else
+//! happened. They read logs and
 //! artifacts through `job_reader`, and `convert` GitHub's shapes to the snapshot's. `observe` is
 //! the ledger's collector.
 //!
@@ -12,7 +13,10 @@
 //! 2. The failing jobs' logs and annotations, beside the window's runs of their pipelines.
 //! 3. Which jobs failed in those runs. A base that is older than the window is looked up first.
 //! 4. The logs that could still change a verdict, and whose they are. This wave may repeat.
+//!
+//! The layout and the patches are read beside waves 3 and 4.
 
+mod change;
 mod convert;
 mod history;
 mod job_reader;
@@ -29,6 +33,7 @@ use crate::repository::config::Config;
 use crate::repository::settings::SettingsError;
 use crate::snapshot::{LedgerRecords, PullNumber, Run, Snapshot};
 use crate::verdict::failing_jobs;
+use change::ChangeQuestion;
 use history::HistoryCollector;
 use job_reader::JobReader;
 use subject::SubjectCollector;
@@ -121,11 +126,25 @@ pub(crate) async fn collect(
         progress,
         "Listing failures on the base and on other pull requests",
     );
-    history.list_jobs(&remote, &mut snapshot).await;
-    history.read_logs(&remote, &mut snapshot, progress).await;
+    let question = ChangeQuestion::of(&snapshot);
+    let (change, ()) = join!(question.fetch(github, &remote.repo), async {
+        subject::list_jobs_that_were_red(&remote, &mut snapshot).await;
+        history.list_jobs(&remote, &mut snapshot).await;
+        history.read_logs(&remote, &mut snapshot, progress).await;
+    });
+    change.add_to(&mut snapshot.subject);
     snapshot.sort();
     github.cache().trim();
     Ok(snapshot)
+}
+
+/// Reads what failures that were added to the snapshot afterwards need to know of the change.
+pub(crate) async fn weigh_the_change(github: &GitHub, snapshot: &mut Snapshot) {
+    if let Some(repo) = Repo::parse(&snapshot.repository.name) {
+        let change = ChangeQuestion::of(snapshot).fetch(github, &repo).await;
+        change.add_to(&mut snapshot.subject);
+        snapshot.sort();
+    }
 }
 
 /// The first wave alone: the pull request and its checks, without logs or history.

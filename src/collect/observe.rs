@@ -93,7 +93,7 @@ impl<'a> Observer<'a> {
             let is_wanted = job.attempt > Some(after)
                 && job.outcome.is_a_result()
                 && run.is_one_job(&job.name)
-                && !self.ignored.contains(&job.name);
+                && !run.is_named_in(&self.ignored, &job.name);
             if is_wanted {
                 let its_own = uploads.iter().filter(|(uploader, _)| uploader.is(job));
                 requests.push(self.read_job(job, its_own.map(|(_, its)| *its).collect()));

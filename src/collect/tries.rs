@@ -110,13 +110,14 @@ pub(super) async fn list_by_rest(
             requests.push(async move { (key, remote.github.jobs(&remote.repo, id.0).await) });
         }
     }
+    let ignored = snapshot.config().checks.ignore.clone();
     let mut outcome = Ok(());
     for (key, listed) in join_all(requests).await {
         match (listed, snapshot.run_mut(key)) {
             (Ok(listed), Some(run)) if !listed.is_truncated => {
                 let jobs = listed.items.into_iter();
                 run.jobs = jobs.map(convert::job_of_listing).collect();
-                run.has_passes = run.jobs.iter().any(Job::has_passed);
+                run.sum_up_jobs(&ignored);
                 run.listed.everything = true;
             }
             (Ok(_), _) => outcome = Err(GitHubError::Rejected("a run has too many jobs".into())),

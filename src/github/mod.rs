@@ -8,6 +8,7 @@
 
 pub(crate) mod actions;
 mod cache;
+pub(crate) mod changes;
 mod error;
 pub(crate) mod git_data;
 mod graphql;

@@ -33,7 +33,14 @@ pub(super) fn headline(report: &Report) -> (Tone, &'static str) {
             Tone::Open,
             "No answer: a check failed outside GitHub Actions",
         ),
-        Status::Unverified => (Tone::Open, "No answer: some checks could not be seen"),
+        _ if has_held(report) => (
+            Tone::Open,
+            "Looks transient, but this change could cause it: one rerun will tell",
+        ),
+        Status::Unverified => (
+            Tone::Open,
+            "No answer: some checks have not run, or could not be seen",
+        ),
         Status::Passing if checks.is_empty() && report.gaps.is_empty() => {
             (Tone::Good, "Every check passed")
         }
@@ -69,11 +76,13 @@ fn blame(report: &Report) -> &'static str {
     };
     if roots
         .iter()
-        .any(|check| check.cause == Cause::Change && check.confidence != Confidence::Low)
+        .any(|check| check.cause == Cause::Change && is_sure(check.confidence))
     {
         "This change broke CI"
     } else if any(Cause::Change) {
         "This change probably broke CI"
+    } else if only(&[Cause::Infrastructure]) && roots.iter().all(|check| check.rule == "set_up") {
+        "Blocked: a job could not be set up, so this change is untested"
     } else if only(&[Cause::Infrastructure]) {
         "Blocked: the infrastructure keeps failing, so this change is untested"
     } else if !only(&[Cause::BaseBranch, Cause::Environment]) {
@@ -90,10 +99,19 @@ fn blame(report: &Report) -> &'static str {
     }
 }
 
+fn is_sure(confidence: Confidence) -> bool {
+    matches!(confidence, Confidence::Certain | Confidence::High)
+}
+
+fn has_held(report: &Report) -> bool {
+    report.summary.held > 0 || report.classifications.iter().any(CheckVerdict::is_held)
+}
+
 fn everything_was_judged(report: &Report) -> bool {
     let is_external =
         |check: &CheckVerdict| check.classification == Classification::ExternalUnknown;
     report.gaps.is_empty()
+        && !has_held(report)
         && report.pending.is_empty()
         && report.omitted_checks == 0
         && !report.classifications.iter().any(is_external)

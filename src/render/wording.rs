@@ -16,6 +16,15 @@ pub(super) fn blocks(check: &CheckVerdict) -> bool {
     check.blocks_merge || check.classification.blocks_merge()
 }
 
+/// A held check's class would read as if it were cleared.
+pub(super) fn verdict_name(check: &CheckVerdict) -> &'static str {
+    if check.is_held() {
+        "Held"
+    } else {
+        class_name(check.classification)
+    }
+}
+
 pub(super) fn class_name(class: Classification) -> &'static str {
     match class {
         Classification::Flaky => "Flaky",

@@ -251,6 +251,9 @@ pub struct Summary {
     pub deterministic: usize,
     /// Those that are `unknown`.
     pub unknown: usize,
+    /// Those of `suspected_flaky` that are held for a rerun.
+    #[serde(default)]
+    pub held: usize,
 }
 
 /// How much history was looked at.
@@ -265,6 +268,9 @@ pub struct Scan {
     pub deep: bool,
     /// The job logs that were read.
     pub logs_read: usize,
+    /// The failed logs of other changes that were listed, and not read.
+    #[serde(default)]
+    pub logs_unread: usize,
     /// Runs of the failing workflows in the window, other than the pull request's own.
     #[serde(default)]
     pub runs_scanned: usize,
@@ -281,6 +287,15 @@ pub struct Gap {
     pub what: String,
     /// Why not.
     pub why: String,
+}
+
+impl CheckVerdict {
+    /// Whether it looks flaky, but the change could have caused it, so that only a rerun can tell.
+    pub fn is_held(&self) -> bool {
+        let mut against = self.counter_signals.iter();
+        self.classification == Classification::SuspectedFlaky
+            && against.any(|signal| signal.kind == CounterSignalKind::WithinReach)
+    }
 }
 
 impl Gap {

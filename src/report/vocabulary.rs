@@ -14,7 +14,8 @@ pub enum Status {
     AwaitingApproval,
     /// Checks are still running.
     Pending,
-    /// An external check failed, or some checks could not be seen.
+    /// A check is held for a rerun, an external one failed, or some have not run or could not be
+    /// seen.
     Unverified,
     /// Checks failed, and all were cleared.
     NotBlocking,
@@ -31,7 +32,7 @@ pub enum Status {
 pub enum Classification {
     /// It passed on the same code, here or elsewhere.
     Flaky,
-    /// It looks transient, and nothing speaks against that.
+    /// It looks transient. With the counter-signal `within_reach`, it is held for a rerun.
     SuspectedFlaky,
     /// A check from outside GitHub Actions, whose log was not seen.
     ExternalUnknown,
@@ -57,11 +58,11 @@ impl Classification {
 pub enum Confidence {
     /// A tool names the problem.
     Certain,
-    /// A strong signal, or a named test with no sign of flakiness.
+    /// A strong signal, or a failure that is tied to the change.
     High,
-    /// A symptom alone.
+    /// A symptom alone, or only no sign of a flake.
     Moderate,
-    /// Little could be read.
+    /// Little could be read, or the check is held.
     Low,
 }
 
@@ -172,7 +173,8 @@ pub enum Strength {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum CounterSignalKind {
-    /// The pull request changes the test's file, or a file in its trace.
+    /// The pull request changes the test's file, a file in its trace, or a line that holds the
+    /// host, port, image or selector of its error.
     TouchesChange,
     /// The failure repeats on this pull request.
     RepeatsHere,
@@ -184,6 +186,8 @@ pub enum CounterSignalKind {
     UnaccountedFailures,
     /// Something that could have blocked it was not seen.
     MissingEvidence,
+    /// The change could have caused it. On a `suspected_flaky` check this means that it is held.
+    WithinReach,
     /// A value of a later release, in a report that was read.
     #[schemars(skip)]
     Other,

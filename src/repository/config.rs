@@ -13,6 +13,7 @@ const VERSION: u32 = 1;
 pub(crate) struct Config {
     version: Option<u32>,
     pub checks: Checks,
+    pub change: Change,
     pub recurrence: Recurrence,
     pub symptoms: Vec<CustomSymptom>,
 }
@@ -23,6 +24,19 @@ pub(crate) struct Checks {
     pub ignore: CheckNames,
     pub deterministic: CheckNames,
     pub gates: CheckNames,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Change {
+    /// `false` clears a failure that looks transient even where the change could have caused it.
+    pub hold: bool,
+}
+
+impl Default for Change {
+    fn default() -> Self {
+        Self { hold: true }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -43,8 +57,14 @@ impl Default for Recurrence {
 pub(crate) struct CheckNames(pub Vec<String>);
 
 impl CheckNames {
-    pub fn contains(&self, name: &str) -> bool {
-        self.0.iter().any(|pattern| matches(pattern, name))
+    /// A check is known by its own name, and by "Workflow / name", as reports print it.
+    pub fn contains(&self, workflow: Option<&str>, name: &str) -> bool {
+        self.0.iter().any(|pattern| {
+            // Otherwise "lint*" would take in every job of a workflow called "lint and test".
+            let workflow = workflow.filter(|_| pattern.contains(" / "));
+            matches(pattern, name)
+                || workflow.is_some_and(|its| matches(pattern, &format!("{its} / {name}")))
+        })
     }
 }
 
@@ -120,13 +140,25 @@ mod tests {
     }
 
     #[test]
+    fn a_workflows_name_counts_only_where_the_pattern_has_a_slash() {
+        let names = CheckNames(vec!["CI / unit".to_owned(), "lint*".to_owned()]);
+        assert!(names.contains(Some("CI"), "unit"));
+        assert!(!names.contains(Some("Web"), "unit"));
+        assert!(!names.contains(Some("lint and test"), "test"));
+    }
+
+    #[test]
     fn the_sample_of_version_1_opens_whole() {
         let config = Config::parse(include_str!("../../fixtures/config/v1.toml")).unwrap();
         assert!(
-            config.checks.ignore.contains("codecov/patch") && config.checks.gates.contains("ci-ok")
+            config.checks.ignore.contains(None, "codecov/patch")
+                && config.checks.gates.contains(None, "ci-ok")
         );
         assert!(
-            config.checks.deterministic.contains("licence headers")
+            config
+                .checks
+                .deterministic
+                .contains(None, "licence headers")
                 && config.recurrence.same_failure
         );
         assert_eq!(config.symptoms[0].id, "warehouse-asleep");

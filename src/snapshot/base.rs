@@ -100,7 +100,10 @@ impl<'a> BaseCommit<'a> {
     pub fn lasting_failures(&self) -> Vec<&'a Job> {
         let mut failures = Vec::new();
         for run in &self.runs {
-            failures.extend(run.failed_tries().filter(|job| run.pass_of(job).is_none()));
+            failures.extend(
+                run.failed_tries()
+                    .filter(|job| run.green_try_of(job).is_none()),
+            );
         }
         failures
     }

@@ -122,8 +122,7 @@ impl Builder {
     pub fn head(&mut self, attempts: Attempts) -> &mut Run {
         let head = self.snapshot.subject.head.clone();
         let mut run = self.run("pull_request", head, attempts);
-        let has_passes = run.latest_jobs().any(Job::has_passed);
-        run.has_passes = has_passes;
+        run.sum_up_jobs(&self.snapshot.config().checks.ignore);
         self.snapshot.subject.runs.push_mut(run)
     }
 

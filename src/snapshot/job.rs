@@ -121,6 +121,15 @@ impl Job {
         (self.started_at, self.id, &self.name)
     }
 
+    /// Whether the two are known to have run at the same time.
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        let began_before_the_end = |first: &Self, second: &Self| {
+            let times = first.started_at.zip(second.completed_at);
+            times.is_some_and(|(start, end)| start < end)
+        };
+        began_before_the_end(self, other) && began_before_the_end(other, self)
+    }
+
     /// A rerun lists the jobs that it did not run under new ids, with their old times.
     pub(super) fn looks_like(&self, other: &Self) -> bool {
         self.started_at == other.started_at

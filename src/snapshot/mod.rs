@@ -9,6 +9,7 @@
 
 mod base;
 pub(crate) mod builder;
+mod change;
 mod history;
 mod ids;
 mod job;
@@ -22,6 +23,7 @@ use serde::{Deserialize, Serialize};
 use crate::repository::config::Config;
 use crate::repository::flaky_list::FlakyList;
 pub(crate) use base::{BaseBranch, BaseCommit, TestedBase};
+pub(crate) use change::{Layout, Patches};
 pub(crate) use history::{Extent, Flip, History, LedgerRecords, OtherPull, Recorded};
 pub(crate) use ids::{JobId, JobKey, PipelineId, PullNumber, RunId, RunKey, Sha};
 pub(crate) use job::{Annotation, Job, Log, Outcome, same_matrix};

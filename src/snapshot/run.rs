@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Job, Outcome, PipelineId, RunId, RunKey, Sha};
+use crate::repository::config::CheckNames;
 
 /// A run of a pipeline, another app's check suite, or a commit's statuses.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -25,8 +26,11 @@ pub(crate) struct Run {
     /// Only the jobs that were asked for, copies included.
     pub jobs: Vec<Job>,
     pub listed: JobCoverage,
-    /// Whether any job passed. Known for the subject's runs only.
+    /// Whether any job passed that is not ignored. Known for the subject's runs only.
     pub has_passes: bool,
+    /// The names of the jobs that its latest attempt skipped. Known for the subject's runs only.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub skipped: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -73,6 +77,12 @@ pub(crate) enum Home {
 pub(crate) struct JobCoverage {
     pub everything: bool,
     pub failures: bool,
+    /// The latest attempt's red jobs, cancelled ones too.
+    #[serde(default)]
+    pub last_red: bool,
+    /// More of its jobs are unfinished than are listed.
+    #[serde(default)]
+    pub has_more_unfinished: bool,
     /// The names whose passes and skips are listed too.
     pub names: BTreeSet<String>,
 }
@@ -136,6 +146,7 @@ impl Run {
             jobs: Vec::new(),
             listed: JobCoverage::default(),
             has_passes: false,
+            skipped: BTreeSet::new(),
         }
     }
 
@@ -153,6 +164,11 @@ impl Run {
 
     pub fn pipeline_id(&self) -> Option<&PipelineId> {
         Some(&self.pipeline_run()?.pipeline)
+    }
+
+    /// Whether the configuration's `names` take in this run's check `name`.
+    pub fn is_named_in(&self, names: &CheckNames, name: &str) -> bool {
+        names.contains(self.pipeline_run().map(|its| its.name.as_str()), name)
     }
 
     pub fn is_of_a_pipeline(&self) -> bool {
@@ -252,12 +268,32 @@ impl Run {
         !self.is_of_a_pipeline() || listings <= self.attempt() as usize
     }
 
-    /// The newest try of this very job that passed.
-    pub fn pass_of(&self, job: &Job) -> Option<&Job> {
+    /// The other tries of this very job, oldest first. Two that ran at once are namesakes.
+    pub fn other_tries_of<'a>(&'a self, job: &Job) -> Vec<&'a Job> {
         if !self.is_one_job(&job.name) {
-            return None;
+            return Vec::new();
         }
-        self.tries_of(&job.name).rfind(|other| other.has_passed())
+        let tries = self.tries_of(&job.name);
+        tries
+            .filter(|other| !other.is(job) && !other.overlaps(job))
+            .collect()
+    }
+
+    /// The newest other try of this very job that is green.
+    pub fn green_try_of(&self, job: &Job) -> Option<&Job> {
+        let mut tries = self.other_tries_of(job).into_iter();
+        tries.rfind(|other| other.has_passed())
+    }
+
+    /// Works out `has_passes` and `skipped`, for a run all of whose latest jobs are listed.
+    pub fn sum_up_jobs(&mut self, ignored: &CheckNames) {
+        let counts = |job: &Job| job.has_passed() && !self.is_named_in(ignored, &job.name);
+        let has_passes = self.latest_jobs().any(counts);
+        let skipped = self
+            .latest_jobs()
+            .filter(|job| job.outcome == Outcome::Skipped);
+        self.skipped = skipped.map(|job| job.name.clone()).collect();
+        self.has_passes = has_passes;
     }
 
     /// Adds the jobs that are not yet listed.

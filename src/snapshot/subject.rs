@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Branch, PullNumber, Run, RunKey, Sha, run};
+use super::{Branch, Layout, Patches, PullNumber, Run, RunKey, Sha, run};
 use crate::report::Gap;
-use crate::text::is_same_file;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Subject {
@@ -22,6 +21,11 @@ pub(crate) struct Subject {
     /// The change's own commits.
     pub commits: BTreeSet<Sha>,
     pub files: Files,
+    /// `None` where it was not needed, or could not be read.
+    #[serde(default)]
+    pub layout: Option<Layout>,
+    #[serde(default)]
+    pub patches: Patches,
     /// The head's last turn in the merge queue, if it failed.
     pub queue_turn: Option<QueueTurn>,
     /// The runs of the head and of that turn.
@@ -76,6 +80,8 @@ impl Subject {
             branched_from: None,
             commits: BTreeSet::new(),
             files: Files::default(),
+            layout: None,
+            patches: Patches::default(),
             queue_turn: None,
             runs: Vec::new(),
             lineages: BTreeMap::new(),
@@ -113,31 +119,5 @@ impl Subject {
         self.files.paths.sort();
         self.gaps.sort();
         self.gaps.dedup();
-    }
-}
-
-impl Files {
-    /// The changed file that `logged` means.
-    pub fn find(&self, logged: &str) -> Option<&str> {
-        let mut paths = self.paths.iter().map(String::as_str);
-        paths.find(|changed| is_same_file(changed, logged))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Files;
-
-    #[test]
-    fn a_logged_path_matches_on_whole_components() {
-        let files = Files {
-            paths: vec!["web/src/cart.ts".into()],
-            complete: true,
-        };
-        for logged in ["src/cart.ts", "/app/web/src/cart.ts", "../src/cart.ts"] {
-            assert_eq!(files.find(logged), Some("web/src/cart.ts"));
-        }
-        assert_eq!(files.find("art.ts"), None);
-        assert_eq!(files.find("api/src/cart.ts"), None);
     }
 }

@@ -94,6 +94,22 @@ pub(crate) fn is_same_file(first: &str, second: &str) -> bool {
     ends_with(first, second) || ends_with(second, first)
 }
 
+/// What follows a path's last slash.
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// What comes before a path's last slash. The root is "".
+pub(crate) fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// Whether `path` is anywhere below `folder`.
+pub(crate) fn is_under(path: &str, folder: &str) -> bool {
+    let rest = path.strip_prefix(folder);
+    folder.is_empty() || rest.is_some_and(|rest| rest.starts_with('/'))
+}
+
 /// A hash of `parts` that is the same in every release.
 pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     use sha2::Digest;

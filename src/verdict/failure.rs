@@ -3,8 +3,9 @@
 use std::fmt;
 
 use super::ending::Ending;
+use super::proof::WholeJob;
 use crate::extract::{Fingerprint, Problem, ProblemKind, Symptom, TestFailure};
-use crate::snapshot::{Job, Log};
+use crate::snapshot::Job;
 use crate::text::{first_line, shorten};
 
 #[derive(Debug, Clone)]
@@ -21,48 +22,52 @@ pub(super) enum Failure<'a> {
 impl<'a> Failure<'a> {
     /// Never empty: a red job that shows no failure has an unreadable one.
     pub fn all_in(job: &'a Job) -> Vec<Self> {
-        let ending = Ending::of(job);
-        let mut failures = Self::in_log(job, ending);
-        failures.extend(Self::in_ending(job, ending));
+        let mut failures = Self::in_log(job);
+        failures.extend(Self::in_ending(Ending::of(job)));
+        // Whatever was not seen is a failure too, which no history and no symptom clears.
+        failures.extend(WholeJob::prove(job).err().map(Self::Unreadable));
         if failures.is_empty() {
             failures.push(Self::Unreadable("its log shows no error".to_owned()));
         }
         failures
     }
 
-    fn in_log(job: &'a Job, ending: Ending) -> Vec<Self> {
+    pub fn in_log(job: &'a Job) -> Vec<Self> {
         let Some(findings) = job.findings() else {
             return Vec::new();
         };
         let mut failures: Vec<Self> = findings.tests.iter().map(Self::Test).collect();
         for problem in &findings.problems {
             // "The operation was canceled" is no failure of its own where the ending explains it.
-            if ending == Ending::Failed || problem.fingerprint.is_some() {
+            if Ending::of(job) == Ending::Failed || problem.fingerprint.is_some() {
                 failures.push(Self::Problem(problem));
             }
         }
-        failures.extend(findings.unaccounted.clone().map(Self::Unreadable));
         failures
     }
 
-    /// What the way in which the job ended, or the lack of its log, adds.
-    fn in_ending(job: &Job, ending: Ending) -> Option<Self> {
-        let why = match (ending, &job.log) {
-            (Ending::Failed, Log::Read(_)) => return None,
-            (Ending::NoRunner, _) => return Some(Self::Machine("no runner picked the job up")),
-            (Ending::RunnerLost, Log::Missing | Log::Read(_)) => {
-                return Some(Self::Machine("the runner was lost"));
-            }
-            (Ending::TimedOut, _) => {
+    /// What the way in which the job ended adds.
+    fn in_ending(ending: Ending) -> Option<Self> {
+        let why = match ending {
+            Ending::Failed => return None,
+            Ending::NoRunner => return Some(Self::Machine("no runner picked the job up")),
+            Ending::RunnerLost => return Some(Self::Machine("the runner was lost")),
+            Ending::TimedOut => {
                 "the job hit its own time limit, which a hang and a slow machine both do"
             }
-            (Ending::Cancelled, _) => "the job was cancelled before it finished",
-            (Ending::Superseded, _) => "a newer run in its concurrency group cancelled the job",
-            (Ending::FailFast, _) => "another job's failure cancelled the job before it finished",
-            (_, Log::Unreadable(why)) => &format!("its log could not be read ({why})"),
-            (_, Log::Missing | Log::NotFetched) => "it has no log",
+            Ending::Cancelled => "the job was cancelled before it finished",
+            Ending::Superseded => "a newer run in its concurrency group cancelled the job",
+            Ending::FailFast => "another job's failure cancelled the job before it finished",
         };
         Some(Self::Unreadable(why.to_owned()))
+    }
+
+    pub fn error(&self) -> Option<&'a str> {
+        match self {
+            Self::Test(test) => Some(&test.error),
+            Self::Problem(problem) => Some(&problem.error),
+            Self::Machine(_) | Self::Unreadable(_) => None,
+        }
     }
 
     pub fn test(&self) -> Option<&'a TestFailure> {
@@ -92,7 +97,7 @@ impl<'a> Failure<'a> {
     pub fn files(&self) -> Vec<&'a str> {
         let (own, trace) = match self {
             Self::Test(test) => (&test.file, test.trace_files.as_slice()),
-            Self::Problem(problem) => (&problem.file, [].as_slice()),
+            Self::Problem(problem) => (&problem.file, problem.trace_files.as_slice()),
             Self::Machine(_) | Self::Unreadable(_) => return Vec::new(),
         };
         own.iter().chain(trace).map(String::as_str).collect()
@@ -114,6 +119,13 @@ impl<'a> Failure<'a> {
             _ if self.is_build_error() => false,
             _ => self.symptom().is_some_and(|its| its.of_the_machine),
         }
+    }
+
+    /// Whether the repository's code was running, and could have made this happen. A test can meet
+    /// a full disk of the change's making, but no change breaks another machine's server.
+    pub fn could_be_the_codes_doing(&self, job: &Job) -> bool {
+        let is_in_set_up = job.findings().is_some_and(|its| its.failed_in_set_up);
+        self.is_readable() && !is_in_set_up && (self.test().is_some() || !self.is_infrastructure())
     }
 
     /// Whether there is an error to compare and to judge.

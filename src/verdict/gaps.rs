@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::ending::Ending;
+use super::proof::WholeJob;
 use crate::report::Gap;
 use crate::snapshot::{Job, Log, Origin, Snapshot};
 use crate::text::count;
@@ -46,7 +46,7 @@ pub(super) fn of(snapshot: &Snapshot) -> Vec<Gap> {
 fn why_unread(job: &Job) -> Option<&str> {
     match &job.log {
         Log::Unreadable(why) => Some(why),
-        Log::Missing if Ending::of(job) != Ending::RunnerLost => Some("GitHub has none"),
+        Log::Missing if WholeJob::prove(job).is_err() => Some("GitHub has none"),
         Log::Missing | Log::NotFetched | Log::Read(_) => None,
     }
 }

@@ -4,14 +4,17 @@
 //!
 //! 1. `checks` picks the red jobs that are the subject's checks now.
 //! 2. `failure` splits each job into its failures: a failing test, an error, or something unread.
-//! 3. `evidence` gathers what the rest of the snapshot says of each failure.
-//! 4. `rules` is the table. The first rule that applies gives the failure its `ruling`.
+//! 3. `evidence` gathers what the rest of the snapshot says of each failure, and `change` weighs
+//!    whether the change could have caused it.
+//! 4. `rules` is the table. The first rule that applies gives the failure its `ruling`. A rule that
+//!    clears needs a `proof`.
 //! 5. `entry` lets a job's worst ruling decide its check. `followers` covers jobs that are red only
 //!    because another is.
 //! 6. `status`, `next_step`, `scan` and `gaps` sum the checks up.
 //!
 //! `needs` runs the same rules on a snapshot that is still being collected, to say what to fetch.
 
+mod change;
 mod checks;
 mod ending;
 mod entry;
@@ -21,6 +24,7 @@ mod followers;
 mod gaps;
 mod needs;
 mod next_step;
+mod proof;
 mod rules;
 mod ruling;
 mod scan;
@@ -32,13 +36,21 @@ use crate::report::{Report, SCHEMA_VERSION};
 use crate::snapshot::Snapshot;
 use checks::Checks;
 pub(crate) use checks::{failing_jobs, unfinished_checks};
-pub(crate) use needs::{HistoryWanted, Need, log_could_matter, needs};
+pub(crate) use needs::{ChangeWanted, HistoryWanted, Need, change_wanted, log_could_matter, needs};
+use proof::CiRan;
+pub(crate) use proof::runs_to_compare;
 
 /// The whole report. It is cut to size only when it is printed.
 pub(crate) fn judge(snapshot: &Snapshot) -> Report {
     let checks = Checks::of(snapshot);
     let entries = entry::entries(snapshot, &checks);
-    let status = status::of(snapshot, &checks, &entries);
+    let ci_ran = CiRan::prove(snapshot);
+    let status = status::of(snapshot, &checks, &entries, ci_ran.as_ref().ok());
+    // While checks are running, the others may yet come.
+    let not_run = ci_ran
+        .err()
+        .filter(|_| checks.pending.is_empty())
+        .unwrap_or_default();
     let scan = scan::of(snapshot);
     let pull = snapshot.subject.pull();
     Report {
@@ -48,7 +60,7 @@ pub(crate) fn judge(snapshot: &Snapshot) -> Report {
         url: pull.url.clone(),
         head_sha: snapshot.subject.head.to_string(),
         status,
-        next_step: next_step::choose(snapshot, status, &entries),
+        next_step: next_step::choose(snapshot, status, &entries, &not_run),
         summary: status::summary(&entries),
         notes: scan::notes(snapshot, &entries, &scan),
         classifications: entries,
@@ -57,6 +69,6 @@ pub(crate) fn judge(snapshot: &Snapshot) -> Report {
         recovered: checks.recovered,
         pending: checks.pending,
         scan,
-        gaps: gaps::of(snapshot),
+        gaps: [not_run, gaps::of(snapshot)].concat(),
     }
 }

@@ -1,12 +1,17 @@
 //! What could still change a verdict, so that the collector reads no log in vain.
 
+use std::collections::BTreeSet;
+
+use super::change::{Site, terms_in};
 use super::checks::failing_jobs;
 use super::ending::Ending;
 use super::evidence::{Evidence, FailedJob, Sightings};
-use super::followers::is_follower;
+use super::failure::Failure;
+use super::followers::{is_follower, was_cancelled};
 use super::rules;
 use crate::report::{Cause, Classification};
-use crate::snapshot::{Job, JobId, Run, RunKey, Snapshot};
+use crate::repository::file_kind::FileKind;
+use crate::snapshot::{Job, JobId, Log, Run, RunKey, Snapshot, same_matrix};
 
 /// What is still to be found out about one failing job of a pipeline.
 pub(crate) struct Need<'a> {
@@ -35,33 +40,100 @@ impl Need<'_> {
     }
 }
 
+/// What must be known of the change, beyond its files' paths, to clear the subject's failures.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct ChangeWanted {
+    /// The layout, and in it these paths of tests. `None` if it could not change a verdict.
+    pub layout: Option<BTreeSet<String>>,
+    /// The terms to look for in the patches.
+    pub terms: BTreeSet<String>,
+}
+
 /// Whether the job's own log could say why it is red. A cancelled job's annotations decide that.
-pub(crate) fn log_could_matter(snapshot: &Snapshot, job: &Job) -> bool {
+pub(crate) fn log_could_matter(snapshot: &Snapshot, run: &Run, job: &Job) -> bool {
     Ending::of(job).is_its_own()
-        && !is_follower(snapshot, job)
-        && !snapshot.config().checks.ignore.contains(&job.name)
+        && !is_follower(snapshot, run, job)
+        && !run.is_named_in(&snapshot.config().checks.ignore, &job.name)
 }
 
 pub(crate) fn needs(snapshot: &Snapshot) -> Vec<Need<'_>> {
     let sightings = Sightings::in_snapshot(snapshot);
+    let mut jobs = failing_jobs(snapshot);
+    jobs.retain(|(run, job)| {
+        run.is_of_a_pipeline() && (was_cancelled(job) || !is_follower(snapshot, run, job))
+    });
+    jobs.sort_by_key(|(_, job)| was_cancelled(job));
     let mut needs = Vec::new();
-    for (run, job) in failing_jobs(snapshot) {
-        if !run.is_of_a_pipeline() || is_follower(snapshot, job) {
-            continue;
-        }
+    let mut broken_by_the_change: Vec<(&Run, &Job)> = Vec::new();
+    for (run, job) in jobs {
         let failed_job = FailedJob::new(snapshot, &sightings, run, job);
         let failures = Evidence::all_of(&failed_job);
+        let mut deciding_logs = deciding_logs(&failed_job, &failures);
+        if !was_cancelled(job) {
+            if failures
+                .iter()
+                .any(|its| rules::decide(its).cause == Cause::Change)
+            {
+                broken_by_the_change.push((run, job));
+            }
+        } else if Failure::in_log(job).is_empty() {
+            // Its log matters only before it is lent a verdict that excuses the change.
+            let mut roots = broken_by_the_change.iter();
+            let is_blamed =
+                roots.any(|(its, root)| its.is(run) && same_matrix(&root.name, &job.name));
+            if is_blamed || job.log != Log::NotFetched {
+                continue;
+            }
+            deciding_logs.extend(job.id);
+        }
         let base_runs = failed_job.base.runs_that_matter.iter();
         let most_wanted = failures.iter().map(history_wanted).max();
         needs.push(Need {
             run,
             job,
             base_runs: base_runs.map(|run| run.key.clone()).collect(),
-            deciding_logs: deciding_logs(&failed_job, &failures),
+            deciding_logs,
             history: most_wanted.unwrap_or(HistoryWanted::Nothing),
         });
     }
     needs
+}
+
+pub(crate) fn change_wanted(snapshot: &Snapshot) -> ChangeWanted {
+    let subject = &snapshot.subject;
+    let mut wanted = ChangeWanted::default();
+    let mut changed = subject.files.paths.iter();
+    if changed.all(|path| FileKind::of(path) == FileKind::Documentation) {
+        return wanted;
+    }
+    let sightings = Sightings::in_snapshot(snapshot);
+    let (mut needs_the_layout, mut tests) = (false, BTreeSet::new());
+    for (run, job) in failing_jobs(snapshot) {
+        let failed_job = FailedJob::new(snapshot, &sightings, run, job);
+        for evidence in Evidence::all_of(&failed_job) {
+            let test = evidence.failure.test();
+            // Without the layout, a Go test's folder is a guess.
+            needs_the_layout |= test.is_some_and(Site::is_go);
+            if could_be_cleared(&evidence) && !evidence.change.touches() {
+                needs_the_layout |=
+                    test.is_some() && evidence.change.casts_doubt_on(&evidence.failure);
+                tests.extend(evidence.site.test_file);
+                wanted.terms.extend(terms_in(&evidence.failure));
+            }
+        }
+    }
+    let is_known = |file| {
+        subject
+            .layout
+            .as_ref()
+            .is_some_and(|its| its.files_meant.contains_key(file))
+    };
+    let lacks_some = subject.layout.is_none() || !tests.iter().all(is_known);
+    wanted.layout = (needs_the_layout && lacks_some).then_some(tests);
+    wanted
+        .terms
+        .retain(|term| !subject.patches.terms.contains_key(term));
+    wanted
 }
 
 fn deciding_logs(failed_job: &FailedJob, failures: &[Evidence]) -> Vec<JobId> {
@@ -73,21 +145,26 @@ fn deciding_logs(failed_job: &FailedJob, failures: &[Evidence]) -> Vec<JobId> {
         jobs.extend(&failed_job.own_tries);
     }
     if failures.iter().any(|its| its.failure.test().is_some()) {
-        jobs.extend(passes_in_other_runs(failed_job));
+        jobs.extend(green_tries(failed_job));
+        // These may show that the failure came and went before, which is said even where it blocks.
+        jobs.extend(tries_that_were_rerun(failed_job));
     }
     jobs.into_iter().filter_map(|job| job.id).collect()
 }
 
-/// A pass in another run of the commit counts only if its log shows the same base.
-fn passes_in_other_runs<'a>(failed_job: &FailedJob<'a>) -> impl Iterator<Item = &'a Job> {
-    failed_job
-        .other_runs
-        .iter()
-        .filter(|run| {
-            run.head_sha == failed_job.run.head_sha && run.event() == failed_job.run.event()
-        })
+/// A green try is a pass only if its log shows the same base, and as many tests.
+fn green_tries<'a>(failed_job: &FailedJob<'a>) -> impl Iterator<Item = &'a Job> {
+    let ours = failed_job.run;
+    let runs = failed_job.other_runs.iter().copied().chain([ours]);
+    runs.filter(|run| run.head_sha == ours.head_sha && run.event() == ours.event())
         .flat_map(|run| run.tries_of(&failed_job.job.name))
         .filter(|job| job.has_passed())
+}
+
+fn tries_that_were_rerun<'a>(failed_job: &FailedJob<'a>) -> impl Iterator<Item = &'a Job> {
+    let runs = failed_job.own_runs.iter().filter(|run| run.attempt() > 1);
+    let tries = runs.flat_map(|run| run.failed_tries());
+    tries.filter(|job| job.name == failed_job.job.name)
 }
 
 fn could_come_from_the_base(Evidence { failure, .. }: &Evidence) -> bool {
@@ -106,7 +183,7 @@ fn history_could_clear(evidence: &Evidence) -> bool {
 }
 
 fn history_wanted(evidence: &Evidence) -> HistoryWanted {
-    let ruling = rules::decide(evidence);
+    let ruling = rules::first_that_applies(evidence);
     let is_settled = ruling.classification == Classification::Flaky
         || matches!(
             ruling.cause,
@@ -114,7 +191,7 @@ fn history_wanted(evidence: &Evidence) -> HistoryWanted {
         );
     let can_be_recognised =
         evidence.failure.fingerprint().is_some() && evidence.failure.is_readable();
-    if is_settled || !can_be_recognised || evidence.counter_signals.touched_file.is_some() {
+    if is_settled || !can_be_recognised || evidence.change.touches() {
         HistoryWanted::Nothing
     } else if history_could_clear(evidence) {
         HistoryWanted::AFlake

@@ -16,6 +16,8 @@ pub(super) struct Ruling {
     /// One sentence.
     pub reason: String,
     pub signals: Vec<Signal>,
+    /// It would be cleared, but the change could have caused it.
+    pub is_held: bool,
 }
 
 impl Ruling {
@@ -62,6 +64,7 @@ impl Ruling {
             action: Action::Investigate,
             reason: reason.into(),
             signals: Vec::new(),
+            is_held: false,
         }
     }
 
@@ -71,7 +74,7 @@ impl Ruling {
     }
 
     pub fn severity(&self) -> Severity {
-        Severity::of(self.classification, self.cause)
+        Severity::of(self.classification, self.cause, self.is_held)
     }
 }
 
@@ -110,19 +113,21 @@ pub(super) fn urls<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Vec<String> {
     urls
 }
 
-/// Greater is worse. Whatever blocks outranks whatever does not, and among blockers the author's
-/// own comes first.
+/// Greater is worse. Whatever blocks outranks whatever is held, and that whatever is cleared. Among
+/// blockers the author's own comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Severity {
     blocks: bool,
+    is_held: bool,
     by_cause: u8,
     by_class: u8,
 }
 
 impl Severity {
-    pub fn of(classification: Classification, cause: Cause) -> Self {
+    pub fn of(classification: Classification, cause: Cause, is_held: bool) -> Self {
         Self {
             blocks: classification.blocks_merge(),
+            is_held,
             by_cause: match cause {
                 Cause::Change => 4,
                 Cause::Environment => 3,

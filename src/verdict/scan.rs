@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::report::{CheckVerdict, Classification, Scan};
-use crate::snapshot::{Extent, Origin, Snapshot};
+use crate::report::{Cause, CheckVerdict, Classification, Confidence, Scan};
+use crate::snapshot::{Extent, Log, Origin, Run, Snapshot};
 use crate::text::count;
 
 /// Below this many runs in the window, a flake has had little chance to show.
@@ -32,9 +32,16 @@ pub(super) fn of(snapshot: &Snapshot) -> Scan {
             .jobs()
             .filter_map(|(_, job)| job.findings())
             .count(),
+        logs_unread: logs_unread(snapshot, &elsewhere),
         runs_scanned: elsewhere.len(),
         truncated: history.has_a_listing_that_is(Extent::Truncated),
     }
+}
+
+fn logs_unread(snapshot: &Snapshot, elsewhere: &[&Run]) -> usize {
+    let trusted = elsewhere.iter().filter(|run| snapshot.history.trusts(run));
+    let failed = trusted.flat_map(|run| run.failed_tries());
+    failed.filter(|job| job.log == Log::NotFetched).count()
 }
 
 pub(super) fn notes(snapshot: &Snapshot, entries: &[CheckVerdict], scan: &Scan) -> Vec<String> {
@@ -45,6 +52,7 @@ pub(super) fn notes(snapshot: &Snapshot, entries: &[CheckVerdict], scan: &Scan) 
     if scan.truncated {
         notes.push(TRUNCATED.to_owned());
     }
+    notes.extend(logs_left_unread(entries, scan));
     notes.extend(thin_history(snapshot, entries, scan));
     notes
 }
@@ -52,6 +60,27 @@ pub(super) fn notes(snapshot: &Snapshot, entries: &[CheckVerdict], scan: &Scan) 
 fn was_ejected(snapshot: &Snapshot) -> bool {
     let mut runs = snapshot.subject.runs.iter();
     runs.any(|run| snapshot.origin_of(run) == Origin::Queue && run.outcome.is_red())
+}
+
+/// Said where a verdict rests on having found no sign of a flake.
+fn logs_left_unread(entries: &[CheckVerdict], scan: &Scan) -> Option<String> {
+    let rests_on_finding_nothing = entries.iter().any(|entry| {
+        entry.classification == Classification::Genuine
+            && entry.cause == Cause::Change
+            && entry.confidence != Confidence::High
+    });
+    if !rests_on_finding_nothing || scan.logs_unread == 0 {
+        return None;
+    }
+    let flag = if scan.deep {
+        "a higher --max-logs"
+    } else {
+        "--deep"
+    };
+    Some(format!(
+        "{} of other changes went unread, and may show a flake. Try {flag}.",
+        count(scan.logs_unread, "failed log")
+    ))
 }
 
 fn thin_history(snapshot: &Snapshot, entries: &[CheckVerdict], scan: &Scan) -> Option<String> {

@@ -102,6 +102,14 @@ async fn read_wave(remote: &Remote<'_>, snapshot: &mut Snapshot, logs: &BTreeSet
             }
         }
     }
+    // A cancelled job's log may turn out to hold a failure, which is then compared with the base.
+    for need in needs(snapshot) {
+        if need.job.id.is_some_and(|id| logs.contains(&id)) {
+            for run in need.base_runs.iter().filter_map(|key| snapshot.run(key)) {
+                reruns.add(run, &need.job.name);
+            }
+        }
+    }
     let mut batch = Batch::default();
     let tries = reruns.ask(remote, &mut batch);
     let pulls = PullsAsked::new(remote, &mut batch, snapshot, &runs);

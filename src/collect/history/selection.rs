@@ -83,7 +83,7 @@ fn useful_tries<'a>(
     for run in runs {
         for job in run.failed_tries() {
             let is_a_gate =
-                gates.contains(job.name.as_str()) || configured_gates.contains(&job.name);
+                gates.contains(job.name.as_str()) || run.is_named_in(configured_gates, &job.name);
             if !is_a_gate && (!seeks_an_outage || same_matrix(&job.name, name)) {
                 tries.push((run, job));
             }

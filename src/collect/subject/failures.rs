@@ -117,8 +117,8 @@ fn unread_logs(snapshot: &Snapshot) -> Vec<&Job> {
     red_tries(snapshot)
         .into_iter()
         .filter(|(run, job)| run.is_of_a_pipeline() && job.log == Log::NotFetched)
+        .filter(|(run, job)| log_could_matter(snapshot, run, job))
         .map(|(_, job)| job)
-        .filter(|job| log_could_matter(snapshot, job))
         .collect()
 }
 

@@ -14,6 +14,7 @@ mod queue;
 use std::collections::BTreeSet;
 
 use crate::snapshot::JobKey;
+pub(super) use checks::list_jobs_that_were_red;
 pub(super) use overview::overview;
 
 /// What is remembered between waves, beside the snapshot.

@@ -3,17 +3,18 @@
 use std::collections::BTreeSet;
 
 use super::SubjectCollector;
-use super::checks::{add_runs_of_commit, add_statuses};
+use super::checks::{add_runs_of_commit, add_statuses, run_of_statuses};
 use crate::collect::job_reader::JobReader;
 use crate::collect::{CollectError, Remote, Scope, convert, gap, reading};
 use crate::github::queries::Page;
-use crate::github::queries::checks::{self, CommitSuites};
+use crate::github::queries::checks::{self, CommitSuites, PushStatuses};
 use crate::github::queries::pulls::{self, ChangedFiles, CommitOf, OwnPull};
 use crate::github::{Batch, GitHub, GitHubError, Repo};
+use crate::report::Gap;
 use crate::repository::flaky_list::{self, FlakyList};
 use crate::repository::settings::{Settings, SettingsQuery};
 use crate::snapshot::{
-    History, PullNumber, PullRequest, Repository, Sha, Snapshot, Subject, SubjectKind,
+    History, Outcome, PullNumber, PullRequest, Repository, Sha, Snapshot, Subject, SubjectKind,
 };
 
 pub(in crate::collect) async fn overview<'a>(
@@ -30,6 +31,7 @@ pub(in crate::collect) async fn overview<'a>(
     let suites = batch.add(checks::suites_of_head(repo, number.0));
     let statuses = batch.add(checks::statuses_of_head(repo, number.0));
     let pushes = batch.add(checks::suites_of_pushes(repo, number.0));
+    let earlier_statuses = batch.add(checks::statuses_of_pushes(repo, number.0));
     let mut replies = github.send(batch).await;
 
     let settings = settings.take(&mut replies, scope.config.as_ref())?;
@@ -65,8 +67,9 @@ pub(in crate::collect) async fn overview<'a>(
     add_runs_of_commit(&mut remote, &mut snapshot, &head, suites)
         .await
         .map_err(reading("the pull request's checks"))?;
-    add_statuses(&mut snapshot.subject, statuses);
+    add_statuses(&mut snapshot, statuses);
     add_earlier_pushes(&mut snapshot, replies.take(pushes));
+    add_statuses_of_pushes(&mut snapshot, replies.take(earlier_statuses));
     snapshot.sort();
     Ok((remote, collector, snapshot))
 }
@@ -152,9 +155,38 @@ fn add_earlier_pushes(
             .iter()
             .map(convert::run_of_suite)
         {
-            if run.is_of_a_pipeline() && run.head_sha != snapshot.subject.head {
+            if run.head_sha != snapshot.subject.head {
                 snapshot.history.add_run(run);
             }
+        }
+    }
+}
+
+/// Keeps each context's newest status from before the head, if it is red.
+fn add_statuses_of_pushes(
+    snapshot: &mut Snapshot,
+    reply: Result<Page<CommitOf<PushStatuses>>, GitHubError>,
+) {
+    let Ok(pushes) = reply else {
+        let unread = Gap::new("the statuses of earlier pushes", "they could not be listed");
+        // Where the head's could not be read either, that has been said.
+        if !snapshot.subject.checks_unseen {
+            snapshot.subject.gaps.push(unread);
+        }
+        snapshot.subject.checks_unseen = true;
+        return;
+    };
+    let mut seen = BTreeSet::new();
+    for CommitOf { commit } in pushes.nodes.into_iter().rev() {
+        let sha = Sha(commit.oid);
+        let Some(mut run) = run_of_statuses(&sha, commit.status) else {
+            continue;
+        };
+        run.jobs
+            .retain(|job| seen.insert(job.name.clone()) && job.outcome.is_red());
+        if sha != snapshot.subject.head && !run.jobs.is_empty() {
+            run.outcome = Outcome::Failed;
+            snapshot.history.add_run(run);
         }
     }
 }

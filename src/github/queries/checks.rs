@@ -56,7 +56,8 @@ pub(crate) struct Workflow {
     pub name: String,
 }
 
-/// A suite that is judged. Its passing jobs are only counted, since a commit can have hundreds.
+/// A suite that is judged. Of its other jobs only the names are taken, since a commit can have
+/// hundreds.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct JudgedSuite {
@@ -65,13 +66,8 @@ pub(crate) struct JudgedSuite {
     pub red: Page<CheckRun>,
     pub latest_red: Page<CheckRun>,
     pub unfinished: Page<CheckRun>,
-    pub passed: Total,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Total {
-    pub total_count: usize,
+    pub passed: Page<Named>,
+    pub skipped: Page<Named>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -94,9 +90,10 @@ fn red_runs(attempts: Attempts, cursor: Option<&str>) -> String {
 fn judged_suite() -> String {
     format!(
         "{SUITE} red: {} latestRed: {} \
-         unfinished: checkRuns(first: 10, filterBy: {{checkType: LATEST, statuses: [QUEUED, IN_PROGRESS, WAITING, PENDING, REQUESTED]}}) \
-         {{ nodes {{ {CHECK_RUN} }} }} \
-         passed: checkRuns(first: 1, filterBy: {{checkType: LATEST, conclusions: [SUCCESS]}}) {{ totalCount }}",
+         unfinished: checkRuns(first: 100, filterBy: {{checkType: LATEST, statuses: [QUEUED, IN_PROGRESS, WAITING, PENDING, REQUESTED]}}) \
+         {{ totalCount nodes {{ {CHECK_RUN} }} }} \
+         passed: checkRuns(first: 100, filterBy: {{checkType: LATEST, conclusions: [SUCCESS]}}) {{ nodes {{ name }} }} \
+         skipped: checkRuns(first: 100, filterBy: {{checkType: LATEST, conclusions: [SKIPPED]}}) {{ nodes {{ name }} }}",
         red_runs(Attempts::All, None),
         red_runs(Attempts::Latest, None),
     )
@@ -135,16 +132,16 @@ pub(crate) fn suites_of_commit(
     )
 }
 
-pub(crate) fn more_red_runs(
+pub(crate) fn red_runs_of_suite(
     suite: &str,
     attempts: Attempts,
-    cursor: &str,
+    cursor: Option<&str>,
 ) -> Section<Page<CheckRun>> {
     Section::new(
         in_nodes(
             &[suite.to_owned()],
             "CheckSuite",
-            &red_runs(attempts, Some(cursor)),
+            &red_runs(attempts, cursor),
         ),
         "/0/checkRuns",
         10,
@@ -160,6 +157,24 @@ pub(crate) struct CommitSuites {
 
 fn commit_suites() -> String {
     format!("oid checkSuites(last: 50) {{ nodes {{ {SUITE} }} }}")
+}
+
+/// The latest statuses of the head and of the four commits before it.
+pub(crate) fn statuses_of_pushes(
+    repo: &Repo,
+    number: u64,
+) -> Section<Page<CommitOf<PushStatuses>>> {
+    let selection = format!(
+        "commits(last: 5) {{ nodes {{ commit {{ oid {} }} }} }}",
+        statuses(number)
+    );
+    Section::new(in_pull(repo, number, &selection), "/pullRequest/commits", 5)
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct PushStatuses {
+    pub oid: String,
+    pub status: Option<Contexts>,
 }
 
 /// The suites of the head and of the four commits before it, without their jobs.

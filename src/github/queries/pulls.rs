@@ -38,9 +38,13 @@ pub(crate) struct Blob {
 
 /// A file on the default branch, if it exists.
 pub(crate) fn file(repo: &Repo, path: &str) -> Section<Option<Blob>> {
+    file_at(repo, "HEAD", path)
+}
+
+pub(crate) fn file_at(repo: &Repo, commit: &str, path: &str) -> Section<Option<Blob>> {
     let selection = format!(
         "object(expression: {}) {{ ... on Blob {{ text }} }}",
-        literal(format!("HEAD:{path}"))
+        literal(format!("{commit}:{path}"))
     );
     Section::new(in_repository(repo, &selection), "/object", 1)
 }

@@ -6,7 +6,7 @@ use crate::render::escape::WebUrl;
 use crate::render::escape::markdown::{code, fence, link, prose};
 use crate::render::wording::{
     EXCERPT_LINES, Evidence, check_facts, check_name, class_name, evidence, location,
-    needed_excerpt, not_shown, quoted,
+    needed_excerpt, not_shown, quoted, verdict_name,
 };
 use crate::report::{CheckVerdict, Classification, FailingTest};
 
@@ -53,8 +53,12 @@ pub(super) fn linked_name(check: &CheckVerdict) -> String {
     link(&code(&check_name(check)), WebUrl::of(&check.url))
 }
 
-/// "⚠️ Flaky".
-pub(super) fn class_label(class: Classification) -> String {
+/// "⚠️ Flaky", or "⚠️ Held".
+pub(super) fn check_label(check: &CheckVerdict) -> String {
+    format!("{} {}", emoji(check.classification), verdict_name(check))
+}
+
+fn class_label(class: Classification) -> String {
     format!("{} {}", emoji(class), class_name(class))
 }
 

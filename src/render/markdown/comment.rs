@@ -74,7 +74,9 @@ fn is_follower(check: &CheckVerdict) -> bool {
 
 fn is_in_view(check: &CheckVerdict) -> bool {
     !is_follower(check)
-        && (blocks(check) || check.classification == Classification::ExternalUnknown)
+        && (blocks(check)
+            || check.is_held()
+            || check.classification == Classification::ExternalUnknown)
 }
 
 /// "2 flaky checks, and 1 that only follows another job".
@@ -136,7 +138,7 @@ fn fit(mut checks: Vec<&CheckVerdict>, mut room: usize) -> Vec<String> {
 fn richest_within(check: &CheckVerdict, share: usize) -> Option<String> {
     let name = format!(
         "{}: {}",
-        check::class_label(check.classification),
+        check::check_label(check),
         check::linked_name(check)
     );
     let title = std::iter::once(name)
@@ -175,11 +177,7 @@ fn one_line(check: &CheckVerdict) -> String {
         reason: shorten(&check.reason, SENTENCE_BYTES),
         ..check.clone()
     };
-    format!(
-        "{}: {}",
-        check::class_label(check.classification),
-        check::one_line(&short)
-    )
+    format!("{}: {}", check::check_label(check), check::one_line(&short))
 }
 
 fn omission(checks: usize) -> Option<String> {

@@ -59,10 +59,15 @@ pub(crate) fn markdown(report: &Report) -> String {
     ));
     blocks.extend(table::table(&report.classifications));
     blocks.extend(not_shown(report.omitted_checks, "check").map(|text| format!("_{text}._")));
+    let (held, others): (Vec<_>, Vec<_>) = report
+        .classifications
+        .iter()
+        .partition(|check| check.is_held());
+    blocks.extend(section("Held for a Rerun", details(held.into_iter())));
     for (title, classes) in DETAIL_SECTIONS {
-        let checks = report
-            .classifications
+        let checks = others
             .iter()
+            .copied()
             .filter(|check| classes.contains(&check.classification));
         blocks.extend(section(title, details(checks)));
     }

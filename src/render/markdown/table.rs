@@ -1,6 +1,6 @@
 //! The table with a row for each failing check.
 
-use super::check::{class_label, linked_name};
+use super::check::{check_label, linked_name};
 use crate::render::escape::WebUrl;
 use crate::render::escape::markdown::{cell, link};
 use crate::render::wording::{Bearing, confidence_name};
@@ -15,7 +15,7 @@ pub(super) fn table(checks: &[CheckVerdict]) -> Option<String> {
 }
 
 fn row(check: &CheckVerdict) -> String {
-    let (name, class) = (cell(&linked_name(check)), class_label(check.classification));
+    let (name, class) = (cell(&linked_name(check)), check_label(check));
     format!(
         "| {name} | {class} | {} | {} |",
         confidence_name(check.confidence),
@@ -87,6 +87,7 @@ fn counter_signal_name(kind: CounterSignalKind) -> &'static str {
         CounterSignalKind::BaseFailedOnce => "base branch failed once",
         CounterSignalKind::UnaccountedFailures => "unread failures",
         CounterSignalKind::MissingEvidence => "missing evidence",
+        CounterSignalKind::WithinReach => "within reach of the change",
         CounterSignalKind::Other => "other evidence",
     }
 }

@@ -8,7 +8,7 @@ use crate::render::escape::WebUrl;
 use crate::render::headline::Tone;
 use crate::render::wording::{
     EXCERPT_LINES, blocks, check_facts, check_name, class_name, confidence_name, evidence,
-    location, needed_excerpt, not_shown, quoted,
+    location, needed_excerpt, not_shown, quoted, verdict_name,
 };
 use crate::report::{Cause, CheckVerdict, Classification, Confidence, FailingTest};
 
@@ -106,10 +106,7 @@ fn title(page: &mut Page, check: &CheckVerdict) {
         other => format!("{} confidence", confidence_name(other).to_lowercase()),
     };
     let facts = [vec![confidence], check_facts(check)].concat().join(", ");
-    let class = Span::new(
-        colour(tone).bold(),
-        &format!("{}:", class_name(check.classification)),
-    );
+    let class = Span::new(colour(tone).bold(), &format!("{}:", verdict_name(check)));
     let name = Span::new(BOLD, &check_name(check)).linked(WebUrl::of(&check.url));
     page.wrapped(
         (0, 2),

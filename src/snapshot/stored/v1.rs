@@ -225,11 +225,14 @@ impl Run {
             url: self.url,
             jobs: jobs.map(|job| job.upgrade(run.attempt())).collect(),
             listed: current::JobCoverage {
+                last_red: false,
+                has_more_unfinished: false,
                 everything: false,
                 failures: self.failures_listed,
                 names: self.names_listed,
             },
             has_passes: self.has_passes,
+            skipped: Default::default(),
             ..run
         }
     }

@@ -47,7 +47,7 @@ impl<'a> Checks<'a> {
             checks.any_passed |= series.newest.has_passes;
         }
         for links in [&mut checks.recovered, &mut checks.pending] {
-            links.retain(|link| !ignored.contains(&link.check_name));
+            links.retain(|link| !ignored.contains(link.workflow.as_deref(), &link.check_name));
             links.sort();
             links.dedup_by(|a, b| a.check_name == b.check_name && a.workflow == b.workflow);
         }
@@ -59,12 +59,12 @@ impl<'a> Checks<'a> {
         if let Some(pipeline) = newest.pipeline_run()
             && newest.outcome.is_red()
             && red_tries(newest).next().is_none()
-            && !ignored.contains(&pipeline.name)
+            && !ignored.contains(None, &pipeline.name)
         {
             self.failed_runs.push(newest);
         }
         for (run, job) in series.standing_failures() {
-            if ignored.contains(&job.name) {
+            if run.is_named_in(ignored, &job.name) {
                 continue;
             }
             if series.lists_later_tries(run, &job.name) {
@@ -95,7 +95,9 @@ impl<'a> Checks<'a> {
         // state counts.
         if let Some(pipeline) = run.pipeline_run() {
             self.awaits_approval |= run.outcome == Outcome::AwaitingApproval;
-            if links.is_empty() && !run.outcome.is_finished() {
+            // Jobs that are ignored must not hide one that was not listed.
+            let may_have_more = links.is_empty() || run.listed.has_more_unfinished;
+            if may_have_more && !run.outcome.is_finished() {
                 self.pending.push(CheckLink {
                     check_name: pipeline.name.clone(),
                     workflow: Some(pipeline.name.clone()),

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::{entry_of_run, failed_run};
+use super::entry_of_run;
 use crate::extract::{TestToRun, reproduce};
 use crate::report::{
     Action, Cause, CheckVerdict, Classification, Confidence, CounterSignal, CounterSignalKind,
@@ -12,6 +12,7 @@ use crate::report::{
 use crate::snapshot::Job;
 use crate::text::shorten;
 use crate::verdict::evidence::{Evidence, FailedJob};
+use crate::verdict::failure::Failure;
 use crate::verdict::rules;
 use crate::verdict::ruling::{Ruling, context};
 
@@ -24,12 +25,14 @@ struct JudgedFailure<'a> {
     ruling: Ruling,
 }
 
-pub(super) fn judge(failed_job: &FailedJob) -> CheckVerdict {
+/// `None` if there are no `failures`.
+pub(super) fn judge<'a>(
+    failed_job: &'a FailedJob<'a>,
+    failures: Vec<Failure<'a>>,
+) -> Option<CheckVerdict> {
     let FailedJob { run, job, .. } = failed_job;
-    let failures = judge_failures(failed_job);
-    let Some(worst) = failures.first() else {
-        return failed_run(run);
-    };
+    let failures = judge_failures(failed_job, failures);
+    let worst = failures.first()?;
     let mut entry = CheckVerdict {
         check_name: job.name.clone(),
         url: job.url.clone().or_else(|| run.url.clone()),
@@ -45,19 +48,27 @@ pub(super) fn judge(failed_job: &FailedJob) -> CheckVerdict {
         lower_confidence_without_a_base(&mut entry, &failed_job.snapshot.subject.base_branch);
     }
     stop_advising_reruns(&mut entry, failed_job);
-    entry
+    Some(entry)
 }
 
 /// Worst first.
-fn judge_failures<'a>(failed_job: &'a FailedJob<'a>) -> Vec<JudgedFailure<'a>> {
+fn judge_failures<'a>(
+    failed_job: &'a FailedJob<'a>,
+    unjudged: Vec<Failure<'a>>,
+) -> Vec<JudgedFailure<'a>> {
     let mut failures = Vec::new();
-    for evidence in Evidence::all_of(failed_job) {
+    for failure in unjudged {
+        let evidence = Evidence::of(failed_job, failure);
         let ruling = rules::decide(&evidence);
         rules::explain(&evidence, &ruling);
         failures.push(JudgedFailure { evidence, ruling });
     }
-    failures.sort_by_key(|failure| Reverse(failure.ruling.severity()));
+    failures.sort_by_key(|failure| Reverse((failure.ruling.severity(), is_sure(&failure.ruling))));
     failures
+}
+
+fn is_sure(ruling: &Ruling) -> bool {
+    ruling.classification.blocks_merge() && ruling.confidence == Confidence::High
 }
 
 fn signals(worst: &JudgedFailure, failures: &[JudgedFailure]) -> Vec<Signal> {
@@ -76,7 +87,8 @@ fn signals(worst: &JudgedFailure, failures: &[JudgedFailure]) -> Vec<Signal> {
     }
     if worst.ruling.classification == Classification::Genuine && worst.ruling.cause == Cause::Change
     {
-        signals.extend(rules::same_name_elsewhere(&worst.evidence));
+        let outweighed = rules::outweighed(&worst.evidence);
+        signals.extend(outweighed.or_else(|| rules::same_name_elsewhere(&worst.evidence)));
     }
     // The strongest go first, so that the cap never drops the one that a verdict rests on.
     signals.sort_by_key(|signal| Reverse(signal.strength));
@@ -84,7 +96,8 @@ fn signals(worst: &JudgedFailure, failures: &[JudgedFailure]) -> Vec<Signal> {
 }
 
 fn counter_signals(job: &Job, failures: &[JudgedFailure]) -> Vec<CounterSignal> {
-    let mut signals = Vec::new();
+    // This goes first, so that the cap never drops what marks a check as held.
+    let mut signals = Vec::from_iter(failures.first().and_then(within_reach));
     if let Some(why) = job.findings().and_then(|its| its.unaccounted.clone()) {
         signals.push(CounterSignal {
             kind: CounterSignalKind::UnaccountedFailures,
@@ -96,6 +109,23 @@ fn counter_signals(job: &Job, failures: &[JudgedFailure]) -> Vec<CounterSignal> 
         signals.extend_from_slice(&failure.evidence.counter_signals.signals);
     }
     first_distinct(signals, |signal| &signal.detail)
+}
+
+/// How the change could have caused a failure that is held, or that it is blamed for.
+fn within_reach(JudgedFailure { evidence, ruling }: &JudgedFailure) -> Option<CounterSignal> {
+    let is_blamed =
+        ruling.classification == Classification::Genuine && ruling.cause == Cause::Change;
+    let is_worth_saying =
+        is_blamed && evidence.is_in_doubt() && evidence.change.is_a_likely_cause();
+    let detail = evidence
+        .change
+        .words()
+        .filter(|_| ruling.is_held || is_worth_saying)?;
+    Some(CounterSignal {
+        kind: CounterSignalKind::WithinReach,
+        detail,
+        urls: Vec::new(),
+    })
 }
 
 fn first_distinct<T>(mut signals: Vec<T>, detail: fn(&T) -> &String) -> Vec<T> {
@@ -113,7 +143,7 @@ fn failing_test(JudgedFailure { evidence, ruling }: &JudgedFailure) -> Option<Fa
     }
     Some(FailingTest {
         name: test.name.clone(),
-        file: test.file.clone(),
+        file: evidence.site.test_file.clone(),
         line: test.line,
         error: test.error.clone(),
         classification: ruling.classification,

@@ -1,8 +1,9 @@
 //! The report's entries, one for each failing check.
 //!
-//! `job` makes an entry of each red job, which its worst failure decides. This file folds the jobs
-//! of one name together, where the worst job decides, and puts the entries in order.
+//! `job` makes an entry of each red job, which its worst failure decides, and `follower` of each
+//! that another job turned red. This file folds the jobs of one name together, where the worst job decides, and puts the entries in order.
 
+mod follower;
 mod job;
 
 use std::cmp::Reverse;
@@ -10,27 +11,40 @@ use std::collections::BTreeMap;
 
 use super::checks::Checks;
 use super::evidence::{FailedJob, Sightings};
+use super::failure::Failure;
 use super::followers;
 use super::ruling::{Ruling, Severity};
 use crate::report::{Cause, CheckVerdict};
 use crate::snapshot::{Job, Outcome, Run, Snapshot};
 
 /// One job's entry, before jobs of one name are folded together.
-pub(super) struct JudgedJob<'a> {
-    pub run: &'a Run,
-    pub job: &'a Job,
-    pub entry: CheckVerdict,
+struct JudgedJob<'a> {
+    run: &'a Run,
+    job: &'a Job,
+    entry: CheckVerdict,
 }
 
 /// Blockers first.
 pub(super) fn entries(snapshot: &Snapshot, checks: &Checks) -> Vec<CheckVerdict> {
     let sightings = Sightings::in_snapshot(snapshot);
+    let red_jobs = checks.failing.iter().chain(&checks.maybe_failing);
+    let (mut following, roots): (Vec<_>, Vec<_>) =
+        red_jobs.partition(|(run, job)| followers::is_follower(snapshot, run, job));
     let mut judged = Vec::new();
-    for &(run, job) in checks.failing.iter().chain(&checks.maybe_failing) {
-        let entry = job::judge(&FailedJob::new(snapshot, &sightings, run, job));
-        judged.push(JudgedJob { run, job, entry });
+    for (run, job) in roots {
+        let failed_job = FailedJob::new(snapshot, &sightings, run, job);
+        let entry = job::judge(&failed_job, Failure::all_in(job));
+        judged.extend(entry.map(|entry| JudgedJob { run, job, entry }));
     }
-    followers::copy_verdicts_of_roots(snapshot, &mut judged);
+    // A gate follows a cancelled job too, where that has a failure of its own.
+    following.sort_by_key(|(_, job)| !followers::was_cancelled(job));
+    let mut followed = Vec::new();
+    for (run, job) in following {
+        let failed_job = FailedJob::new(snapshot, &sightings, run, job);
+        let entry = follower::judge(&failed_job, &judged, &followed);
+        followed.extend(entry.map(|entry| JudgedJob { run, job, entry }));
+    }
+    judged.append(&mut followed);
 
     let of_jobs = judged.into_iter().map(|job| (job.run, job.entry));
     let of_runs = checks.failed_runs.iter().map(|&run| (run, failed_run(run)));
@@ -48,8 +62,8 @@ pub(super) fn entries(snapshot: &Snapshot, checks: &Checks) -> Vec<CheckVerdict>
     entries
 }
 
-pub(super) fn severity(entry: &CheckVerdict) -> Severity {
-    Severity::of(entry.classification, entry.cause)
+fn severity(entry: &CheckVerdict) -> Severity {
+    Severity::of(entry.classification, entry.cause, entry.is_held())
 }
 
 /// The worst entry of a check, with the failing tests of all.

@@ -1,7 +1,7 @@
 //! The counter-signals: reasons not to clear a failure by its history or its symptom.
 
 use super::failed_job::may_hide_a_failure;
-use super::{FailedJob, OnBase};
+use super::{Evidence, FailedJob, OnBase};
 use crate::report::{CounterSignal, CounterSignalKind as Kind};
 use crate::snapshot::Job;
 use crate::verdict::failure::Failure;
@@ -10,6 +10,8 @@ use crate::verdict::ruling::urls;
 const REPEATS_AGAINST_A_SYMPTOM: usize = 2;
 /// On GitHub 45% of third attempts still pass, so three failures do not outweigh a known flake.
 const REPEATS_AGAINST_HISTORY: usize = 4;
+/// Where the change could have caused it, two reruns are all that a known flake gets.
+const REPEATS_AGAINST_DOUBTED_HISTORY: usize = 3;
 const MANY_TESTS: usize = 5;
 
 /// The ways to clear a failure, weakest first. A counter-signal rules out the weaker ones.
@@ -30,22 +32,30 @@ pub(in crate::verdict) enum ClearingBy {
 pub(in crate::verdict) struct CounterSignals {
     pub signals: Vec<CounterSignal>,
     weakest_allowed: ClearingBy,
-    /// The changed file that the failure names.
-    pub touched_file: Option<String>,
+    /// It has failed in this way before on the subject, or many tests fail with it.
+    pub point_at_the_change: bool,
     /// They rule out clearing it by history, and no further log can lift them.
     pub are_final: bool,
 }
 
 impl CounterSignals {
-    pub fn against(failed_job: &FailedJob, failure: &Failure, on_base: &OnBase) -> Self {
+    pub fn against(evidence: &Evidence) -> Self {
+        let Evidence {
+            failed_job,
+            failure,
+            change,
+            ..
+        } = evidence;
         let mut counter = Self::default();
-        counter.weigh_the_change(failed_job, failure);
+        if let (true, Some(words)) = (change.touches(), change.words()) {
+            counter.add(ClearingBy::PassHere, Kind::TouchesChange, words, &[]);
+            counter.are_final = true;
+        }
         // No history or symptom is asked about the others.
         if failure.is_readable() && !failure.is_build_error() && !failure.is_infrastructure() {
-            counter.are_final = counter.touched_file.is_some();
-            counter.weigh_repeats(failed_job, failure);
+            counter.weigh_repeats(evidence);
             counter.weigh_the_job(failed_job);
-            counter.weigh_the_base(on_base);
+            counter.weigh_the_base(&evidence.on_base);
         }
         counter
     }
@@ -54,27 +64,25 @@ impl CounterSignals {
         clearing >= self.weakest_allowed
     }
 
-    fn weigh_the_change(&mut self, failed_job: &FailedJob, failure: &Failure) {
-        let changed = &failed_job.snapshot.subject.files;
-        let Some(file) = failure.files().iter().find_map(|file| changed.find(file)) else {
-            return;
-        };
-        self.touched_file = Some(file.to_owned());
-        let detail = format!("the pull request changes {file}");
-        self.add(ClearingBy::PassHere, Kind::TouchesChange, detail, &[]);
-    }
-
-    fn weigh_repeats(&mut self, failed_job: &FailedJob, failure: &Failure) {
-        let repeats = repeats_of(failed_job, failure);
+    fn weigh_repeats(&mut self, evidence: &Evidence) {
+        let failed_job = evidence.failed_job;
+        let repeats = repeats_of(failed_job, &evidence.failure);
         let times = repeats.len() + 1;
+        let against_history = if evidence.is_in_doubt() {
+            REPEATS_AGAINST_DOUBTED_HISTORY
+        } else {
+            REPEATS_AGAINST_HISTORY
+        };
         if times >= REPEATS_AGAINST_A_SYMPTOM {
-            let needed = if times >= REPEATS_AGAINST_HISTORY {
+            let needed = if times >= against_history {
                 ClearingBy::PassHere
             } else {
                 ClearingBy::Recurrence
             };
             let unread = repeats.iter().filter(|job| job.findings().is_none());
-            let detail = match unread.count() {
+            let unread = unread.count();
+            self.point_at_the_change |= times - unread >= REPEATS_AGAINST_A_SYMPTOM;
+            let detail = match unread {
                 0 => format!("failed {times} times on this pull request"),
                 unread => format!(
                     "may have failed {times} times on this pull request, counting {unread} whose \
@@ -97,6 +105,7 @@ impl CounterSignals {
         if tests >= MANY_TESTS {
             let detail = format!("{tests} tests fail at once");
             self.add(ClearingBy::PassHere, Kind::ManyFailures, detail, &[]);
+            self.point_at_the_change = true;
             self.are_final = true;
         }
         if !failed_job.snapshot.subject.files.complete {

@@ -56,7 +56,7 @@ impl<'a> FailedJob<'a> {
             self.own_runs.push(other);
             for job in other.failed_tries() {
                 let is_related = origin.is_judged() || same_matrix(&job.name, &self.job.name);
-                if is_related && log_could_matter(self.snapshot, job) {
+                if is_related && log_could_matter(self.snapshot, other, job) {
                     self.own_tries.push(job);
                 }
             }

@@ -1,8 +1,8 @@
 //! What the rest of the snapshot says about a failure.
 //!
 //! A [`FailedJob`] is one red job, with what all its failures are judged against. [`Evidence`] is
-//! one of those failures, with what several rules need to know of it: how the `base` fares, and the
-//! `counter_signals` against clearing it. `sightings` finds a failure in other logs, and `places`
+//! one of those failures, with what several rules need to know of it: how close the change comes, how
+//! the `base` fares, and the `counter_signals` against clearing it. `sightings` finds a failure in other logs, and `places`
 //! says whether those count.
 
 mod base;
@@ -11,16 +11,20 @@ mod failed_job;
 mod places;
 mod sightings;
 
+use super::change::{Closeness, Site};
 use super::failure::Failure;
+use super::proof::SameFailure;
 pub(super) use base::OnBase;
 pub(super) use counter_signals::{ClearingBy, CounterSignals};
 pub(super) use failed_job::FailedJob;
-pub(super) use places::{Place, SeenElsewhere, independent_pair, is_part_of_a_breakage};
+pub(super) use places::{Place, independent_pair, is_part_of_a_breakage};
 pub(super) use sightings::{Sighting, Sightings};
 
 pub(super) struct Evidence<'a> {
     pub failed_job: &'a FailedJob<'a>,
     pub failure: Failure<'a>,
+    pub site: Site,
+    pub change: Closeness<'a>,
     pub on_base: OnBase<'a>,
     pub counter_signals: CounterSignals,
 }
@@ -34,25 +38,31 @@ impl<'a> Evidence<'a> {
             .collect()
     }
 
-    fn of(failed_job: &'a FailedJob<'a>, failure: Failure<'a>) -> Self {
-        let on_base = failed_job.base.compare(&failure, failed_job.sightings);
-        Self {
-            counter_signals: CounterSignals::against(failed_job, &failure, &on_base),
+    pub fn of(failed_job: &'a FailedJob<'a>, failure: Failure<'a>) -> Self {
+        let site = Site::of(&failure, failed_job.snapshot.subject.layout.as_ref());
+        let mut evidence = Self {
+            change: Closeness::of(failed_job, &failure, &site),
+            on_base: failed_job.base.compare(&failure, failed_job.sightings),
+            counter_signals: CounterSignals::default(),
             failed_job,
             failure,
-            on_base,
-        }
+            site,
+        };
+        evidence.counter_signals = CounterSignals::against(&evidence);
+        evidence
     }
 
     /// Where the same failure was seen on other changes, oldest first.
-    pub fn seen_elsewhere(&self) -> Vec<SeenElsewhere<'a>> {
-        let sightings = self.failed_job.sightings.of(self.failure.fingerprint());
-        let mut elsewhere = Vec::new();
-        for &sighting in sightings {
-            if let Some(place) = Place::of(self.failed_job.snapshot, sighting.run) {
-                elsewhere.push(SeenElsewhere { place, sighting });
-            }
-        }
-        elsewhere
+    pub fn seen_elsewhere(&self) -> Vec<SameFailure<'a>> {
+        SameFailure::find_all(
+            self.failed_job.snapshot,
+            self.failed_job.sightings,
+            &self.failure,
+        )
+    }
+
+    /// Whether the change could have caused it, so that only a rerun can clear it.
+    pub fn is_in_doubt(&self) -> bool {
+        self.failed_job.snapshot.config().change.hold && self.change.casts_doubt_on(&self.failure)
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use super::base::COMMITS_SEARCHED;
 use super::{Evidence, Sighting};
 use crate::snapshot::{BaseBranch, BaseCommit, Origin, OtherPull, Outcome, Run, Sha, Snapshot};
+use crate::verdict::proof::SameFailure;
 
 /// Code other than the subject's.
 #[derive(Debug, Clone, Copy)]
@@ -12,12 +13,6 @@ pub(in crate::verdict) enum Place<'a> {
     /// A commit of the base or of the default branch.
     Commit(&'a Sha),
     Pull(&'a OtherPull),
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(in crate::verdict) struct SeenElsewhere<'a> {
-    pub place: Place<'a>,
-    pub sighting: Sighting<'a>,
 }
 
 impl<'a> Place<'a> {
@@ -38,12 +33,13 @@ impl<'a> Place<'a> {
     /// Whether it has neither the subject's author nor a change of the failing code.
     fn is_uninvolved_in(self, evidence: &Evidence) -> bool {
         let Self::Pull(pull) = self else { return true };
-        let failing_files = evidence.failure.files();
         pull.author != evidence.failed_job.snapshot.subject.author
             && pull.files.complete
-            && failing_files
+            && !pull
+                .files
+                .paths
                 .iter()
-                .all(|file| pull.files.find(file).is_none())
+                .any(|file| evidence.site.names(file))
     }
 
     fn is_independent_of(self, other: Self) -> bool {
@@ -71,12 +67,12 @@ impl fmt::Display for Place<'_> {
 /// The earliest two of `seen` that are independent of each other and of the subject.
 pub(in crate::verdict) fn independent_pair<'a>(
     evidence: &Evidence,
-    mut seen: Vec<SeenElsewhere<'a>>,
-) -> Option<[SeenElsewhere<'a>; 2]> {
-    seen.retain(|seen| seen.place.is_uninvolved_in(evidence));
+    mut seen: Vec<SameFailure<'a>>,
+) -> Option<[SameFailure<'a>; 2]> {
+    seen.retain(|seen| seen.place().is_uninvolved_in(evidence));
     for (position, first) in seen.iter().enumerate() {
         let mut later = seen.iter().skip(position + 1);
-        if let Some(second) = later.find(|second| first.place.is_independent_of(second.place)) {
+        if let Some(second) = later.find(|second| first.place().is_independent_of(second.place())) {
             return Some([*first, *second]);
         }
     }

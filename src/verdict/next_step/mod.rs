@@ -5,7 +5,7 @@
 
 mod commands;
 
-use crate::report::{Action, Cause, CheckVerdict, Classification, NextStep, Status};
+use crate::report::{Action, Cause, CheckVerdict, Classification, Gap, NextStep, Status};
 use crate::snapshot::{Event, Run, Snapshot};
 use crate::text::{count, repeat_line, shorten};
 use commands::Commands;
@@ -23,7 +23,12 @@ const ORDER: [Action; 7] = [
 const MAX_COMMANDS: usize = 5;
 const MAX_NAME_BYTES: usize = 120;
 
-pub(super) fn choose(snapshot: &Snapshot, status: Status, entries: &[CheckVerdict]) -> NextStep {
+pub(super) fn choose(
+    snapshot: &Snapshot,
+    status: Status,
+    entries: &[CheckVerdict],
+    not_run: &[Gap],
+) -> NextStep {
     let commands = Commands::new(snapshot);
     match (status, leading_entries(status, entries).as_slice()) {
         (Status::AwaitingApproval, _) => step(
@@ -41,6 +46,14 @@ pub(super) fn choose(snapshot: &Snapshot, status: Status, entries: &[CheckVerdic
             "No check has run on this commit: look for a merge conflict, or a workflow's branch \
              and path filters.",
         ),
+        (_, []) if let Some(first) = not_run.first() => step(
+            Action::Investigate,
+            format!(
+                "Get {} to run on this commit: look for a merge conflict, a draft, or a path filter.",
+                shorten(&first.what, MAX_NAME_BYTES)
+            ),
+        )
+        .with([commands.gh_pr("checks")]),
         (_, []) => step(
             Action::Investigate,
             "Some checks could not be seen: look at them on GitHub.",
@@ -163,8 +176,12 @@ fn rerun(
         return step(Action::Rerun, summary).with([commands.gh_pr("merge")]);
     }
     let pipelines = runs.iter().filter_map(|run| run.pipeline_run());
-    step(Action::Rerun, format!("Rerun {checks}."))
-        .with(pipelines.map(|run| commands.rerun(run.id)))
+    let summary = if entries.iter().any(|entry| entry.is_held()) {
+        format!("Rerun {checks}, then classify again.")
+    } else {
+        format!("Rerun {checks}.")
+    };
+    step(Action::Rerun, summary).with(pipelines.map(|run| commands.rerun(run.id)))
 }
 
 fn run_of<'a>(snapshot: &'a Snapshot, entry: &CheckVerdict) -> Option<&'a Run> {

@@ -16,18 +16,21 @@ const REASON: &str =
 /// has not passed since.
 pub(super) fn amend(evidence: &Evidence, ruling: Ruling) -> Ruling {
     let files = &evidence.failed_job.snapshot.subject.files;
-    if evidence.counter_signals.touched_file.is_some() || !files.complete {
+    if evidence.change.touches() || !files.complete {
         return ruling;
     }
     let last_pass = last_possible_pass(evidence.failed_job);
     let mut since = evidence.seen_elsewhere();
-    since.retain(|seen| !seen.sighting.passed_on_retry && seen.sighting.job.started_at > last_pass);
+    since.retain(|seen| {
+        !seen.sighting().passed_on_retry && seen.sighting().job.started_at > last_pass
+    });
     let Some([first, second]) = independent_pair(evidence, since) else {
         return ruling;
     };
     let detail = format!(
         "{} and {} fail identically, and the job has not passed since",
-        first.place, second.place
+        first.place(),
+        second.place()
     );
     let ruling = Ruling {
         rule: NAME,
@@ -36,7 +39,7 @@ pub(super) fn amend(evidence: &Evidence, ruling: Ruling) -> Ruling {
         reason: REASON.to_owned(),
         ..ruling
     };
-    let jobs = [first.sighting.job, second.sighting.job];
+    let jobs = [first.sighting().job, second.sighting().job];
     ruling.with(context(SignalKind::BrokenEverywhere, detail, jobs))
 }
 

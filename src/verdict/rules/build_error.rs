@@ -43,7 +43,9 @@ fn reason(
         });
     }
     let never_flaky = &failed_job.snapshot.config().checks.deterministic;
-    if never_flaky.contains(&failed_job.job.name)
+    if failed_job
+        .run
+        .is_named_in(never_flaky, &failed_job.job.name)
         && failure.is_readable()
         && !failure.is_infrastructure()
     {

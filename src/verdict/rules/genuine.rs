@@ -2,6 +2,7 @@
 
 use super::{Rule, WhyNot, broken_everywhere, require_readable};
 use crate::report::{Confidence, SignalKind};
+use crate::verdict::change::Closeness;
 use crate::verdict::evidence::{ClearingBy, Evidence};
 use crate::verdict::ruling::{Ruling, context};
 
@@ -13,9 +14,14 @@ pub(super) const RULE: Rule = Rule {
 fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
     require_readable(evidence)?;
     let (failure, job) = (&evidence.failure, evidence.failed_job.job);
-    let (what, confidence) = match failure.test() {
-        Some(_) => ("A test", Confidence::High),
-        None => ("A step", Confidence::Low),
+    // Finding no sign of a flake is not finding a sign of a bug: a flake's first failure has none.
+    let is_tied_to_the_change =
+        evidence.change.touches() || evidence.counter_signals.point_at_the_change;
+    let (what, confidence) = match (failure.test(), is_tied_to_the_change) {
+        (Some(_), true) => ("A test", Confidence::High),
+        (Some(_), false) => ("A test", Confidence::Moderate),
+        (None, _) if evidence.change.touches() => ("A step", Confidence::High),
+        (None, _) => ("A step", Confidence::Low),
     };
     let reason = format!("{what} {}.", how_it_fails(evidence));
     let mut ruling = Ruling::genuine(RULE.name, confidence, reason);
@@ -31,7 +37,9 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
 
 fn how_it_fails(evidence: &Evidence) -> &'static str {
     let against = &evidence.counter_signals;
-    if against.touched_file.is_some() {
+    if let Closeness::Holds { .. } = evidence.change {
+        "fails on something that this pull request changes"
+    } else if evidence.change.touches() {
         "fails in code that this pull request changes"
     } else if !against.allow(ClearingBy::PassElsewhere) {
         "fails, and the evidence is against calling it flaky"

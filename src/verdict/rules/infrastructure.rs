@@ -12,18 +12,28 @@ pub(super) const RULE: Rule = Rule {
     apply,
 };
 
-fn apply(
-    Evidence {
-        failed_job,
-        failure,
-        ..
-    }: &Evidence,
-) -> Result<Ruling, WhyNot> {
+/// What the change could have caused gets one rerun.
+const TRIES_IN_DOUBT: usize = 2;
+
+fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
+    let (failed_job, failure) = (evidence.failed_job, &evidence.failure);
     if !failure.is_infrastructure() {
         return Err("the runner, a download or the disk did not fail");
     }
+    if evidence.change.touches() {
+        return Err("the change touches what failed");
+    }
+    let max_tries = if evidence.is_in_doubt() {
+        TRIES_IN_DOUBT
+    } else {
+        MAX_TRIES
+    };
     let ruling = match times_running(failed_job) {
-        Some(..MAX_TRIES) => Ruling::suspected(
+        // An error that names a host or a file cannot be cleared without knowing what changed.
+        Some(_) if !failed_job.snapshot.subject.files.complete && failure.error().is_some() => {
+            doubted("The infrastructure failed, and not all the changed files could be listed.")
+        }
+        Some(times) if times < max_tries => Ruling::suspected(
             RULE.name,
             Cause::Infrastructure,
             "The infrastructure failed, not the code.",

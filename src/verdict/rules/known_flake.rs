@@ -4,9 +4,8 @@ use super::{Rule, WhyNot, require, require_readable};
 use crate::report::{SignalKind, Strength};
 use crate::snapshot::{Job, Snapshot};
 use crate::text::count;
-use crate::verdict::evidence::{
-    ClearingBy, Evidence, SeenElsewhere, independent_pair, is_part_of_a_breakage,
-};
+use crate::verdict::evidence::{ClearingBy, Evidence, independent_pair, is_part_of_a_breakage};
+use crate::verdict::proof::{Pass, SameFailure};
 use crate::verdict::ruling::{Ruling, signal};
 
 pub(super) const RULE: Rule = Rule {
@@ -25,7 +24,7 @@ struct Grounds<'a> {
 fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
     require_readable(evidence)?;
     let mut seen = evidence.seen_elsewhere();
-    seen.dedup_by(|a, b| a.sighting.job.is(b.sighting.job));
+    seen.dedup_by(|a, b| a.sighting().job.is(b.sighting().job));
     if seen.is_empty() {
         return Err("no log that was read of another change has the same failure");
     }
@@ -51,35 +50,24 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
     Ok(Ruling::flaky(RULE.name, REASON).with(signal(kind, strength, detail, grounds.jobs)))
 }
 
-fn failed_then_passed<'a>(seen: &SeenElsewhere<'a>) -> Option<Grounds<'a>> {
-    let SeenElsewhere { place, sighting } = seen;
-    if sighting.passed_on_retry {
-        return Some(Grounds {
-            words: format!("passed on a retry in {place}"),
-            jobs: vec![sighting.job],
-        });
-    }
-    let pass = sighting.run.pass_of(sighting.job)?;
-    // A pass that came first says only that something broke in between.
-    if pass.started_at <= sighting.job.started_at {
-        return None;
-    }
+fn failed_then_passed<'a>(seen: &SameFailure<'a>) -> Option<Grounds<'a>> {
+    let pass = Pass::after(seen.sighting())?;
     Some(Grounds {
-        words: format!("passed on a rerun in {place}"),
-        jobs: vec![sighting.job, pass],
+        words: format!("{} in {}", pass.words(), seen.place()),
+        jobs: vec![seen.sighting().job, pass.job()],
     })
 }
 
 fn failed_in_two_places<'a>(
     evidence: &Evidence<'a>,
-    seen: &[SeenElsewhere<'a>],
+    seen: &[SameFailure<'a>],
 ) -> Result<Grounds<'a>, WhyNot> {
     require(evidence, ClearingBy::Recurrence)?;
     let failed_job = evidence.failed_job;
     let base = failed_job.base.branch.as_ref();
     let base = base.ok_or("an external check has no history")?;
     let mut sporadic = seen.to_vec();
-    sporadic.retain(|seen| !is_part_of_a_breakage(base, evidence, seen.sighting));
+    sporadic.retain(|seen| !is_part_of_a_breakage(base, evidence, seen.sighting()));
     let [first, second] = independent_pair(evidence, sporadic)
         .ok_or("it never passed on a rerun, and was not seen in two independent places")?;
     // Without a later pass, two failures are just as well the start of an outage.
@@ -87,14 +75,15 @@ fn failed_in_two_places<'a>(
         .runs_elsewhere()
         .filter(|run| !run.is_from_a_fork())
         .flat_map(|run| run.tries_of(&failed_job.job.name))
-        .rfind(|job| job.has_passed() && job.started_at > first.sighting.job.started_at)
+        .rfind(|job| job.has_passed() && job.started_at > first.sighting().job.started_at)
         .ok_or("the job has not passed since it failed elsewhere")?;
     Ok(Grounds {
         words: format!(
             "failed in {} and {}, and the job has passed since",
-            first.place, second.place
+            first.place(),
+            second.place()
         ),
-        jobs: vec![first.sighting.job, second.sighting.job, pass],
+        jobs: vec![first.sighting().job, second.sighting().job, pass],
     })
 }
 

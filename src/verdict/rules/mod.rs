@@ -3,24 +3,30 @@
 //! A rule gives a [`Ruling`], or says in a few words why it does not apply, which `--verbose`
 //! prints. Its name is that of its file, and is in the manual and in the report. To add one, write
 //! its file and put it in [`RULES`].
+//!
+//! Whatever rule decides, `held` and `set_up` then weigh its ruling against the change.
 
 mod broken_base;
 mod broken_everywhere;
 mod build_error;
 mod external;
 mod genuine;
+mod held;
 mod infrastructure;
 mod known_flake;
 mod name_recurrence;
+mod outweighed;
 mod passed_here;
 mod quarantined;
 mod recorded_flake;
+mod set_up;
 mod symptom;
 mod unreadable;
 
 use super::evidence::{ClearingBy, Evidence};
 use super::ruling::Ruling;
 pub(super) use name_recurrence::same_name_elsewhere;
+pub(super) use outweighed::outweighed;
 
 const RULES: &[Rule] = &[
     build_error::RULE,
@@ -46,6 +52,11 @@ type WhyNot = &'static str;
 
 /// The ruling on one failure.
 pub(super) fn decide(evidence: &Evidence) -> Ruling {
+    let ruling = held::amend(evidence, first_that_applies(evidence));
+    set_up::amend(evidence, ruling)
+}
+
+pub(super) fn first_that_applies(evidence: &Evidence) -> Ruling {
     RULES
         .iter()
         .find_map(|rule| (rule.apply)(evidence).ok())

@@ -33,7 +33,7 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
         return Err("the test is listed, but has not been seen to fail in this way");
     };
     let detail = format!("the test is listed in {PATH}, and {grounds}");
-    let jobs = elsewhere.iter().map(|seen| seen.sighting.job);
+    let jobs = elsewhere.iter().map(|seen| seen.sighting().job);
     let listed = signal(SignalKind::Quarantined, Strength::High, detail, jobs);
     Ok(Ruling::flaky(RULE.name, REASON).with(listed))
 }

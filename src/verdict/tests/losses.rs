@@ -86,6 +86,8 @@ fn unlist(snapshot: &mut Snapshot, key: &RunKey, failures: bool, names: &[&str])
     let run = snapshot.run_mut(key).unwrap();
     let names = names.iter().filter(|name| run.lists_all_tries_of(name));
     run.listed = JobCoverage {
+        last_red: false,
+        has_more_unfinished: false,
         everything: false,
         failures: failures && run.lists_all_failures(),
         names: names.map(|name| (*name).to_owned()).collect(),

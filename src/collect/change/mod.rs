@@ -1,0 +1,71 @@
+//! Collects what the verdict wants to know of the change: the repository's `layout`, and what the
+//! `patches` hold. Neither is asked for unless it could change a verdict.
+
+mod layout;
+mod patches;
+
+use futures::future::OptionFuture;
+use futures::join;
+
+use super::gap;
+use crate::github::{GitHub, GitHubError, Repo};
+use crate::snapshot::{Layout, Patches, PullNumber, Sha, Snapshot, Subject};
+use crate::verdict::{ChangeWanted, change_wanted};
+
+/// It holds no part of the snapshot, so that it can be answered beside other waves.
+pub(super) struct ChangeQuestion {
+    wanted: ChangeWanted,
+    pull: PullNumber,
+    head: Sha,
+    files: Vec<String>,
+}
+
+/// What is `None` was not needed.
+pub(super) struct FetchedChange {
+    layout: Option<Result<Layout, GitHubError>>,
+    patches: Option<Result<Patches, GitHubError>>,
+}
+
+impl ChangeQuestion {
+    pub fn of(snapshot: &Snapshot) -> Self {
+        let subject = &snapshot.subject;
+        Self {
+            wanted: change_wanted(snapshot),
+            pull: subject.pull().number,
+            head: subject.head.clone(),
+            files: subject.files.paths.clone(),
+        }
+    }
+
+    pub async fn fetch(&self, github: &GitHub, repo: &Repo) -> FetchedChange {
+        let tests = self.wanted.layout.as_ref();
+        let layout = tests.map(|tests| layout::fetch(github, repo, &self.head, tests));
+        let patches = (!self.wanted.terms.is_empty()).then(|| patches::fetch(github, repo, self));
+        let (layout, patches) = join!(OptionFuture::from(layout), OptionFuture::from(patches));
+        FetchedChange { layout, patches }
+    }
+}
+
+impl FetchedChange {
+    pub fn add_to(self, subject: &mut Subject) {
+        match self.layout {
+            Some(Ok(layout)) => subject.layout = Some(layout),
+            Some(Err(error)) => {
+                let unread = gap("the repository's packages", &error, "contents: read");
+                subject.gaps.push(unread);
+            }
+            None => {}
+        }
+        match self.patches {
+            Some(Ok(patches)) => {
+                subject.patches.terms.extend(patches.terms);
+                subject.patches.missing.extend(patches.missing);
+            }
+            Some(Err(error)) => {
+                let unread = gap("the changed lines", &error, "pull-requests: read");
+                subject.gaps.push(unread);
+            }
+            None => {}
+        }
+    }
+}

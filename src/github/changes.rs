@@ -1,0 +1,63 @@
+//! A pull request's patches, and the paths of a commit's files. Patches are source, and may hold
+//! anything, so nothing here is cached.
+
+use futures::future::try_join_all;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::git_data::Tree;
+use super::transport::Request;
+use super::{GitHub, GitHubError, PAGE_SIZE, Repo};
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct FilePatch {
+    pub filename: String,
+    status: String,
+    changes: u64,
+    patch: Option<String>,
+}
+
+impl FilePatch {
+    /// `None` for a file that is binary, or whose diff is too large for GitHub to show.
+    pub fn text(&self) -> Option<&str> {
+        let was_only_moved = self.status == "renamed" && self.changes == 0;
+        self.patch.as_deref().or(was_only_moved.then_some(""))
+    }
+}
+
+impl GitHub {
+    /// The patches of the pull request's first `files` files.
+    pub async fn patches(
+        &self,
+        repo: &Repo,
+        pull: u64,
+        files: usize,
+    ) -> Result<Vec<FilePatch>, GitHubError> {
+        let pages = (1..=files.div_ceil(PAGE_SIZE)).map(|page| {
+            let path = format!("/repos/{repo}/pulls/{pull}/files?per_page={PAGE_SIZE}&page={page}");
+            self.get_uncached::<Vec<FilePatch>>(path)
+        });
+        Ok(try_join_all(pages).await?.into_iter().flatten().collect())
+    }
+
+    /// The path of every file of a commit.
+    pub async fn paths(&self, repo: &Repo, commit: &str) -> Result<Vec<String>, GitHubError> {
+        let path = format!("/repos/{repo}/git/trees/{commit}?recursive=1");
+        let tree: Tree = self.get_uncached(path).await?;
+        if tree.truncated {
+            let why = "the repository has more files than GitHub lists";
+            return Err(GitHubError::Rejected(why.to_owned()));
+        }
+        let files = tree.entries.into_iter().filter(|entry| entry.is_file());
+        Ok(files.map(|file| file.path).collect())
+    }
+
+    async fn get_uncached<T: DeserializeOwned>(&self, path: String) -> Result<T, GitHubError> {
+        let request = Request::get(self.host().rest_url(&path));
+        let read = || async {
+            let reply = self.transport.send(&request).await?;
+            Ok(serde_json::from_slice(&reply.body)?)
+        };
+        self.transport.retrying(read).await
+    }
+}

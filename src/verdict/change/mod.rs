@@ -1,0 +1,136 @@
+//! Could the change have caused a failure?
+//!
+//! A dropped callback prints the same timeout as a slow runner, and its trace rarely names the
+//! changed file. So the change is weighed, and [`Closeness`] says how close it comes. `site` finds
+//! where in the repository a failure is. `terms` are what its error names that a changed line may
+//! hold. `near` and `reach` compare the site with each changed file, and `packages` says which
+//! package a file is in.
+
+mod near;
+mod packages;
+mod reach;
+mod site;
+mod terms;
+
+use super::evidence::FailedJob;
+use super::failure::Failure;
+use crate::repository::file_kind::FileKind;
+use crate::snapshot::Subject;
+use reach::Reach;
+pub(super) use site::Site;
+pub(super) use terms::terms_in;
+
+/// Closest first. Each names a changed file.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Closeness<'a> {
+    /// The failure names the file.
+    Touches(&'a str),
+    /// A changed line of the file holds a term of the error.
+    Holds {
+        file: &'a str,
+        term: String,
+    },
+    /// A changed line of the file may hold a term of the error, and its patch was not seen.
+    MayHold {
+        file: &'a str,
+        term: String,
+    },
+    /// It is what the test is there to test.
+    Near(&'a str),
+    WithinReach(&'a str),
+    OutOfReach,
+}
+
+impl<'a> Closeness<'a> {
+    pub fn of(failed_job: &FailedJob<'a>, failure: &Failure, site: &Site) -> Self {
+        let subject = &failed_job.snapshot.subject;
+        let changed = subject.files.paths.iter().map(String::as_str);
+        if let Some(file) = changed.clone().find(|file| site.names(file)) {
+            return Self::Touches(file);
+        }
+        let terms = terms_in(failure);
+        if let Some(holds) = terms.iter().find_map(|term| Self::holding(subject, term)) {
+            return holds;
+        }
+        let reach = Reach::new(subject, site, &failed_job.job.name);
+        let runs_the_code = failure.could_be_the_codes_doing(failed_job.job);
+        let mut within_reach = changed
+            .clone()
+            .filter(|file| runs_the_code && reach.includes(file));
+        if let Some(file) = within_reach.clone().find(|file| near::is_near(site, file)) {
+            return Self::Near(file);
+        }
+        // Source is the likelier cause, and so the more useful to name.
+        let mut source = within_reach
+            .clone()
+            .filter(|file| FileKind::of(file) == FileKind::Source);
+        let by_reach = source.next().or_else(|| within_reach.next());
+        let by_reach = by_reach.map_or(Self::OutOfReach, Self::WithinReach);
+        if by_reach.casts_doubt_on(failure) {
+            return by_reach;
+        }
+        for term in terms {
+            let was_looked_for = subject.patches.terms.contains_key(&term);
+            let unseen = changed.clone().find(|file| match FileKind::of(file) {
+                FileKind::Documentation => false,
+                _ if !was_looked_for => true,
+                _ if !subject.patches.missing.contains(*file) => false,
+                FileKind::Ci | FileKind::Settings => true,
+                FileKind::Test | FileKind::Source => runs_the_code && reach.includes(file),
+            });
+            if let Some(file) = unseen {
+                return Self::MayHold { file, term };
+            }
+        }
+        by_reach
+    }
+
+    fn holding(subject: &'a Subject, term: &str) -> Option<Self> {
+        let file = subject.patches.terms.get(term)?.as_deref()?;
+        Some(Self::Holds {
+            file,
+            term: term.to_owned(),
+        })
+    }
+
+    pub fn touches(&self) -> bool {
+        matches!(self, Self::Touches(_) | Self::Holds { .. })
+    }
+
+    pub fn is_a_likely_cause(&self) -> bool {
+        matches!(self, Self::Near(_) | Self::WithinReach(_))
+    }
+
+    /// Whether it puts a failure in doubt that history or a symptom would clear. An error of a
+    /// test's own, seen before, needs more than a change within reach.
+    pub fn casts_doubt_on(&self, failure: &Failure) -> bool {
+        match self {
+            Self::WithinReach(_) => failure.symptom().is_some(),
+            Self::OutOfReach => false,
+            _ => true,
+        }
+    }
+
+    /// What the change does, as evidence against a flake.
+    pub fn words(&self) -> Option<String> {
+        Some(match self {
+            Self::Touches(file) => format!("the pull request changes {file}"),
+            Self::Holds { file, term } => {
+                format!("the error names \"{term}\", and so does a changed line of {file}")
+            }
+            Self::MayHold { file, term } => {
+                format!("the error names \"{term}\", and the changed lines of {file} were not seen")
+            }
+            Self::Near(file) => {
+                format!("the pull request changes {file}, which is next to the test")
+            }
+            Self::WithinReach(file) => {
+                format!("the pull request changes {file}, which is within the failure's reach")
+            }
+            Self::OutOfReach => return None,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,114 @@
+//! Where in the repository a failure is. Logs name files from wherever the runner ran.
+
+use crate::extract::TestFailure;
+use crate::snapshot::Layout;
+use crate::text::{file_name, folder_of, is_same_file, is_under};
+use crate::verdict::failure::Failure;
+
+#[derive(Debug, Default)]
+pub(in crate::verdict) struct Site {
+    /// The test's own file first, where it has one, and then those of the trace.
+    pub files: Vec<String>,
+    /// The test's own file.
+    pub test_file: Option<String>,
+    /// The folder of a Go test's package.
+    pub go_package: Option<String>,
+    pub is_in_a_browser: bool,
+    /// The paths are from the repository's root. Otherwise one may be the tail of a longer path.
+    is_from_the_root: bool,
+}
+
+const GO_RUNNERS: &[&str] = &["go-test", "gotestsum", "ginkgo"];
+const BROWSER_RUNNERS: &[&str] = &["cypress", "playwright"];
+
+impl Site {
+    pub fn of(failure: &Failure, layout: Option<&Layout>) -> Self {
+        let mut site = Self {
+            files: failure.files().into_iter().map(str::to_owned).collect(),
+            ..Self::default()
+        };
+        let Some(test) = failure.test() else {
+            return site;
+        };
+        site.test_file = test.file.clone();
+        site.is_from_the_root = test.working_directory.is_some();
+        site.is_in_a_browser = BROWSER_RUNNERS.contains(&test.runner.as_str());
+        if Self::is_go(test) {
+            site.go_package = test.file.as_deref().map(|file| folder_of(file).to_owned());
+            if let Some(folder) = layout.and_then(|layout| go_folder(layout, test)) {
+                site.move_go_package_to(folder);
+            }
+        }
+        site
+    }
+
+    pub fn is_go(test: &TestFailure) -> bool {
+        GO_RUNNERS.contains(&test.runner.as_str())
+            || test.file.as_ref().is_some_and(|file| file.ends_with(".go"))
+    }
+
+    /// Go prints a package's import path, from which its folder could only be guessed so far.
+    fn move_go_package_to(&mut self, folder: String) {
+        let guess = self.go_package.take();
+        for file in self.files.iter_mut().chain(&mut self.test_file) {
+            if !file.contains('/') || guess.as_deref() == Some(folder_of(file)) {
+                *file = joined(&folder, file_name(file));
+            }
+        }
+        self.is_from_the_root = self.files.iter().all(|file| folder_of(file) == folder);
+        self.go_package = Some(folder);
+    }
+
+    /// Whether `changed` is, or may be, one of the failure's files.
+    pub fn names(&self, changed: &str) -> bool {
+        self.files.iter().any(|file| {
+            if self.is_from_the_root && !file.starts_with(['/', '.']) {
+                file == changed
+            } else {
+                is_same_file(changed, file)
+            }
+        })
+    }
+
+    /// The repository's files that the test's own may be. `None` if it has none, or it was not
+    /// found.
+    pub fn test_files(&self, layout: &Layout) -> Option<Vec<String>> {
+        if let (None, Some(folder)) = (&self.test_file, &self.go_package) {
+            return Some(vec![joined(folder, "any_test.go")]);
+        }
+        let file = self.test_file.as_ref()?;
+        if self.is_from_the_root {
+            return Some(vec![file.clone()]);
+        }
+        match layout.files_meant.get(file)?.as_slice() {
+            // It was made by the build. Its path still places it if it starts with a package's.
+            [] => {
+                let mut folders = layout.packages.iter().map(|package| &package.folder);
+                let is_placed = layout.packages.is_empty()
+                    || folders.any(|folder| !folder.is_empty() && is_under(file, folder));
+                is_placed.then(|| vec![file.clone()])
+            }
+            meant => Some(meant.to_vec()),
+        }
+    }
+}
+
+/// The folder of the test's package, by the module with the longest path that holds it.
+fn go_folder(layout: &Layout, test: &TestFailure) -> Option<String> {
+    let import_path = test.scope.as_deref()?;
+    let modules = layout.packages.iter().filter_map(|package| {
+        let rest = import_path.strip_prefix(package.name.as_deref()?)?;
+        let rest = if rest.is_empty() {
+            rest
+        } else {
+            rest.strip_prefix('/')?
+        };
+        Some((rest, &package.folder))
+    });
+    let (rest, module_folder) = modules.min_by_key(|(rest, _)| rest.len())?;
+    Some(joined(module_folder, rest))
+}
+
+fn joined(folder: &str, rest: &str) -> String {
+    format!("{folder}/{rest}").trim_matches('/').to_owned()
+}

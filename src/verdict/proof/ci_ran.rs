@@ -1,0 +1,165 @@
+//! The head was tested. That nothing is red does not show it: a check may simply not have run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::report::Gap;
+use crate::snapshot::{Event, Origin, Outcome, PipelineId, Run, Sha, Snapshot, Source};
+
+pub(in crate::verdict) struct CiRan(());
+
+const NOT_AGAIN: &str =
+    "it was red or cancelled on an earlier push, and has not run on this commit";
+const SKIPPED: &str = "it was red or cancelled before, and this commit's newest run skipped it";
+
+impl CiRan {
+    /// The error lists what has not been seen to run.
+    pub fn prove(snapshot: &Snapshot) -> Result<Self, Vec<Gap>> {
+        let mut unproven = BTreeSet::new();
+        if snapshot.subject.pushes_unseen {
+            let why =
+                "they could not be listed, so a check that was red there may not have run again";
+            unproven.insert(Gap::new("the checks of earlier pushes", why));
+        }
+        for earlier in last_runs_before_the_head(snapshot) {
+            let names = checks_that_never_ran_again(snapshot, earlier).into_iter();
+            unproven.extend(names.map(|name| Gap::new(name, NOT_AGAIN)));
+        }
+        for earlier in runs_to_compare(snapshot) {
+            unproven.extend(jobs_skipped_since(snapshot, earlier));
+        }
+        if unproven.is_empty() {
+            Ok(Self(()))
+        } else {
+            Err(unproven.into_iter().collect())
+        }
+    }
+}
+
+/// Who reported a run, and for which event.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Reporter<'a> {
+    Pipeline(&'a PipelineId, &'a Event),
+    App(&'a str),
+    /// Only the statuses that are still red are kept of each push.
+    Statuses(&'a Sha),
+}
+
+/// For each reporter, its last word on an earlier push.
+fn last_runs_before_the_head(snapshot: &Snapshot) -> Vec<&Run> {
+    let mut last = BTreeMap::new();
+    for run in snapshot.runs() {
+        let has_a_result = run.outcome == Outcome::Passed || run.outcome.is_red();
+        if !has_a_result || snapshot.origin_of(run) != Origin::EarlierPush {
+            continue;
+        }
+        let reporter = match &run.source {
+            Source::Pipeline(its) => Reporter::Pipeline(&its.pipeline, &its.event),
+            Source::App(name) => Reporter::App(name),
+            Source::Statuses => Reporter::Statuses(&run.head_sha),
+        };
+        last.insert(reporter, run);
+    }
+    last.into_values().collect()
+}
+
+fn head_runs(snapshot: &Snapshot) -> impl Iterator<Item = &Run> {
+    let runs = snapshot.subject.runs.iter();
+    runs.filter(|run| run.head_sha == snapshot.subject.head && run.outcome != Outcome::Skipped)
+}
+
+/// The names of what was red in `earlier`, if its reporter has been silent on the head.
+fn checks_that_never_ran_again(snapshot: &Snapshot, earlier: &Run) -> Vec<String> {
+    if !earlier.outcome.is_red() {
+        return Vec::new();
+    }
+    let mut now = head_runs(snapshot);
+    let mut names: Vec<String> = match &earlier.source {
+        Source::Pipeline(its) if now.any(|run| run.pipeline_id() == Some(&its.pipeline)) => {
+            Vec::new()
+        }
+        Source::Pipeline(its) => vec![its.name.clone()],
+        // Every installed app gets a suite, which stays empty unless the app takes it up.
+        Source::App(name) => {
+            let has_spoken = |run: &Run| run.outcome.is_finished() || !run.jobs.is_empty();
+            let ran = now.any(|run| run.source == earlier.source && has_spoken(run));
+            Vec::from_iter((!ran).then(|| name.clone()))
+        }
+        Source::Statuses => {
+            let statuses = now.filter(|run| run.source == Source::Statuses);
+            let posted: BTreeSet<&String> = statuses
+                .flat_map(|run| &run.jobs)
+                .map(|job| &job.name)
+                .collect();
+            let red = earlier.jobs.iter().filter(|job| job.outcome.is_red());
+            red.map(|job| &job.name)
+                .filter(|name| !posted.contains(name))
+                .cloned()
+                .collect()
+        }
+    };
+    names.retain(|name| !earlier.is_named_in(&snapshot.config().checks.ignore, name));
+    names
+}
+
+/// The red runs, of the push before or of this one, after which every run of the pipeline skipped
+/// some job. Their red jobs must be listed.
+pub(crate) fn runs_to_compare(snapshot: &Snapshot) -> Vec<&Run> {
+    let mut runs = last_runs_before_the_head(snapshot);
+    runs.extend(head_runs(snapshot));
+    runs.retain(|run| {
+        let later = runs_after(snapshot, run);
+        run.outcome.is_red()
+            && later
+                .last()
+                .is_some_and(|newest| is_settled(snapshot, newest))
+            && later.iter().all(|its| !its.skipped.is_empty())
+    });
+    runs
+}
+
+/// A job that waits for a red one is skipped only until that is green.
+fn is_settled(snapshot: &Snapshot, run: &Run) -> bool {
+    let mut red = run.latest_jobs().filter(|job| job.outcome.is_red());
+    let ignored = &snapshot.config().checks.ignore;
+    run.outcome.is_finished() && red.all(|job| run.is_named_in(ignored, &job.name))
+}
+
+/// The head's later runs of the same pipeline.
+fn runs_after<'a>(snapshot: &'a Snapshot, earlier: &Run) -> Vec<&'a Run> {
+    let runs = head_runs(snapshot).filter(|run| run.is_of_a_pipeline());
+    runs.filter(|run| run.pipeline_id() == earlier.pipeline_id() && run.order() > earlier.order())
+        .collect()
+}
+
+fn jobs_skipped_since(snapshot: &Snapshot, earlier: &Run) -> Vec<Gap> {
+    let later = runs_after(snapshot, earlier);
+    if !earlier.listed.last_red && !earlier.listed.everything {
+        let why = "they could not be listed, and this commit's run skipped some jobs";
+        return vec![Gap::new("the jobs that were red before", why)];
+    }
+    let ignored = &snapshot.config().checks.ignore;
+    let mut gaps = Vec::new();
+    for job in earlier.latest_jobs().filter(|job| job.outcome.is_red()) {
+        // One that failed on this very commit still blocks, and has an entry.
+        if job.outcome != Outcome::Cancelled && earlier.head_sha == snapshot.subject.head {
+            continue;
+        }
+        let was_skipped = later.iter().all(|run| skips(run, &job.name));
+        if was_skipped && !earlier.is_named_in(ignored, &job.name) {
+            gaps.push(Gap::new(&job.name, SKIPPED));
+        }
+    }
+    gaps
+}
+
+/// A skipped matrix or called workflow is one job, under its name without the values.
+fn skips(run: &Run, job: &str) -> bool {
+    run.skipped
+        .iter()
+        .any(|skipped| match skipped.split_once("${{") {
+            Some((start, _)) => !start.is_empty() && job.starts_with(start),
+            None => job.strip_prefix(skipped).is_some_and(|rest| {
+                rest.is_empty() || rest.starts_with(" (") || rest.starts_with(" / ")
+            }),
+        })
+}

@@ -1,0 +1,19 @@
+//! Clearing takes a proof, and a proof is a value that only one function can make, from evidence.
+//!
+//! | Proof | Is needed |
+//! | --- | --- |
+//! | [`WholeJob`] | to clear a check by its failures, or to lend it another job's verdict |
+//! | [`Pass`] | to say that the same code passed, here or elsewhere |
+//! | [`SameFailure`] | to count a failure elsewhere as this one |
+//! | [`CiRan`] | for a green status |
+
+mod ci_ran;
+mod pass;
+mod same_failure;
+mod whole_job;
+
+pub(super) use ci_ran::CiRan;
+pub(crate) use ci_ran::runs_to_compare;
+pub(super) use pass::Pass;
+pub(super) use same_failure::SameFailure;
+pub(super) use whole_job::WholeJob;

@@ -1,0 +1,31 @@
+//! Nothing failed in the job but what was read.
+
+use crate::snapshot::{Job, Log};
+use crate::verdict::ending::Ending;
+
+pub(in crate::verdict) struct WholeJob(());
+
+impl WholeJob {
+    /// The error says what was not seen.
+    pub fn prove(job: &Job) -> Result<Self, String> {
+        let ending = Ending::of(job);
+        let findings = match (&job.log, ending) {
+            (Log::Read(findings), _) => findings,
+            // It printed nothing: it never started, or its log was lost with its runner.
+            (_, Ending::NoRunner) | (Log::Missing, Ending::RunnerLost | Ending::FailFast) => {
+                return Ok(Self(()));
+            }
+            (Log::Unreadable(why), _) => return Err(format!("its log could not be read ({why})")),
+            (Log::NotFetched, _) => return Err("its log was not read".to_owned()),
+            (Log::Missing, _) => return Err("it has no log".to_owned()),
+        };
+        if let Some(why) = &findings.unaccounted {
+            return Err(why.clone());
+        }
+        // A runner that is lost has no time to close the log.
+        if !findings.reaches_its_end && ending != Ending::RunnerLost {
+            return Err("its log stops before the job's end".to_owned());
+        }
+        Ok(Self(()))
+    }
+}

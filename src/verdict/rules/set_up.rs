@@ -1,0 +1,35 @@
+//! A job that failed before the change's code could matter is not the change's fault, though it
+//! still blocks. This rule is not in the table: it amends every rule that blames the change.
+
+use crate::report::Cause;
+use crate::repository::file_kind::FileKind;
+use crate::verdict::evidence::Evidence;
+use crate::verdict::ruling::Ruling;
+
+const NAME: &str = "set_up";
+const REASON: &str =
+    "The job failed while it was being set up, before this change's code could matter.";
+
+pub(super) fn amend(evidence: &Evidence, ruling: Ruling) -> Ruling {
+    let (job, files) = (
+        evidence.failed_job.job,
+        &evidence.failed_job.snapshot.subject.files,
+    );
+    let failed_in_set_up = job.findings().is_some_and(|its| its.failed_in_set_up);
+    // Set-up actions read settings too, such as a toolchain's version.
+    let mut kinds = files.paths.iter().map(|path| FileKind::of(path));
+    let leaves_ci_alone =
+        files.complete && !kinds.any(|kind| matches!(kind, FileKind::Ci | FileKind::Settings));
+    if ruling.cause != Cause::Change
+        || !failed_in_set_up
+        || !leaves_ci_alone
+        || evidence.change.touches()
+    {
+        return ruling;
+    }
+    Ruling {
+        cause: Cause::Infrastructure,
+        signals: ruling.signals,
+        ..Ruling::unknown(NAME, REASON)
+    }
+}

@@ -48,21 +48,33 @@ pub(crate) struct TestFailure {
     /// The folder that the runner ran in, from the repository's root, where the log says. The root
     /// itself is "". With it, `file` and `trace_files` are from the root too.
     pub working_directory: Option<String>,
+    /// `file` as the runner printed it, where that is not from the root.
+    pub printed_file: Option<String>,
+    /// The start of the message.
     pub error: String,
+    /// Equal for the same whole message, in whichever test.
+    pub error_digest: Option<String>,
     /// The project's own files in the stack trace.
     pub trace_files: Vec<String>,
     pub symptom: Option<Symptom>,
     /// The test's file could not be compiled or loaded, for a reason that a rerun will not change.
     pub does_not_build: bool,
-    /// `None` where the log gave no error to recognise it by.
+    /// `None` where the log gave no error to recognise it by, or only a part of one.
     pub fingerprint: Option<Fingerprint>,
+    /// What ledgers and snapshots from before whole messages counted call this failure. `None` in
+    /// those themselves, where `fingerprint` is of that kind.
+    pub coarse_fingerprint: Option<Fingerprint>,
 }
 
 impl TestFailure {
+    /// The file as the runner itself names it.
+    pub fn file_as_printed(&self) -> Option<&str> {
+        self.printed_file.as_deref().or(self.file.as_deref())
+    }
+
     /// Whether a whole file failed to load, so that none of its tests ran.
     pub fn stands_for_a_file(&self) -> bool {
-        self.file
-            .as_deref()
+        self.file_as_printed()
             .is_some_and(|file| self.name.ends_with(file))
     }
 

@@ -47,17 +47,26 @@ impl Frame {
 
 /// `path` with forward slashes, and without the folder that CI checked the repository out to.
 pub(super) fn repository_path(path: &str) -> String {
+    if let Some(inside) = path_in_checkout(path) {
+        return inside;
+    }
     let path = path.trim().replace('\\', "/");
+    let relative = regex!(r"^webpack://[^/]*/").replace(&path, "");
+    relative.trim_start_matches("./").to_owned()
+}
+
+/// The same, but only for an absolute path in a folder that CI is known to check out to.
+pub(super) fn path_in_checkout(path: &str) -> Option<String> {
+    let path = path.trim().replace('\\', "/");
+    if !path.starts_with('/') && !path.contains(":/") {
+        return None;
+    }
     let checkout = regex!(concat!(
         r"^(?:file://)?(?:(?:.*?/_?work|/__w|/?[A-Za-z]:/a)/[^/]+/[^/]+/|/github/workspace/|/home/travis/build/[^/]+/[^/]+/",
-        r"|/(?:home/circleci|root)/project/|webpack://[^/]*/)",
+        r"|/(?:home/circleci|root)/project/)",
     ));
-    let is_absolute = path.starts_with('/') || path.contains(":/");
-    let relative = match checkout.find(&path) {
-        Some(prefix) if is_absolute => &path[prefix.end()..],
-        _ => &path,
-    };
-    relative.trim_start_matches("./").to_owned()
+    let inside = &path[checkout.find(&path)?.end()..];
+    Some(inside.trim_start_matches("./").to_owned())
 }
 
 #[cfg(test)]

@@ -2,15 +2,16 @@
 
 use ::regex::Captures;
 
-use super::Fingerprint;
+use super::{Fingerprint, TestFailure};
 use crate::text::{digest, regex};
 
-/// Later lines are diffs and dumps, which vary more than the failure does.
-const MESSAGE_LINES: usize = 12;
+/// The lines of a message that are in its coarse fingerprint.
+const COARSE_LINES: usize = 12;
 const FRAMES: usize = 3;
 
 /// `text` without what changes from run to run. Small numbers stay: "expected 2" is not "expected
-/// 3".
+/// 3". Stored names and coarse fingerprints depend on it, so a new mask belongs in
+/// [`comparable_message`].
 pub(crate) fn mask(text: &str) -> String {
     if !text
         .bytes()
@@ -90,35 +91,107 @@ pub(crate) fn comparable_name(name: &str) -> String {
     mask(name.trim()).replace(" > ", " ")
 }
 
-/// The fingerprint of an error in `owner` (a test's id, or a file), reached through `functions`.
+/// All the words of a message, without what changes from run to run.
+pub(super) fn comparable_message(message: &str) -> String {
+    let words: Vec<&str> = message.split_whitespace().collect();
+    without_random_suffixes(&mask(&without_worker_numbers(&words.join(" "))))
+}
+
+/// Which process or thread ran into an error is chance. A bare "worker 2" may be the test's data.
+fn without_worker_numbers(text: &str) -> String {
+    if !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        return text.to_owned();
+    }
+    let numbered = regex!(concat!(
+        r#"(\b(?i-u:p?pid|tid|(?:process|thread|worker)[ _]?(?:id|index)|(?:child|worker) process)["']?[ =:#(]+"#,
+        r"|\bgw|\(node:|\b[Tt]hread (?:T|#)|\bThread\[#|\bGoroutine |\bGradle Test Executor ",
+        r"|\b(?:(?:Fork|Spawn)?(?:Process|PoolWorker)|ThreadPoolExecutor|Task)-|-(?:exec|thread)-)\d+(?:_\d+)?\b",
+    ));
+    let text = numbered.replace_all(text, "$1<n>");
+    regex!(r"==\d+==")
+        .replace_all(&text, "==<n>==")
+        .into_owned()
+}
+
+/// The fingerprint of an error in `owner`, such as a file, reached through `functions`.
 pub(super) fn fingerprint<'a>(
     owner: &str,
     message: &str,
     functions: impl Iterator<Item = &'a str>,
 ) -> Option<Fingerprint> {
-    let words: Vec<&str> = identifying_lines(message)
+    let text = comparable_message(message);
+    if text.is_empty() {
+        return None;
+    }
+    let text = text + line_of_a_bare_exception(message);
+    Some(Fingerprint(digest([owner, &text, &innermost(functions)])))
+}
+
+/// The fingerprint of a test's whole message. It never equals a coarse one.
+pub(super) fn fingerprint_of_test<'a>(
+    test: &TestFailure,
+    functions: impl Iterator<Item = &'a str>,
+) -> Option<Fingerprint> {
+    Some(Fingerprint(digest([
+        test.id().as_str(),
+        test.error_digest.as_deref()?,
+        line_of_a_bare_exception(&test.error),
+        &innermost(functions),
+    ])))
+}
+
+/// The fingerprint of the start of a test's message, which is all that older ledgers and snapshots
+/// hold. It must stay as it is.
+pub(super) fn coarse_fingerprint<'a>(
+    test: &TestFailure,
+    functions: impl Iterator<Item = &'a str>,
+) -> Option<Fingerprint> {
+    let words: Vec<&str> = first_lines_and_causes(&test.error)
         .flat_map(str::split_whitespace)
         .collect();
     if words.is_empty() {
         return None;
     }
-    // Compilers number closures and lambdas by position, so the numbers move with unrelated edits.
-    let functions: Vec<String> = functions
-        .take(FRAMES)
-        .map(|name| name.replace(|c: char| c.is_ascii_digit(), ""))
-        .collect();
-    let text = without_random_suffixes(&mask(&words.join(" "))) + line_of_a_bare_exception(message);
-    Some(Fingerprint(digest([owner, &text, &functions.join(" ")])))
+    let text =
+        without_random_suffixes(&mask(&words.join(" "))) + line_of_a_bare_exception(&test.error);
+    let parts = [test.id(), text, innermost(functions)];
+    Some(Fingerprint(digest(parts.iter().map(String::as_str))))
 }
 
-/// The first lines of a message, and every cause.
-fn identifying_lines(message: &str) -> impl Iterator<Item = &str> {
+fn first_lines_and_causes(message: &str) -> impl Iterator<Item = &str> {
     message
         .lines()
         .filter(|line| !line.trim().is_empty())
         .enumerate()
-        .filter(|(index, line)| *index < MESSAGE_LINES || line.starts_with("Caused by: "))
+        .filter(|(index, line)| *index < COARSE_LINES || line.starts_with("Caused by: "))
         .map(|(_, line)| line)
+}
+
+/// Compilers number closures and lambdas by position, so the numbers move with unrelated edits.
+fn innermost<'a>(functions: impl Iterator<Item = &'a str>) -> String {
+    let functions: Vec<String> = functions
+        .take(FRAMES)
+        .map(|name| name.replace(|c: char| c.is_ascii_digit(), ""))
+        .collect();
+    functions.join(" ")
+}
+
+impl Fingerprint {
+    /// That of the same failure in a test whose file was printed from `folder`.
+    pub(super) fn in_folder(&self, folder: &str) -> Self {
+        Self(format!("{}-{}", self.0, &digest([folder])[..8]))
+    }
+
+    /// What it would be if the log had not said which folder the test ran in.
+    pub fn without_folder(&self) -> Self {
+        Self(self.0.split('-').next().unwrap_or_default().to_owned())
+    }
+
+    /// Where this coarse fingerprint finds newer records, apart from the older ones that have it
+    /// as their own. Only a failure from an older snapshot looks there.
+    pub fn among_newer_records(&self) -> Self {
+        Self(format!("coarse:{}", self.0))
+    }
 }
 
 /// Masks the end of `orders-x7k2p9qa`. A test's name may end like that on purpose, so this is not
@@ -219,12 +292,29 @@ mod tests {
     }
 
     #[test]
-    fn a_cause_counts_however_long_the_message_before_it() {
-        let long = "a row of a diff\n".repeat(MESSAGE_LINES);
-        assert_ne!(
-            of(&format!("{long}Caused by: a.Closed")),
-            of(&format!("{long}Caused by: a.Full"))
-        );
+    fn a_difference_counts_however_long_the_message_before_it() {
+        let long = "a row of a diff\n".repeat(1_000);
+        assert_ne!(of(&format!("{long}closed")), of(&format!("{long}full")));
+    }
+
+    #[test]
+    fn the_number_of_a_process_or_thread_is_masked_and_that_of_data_is_not() {
+        let is_masked = |text: &str| of(&text.replace('N', "7")) == of(&text.replace('N', "125"));
+        for text in [
+            "a worker (pid=N) was terminated",
+            "{\"PID\": N}",
+            "==N==ERROR: heap-use-after-free in thread TN",
+            "[gwN] lost its database",
+            "(node:N) Warning",
+            "ThreadId(N) holds the lock",
+            "ForkPoolWorker-N exited",
+            "on http-nio-exec-N",
+        ] {
+            assert!(is_masked(text), "{text}");
+        }
+        for text in ["expected N workers", "could not process N rows", "rapid N"] {
+            assert!(!is_masked(text), "{text}");
+        }
     }
 
     #[test]

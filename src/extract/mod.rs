@@ -6,7 +6,8 @@
 //! tells which of the two a saved file is, and `merge` joins the findings of several files.
 //!
 //! Every failing test passes through `failure`, which tidies it, looks for a symptom with
-//! `patterns`, and has `identity` give it a fingerprint, by which it is recognised in another log.
+//! `patterns`, has `working_directory` give its paths from the repository's root, and has `identity`
+//! give it a fingerprint, by which it is recognised in another log.
 
 mod excerpt;
 mod failure;
@@ -25,6 +26,7 @@ mod reading;
 mod runners;
 mod scanner;
 mod sniff;
+mod working_directory;
 
 pub(crate) use file::{FileReading, MAX_LOG_MB, MAX_ZIP_MB, read_file};
 pub(crate) use findings::*;

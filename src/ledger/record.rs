@@ -78,6 +78,12 @@ pub(crate) struct Failure {
     pub runner: String,
     pub error: String,
     pub fingerprint: Option<Fingerprint>,
+    /// `None` in a record from before whole messages counted, whose `fingerprint` is of this kind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coarse_fingerprint: Option<Fingerprint>,
+    /// Where it is known, `file` is from the repository's root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub working_directory: Option<String>,
     pub trace_files: Vec<String>,
     pub passed_on_retry: bool,
 }
@@ -140,7 +146,7 @@ impl Results {
         let new: Vec<Failure> = other
             .failures
             .into_iter()
-            .filter(|failure| !self.failures.contains(failure))
+            .filter(|failure| !self.failures.iter().any(|known| known.repeats(failure)))
             .collect();
         self.failures.extend(new);
         self.skipped.extend(other.skipped);
@@ -159,6 +165,8 @@ impl Failure {
             runner,
             error,
             fingerprint,
+            coarse_fingerprint,
+            working_directory,
             trace_files,
             ..
         } = test;
@@ -169,8 +177,20 @@ impl Failure {
             runner,
             error: shorten(&error, MAX_ERROR_BYTES),
             fingerprint,
+            coarse_fingerprint,
+            working_directory,
             trace_files,
             passed_on_retry,
         }
+    }
+
+    /// Whether the two are one record, though one may be from before whole messages counted.
+    fn repeats(&self, other: &Self) -> bool {
+        let is_older_form = |older: &Self, newer: &Self| {
+            older.fingerprint.is_some()
+                && older.fingerprint == newer.coarse_fingerprint
+                && older.passed_on_retry == newer.passed_on_retry
+        };
+        self == other || is_older_form(self, other) || is_older_form(other, self)
     }
 }

@@ -1,7 +1,7 @@
 //! Whose code a run tested. It follows from the run and the subject, and is never stored.
 
 use super::{Branch, Job, LedgerRecords, Recorded, Run, Snapshot};
-use crate::extract::TestFailure;
+use crate::extract::{Fingerprint, TestFailure};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Origin {
@@ -74,7 +74,7 @@ impl Snapshot {
         let relevant: LedgerRecords = jobs
             .filter_map(Job::findings)
             .flat_map(|findings| &findings.tests)
-            .filter_map(|test| ledger.get_key_value(test.fingerprint.as_ref()?))
+            .flat_map(|test| records_of(test, ledger))
             .map(|(fingerprint, records)| (fingerprint.clone(), records.clone()))
             .collect();
         self.history.ledger.extend(relevant);
@@ -82,20 +82,45 @@ impl Snapshot {
 
     /// The ledger's records of a failure on other changes. The subject's own are no evidence.
     pub fn recorded_elsewhere(&self, test: &TestFailure) -> Vec<&Recorded> {
-        let Some(records) = test
-            .fingerprint
-            .as_ref()
-            .and_then(|its| self.history.ledger.get(its))
-        else {
+        let records = records_of(test, &self.history.ledger);
+        if records.is_empty() {
             return Vec::new();
-        };
+        }
         let own_runs = self.own_runs();
         let own_branch = self.subject.branch.as_ref().and_then(Branch::name_here);
         records
-            .iter()
+            .into_iter()
+            .flat_map(|(_, records)| records)
             .filter(|record| !self.subject.commits.contains(&record.sha))
             .filter(|record| own_runs.iter().all(|run| run.head_sha != record.sha))
             .filter(|record| own_branch != Some(&record.branch))
             .collect()
     }
+}
+
+/// The ledger's entries for a failure: its own, and those that know less about it.
+fn records_of<'a>(
+    test: &TestFailure,
+    ledger: &'a LedgerRecords,
+) -> Vec<(&'a Fingerprint, &'a Vec<Recorded>)> {
+    let Some(fingerprint) = &test.fingerprint else {
+        return Vec::new();
+    };
+    let coarse = match &test.coarse_fingerprint {
+        Some(coarse) => coarse.clone(),
+        None => fingerprint.among_newer_records(),
+    };
+    let mut entries = Vec::from_iter(ledger.get_key_value(&coarse));
+    // A log often names the test's folder where a report of the same run does not. Only two folders
+    // that are both known tell failures apart.
+    let anywhere = fingerprint.without_folder();
+    for (key, records) in ledger.range(&anywhere..) {
+        if key.without_folder() != anywhere {
+            break;
+        }
+        if key == fingerprint || *key == anywhere || test.working_directory.is_none() {
+            entries.push((key, records));
+        }
+    }
+    entries
 }

@@ -43,6 +43,7 @@ mod quarantine_pull;
 mod repeat;
 mod run_and_commit;
 mod status;
+mod stored_evidence;
 mod targets;
 mod test_reports;
 mod triage;

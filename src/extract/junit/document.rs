@@ -9,6 +9,7 @@ use super::JunitError;
 use super::case::{Case, Fault, Outcome, Placed, clean};
 use super::results::Results;
 use super::xml::{Clipped, Node, Nodes, Tag};
+use crate::extract::log::OMISSION;
 use crate::text::{count, shorten};
 
 const MAX_REPORT_MEGABYTES: u64 = 512;
@@ -252,6 +253,8 @@ impl Document {
         };
         if list.len() < MAX_FAULTS_OF_A_CASE {
             list.push(fault);
+        } else if let Some(last) = list.last_mut().filter(|it| !it.text.ends_with(OMISSION)) {
+            last.text = format!("{}\n{OMISSION}", last.body());
         }
     }
 

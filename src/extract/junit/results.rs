@@ -20,6 +20,10 @@ const MAX_PLACE_BYTES: usize = 1_000;
 
 struct Failure {
     test: TestFailure,
+    /// What `test` was made of, to which the errors of other tries are added.
+    raw: RawFailure,
+    /// `raw` has errors that `test` does not have yet.
+    is_stale: bool,
     excerpt: String,
     document: usize,
     has_passed: bool,
@@ -154,13 +158,9 @@ impl<'a> Results<'a> {
         };
         let known = &mut self.failures[position];
         earlier.has_passed |= known.has_passed;
-        known.has_passed &= failure.has_passed;
-        if rank(&failure.test) < rank(&known.test) {
-            *known = Failure {
-                has_passed: known.has_passed,
-                ..failure
-            };
-        }
+        let has_passed = known.has_passed && failure.has_passed;
+        known.absorb(failure);
+        known.has_passed = has_passed;
     }
 
     fn describe(&self, placed: Placed, dialect: &Dialect) -> Failure {
@@ -178,39 +178,27 @@ impl<'a> Results<'a> {
         let described = tries.map(|faults| {
             let (raw, text) = dialect.explain(placed, faults);
             let lines = text.lines().skip(raw.span.start);
-            let test = self.tidy(dialect.runner, raw);
+            let test = tidy(dialect.runner, raw.clone(), self.patterns);
             let excerpt = excerpt([test.name.as_str()].into_iter().chain(lines));
             let may_be_a_parent = dialect.may_be_a_parent(&test.name, &text);
             Failure {
                 test,
+                raw,
+                is_stale: false,
                 excerpt,
                 document: self.document,
                 has_passed,
                 may_be_a_parent,
             }
         });
-        described
-            .min_by_key(|failure| rank(&failure.test))
-            .expect("the first try stands in where there is no other")
-    }
-
-    fn tidy(&self, runner: &str, raw: RawFailure) -> TestFailure {
-        let bounded = |place: String| shorten(&clean(&place), MAX_PLACE_BYTES);
-        let (name, file, scope) = (
-            clean(&raw.name),
-            raw.file.map(bounded),
-            raw.scope.map(bounded),
-        );
-        test_failure(
-            runner,
-            RawFailure {
-                name,
-                file,
-                scope,
-                ..raw
-            },
-            self.patterns,
-        )
+        let mut failure = described
+            .reduce(|mut first, later| {
+                first.absorb(later);
+                first
+            })
+            .expect("the first try stands in where there is no other");
+        failure.update_test(self.patterns);
+        failure
     }
 
     fn list(&mut self, raw: RawFailure, outcome: Outcome) {
@@ -221,12 +209,13 @@ impl<'a> Results<'a> {
         }
         let TestFailure {
             name, file, scope, ..
-        } = self.tidy(
+        } = tidy(
             "",
             RawFailure {
                 failed_to_load: false,
                 ..raw
             },
+            self.patterns,
         );
         self.listed_bytes += name.len() + file.iter().chain(&scope).map(String::len).sum::<usize>();
         let list = if outcome == Outcome::Skipped {
@@ -238,6 +227,9 @@ impl<'a> Results<'a> {
     }
 
     pub fn finish(mut self) -> TestReport {
+        for failure in &mut self.failures {
+            failure.update_test(self.patterns);
+        }
         for TestFailure {
             name, file, scope, ..
         } in self.failures.iter().map(|failure| &failure.test)
@@ -283,7 +275,36 @@ impl<'a> Results<'a> {
     }
 }
 
-/// The lowest stands for all of a test's tries: a timeout on one must not excuse a wrong result on
+impl Failure {
+    /// Adds another try of the same test. One error is shown, and both count.
+    fn absorb(&mut self, mut other: Self) {
+        if rank(&other.test) < rank(&self.test) {
+            std::mem::swap(self, &mut other);
+        }
+        self.raw.message.include_error(&other.raw.message);
+        self.is_stale = true;
+    }
+
+    /// Apart from `absorb`, since a test can have very many tries.
+    fn update_test(&mut self, patterns: &Patterns) {
+        if std::mem::take(&mut self.is_stale) {
+            self.test = tidy(&self.test.runner, self.raw.clone(), patterns);
+        }
+    }
+}
+
+fn tidy(runner: &str, raw: RawFailure, patterns: &Patterns) -> TestFailure {
+    let bounded = |place: String| shorten(&clean(&place), MAX_PLACE_BYTES);
+    let raw = RawFailure {
+        name: clean(&raw.name),
+        file: raw.file.map(bounded),
+        scope: raw.scope.map(bounded),
+        ..raw
+    };
+    test_failure(runner, raw, patterns)
+}
+
+/// The lowest is shown for all of a test's tries: a timeout on one must not excuse a wrong result on
 /// another.
 fn rank(test: &TestFailure) -> (bool, bool) {
     (test.error.is_empty(), test.symptom.is_some())

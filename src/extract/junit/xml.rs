@@ -11,14 +11,14 @@ use std::io::{self, BufRead};
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::BytesStart;
 
+use crate::extract::log::OMISSION;
 use crate::text::{decode_piece, regex};
 
 /// Of a longer text, this much of the start and of the end is kept: Java puts the error first, and
 /// Python last.
 const TEXT_END_BYTES: usize = 256 * 1024;
-const MAX_ATTRIBUTE_BYTES: usize = 16 * 1024;
+const MAX_ATTRIBUTE_BYTES: usize = 64 * 1024;
 const MAX_TAG_BYTES: usize = 256 * 1024;
-const CUT_MARK: &[u8] = "\n…\n".as_bytes();
 
 pub(super) enum Node {
     Start {
@@ -97,7 +97,9 @@ impl Clipped {
     }
 
     pub fn into_string(mut self) -> String {
-        self.head.extend(if self.is_cut { CUT_MARK } else { &[] });
+        if self.is_cut {
+            self.head.extend(format!("\n…{OMISSION}\n").bytes());
+        }
         self.head.extend(self.tail);
         text_without_nul(&self.head)
     }
@@ -277,6 +279,12 @@ impl TagBytes {
                 .is_none_or(|(_, length)| length <= MAX_ATTRIBUTE_BYTES)
         {
             self.kept.push(byte);
+        } else if self.kept.len() < MAX_TAG_BYTES
+            && self
+                .value
+                .is_some_and(|(_, length)| length == MAX_ATTRIBUTE_BYTES + 1)
+        {
+            self.kept.extend(OMISSION.bytes());
         }
         if !byte.is_ascii_whitespace() {
             self.previous = byte;

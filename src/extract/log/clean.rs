@@ -7,9 +7,6 @@ use super::labels::Labels;
 use super::{mojibake, streams};
 use crate::text::{decode_piece, regex};
 
-/// Longer lines are minified code or data. Their start and their end are enough.
-const MAX_LINE_BYTES: usize = 4096;
-
 /// What the Actions runner put before a line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::extract) enum Marker {
@@ -67,10 +64,7 @@ impl CleanText {
         } else {
             self.text.push_str(raw);
         }
-        if let Some(middle) = middle_to_drop(&self.text[start..], MAX_LINE_BYTES) {
-            self.text
-                .replace_range(start + middle.start..start + middle.end, "…");
-        }
+
         let line = &self.text[start..];
         let length = if is_a_fold(line) {
             0
@@ -202,15 +196,8 @@ mod tests {
     }
 
     #[test]
-    fn a_long_line_keeps_its_start_and_its_end() {
-        let clean = CleanText::new(
-            format!("rustc {}(signal: 9, SIGKILL)", "--cfg é ".repeat(1000)).as_bytes(),
-        );
-        let line = clean.lines().0[0];
-        assert!(
-            line.len() <= MAX_LINE_BYTES
-                && line.starts_with("rustc ")
-                && line.ends_with("(signal: 9, SIGKILL)")
-        );
+    fn a_long_line_stays_whole() {
+        let line = format!("rustc {}(signal: 9, SIGKILL)", "--cfg é ".repeat(1000));
+        assert_eq!(CleanText::new(line.as_bytes()).lines().0, [line]);
     }
 }

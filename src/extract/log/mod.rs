@@ -15,5 +15,5 @@ mod steps;
 mod streams;
 
 pub(super) use clean::{CleanText, Marker, middle_to_drop};
-pub(super) use sieve::Sieve;
+pub(super) use sieve::{OMISSION, Sieve};
 pub(super) use steps::{Step, StepOutcome, split_steps};

@@ -18,7 +18,7 @@ use custom::CompiledSymptom;
 pub(crate) use custom::{CustomSymptom, PatternError};
 pub(super) use diagnostics::{Diagnostic, diagnostics_in, without_prefix};
 use symptoms::Setting;
-pub(super) use symptoms::is_definite;
+pub(super) use symptoms::{is_definite, strongest_veto};
 
 use super::Symptom;
 

@@ -47,6 +47,13 @@ pub(in crate::extract) fn is_definite(error: &str) -> bool {
     error.lines().any(|line| has_veto(line, Reach::All))
 }
 
+/// The line of `error` that rules out the most symptoms on its other lines.
+pub(in crate::extract) fn strongest_veto(error: &str) -> Option<&str> {
+    [Reach::All, Reach::Most]
+        .into_iter()
+        .find_map(|reach| error.lines().find(|line| has_veto(line, reach)))
+}
+
 fn has_veto(line: &str, reach: Reach) -> bool {
     VETOES
         .candidates(line)

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use crate::extract::TestFailure;
 use crate::extract::failure::MAX_TESTS;
-use crate::extract::identity::mask;
 
 /// More tests of one name are not compared, and stay apart.
 const MAX_NAMESAKES: usize = 50;
@@ -55,13 +54,13 @@ fn merge(first: &mut TestFailure, mut later: TestFailure) {
         *first = later;
         return;
     }
-    if mask(&first.error) == mask(&later.error) {
+    if first.error_digest.is_some() && first.error_digest == later.error_digest {
         return;
     }
     if first.symptom.is_some() && later.symptom.is_none() {
         std::mem::swap(first, &mut later);
     }
-    first.fingerprint = None;
+    (first.fingerprint, first.error_digest) = (None, None);
     first.does_not_build |= later.does_not_build;
     later
         .trace_files

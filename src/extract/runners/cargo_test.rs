@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::rust::{self, Binary};
-use super::toolkit::{CheckedTest, command, join_message, sum_of_runs};
+use super::toolkit::{CheckedTest, command, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput, nextest};
 use crate::text::regex;
 
@@ -233,11 +233,9 @@ impl<'a> Suite<'a> {
         {
             counted += 1;
             failed.extend(self.running.map(|(test, index)| {
-                let failure = self.failure(test, index, lines);
-                RawFailure {
-                    message: join_message(&[&failure.message, &rust::crash_message(why)]),
-                    ..failure
-                }
+                let mut failure = self.failure(test, index, lines);
+                failure.message.append(&rust::crash_message(why).into());
+                failure
             }));
         }
         let unfinished = self.total.is_none() && (counted > 0 || self.has_started && is_last);

@@ -162,8 +162,12 @@ fn bundler_failure(lines: &[&str], start: usize) -> Option<RawFailure> {
         .copied()
         .filter(|line| !line.is_empty() && !regex!(r"^\s+at |^[\s>]*\d* \|").is_match(line))
         .collect();
+    let mut message = message.text();
+    if span.len() == MAX_BUNDLER_LINES {
+        message.mark_a_gap();
+    }
     Some(RawFailure {
-        message: message.text(),
+        message,
         frames,
         span,
         failed_to_load: true,

@@ -5,10 +5,10 @@
 
 use std::collections::HashSet;
 
-use super::toolkit::{CheckedTest, MAX_FRAMES, Message, command};
+use super::toolkit::{CheckedTest, FailureKey, MAX_FRAMES, Message, command};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::Frame;
-use crate::extract::identity::mask;
+
 use crate::text::regex;
 
 pub(super) const RUNNER: Runner = Runner {
@@ -79,7 +79,7 @@ fn parse(lines: &[&str]) -> RunnerOutput {
     // Each target framework repeats a failure. With another error it is a second one.
     let unnamed = totals.failed.saturating_sub(failed.len());
     let mut known = HashSet::new();
-    failed.retain(|test| known.insert((test.name.clone(), test.file.clone(), mask(&test.message))));
+    failed.retain(|test| known.insert(FailureKey::of(test)));
     let lacks_summary = totals.summaries < totals.assemblies.max(usize::from(!failed.is_empty()));
     RunnerOutput {
         counted: failed.len().saturating_add(unnamed),

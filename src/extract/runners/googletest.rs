@@ -182,12 +182,11 @@ fn failure(name: &str, lines: &[&str], span: Range<usize>) -> RawFailure {
         .clone()
         .zip(lines.get(span.clone()).unwrap_or_default())
     {
-        if message.is_full() || frames.len() >= MAX_FRAMES {
-            break;
-        }
         if let Some((place, words)) = assertion(line) {
             first.get_or_insert(at);
-            frames.extend(place);
+            if frames.len() < MAX_FRAMES {
+                frames.extend(place);
+            }
             if !words.is_empty() {
                 message.push(words);
             }
@@ -226,16 +225,18 @@ fn crash(name: &str, lines: &[&str], since: usize, death: Option<&str>) -> Optio
     let tail = lines
         .get(since.max(lines.len().saturating_sub(CRASH_LINES))..)
         .unwrap_or_default();
-    let words = tail
+    let words: Message = tail
         .iter()
         .filter_map(|line| last_words(line))
-        .filter(|words| !found.message.contains(words));
-    let parts: Vec<_> = [found.message.as_str()]
-        .into_iter()
-        .chain(words.take(MAX_LAST_WORDS))
-        .chain(death)
+        .filter(|words| !found.message.contains(words))
         .collect();
-    found.message = parts.join("\n").trim().to_owned();
+    if !words.is_empty() {
+        let shown = &words[..words.len().min(MAX_LAST_WORDS)];
+        found.message.append(&words.text_showing(shown));
+    }
+    if let Some(death) = death.filter(|death| !death.is_empty()) {
+        found.message.append(&death.into());
+    }
     found.span.start = since.saturating_sub(1);
     (death.is_some() || !found.message.is_empty()).then_some(found)
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::RawFailure;
-use super::toolkit::{MAX_FRAMES, MAX_LINES_PER_EXCEPTION, Message, append_error};
+use super::toolkit::{MAX_FRAMES, MAX_LINES_PER_EXCEPTION, Message};
 use crate::extract::frames::Frame;
 use crate::extract::identity::mask;
 use crate::text::{first_line, indentation, regex};
@@ -30,6 +30,7 @@ const LIBRARIES: &[&str] = &[
 /// the project that makes it.
 pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure {
     let mut message = Message::default();
+    let mut shown = Vec::new();
     let mut calls = Vec::new();
     let mut room = MAX_LINES_PER_EXCEPTION;
     let mut is_past_message = false;
@@ -43,7 +44,10 @@ pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure 
         let (text, indent) = (line.trim(), indentation(line));
         let is_cause = text.starts_with("Caused by:");
         if suppressed_at.is_some_and(|depth| indent >= depth) {
-            // What went wrong while cleaning up is not the error.
+            // What went wrong while cleaning up counts, but is not the error to show.
+            if Call::parse(text).is_none() && (is_cause || text.starts_with("Suppressed: ")) {
+                message.push(text);
+            }
         } else if let Some(call) = Call::parse(text) {
             calls.push(call);
             is_past_message = true;
@@ -51,14 +55,16 @@ pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure 
             is_past_message = true;
         } else if text.starts_with("Suppressed: ") && indent > 0 {
             suppressed_at = Some(indent);
+            message.push(text);
         } else if is_past_message && !is_cause {
             break;
         } else {
             if is_cause {
                 (room, is_past_message, suppressed_at) = (MAX_LINES_PER_EXCEPTION, false, None);
             }
+            message.push(text);
             if room > 0 {
-                message.push(text);
+                shown.push(text);
                 room -= 1;
             }
         }
@@ -73,7 +79,9 @@ pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure 
             .or_else(|| usual_path(class, &calls)),
         line: own.and_then(|call| call.line),
         // Gradle puts a cause's text on the line after its heading.
-        message: message.text().replace("Caused by:\n", "Caused by: "),
+        message: message
+            .text_showing(&shown)
+            .reworded(|text| text.replace("Caused by:\n", "Caused by: ")),
         frames: calls
             .iter()
             .filter(|call| call.is_in_project_of(class))
@@ -125,8 +133,8 @@ pub(super) fn one_for_each_name(tries: Vec<RawFailure>) -> Vec<RawFailure> {
         let place = *places.entry(attempt.name.clone()).or_insert(tests.len());
         let is_new_error = errors.insert((place, mask(first_line(&attempt.message))));
         match tests.get_mut(place) {
-            Some(test) if is_new_error => append_error(&mut test.message, &attempt.message),
-            Some(_) => {}
+            Some(test) if is_new_error => test.message.append_error(&attempt.message),
+            Some(test) => test.message.include_error(&attempt.message),
             None => tests.push(attempt),
         }
     }

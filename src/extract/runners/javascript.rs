@@ -1,6 +1,6 @@
 //! V8 stack traces and the errors around them, which every JavaScript runner prints.
 
-use super::toolkit::{MAX_FRAMES, Message};
+use super::toolkit::{ErrorText, MAX_FRAMES, Message};
 use crate::extract::frames::Frame;
 use crate::text::regex;
 
@@ -44,7 +44,7 @@ pub(in crate::extract) fn frame(line: &str) -> Option<Frame> {
 /// An error as Jest and Vitest print it, less the source code that they quote.
 #[derive(Debug, Clone, Default)]
 pub(in crate::extract) struct PrintedError {
-    pub message: String,
+    pub message: ErrorText,
     /// The project's own frames, innermost first.
     pub frames: Vec<Frame>,
 }
@@ -74,7 +74,7 @@ impl PrintedError {
             }
             in_page_dump |=
                 !message.is_empty() && PAGE_DUMPS.iter().any(|start| line.starts_with(start));
-            if in_page_dump || message.is_full() {
+            if in_page_dump {
                 continue;
             }
             // TypeScript underlines the source line that it has just quoted.

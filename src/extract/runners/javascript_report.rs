@@ -8,9 +8,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::javascript::PrintedError;
-use super::toolkit::{MAX_ERRORS_OF_A_TEST, join_message};
+use super::toolkit::{ErrorText, FailureKey, MAX_ERRORS_OF_A_TEST};
 use super::{RawFailure, RunnerOutput};
-use crate::extract::identity::mask;
+
 use crate::text::regex;
 
 /// Many tests can share one long error. Past this many, the totals still count them.
@@ -38,6 +38,8 @@ pub(in crate::extract) struct Entry<'a> {
     pub subject: Subject,
     pub error: Rc<PrintedError>,
     pub span: Range<usize>,
+    /// The folder that its run was in, where the log says.
+    pub folder: Option<&'a str>,
 }
 
 /// The failures that the runner counted, over all the runs of a step, since parallel runs mix their
@@ -172,12 +174,7 @@ fn once_across_runs(groups: &[Vec<&Entry>]) -> Vec<RawFailure> {
         .collect();
     let mut first_runs = HashMap::new();
     let mut is_new = |run: usize, failure: &RawFailure| {
-        let key = (
-            failure.file.clone(),
-            failure.name.clone(),
-            mask(&failure.message),
-        );
-        *first_runs.entry(key).or_insert(run) == run
+        *first_runs.entry(FailureKey::of(failure)).or_insert(run) == run
     };
     let failures = groups
         .iter()
@@ -202,14 +199,17 @@ pub(in crate::extract) fn failure(entries: &[&Entry]) -> Option<RawFailure> {
         .iter()
         .filter(|entry| !any_assertion || is_assertion(entry));
     let distinct: Vec<_> = telling
-        .filter(|entry| seen.insert(&entry.error.message))
+        .filter(|entry| seen.insert(entry.error.message.as_str()))
         .take(MAX_ERRORS_OF_A_TEST)
         .collect();
     let first = distinct.first()?;
-    let messages: Vec<_> = distinct
-        .iter()
-        .map(|entry| entry.error.message.as_str())
-        .collect();
+    let mut message = ErrorText::default();
+    for entry in &distinct {
+        message.append_error(&entry.error.message);
+    }
+    for entry in entries {
+        message.include_error(&entry.error.message);
+    }
     let path = first.file.path;
     Some(RawFailure {
         name: match &first.subject {
@@ -219,7 +219,8 @@ pub(in crate::extract) fn failure(entries: &[&Entry]) -> Option<RawFailure> {
         file: Some(path.to_owned()),
         line: distinct.iter().find_map(|entry| entry.error.line_in(path)),
         scope: None,
-        message: join_message(&messages),
+        folder: first.folder.map(str::to_owned),
+        message,
         frames: distinct
             .iter()
             .flat_map(|entry| entry.error.frames.iter().cloned())

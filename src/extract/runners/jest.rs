@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::javascript::{PrintedError, frame, is_script};
 use super::javascript_report::{self, Entry, FileRun, Subject, Totals};
-use super::toolkit::{CheckedTest, command};
+use super::toolkit::{CheckedTest, Scripts, command};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::{indentation, regex};
 
@@ -111,6 +111,7 @@ impl<'a> Reader<'a> {
                 subject: Subject::Test(name.to_owned()),
                 error,
                 span,
+                folder: None,
             });
         }
     }
@@ -202,6 +203,7 @@ impl<'a> Reader<'a> {
             subject,
             error,
             span,
+            folder: None,
         });
     }
 
@@ -214,6 +216,11 @@ impl<'a> Reader<'a> {
                 .into_iter()
                 .filter(|entry| !known.contains(&key(entry))),
         );
+        let is_totals = |line: &str| line.trim_start().starts_with("Test Suites: ");
+        let scripts = Scripts::running("jest", is_totals, self.lines);
+        for entry in self.entries.iter_mut().chain(&mut self.retries) {
+            entry.folder = scripts.folder_at(entry.span.start);
+        }
         self.totals.outside_tests = usize::from(self.missed_coverage && !self.entries.is_empty());
         let output = javascript_report::output(&self.entries, &self.totals);
         RunnerOutput {

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use super::ruby::{self, Summaries};
-use super::toolkit::{CheckedTest, Message, append_error, command, number_in, sum_of_runs};
+use super::toolkit::{CheckedTest, Message, command, number_in, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::Frame;
 use crate::text::regex;
@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
         if self.names.insert(failure.name.clone()) {
             self.current.failed.push(failure);
         } else if let Some(last) = self.current.failed.last_mut().filter(continues) {
-            append_error(&mut last.message, &failure.message);
+            last.message.append_error(&failure.message);
             last.span.end = failure.span.end;
         }
     }
@@ -184,7 +184,7 @@ fn totals(line: &str) -> Option<(usize, usize)> {
 fn retry(line: &str, at: usize) -> Option<RawFailure> {
     let parts =
         regex!(r"\[MinitestRetry\] retry '(.+?)' count: \d+, +msg: ?(.*)").captures(line)?;
-    let message = parts[2].split(r"\n").next()?.to_owned();
+    let message = parts[2].split(r"\n").next()?.into();
     Some(RawFailure {
         name: parts[1].to_owned(),
         message,

@@ -43,7 +43,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use self::toolkit::{CheckedTest, TestToRun};
+use self::toolkit::{CheckedTest, ErrorText, TestToRun};
 use super::frames::Frame;
 
 const RUNNERS: &[Runner] = &[
@@ -117,9 +117,11 @@ pub(super) struct RawFailure {
     pub line: Option<u32>,
     /// What tells equal names apart where `file` cannot: a Go package, a test binary.
     pub scope: Option<String>,
+    /// The absolute path of the folder that the runner ran in, where the log announces it.
+    pub folder: Option<String>,
     /// The error's own lines: its type, message and causes. No source code, frames or captured
     /// output, since symptoms are looked for here and the fingerprint is made of it.
-    pub message: String,
+    pub message: ErrorText,
     /// Innermost first.
     pub frames: Vec<Frame>,
     /// The lines that describe the failure best. The excerpt is cut from them.

@@ -244,12 +244,10 @@ impl<'a> Test<'a> {
             .collect();
         let mut failure = rust::failure(self.name, &binary(self.binary), &output, span.clone());
         match status {
-            Status::TimedOut => {
-                (failure.message, failure.span) = ("test timed out".to_owned(), span)
-            }
-            Status::Leaked => failure.message = "test leaked handles".to_owned(),
+            Status::TimedOut => (failure.message, failure.span) = ("test timed out".into(), span),
+            Status::Leaked => failure.message = "test leaked handles".into(),
             Status::Killed { signal } => {
-                failure.message += &format!("\n{}", rust::crash_message(signal))
+                failure.message.append(&rust::crash_message(signal).into())
             }
             _ => {}
         }

@@ -1,16 +1,26 @@
 //! Python's exceptions, as the interpreter prints them.
 
-use super::toolkit::{MAX_CAUSE_LINES, MAX_CAUSES, Message, join_message};
+use super::toolkit::{ErrorText, MAX_CAUSE_LINES, MAX_CAUSES, Message};
 use crate::extract::frames::Frame;
 use crate::text::{indentation, regex};
 
 #[derive(Debug, Default)]
 pub(in crate::extract) struct Exception<'a> {
     pub message: Vec<&'a str>,
+    /// More of the message, which counts and is not worth showing.
+    pub unshown: Vec<&'a str>,
     /// Outermost first, as Python prints them.
     pub frames: Vec<Frame>,
     /// Where the message starts, among the lines that were read.
     pub offset: usize,
+}
+
+impl Exception<'_> {
+    /// Its whole message, of which at most `lines` are shown.
+    fn text(&self, lines: usize) -> ErrorText {
+        let whole: Message = self.message.iter().chain(&self.unshown).copied().collect();
+        whole.text_showing(&self.message[..self.message.len().min(lines)])
+    }
 }
 
 /// An exception and those that led to it, in the order in which they were raised.
@@ -31,26 +41,27 @@ impl<'a> Chain<'a> {
     }
 
     /// The last exception's message, then its causes, nearest first.
-    pub fn message(&self) -> String {
+    pub fn message(&self) -> ErrorText {
         let mut exceptions = self
             .0
             .iter()
             .rev()
             .filter(|exception| !exception.message.is_empty());
         let Some(last) = exceptions.next() else {
-            return String::new();
+            return ErrorText::default();
         };
-        let mut parts = vec![last.message.iter().copied().collect::<Message>().text()];
-        for cause in exceptions.take(MAX_CAUSES) {
-            let lines: Message = cause
-                .message
-                .iter()
-                .copied()
-                .take(MAX_CAUSE_LINES)
-                .collect();
-            parts.push(format!("Caused by: {}", lines.text()));
+        let mut message = last.text(usize::MAX);
+        for (index, cause) in exceptions.enumerate() {
+            let cause = cause
+                .text(MAX_CAUSE_LINES)
+                .reworded(|text| format!("Caused by: {text}"));
+            if index < MAX_CAUSES {
+                message.append(&cause);
+            } else {
+                message.include(&cause);
+            }
         }
-        join_message(&parts)
+        message
     }
 
     /// The last exception's frames, innermost first, then those of its causes.

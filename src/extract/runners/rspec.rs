@@ -291,9 +291,10 @@ pub(in crate::extract) fn error_in(body: &[&str]) -> RawFailure {
     }
     // An exception's class stands on a line of its own, where Ruby and the patterns have it before
     // the message.
-    let message = regex!(r"(?m)^([A-Z]\w*(?:::\w+)*:)\n")
-        .replace_all(&message.text(), "$1 ")
-        .into_owned();
+    let class = regex!(r"(?m)^([A-Z]\w*(?:::\w+)*:)\n");
+    let message = message
+        .text()
+        .reworded(|text| class.replace_all(text, "$1 ").into_owned());
     RawFailure {
         message,
         frames,

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::RawFailure;
-use super::toolkit::{Message, join_message};
+use super::toolkit::{ErrorText, Message};
 use crate::extract::frames::{Frame, repository_path};
 use crate::text::regex;
 
@@ -78,7 +78,7 @@ pub(in crate::extract) fn failure(
     } else {
         errors(output)
     };
-    let mut message: Vec<&str> = Vec::new();
+    let mut message = ErrorText::default();
     if let Some((error, cause)) = decisive(name, &errors) {
         failure.span = error.span.clone();
         failure.frames = cause
@@ -86,12 +86,11 @@ pub(in crate::extract) fn failure(
             .chain([error])
             .flat_map(Error::frames)
             .collect();
-        message.extend(error.message.iter());
-        message.extend(cause.iter().flat_map(|cause| {
-            ["Caused by:"]
-                .into_iter()
-                .chain(cause.message.iter().copied())
-        }));
+        message = error.message.text();
+        if let Some(cause) = cause {
+            message.append(&"Caused by:".into());
+            message.append(&cause.message.text());
+        }
         if let Some(place) = error.place_in_test(name, binary) {
             (failure.file, failure.line) = (Some(place.file), place.line);
         }
@@ -100,20 +99,17 @@ pub(in crate::extract) fn failure(
         let (text, place) = note
             .split_once(" at ")
             .map_or((note, None), |(text, at)| (text, place(at)));
-        message.push(text);
+        message.append(&text.into());
         if let Some(place) = place {
             (failure.file, failure.line) = (Some(place.file), place.line);
         }
     }
     if message.is_empty() {
-        message.extend(
-            output
-                .iter()
-                .map(|(_, line)| *line)
-                .find(|line| is_diagnostic(line)),
-        );
+        let lines = output.iter().map(|(_, line)| *line);
+        let diagnostics: Message = lines.filter(|line| is_diagnostic(line)).collect();
+        message = diagnostics.text_showing(diagnostics.get(..1).unwrap_or_default());
     }
-    failure.message = join_message(&message);
+    failure.message = message;
     failure
 }
 

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::toolkit::{Message, sum_of_runs};
+use super::toolkit::{ErrorText, Message, sum_of_runs};
 use super::{RUNNERS, RawFailure, RunnerOutput, googletest};
 use crate::text::regex;
 
@@ -163,7 +163,7 @@ fn inner_tests(lines: &[&str]) -> RunnerOutput {
 
 /// The errors that name a place in the source, as Catch2's, doctest's and Boost's do, else the
 /// program's last words. Anything else may be logging.
-fn message(ending: &Ending, printed: &Printed) -> String {
+fn message(ending: &Ending, printed: &Printed) -> ErrorText {
     let placed = regex!(r"^\S+\.\w+[:(]\d+[:)].*(?i:\bfail|\berror\b)");
     let mut message = Message::default();
     let mut continues = false;
@@ -174,9 +174,6 @@ fn message(ending: &Ending, printed: &Printed) -> String {
             message.push(line);
         } else if let Some(words) = googletest::last_words(line) {
             message.push(words);
-        }
-        if message.is_full() {
-            break;
         }
     }
     if message.is_empty() && *ending == Ending::Failed {
@@ -193,8 +190,7 @@ fn message(ending: &Ending, printed: &Printed) -> String {
             message.push(last);
         }
     }
-    if message.is_empty() {
-        return ending.message().to_owned();
-    }
-    format!("{}\n{}", message.text(), ending.message())
+    let mut text = message.text();
+    text.append(&ending.message().into());
+    text
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use super::python::{self, Chain};
-use super::toolkit::{CheckedTest, append_error, command, sum_of_runs};
+use super::toolkit::{CheckedTest, command, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::{Frame, repository_path};
 use crate::text::regex;
@@ -139,7 +139,7 @@ impl<'a> Run<'a> {
                 title
             };
             if let Some((name, _)) = test_name(title) {
-                let message = "Unexpected success".to_owned();
+                let message = "Unexpected success".into();
                 self.add(RawFailure {
                     name,
                     message,
@@ -178,8 +178,10 @@ impl<'a> Run<'a> {
         match self.positions.entry(failure.name.clone()) {
             Entry::Occupied(position) => {
                 let first = &mut self.failed[*position.get()];
-                if !first.message.contains(&failure.message) {
-                    append_error(&mut first.message, &failure.message);
+                if first.message.contains(failure.message.as_str()) {
+                    first.message.include_error(&failure.message);
+                } else {
+                    first.message.append_error(&failure.message);
                 }
             }
             Entry::Vacant(position) => {
@@ -243,7 +245,7 @@ fn failure(report: &Report, body: &[&str]) -> RawFailure {
         span: report.heading..report.body + body.len(),
         failed_to_load: unloaded.is_some(),
         frames,
-        scope: None,
+        ..RawFailure::default()
     };
     if let Some(module) = unloaded {
         failure.file = failure

@@ -34,8 +34,16 @@ fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {
-    let (entries, totals) = (Sections::read(lines), totals(lines));
-    let progress = Progress::read(lines);
+    let (mut entries, totals) = (Sections::read(lines), totals(lines));
+    let mut progress = Progress::read(lines);
+    let roots = roots(lines);
+    for list in [&mut entries, &mut progress.failed, &mut progress.retried] {
+        // The files of a workspace's project are given from a folder that the log does not name.
+        for entry in list.iter_mut().filter(|it| it.file.project.is_empty()) {
+            let runs_before = roots.partition_point(|(start, _)| *start < entry.span.start);
+            entry.folder = roots[..runs_before].last().and_then(|(_, root)| *root);
+        }
+    }
     let started = lines
         .iter()
         .filter(|line| is_start(line.trim_start()))
@@ -68,6 +76,25 @@ fn parse(lines: &[&str]) -> RunnerOutput {
         unfinished: has_died && !output.failed.is_empty(),
         ..output
     }
+}
+
+/// The line on which each run starts, and the folder in its `RUN  v3.2.4 /shop/web`. Runs that
+/// overlap have none, since their lines cannot be told apart.
+fn roots<'a>(lines: &[&'a str]) -> Vec<(usize, Option<&'a str>)> {
+    let mut roots = Vec::new();
+    let mut running = 0_usize;
+    let mut overlap = false;
+    for (at, text) in lines.iter().map(|line| line.trim_start()).enumerate() {
+        if is_start(text) {
+            overlap |= running > 0;
+            running += 1;
+            let root = text.splitn(4, ' ').nth(3);
+            roots.push((at, if overlap { None } else { root }));
+        } else if is_end(text) {
+            running = running.saturating_sub(1);
+        }
+    }
+    roots
 }
 
 fn is_start(text: &str) -> bool {
@@ -190,6 +217,7 @@ impl<'a> Sections<'a> {
                 subject,
                 error: Rc::clone(&error),
                 span,
+                folder: None,
             });
         }
     }
@@ -319,6 +347,7 @@ impl<'a> Progress<'a> {
             subject: Subject::Test(title.name?.to_owned()),
             span: at..at + 1 + errors.len(),
             error: Rc::new(PrintedError::read(errors, frame)),
+            folder: None,
         })
     }
 }

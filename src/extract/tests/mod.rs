@@ -2,9 +2,11 @@
 
 mod damage;
 mod fixtures;
+mod folders;
 mod long_logs;
 mod reproduce;
 mod totals;
+mod whole_messages;
 
 use super::{Findings, Patterns, Scanner};
 

@@ -1,11 +1,12 @@
 //! From the tries of jobs to each test's flips, score and status. Pure once it is loaded.
 //!
 //! `series` lines up one job's tries and says what a test did in each. `flips` walks a test through
-//! a series. `summary` adds a test's series up. Jobs are never compared with each other: another
-//! variant is another build.
+//! a series. `summary` adds a test's series up, and `kinds` tells it which failures are the same.
+//! Jobs are never compared with each other: another variant is another build.
 
 mod causes;
 mod flips;
+mod kinds;
 mod score;
 mod series;
 mod summary;

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 
 use super::flips::{Failed, Step, Walk};
+use super::kinds::Kinds;
 use super::series::Test;
 use super::{TESTS_OF_AN_INCIDENT, View, causes, date_of, score};
 use crate::extract::Fingerprint;
@@ -75,15 +76,16 @@ impl<'a> History<'a> {
     /// It has flipped, or has a failure that no bug, edit or mass failure explains.
     pub fn is_worth_listing(&self) -> bool {
         let is_broken = self.breakage().is_some();
+        let kinds = Kinds::among(self.failures().map(|failed| failed.failure));
         // A pull request inherits the default branch's bug, with its fingerprint.
         let bugs: BTreeSet<_> = self
             .failures()
             .filter(|failed| failed.is_explained)
-            .map(|failed| &failed.failure.fingerprint)
+            .map(|failed| kinds.of(failed.failure))
             .collect();
         let is_unexplained = |failed: &Failed| {
             !is_broken
-                && !bugs.contains(&failed.failure.fingerprint)
+                && !bugs.contains(&kinds.of(failed.failure))
                 && failed.tried.failures.len() <= TESTS_OF_AN_INCIDENT
         };
         self.failures().any(|failed| {
@@ -113,7 +115,7 @@ impl<'a> History<'a> {
         let current = self
             .failures()
             .filter(|failed| Some(time_of(failed)) > fixed_after && !failed.is_explained);
-        current.filter_map(record_of).collect()
+        current.flat_map(records_of).collect()
     }
 
     pub fn summary(&self, entry: Option<&Entry>) -> FlakyTest {
@@ -196,9 +198,11 @@ impl<'a> History<'a> {
     }
 }
 
-/// `None` for a failure that cannot be recognised elsewhere.
-fn record_of(failed: &Failed) -> Option<(Fingerprint, Recorded)> {
-    let fingerprint = failed.failure.fingerprint.clone()?;
+/// The failure under each fingerprint that it is looked up by.
+fn records_of(failed: &Failed) -> Vec<(Fingerprint, Recorded)> {
+    let Some(fingerprint) = failed.failure.fingerprint.clone() else {
+        return Vec::new();
+    };
     let execution = &failed.tried.execution;
     let recorded = Recorded {
         job_id: (execution.job_id != 0).then_some(JobId(execution.job_id)),
@@ -207,7 +211,11 @@ fn record_of(failed: &Failed) -> Option<(Fingerprint, Recorded)> {
         url: failed.tried.url(),
         flip: failed.flip,
     };
-    Some((fingerprint, recorded))
+    let mut records = vec![(fingerprint, recorded.clone())];
+    if let Some(coarse) = &failed.failure.coarse_fingerprint {
+        records.push((coarse.among_newer_records(), recorded));
+    }
+    records
 }
 
 /// A listed test that the ledger has never seen fail.
@@ -280,17 +288,18 @@ fn seconds_lost(failed: &Failed) -> u64 {
 
 /// The first, which is the newest, of the most frequent kind.
 fn usual_error(failures: &[&Failed]) -> String {
-    let mut counts: BTreeMap<&Option<Fingerprint>, usize> = BTreeMap::new();
+    let kinds = Kinds::among(failures.iter().map(|failed| failed.failure));
+    let mut counts: BTreeMap<Option<Fingerprint>, usize> = BTreeMap::new();
     failures
         .iter()
-        .for_each(|failed| *counts.entry(&failed.failure.fingerprint).or_default() += 1);
+        .for_each(|failed| *counts.entry(kinds.of(failed.failure)).or_default() += 1);
     let usual = failures
         .iter()
         .map(|failed| failed.failure)
         .min_by_key(|failure| {
             (
                 failure.error.is_empty(),
-                Reverse(counts.get(&failure.fingerprint)),
+                Reverse(counts.get(&kinds.of(failure))),
             )
         });
     usual

@@ -121,7 +121,7 @@ fn failing_test(JudgedFailure { evidence, ruling }: &JudgedFailure) -> Option<Fa
         reproduce: reproduce(TestToRun {
             runner: &test.runner,
             name: &test.name,
-            file: test.file.as_deref(),
+            file: test.file_as_printed(),
             scope: test.scope.as_deref(),
         }),
     })

@@ -6,7 +6,6 @@ use crate::extract::junit::case::Placed;
 use crate::extract::runners::RawFailure;
 use crate::extract::runners::go_test::output::TestError;
 use crate::extract::runners::go_test::{self, Line};
-use crate::extract::runners::toolkit::join_message;
 use crate::text::regex;
 
 pub(super) const GO: Dialect = Dialect {
@@ -43,7 +42,7 @@ fn error(_: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
     let lines = faults.concat();
     if test.failed_to_load {
         return RawFailure {
-            message: join_message(&lines),
+            message: lines.join("\n").into(),
             ..test
         };
     }
@@ -74,7 +73,14 @@ fn read(name: &str, texts: &[&str]) -> (TestError, bool) {
         .map(|(index, text)| Line { index, text })
         .collect();
     match texts.iter().position(is_crash) {
-        Some(start) => (TestError::of_crash(&lines[start..]), true),
+        Some(start) => {
+            let mut crash = TestError::of_crash(&lines[start..]);
+            let earlier = TestError::read(name, &lines[..start]);
+            if earlier.has_assertion {
+                crash.message.include_error(&earlier.message);
+            }
+            (crash, true)
+        }
         None => (TestError::read(name, &lines), false),
     }
 }

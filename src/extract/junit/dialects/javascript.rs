@@ -187,6 +187,7 @@ fn with_errors(test: RawFailure, errors: Vec<PrintedError>) -> RawFailure {
         subject: Subject::File,
         error: Rc::new(error),
         span: 0..0,
+        folder: None,
     };
     let entries: Vec<Entry> = errors.into_iter().map(entry).collect();
     let joined =

@@ -72,10 +72,17 @@ fn name(placed: Placed) -> RawFailure {
 }
 
 pub(super) fn error(placed: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
+    let mut failure = java::failure_in(&faults.concat(), placed.class());
+    // Reading stops where the first trace ends.
+    for fault in faults.iter().skip(1) {
+        failure
+            .message
+            .include_error(&java::failure_in(fault, placed.class()).message);
+    }
     RawFailure {
         name: test.name,
         scope: test.scope,
         span: 0..0,
-        ..java::failure_in(&faults.concat(), placed.class())
+        ..failure
     }
 }

@@ -12,7 +12,9 @@ mod other;
 mod python;
 
 use super::case::{Fault, Placed, clean};
+use crate::extract::log::OMISSION;
 use crate::extract::runners::RawFailure;
+use crate::extract::runners::toolkit::ErrorText;
 use crate::text::{first_line, regex};
 
 /// The first that recognises a case reads it, so those that a report names outright come first.
@@ -109,31 +111,46 @@ impl Dialect {
         if let Some(fault) = faults.first() {
             self.add_headline(fault, &mut failure.message, &mut text);
         }
+        if self.has_headlines_apart() {
+            for (fault, text) in faults.iter().zip(&texts) {
+                let headline = clean(fault.tag.get("message"));
+                if !says_nothing(&headline) && !text.contains(&headline) {
+                    failure.message.include(&headline.into());
+                }
+            }
+        }
+        if texts.iter().any(|text| text.contains(OMISSION)) {
+            failure.message.mark_a_gap();
+        }
         if says_nothing(&failure.message) {
-            failure.message.clear();
+            failure.message = ErrorText::default();
             text = format!("{text}\n{output}");
         }
         (failure, text)
     }
 
+    /// Whether a fault's text can lack the message that its attribute holds.
+    fn has_headlines_apart(&self) -> bool {
+        [other::UNKNOWN.runner, other::DOTNET.runner].contains(&self.runner)
+    }
+
     /// Adds what a fault's attributes say and its text does not.
-    fn add_headline(&self, fault: &Fault, message: &mut String, text: &mut String) {
+    fn add_headline(&self, fault: &Fault, message: &mut ErrorText, text: &mut String) {
         let headline = clean(fault.tag.get("message"));
-        let is_apart = [other::UNKNOWN.runner, other::DOTNET.runner].contains(&self.runner);
+
         if self.runner == other::NEXTEST.runner && fault.tag.get("type") == "test timeout" {
-            *message = "test timed out".to_owned();
+            *message = "test timed out".into();
         } else if says_nothing(message) {
             *text = if text.contains(&headline) {
                 text.clone()
             } else {
                 format!("{headline}\n{text}")
             };
-            *message = headline;
-        } else if is_apart && !text.contains(first_line(&headline)) {
-            (*message, *text) = (
-                format!("{headline}\n{message}"),
-                format!("{headline}\n{text}"),
-            );
+            *message = headline.into();
+        } else if self.has_headlines_apart() && !text.contains(first_line(&headline)) {
+            *text = format!("{headline}\n{text}");
+            let rest = std::mem::replace(message, headline.into());
+            message.append(&rest);
         }
     }
 

@@ -71,7 +71,11 @@ fn error(_: Placed, mut test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
     let chain = traceback::read(lines);
     test.message = traceback::with_type(chain.message());
     if test.message.starts_with("worker '") {
-        test.message = pytest::WORKER_CRASHED.to_owned();
+        test.message = pytest::WORKER_CRASHED.into();
+    }
+    for later in &faults[1..] {
+        let error = traceback::with_type(traceback::read(later).message());
+        test.message.include_error(&error);
     }
     test.frames = chain.frames();
     test.span = chain

@@ -7,7 +7,7 @@ mod report;
 use std::collections::{BTreeSet, HashMap};
 
 use self::report::Verdict;
-use super::toolkit::{CheckedTest, append_new_error, command, sum_of_runs};
+use super::toolkit::{CheckedTest, command, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput, go_test};
 use crate::text::regex;
 
@@ -179,7 +179,7 @@ impl Suite {
             return self.failed.push((report.failure, 1));
         };
         *attempts += 1;
-        append_new_error(&mut first.message, &report.failure.message);
+        first.message.append_new_error(&report.failure.message);
     }
 
     fn finish(mut self, totals: Option<Totals>) -> RunnerOutput {

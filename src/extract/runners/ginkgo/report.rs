@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::extract::frames::Frame;
 use crate::extract::runners::RawFailure;
 use crate::extract::runners::go_test::{Line, trace};
-use crate::extract::runners::toolkit::Message;
+use crate::extract::runners::toolkit::{ErrorText, Message};
 use crate::text::regex;
 
 const STACK_HEADING: &str = "Full Stack Trace";
@@ -148,7 +148,7 @@ fn after_captured_output<'a, 'b>(body: &'b [&'a str]) -> &'b [&'a str] {
 }
 
 /// The message, and then its place.
-fn version_1_error(body: &[&str]) -> (String, Vec<Frame>) {
+fn version_1_error(body: &[&str]) -> (ErrorText, Vec<Frame>) {
     let end = body
         .iter()
         .position(|line| place(line).is_some())
@@ -157,7 +157,7 @@ fn version_1_error(body: &[&str]) -> (String, Vec<Frame>) {
 }
 
 /// The message, `In [It] at: place`, and then what a panic was raised with.
-fn version_2_error(body: &[&str]) -> Option<(String, Vec<Frame>)> {
+fn version_2_error(body: &[&str]) -> Option<(ErrorText, Vec<Frame>)> {
     let end = body
         .iter()
         .position(|line| line.trim_start().starts_with("In [") && place(line).is_some())?;
@@ -180,7 +180,7 @@ fn version_2_error(body: &[&str]) -> Option<(String, Vec<Frame>)> {
     Some((message(texts.chain(value)), frames(&body[end..])))
 }
 
-fn message<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+fn message<'a>(lines: impl Iterator<Item = &'a str>) -> ErrorText {
     lines
         .map(str::trim)
         .filter(|line| !line.is_empty())

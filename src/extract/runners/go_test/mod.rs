@@ -13,7 +13,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use self::package::{Ending, Package, PackageResult};
-use super::toolkit::{CheckedTest, append_new_error, command};
+use super::toolkit::{CheckedTest, command};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::regex;
 
@@ -149,7 +149,7 @@ impl Totals {
                     // With `-count`, a test can fail in two ways, and the first must not stand for
                     // the second.
                     let first = &mut self.failed[*position.get()];
-                    append_new_error(&mut first.message, &failure.message);
+                    first.message.append_new_error(&failure.message);
                 }
                 Entry::Vacant(position) => {
                     position.insert(self.failed.len());

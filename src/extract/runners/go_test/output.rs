@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::{Line, trace};
 use crate::extract::frames::Frame;
 use crate::extract::runners::RawFailure;
-use crate::extract::runners::toolkit::{MAX_FRAMES, MAX_GO_ENTRIES, Message, join_message};
+use crate::extract::runners::toolkit::{ErrorText, MAX_FRAMES, MAX_GO_ENTRIES, Message};
 use crate::text::{indentation, regex};
 
 const RACE_DETECTED: &str = "race detected during execution of test";
@@ -17,7 +17,7 @@ const RACE_DETECTED: &str = "race detected during execution of test";
 /// What one test's output says went wrong.
 #[derive(Default)]
 pub(in crate::extract) struct TestError {
-    pub message: String,
+    pub message: ErrorText,
     pub frames: Vec<Frame>,
     pub span: Option<Range<usize>>,
     /// The output holds a failed comparison, which is hardly ever mere logging.
@@ -33,10 +33,20 @@ impl TestError {
             return Self::verbatim(&lines[start..]);
         }
         let entries = entries(lines);
-        let errors = errors_among(&entries);
-        let texts: Vec<&str> = errors.iter().map(|entry| entry.text.as_str()).collect();
+        let all_errors = errors_among(&entries);
+        let errors = worth_showing(&all_errors);
+        let mut message = ErrorText::default();
+        for entry in &errors {
+            message.append_error(&entry.text);
+        }
+        for entry in all_errors {
+            match entry.kind {
+                Kind::Neutral => message.include(&entry.text),
+                _ => message.include_error(&entry.text),
+            }
+        }
         Self {
-            message: join_message(&texts),
+            message,
             frames: errors.iter().flat_map(|entry| entry.frames()).collect(),
             span: errors
                 .first()
@@ -66,7 +76,7 @@ impl TestError {
             .next()
             .map(trace::frames)
             .unwrap_or_default();
-        let message = join_message(&texts);
+        let message = Message::from_iter(texts).text();
         Self {
             message,
             frames,
@@ -118,7 +128,7 @@ impl TestError {
                 span
             },
             frames: self.frames,
-            failed_to_load: false,
+            ..RawFailure::default()
         }
     }
 }
@@ -161,7 +171,7 @@ struct Entry<'a, 'b> {
     line: Option<u32>,
     /// The lines after the first.
     rest: &'b [Line<'a>],
-    text: String,
+    text: ErrorText,
     kind: Kind,
 }
 
@@ -209,7 +219,7 @@ fn entries<'a, 'b>(mut lines: &'b [Line<'a>]) -> Vec<Entry<'a, 'b>> {
     entries
 }
 
-fn describe(first: &str, rest: &[Line]) -> (String, Kind) {
+fn describe(first: &str, rest: &[Line]) -> (ErrorText, Kind) {
     let later = rest
         .iter()
         .map(|line| line.text.trim())
@@ -228,14 +238,13 @@ fn describe(first: &str, rest: &[Line]) -> (String, Kind) {
         .into_iter()
         .chain(later.take_while(is_message))
         .collect();
-    // It is cut to size later, since the `want` that shows its kind may come after a long value.
-    let text = message.join("\n").trim().to_owned();
-    let kind = kind_of(&text);
-    (text, kind)
+    // The `want` that shows its kind may come after a long value.
+    let kind = kind_of(message.join("\n").trim());
+    (message.text().reworded(|text| text.trim().to_owned()), kind)
 }
 
 /// The `Error:` and `Messages:` fields of a testify block.
-fn testify_message<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+fn testify_message<'a>(lines: impl Iterator<Item = &'a str>) -> ErrorText {
     let fields = lines
         .skip_while(|text| !text.starts_with("Error:"))
         .filter(|text| !text.starts_with("Test:  "));
@@ -303,9 +312,15 @@ fn errors_among<'e, 'a, 'b>(entries: &'e [Entry<'a, 'b>]) -> Vec<&'e Entry<'a, '
     };
     let mut errors: Vec<_> = entries.iter().filter(is_error).collect();
     errors.dedup_by(|next, earlier| next.text == earlier.text);
+    errors
+}
+
+fn worth_showing<'e, 'a, 'b>(errors: &[&'e Entry<'a, 'b>]) -> Vec<&'e Entry<'a, 'b>> {
+    let mut errors = errors.to_vec();
     if errors.len() > MAX_GO_ENTRIES {
         // So many come from a logger, whose opening lines are the same however the test fails.
-        errors.retain(|entry| entry.kind != Kind::Neutral || entry.index == last.index);
+        let last = errors.last().map(|entry| entry.index);
+        errors.retain(|entry| entry.kind != Kind::Neutral || Some(entry.index) == last);
     }
     errors.split_off(errors.len().saturating_sub(MAX_GO_ENTRIES))
 }

@@ -7,7 +7,6 @@ use std::ops::Bound;
 use super::output::TestError;
 use super::{Line, trace};
 use crate::extract::runners::RawFailure;
-use crate::extract::runners::toolkit::join_message;
 use crate::text::{indentation, regex};
 
 const TIMED_OUT: &str = "panic: test timed out after ";
@@ -258,7 +257,8 @@ impl<'a> Package<'a> {
         match errors.last_mut() {
             Some((_, _, error)) if was_recovered => {
                 if error.has_assertion {
-                    crash.message = join_message(&[&error.message, &crash.message]);
+                    error.message.append_error(&crash.message);
+                    crash.message = std::mem::take(&mut error.message);
                 }
                 *error = crash;
             }
@@ -306,7 +306,7 @@ impl<'a> Package<'a> {
             names = stacks.keys().map(|name| (name.as_str(), 0)).collect();
         }
         let error = |name: &str| TestError {
-            message: first.text.to_owned(),
+            message: first.text.into(),
             frames: name
                 .split('/')
                 .next()

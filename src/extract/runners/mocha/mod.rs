@@ -11,10 +11,10 @@ mod report;
 
 use std::collections::HashSet;
 
-use super::toolkit::{CheckedTest, command, ran_in_both};
+use super::toolkit::{CheckedTest, FailureKey, Scripts, command, ran_in_both};
 use super::{RawFailure, Runner, RunnerOutput};
-use crate::extract::identity::mask;
-use crate::text::{first_line, regex};
+
+use crate::text::regex;
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "mocha",
@@ -42,7 +42,13 @@ fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
 
 fn parse(lines: &[&str]) -> RunnerOutput {
     let mut runs = Runs::default();
-    read(lines, 0).into_iter().for_each(|run| runs.add(run));
+    let scripts = Scripts::running("mocha", is_passing_total, lines);
+    for mut run in read(lines, 0) {
+        for test in &mut run.failed {
+            test.folder = scripts.folder_at(test.span.start).map(str::to_owned);
+        }
+        runs.add(run);
+    }
     runs.output
 }
 
@@ -50,22 +56,16 @@ fn parse(lines: &[&str]) -> RunnerOutput {
 #[derive(Default)]
 pub(super) struct Runs {
     pub output: RunnerOutput,
-    seen: HashSet<(Option<String>, String, String)>,
+    seen: HashSet<FailureKey>,
 }
 
 impl Runs {
     pub fn add(&mut self, mut run: RunnerOutput) {
-        let key = |test: &RawFailure| {
-            (
-                test.file.clone(),
-                test.name.clone(),
-                mask(first_line(&test.message)),
-            )
-        };
         let unnamed = run.counted.saturating_sub(run.failed.len());
         self.output.ran = ran_in_both(&self.output, &run);
-        run.failed.retain(|test| !self.seen.contains(&key(test)));
-        self.seen.extend(run.failed.iter().map(key));
+        run.failed
+            .retain(|test| !self.seen.contains(&FailureKey::of(test)));
+        self.seen.extend(run.failed.iter().map(FailureKey::of));
         self.output.counted = self
             .output
             .counted

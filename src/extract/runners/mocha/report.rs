@@ -136,7 +136,7 @@ impl<'a> Error<'a> {
     }
 
     fn add_text(&mut self, line: &'a str, margin: usize) {
-        if self.message.is_full() || line.is_empty() {
+        if line.is_empty() {
             return;
         }
         if line.trim_start() == "^" && self.message.len() > 1 {

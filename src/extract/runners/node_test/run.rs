@@ -212,9 +212,10 @@ pub(super) fn inspected_error(lines: &[&str]) -> PrintedError {
         !in_properties || javascript::frame(line).is_some()
     });
     let mut error = PrintedError::read(kept, javascript::frame);
-    error.message = regex!(r"^(\w+) \[\w+\]:")
-        .replace(&error.message, "$1:")
-        .into_owned();
+    let code = regex!(r"^(\w+) \[\w+\]:");
+    error.message = error
+        .message
+        .reworded(|text| code.replace(text, "$1:").into_owned());
     error
 }
 

@@ -182,7 +182,7 @@ impl<'a> Tree<'a> {
 fn error(body: &[&str]) -> PrintedError {
     let error = inspected_error(body);
     PrintedError {
-        message: unquote(&error.message),
+        message: error.message.reworded(unquote),
         ..error
     }
 }

@@ -2,34 +2,38 @@
 //! prints among them.
 
 use crate::extract::frames::{Frame, repository_path};
-use crate::extract::runners::toolkit::{MAX_FRAMES, Message};
+use crate::extract::runners::toolkit::{ErrorText, MAX_FRAMES, Message};
 use crate::extract::runners::{RawFailure, javascript};
 use crate::text::{indentation, regex};
 
-const MAX_ATTEMPTS: usize = 10;
 const MAX_LOAD_ERROR_LINES: usize = 30;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::extract) struct Error {
-    pub message: String,
+    pub message: ErrorText,
     pub frames: Vec<Frame>,
 }
 
 /// The error of the first attempt that shows no symptom, else of the first: a timeout on one
-/// attempt must not excuse a wrong result on another.
+/// attempt must not excuse a wrong result on another. The others count without being shown.
 pub(in crate::extract) fn of_block(block: &[&str], has_symptom: impl Fn(&str) -> bool) -> Error {
     let Some((heading, body)) = block.split_first() else {
         return Error::default();
     };
-    let attempts = body
-        .split(|line| line.trim_start().starts_with("Retry #"))
-        .take(MAX_ATTEMPTS);
-    let errors = attempts
+    let attempts = body.split(|line| line.trim_start().starts_with("Retry #"));
+    let errors: Vec<Error> = attempts
         .map(|lines| of_attempt(lines, indentation(heading) + 2))
-        .filter(|error| !error.message.is_empty());
-    errors
+        .filter(|error| !error.message.is_empty())
+        .collect();
+    let mut shown = errors
+        .iter()
         .min_by_key(|error| has_symptom(&error.message))
-        .unwrap_or_default()
+        .cloned()
+        .unwrap_or_default();
+    for error in &errors {
+        shown.message.include_error(&error.message);
+    }
+    shown
 }
 
 fn of_attempt(lines: &[&str], margin: usize) -> Error {
@@ -132,7 +136,9 @@ mod tests {
         let block: Vec<&str> = std::iter::once("  1) heading")
             .chain(body.lines())
             .collect();
-        of_block(&block, |message| message.contains("ECONNRESET")).message
+        of_block(&block, |message| message.contains("ECONNRESET"))
+            .message
+            .to_string()
     }
 
     #[test]

@@ -109,7 +109,7 @@ impl Label {
             message: error.message,
             frames: error.frames,
             span,
-            failed_to_load: false,
+            ..RawFailure::default()
         }
     }
 }

@@ -16,7 +16,7 @@ use super::mocha::numbered;
 use super::toolkit::{CheckedTest, command};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::Patterns;
-use crate::extract::identity::mask;
+
 use crate::text::{indentation, regex};
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
@@ -79,7 +79,7 @@ struct Reader<'a> {
     /// Tests whose latest line in the list reporter has a cross.
     crossed: BTreeMap<Label, Range<usize>>,
     failed_in_run: HashSet<(usize, Label)>,
-    errors: HashSet<(Label, String)>,
+    errors: HashSet<(Label, Option<String>)>,
     flaky: HashSet<Label>,
     unnamed: usize,
     /// Each run's count of each outcome. The github reporter prints them twice.
@@ -192,9 +192,9 @@ impl Reader<'_> {
             return;
         }
         let failure = self.failure(&label, mention);
-        self.output
-            .failed
-            .extend(failure.filter(|failure| self.errors.insert((label, mask(&failure.message)))));
+        self.output.failed.extend(
+            failure.filter(|failure| self.errors.insert((label, failure.message.digest()))),
+        );
     }
 
     fn add_flaky(&mut self, label: Label, mention: Range<usize>) {

@@ -12,10 +12,10 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use self::outcome::{Outcome, Status};
 use self::session::{Report, Session};
-use super::toolkit::{CheckedTest, command, sum_of_runs};
+use super::toolkit::{CheckedTest, Scripts, command, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput, python};
 use crate::extract::frames::Frame;
-use crate::text::regex;
+use crate::text::{first_line, regex};
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "pytest",
@@ -47,11 +47,16 @@ fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {
-    sum_of_runs(
-        session::sessions(lines)
-            .iter()
-            .map(|session| read_session(session, lines)),
-    )
+    let scripts = Scripts::running("pytest", session::is_totals, lines);
+    sum_of_runs(session::sessions(lines).iter().map(|session| {
+        let mut run = read_session(session, lines);
+        for test in run.failed.iter_mut().chain(&mut run.retried) {
+            // pytest gives paths from where it was started, which is usually its `rootdir`.
+            let folder = scripts.folder_at(test.span.start).or(session.rootdir);
+            test.folder = folder.map(str::to_owned);
+        }
+        run
+    }))
 }
 
 fn read_session(session: &Session, lines: &[&str]) -> RunnerOutput {
@@ -154,7 +159,7 @@ impl<'a> Reports<'a> {
             // What is left of an error that was cut to fit the terminal may be common to different
             // failures.
             if !error.ends_with("...") {
-                failure.message = traceback::with_type(error.to_owned());
+                failure.message = traceback::with_type(error.into());
             }
             if let Some(report) = self
                 .0
@@ -232,7 +237,7 @@ fn explained(mut failure: RawFailure, report: Option<&Report>, lines: &[&str]) -
     let message = traceback::with_type(chain.message());
     if message.starts_with("worker '") {
         // Which worker ran the test is chance.
-        failure.message = WORKER_CRASHED.to_owned();
+        failure.message = WORKER_CRASHED.into();
     } else if !message.is_empty() {
         failure.message = message;
     }
@@ -284,15 +289,15 @@ fn explain_from_single_lines(failures: &mut [RawFailure], session: &Session, lin
         return;
     }
     for (failure, (index, (frame, error))) in failures.iter_mut().zip(errors) {
-        failure.message = traceback::with_type(error.to_owned());
+        failure.message = traceback::with_type(error.into());
         (failure.frames, failure.span) = (vec![frame], index..index + 1);
         locate(failure);
     }
 }
 
 /// Each test once, without the parents of subtests. An error in the teardown of a test that has
-/// failed adds only its frames: it is usually a consequence, and a symptom in it must not excuse
-/// the failure.
+/// failed counts, but is not shown: it is usually a consequence, and a symptom in it must not
+/// excuse the failure.
 fn leaves(all: Vec<RawFailure>) -> Vec<RawFailure> {
     let has_subtests = all.iter().any(|failure| failure.name.contains(' '));
     let mut leaves: Vec<RawFailure> = Vec::new();
@@ -306,11 +311,25 @@ fn leaves(all: Vec<RawFailure>) -> Vec<RawFailure> {
             .or_insert(leaves.len());
         // Without a file, nothing shows that two equal names are one test.
         match leaves.get_mut(place) {
-            Some(first) if failure.file.is_some() => first.frames.extend(failure.frames),
+            Some(first) if failure.file.is_some() => {
+                if !is_left_over(&first.message, &failure.message) {
+                    first.message.include_error(&failure.message);
+                }
+                first.frames.extend(failure.frames);
+            }
             _ => leaves.push(failure),
         }
     }
     leaves
+}
+
+/// A test that a timeout interrupts leaves objects open. Whether the garbage collector warns of
+/// them during its teardown, later or never is chance.
+fn is_left_over(error: &str, in_teardown: &str) -> bool {
+    let warning = first_line(in_teardown);
+    error.starts_with("Failed: Timeout")
+        && (warning.contains("PytestUnraisableExceptionWarning")
+            || warning.contains("multiple unraisable exception warnings"))
 }
 
 /// The test that was running when a timeout or a fatal signal ended the process.
@@ -332,7 +351,7 @@ fn killer(session: &Session, lines: &[&str]) -> Option<RawFailure> {
         })
         .collect();
     let mut failure = RawFailure {
-        message: message.to_owned(),
+        message: message.into(),
         frames,
         span: start..session.end,
         ..named_by_id(id, start)
@@ -382,7 +401,7 @@ mod tests {
         let describe = |log| {
             let tests = read(log).failed.into_iter();
             tests
-                .map(|test| (test.name, test.line, test.message))
+                .map(|test| (test.name, test.line, test.message.to_string()))
                 .collect::<Vec<_>>()
         };
         let long = describe(include_str!("../../../../fixtures/logs/pytest/long.log"));

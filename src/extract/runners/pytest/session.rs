@@ -24,6 +24,8 @@ pub(super) struct Session<'a> {
     /// The last test that `-v` announced, if it never got an outcome.
     pub running: Option<(usize, &'a str)>,
     pub end: usize,
+    /// The folder in its header.
+    pub rootdir: Option<&'a str>,
     has_header: bool,
     /// A test ran a session, and only one of the two has totals.
     holds_an_open_session: bool,
@@ -177,6 +179,12 @@ impl<'a> Session<'a> {
             }
             return;
         }
+        if self.part == Part::Progress && self.rootdir.is_none() {
+            // Before pytest 7.3, the configuration follows on the same line.
+            self.rootdir = line
+                .strip_prefix("rootdir: ")
+                .and_then(|rest| rest.split(", ").next());
+        }
         match self.part {
             Part::Summary => self.summary.extend(outcome::in_summary(index, line)),
             Part::Reruns => self.progress.extend(outcome::in_summary(index, line)),
@@ -255,6 +263,10 @@ fn ran(totals: &str) -> Option<usize> {
     counts
         .filter_map(|found| found[1].parse().ok())
         .reduce(usize::saturating_add)
+}
+
+pub(super) fn is_totals(line: &str) -> bool {
+    total(line).is_some()
 }
 
 /// The failures and errors of `== 2 failed, 7 passed, 1 error in 0.12s ==`, which ends a session.

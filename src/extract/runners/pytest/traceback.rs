@@ -2,6 +2,7 @@
 
 use crate::extract::frames::Frame;
 use crate::extract::runners::python::{self, Chain, Exception};
+use crate::extract::runners::toolkit::ErrorText;
 use crate::text::{indentation, regex};
 
 pub(in crate::extract) fn read<'a>(lines: &[&'a str]) -> Chain<'a> {
@@ -13,16 +14,16 @@ pub(in crate::extract) fn read<'a>(lines: &[&'a str]) -> Chain<'a> {
         } else {
             plain(part)
         };
-        exception.message = without_verbosity(exception.message);
+        set_verbosity_aside(&mut exception);
         exception
     })
 }
 
 /// pytest leaves out the type of an assertion's error, unless its text has a quote or the style is
 /// `native`.
-pub(in crate::extract) fn with_type(message: String) -> String {
+pub(in crate::extract) fn with_type(message: ErrorText) -> ErrorText {
     if message.starts_with("assert ") {
-        format!("AssertionError: {message}")
+        message.reworded(|text| format!("AssertionError: {text}"))
     } else {
         message
     }
@@ -52,6 +53,7 @@ fn marked<'a>(lines: &[&'a str]) -> Exception<'a> {
     let inner = python::exception(&text);
     Exception {
         message: inner.message,
+        unshown: Vec::new(),
         frames: frames(lines).into_iter().chain(inner.frames).collect(),
         offset,
     }
@@ -83,6 +85,7 @@ fn plain<'a>(lines: &[&'a str]) -> Exception<'a> {
     };
     Exception {
         message: lines[offset..].iter().copied().filter(is_message).collect(),
+        unshown: Vec::new(),
         frames: frames(lines),
         offset,
     }
@@ -134,15 +137,20 @@ pub(super) fn one_line(line: &str) -> Option<(Frame, &str)> {
     Some((Frame::at(&found[1], &found[2]), found.get(3)?.as_str()))
 }
 
-/// Drops what `-v` and the `CI` variable add to a comparison, and the hints printed without them.
-fn without_verbosity(message: Vec<&str>) -> Vec<&str> {
+/// What `-v` and the `CI` variable add to a comparison is not shown. The hints that are printed
+/// without them are dropped.
+fn set_verbosity_aside(exception: &mut Exception) {
     let is_hint = |line: &str| {
         ["Use -v", "Omitting ", "...Full output truncated"]
             .iter()
             .any(|hint| line.trim_start().starts_with(hint))
     };
-    let lines = message
-        .into_iter()
-        .take_while(|line| !line.trim_start().starts_with("Full diff:"));
-    lines.filter(|line| !is_hint(line)).collect()
+    let message = &mut exception.message;
+    message.retain(|line| !is_hint(line));
+    if let Some(diff) = message
+        .iter()
+        .position(|line| line.trim_start().starts_with("Full diff:"))
+    {
+        exception.unshown = message.split_off(diff);
+    }
 }

@@ -5,9 +5,7 @@ use std::collections::HashSet;
 
 use regex::Captures;
 
-use crate::extract::identity::mask;
 use crate::extract::runners::{RawFailure, RunnerOutput};
-use crate::text::first_line;
 
 /// The count in a group of digits: 0 if the group is absent, and `usize::MAX` if it is too large.
 pub(in crate::extract::runners) fn number_in(totals: &Captures, group: usize) -> usize {
@@ -27,8 +25,8 @@ pub(in crate::extract::runners) fn sum_of_runs(
         sum.ran = ran_in_both(&sum, &run);
         let unnamed = run.counted.saturating_sub(run.failed.len());
         run.failed
-            .retain(|test| !known.contains(&failure_key(test)));
-        known.extend(run.failed.iter().map(failure_key));
+            .retain(|test| !known.contains(&FailureKey::of(test)));
+        known.extend(run.failed.iter().map(FailureKey::of));
         sum.counted = sum
             .counted
             .saturating_add(unnamed)
@@ -71,14 +69,25 @@ pub(in crate::extract::runners) fn ran_in_both(
 }
 
 /// Equal for one test that fails in one way.
-fn failure_key(test: &RawFailure) -> (Option<String>, Option<String>, String, String) {
-    let error = mask(first_line(&test.message));
-    (
-        test.scope.clone(),
-        test.file.clone(),
-        test.name.clone(),
-        error,
-    )
+#[derive(PartialEq, Eq, Hash)]
+pub(in crate::extract::runners) struct FailureKey {
+    folder: Option<String>,
+    scope: Option<String>,
+    file: Option<String>,
+    name: String,
+    error: Option<String>,
+}
+
+impl FailureKey {
+    pub fn of(test: &RawFailure) -> Self {
+        Self {
+            folder: test.folder.clone(),
+            scope: test.scope.clone(),
+            file: test.file.clone(),
+            name: test.name.clone(),
+            error: test.message.digest(),
+        }
+    }
 }
 
 /// Equal for one test, however it fails.

@@ -44,7 +44,7 @@ pub(super) struct Arguments {
     /// With --wait: go on until every check has finished, even if one blocks
     #[arg(long, requires = "wait")]
     wait_for_all: bool,
-    /// Judge a check of another CI system from its log or JUnit report; may be repeated
+    /// Add a log or a JUnit report to a check, such as one of another CI system; may be repeated
     #[arg(long = "log", value_name = "CHECK=FILE", value_parser = parse_log)]
     logs: Vec<LogArgument>,
     #[command(flatten)]

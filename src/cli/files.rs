@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::{CliError, CliResult};
 use crate::disk::{self, FileError};
-use crate::extract::{FileReading, Patterns, read_file};
+use crate::extract::{FileReading, Patterns, read_file, read_test_reports};
 use crate::report::{self, Report};
 use crate::repository::config::Config;
 use crate::text::{decode, shorten};
@@ -55,6 +55,12 @@ pub(super) fn read_config(path: &Path) -> CliResult<Config> {
 
 pub(super) fn read_log_or_report(path: &Path, patterns: &Patterns) -> CliResult<FileReading> {
     Ok(read_file(open(path)?, patterns).map_err(|error| unreadable(path, error))?)
+}
+
+/// Logs in an archive are left out.
+pub(super) fn read_junit_reports(path: &Path) -> CliResult<FileReading> {
+    let reading = read_test_reports(open(path)?, &Patterns::default());
+    Ok(reading.unwrap_or_else(|| FileReading::unreadable("it holds no <testsuite>")))
 }
 
 pub(super) fn read_report(path: &Path) -> CliResult<Report> {

@@ -11,7 +11,7 @@ use crate::report::Inspection;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A log or a JUnit report, also gzipped; a zip of JUnit reports; or - for standard input
+    /// A log or a JUnit report, also gzipped; a zip or a tar of them; or - for standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Also look for this configuration's symptoms

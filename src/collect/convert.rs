@@ -1,5 +1,6 @@
 //! GitHub's shapes to the snapshot's.
 
+use crate::extract::{ListedStep, StepResult};
 use crate::github::queries::checks::{CheckOutput, CheckRun, Status, Suite};
 use crate::github::queries::pulls::ChangedFiles;
 use crate::github::{Repo, actions};
@@ -132,14 +133,33 @@ pub(super) fn job_of_check(check: CheckRun, run: &Run) -> Job {
 
 pub(super) fn job_of_listing(job: actions::Job) -> Job {
     let outcome = outcome(&job.status, job.conclusion.as_deref());
+    let steps = match job.steps {
+        Some(steps) if outcome.is_red() => steps_that_ran(steps),
+        _ => Vec::new(),
+    };
     Job {
         id: Some(JobId(job.id)),
         attempt: Some(job.run_attempt.unwrap_or(1)),
         started_at: job.started_at,
         completed_at: job.completed_at,
         url: job.html_url,
+        steps,
         ..Job::new(JobKey(job.node_id), job.name, outcome)
     }
+}
+
+fn steps_that_ran(steps: Vec<actions::Step>) -> Vec<ListedStep> {
+    let mut ran = Vec::new();
+    for step in steps {
+        let result = match step.conclusion.map(|its| its.to_lowercase()).as_deref() {
+            Some("skipped") => continue,
+            Some("success") => StepResult::Passed,
+            Some("cancelled") | None => StepResult::Stopped,
+            Some(_) => StepResult::Failed,
+        };
+        ran.push(ListedStep::new(&step.name, result));
+    }
+    ran
 }
 
 fn status_outcome(state: &str) -> Outcome {
@@ -176,6 +196,11 @@ pub(super) fn add_output(job: &mut Job, output: CheckOutput) {
     let parts = [output.title, output.summary, output.text];
     let parts: Vec<String> = parts.into_iter().flatten().collect();
     job.summary = note(&parts.join("\n"));
+    if let Some(steps) = output.steps
+        && steps.is_whole()
+    {
+        job.steps = steps_that_ran(steps.nodes);
+    }
     for annotation in output.annotations.into_iter().flat_map(|page| page.nodes) {
         // The runner's own annotations sit on `.github`.
         let has_a_place = !matches!(annotation.path.as_str(), "" | ".github");

@@ -10,7 +10,7 @@ use tokio::sync::OnceCell;
 use super::job_reader::JobReader;
 use super::job_reader::uploads::{is_named_like_reports, uploader};
 use super::{CollectError, convert, reading};
-use crate::extract::TestReport;
+use crate::extract::{NO_END, TestReport};
 use crate::github::actions::{self, Artifact};
 use crate::github::{Batch, GitHub, GitHubError, Repo};
 use crate::repository::config::CheckNames;
@@ -163,8 +163,6 @@ impl<'a> Observer<'a> {
         for why in &mut report.warnings {
             *why = format!("the artifact {}: {why}", artifact.name);
         }
-        // The ledger stores no passes of single tests, and there can be many.
-        report.passed = Vec::new();
         Ok(report)
     }
 
@@ -172,7 +170,13 @@ impl<'a> Observer<'a> {
         let Some(id) = job.id else { return Ok(()) };
         let reported = std::mem::take(&mut report.findings);
         match self.jobs.scan_log(id).await {
-            Ok(log) => report.findings = log.findings,
+            Ok(scanned) => {
+                // A step that may fail still shows a flaky test, so every step counts here.
+                report.findings = scanned.log.findings(&[]);
+                if !report.findings.reaches_its_end {
+                    report.findings.unaccounted = Some(NO_END.to_owned());
+                }
+            }
             Err(error) if is_lasting(&error) => {
                 let warning = format!("the log of {}: {error}", job.name);
                 report.warnings.push(warning);

@@ -1,14 +1,15 @@
-//! Reads a saved file of any kind that people keep: a log or a JUnit report, plain, gzipped, zipped
-//! or in UTF-16.
+//! Reads a saved file of any kind that people keep: a log or a JUnit report, plain, gzipped, in an
+//! archive or in UTF-16.
 
 use std::io::{self, BufRead, BufReader, Read};
 
 use flate2::read::MultiGzDecoder;
 
-use super::junit::{looks_like_xml, read_junit};
-use super::sniff::{SNIFFED_BYTES, sniff};
-use super::{Findings, Patterns, Scanner, TestName, TestReport, read_artifact};
-use crate::text::{decode, decoding};
+use super::archive::{Wanted, unpack, zip_in_memory};
+use super::junit::read_junit;
+use super::sniff::{FileKind, sniff};
+use super::{Findings, NO_END, Patterns, Scanner, TestName, TestReport};
+use crate::text::decoding;
 
 /// After decompression. The rest of a longer log is not read, and its findings say so.
 pub(crate) const MAX_LOG_MB: u64 = 4096;
@@ -16,14 +17,16 @@ pub(crate) const MAX_LOG_MB: u64 = 4096;
 pub(crate) const MAX_ZIP_MB: u64 = 100;
 const BUFFER_BYTES: usize = 128 * 1024;
 
-const GZIP: &[u8] = b"\x1f\x8b";
-const ZIP: &[u8] = b"PK\x03\x04";
-/// How xz, bzip2, zstd and 7z files start.
-const OTHER_COMPRESSION: [&[u8]; 4] = [b"\xfd7zXZ", b"BZh9", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf"];
+/// A download can gzip a file that was gzipped already.
+const MAX_GZIPS: usize = 3;
+
+pub(super) const OTHER_COMPRESSION: &str =
+    "it is compressed with something other than gzip or zip, so unpack it first";
 
 /// What one file says.
 pub(crate) struct FileReading {
     pub findings: Findings,
+    /// Also true of an archive that holds one, whose findings can have the problems of logs too.
     pub is_test_report: bool,
     /// Only a test report names them.
     pub skipped: Vec<TestName>,
@@ -32,7 +35,7 @@ pub(crate) struct FileReading {
 
 impl FileReading {
     /// What cannot be read must never pass for a file without failures.
-    fn unreadable(why: impl ToString) -> Self {
+    pub fn unreadable(why: impl ToString) -> Self {
         let findings = Findings {
             unaccounted: Some(why.to_string()),
             ..Findings::default()
@@ -45,7 +48,7 @@ impl FileReading {
         }
     }
 
-    fn of_report(report: TestReport) -> Self {
+    pub(super) fn of_report(report: TestReport) -> Self {
         Self {
             findings: report.findings,
             is_test_report: true,
@@ -58,52 +61,45 @@ impl FileReading {
 /// Tells the kind of file from its first bytes, and reads it.
 pub(crate) fn read_file(reader: impl Read, patterns: &Patterns) -> io::Result<FileReading> {
     let (mut start, mut reader) = sniff(reader)?;
-    if start.starts_with(GZIP) {
-        (start, reader) = sniff(MultiGzDecoder::new(reader))?;
+    for _ in 0..MAX_GZIPS {
+        if FileKind::of(&start) == FileKind::Gzip {
+            (start, reader) = sniff(MultiGzDecoder::new(reader))?;
+        }
     }
-    if start.starts_with(GZIP)
-        || OTHER_COMPRESSION
-            .iter()
-            .any(|magic| start.starts_with(magic))
-    {
-        return Err(io::Error::other(
-            "it is compressed with something other than one gzip or zip, so unpack it first",
-        ));
-    }
-    if start.starts_with(ZIP) {
-        return read_zip(reader, patterns);
-    }
-    if start.len() < SNIFFED_BYTES && decode(&start).trim_ascii().is_empty() {
-        return Ok(FileReading::unreadable("the file is empty"));
-    }
-    if looks_like_xml(&start) {
-        return Ok(match read_junit(reader, patterns) {
+    Ok(match FileKind::of(&start) {
+        FileKind::Gzip => return Err(io::Error::other("it is gzipped too many times over")),
+        FileKind::OtherCompression => return Err(io::Error::other(OTHER_COMPRESSION)),
+        FileKind::Zip => read_archive(zip_in_memory(reader)?.as_slice(), patterns),
+        FileKind::Tar => read_archive(reader, patterns),
+        FileKind::MediaOrProgram | FileKind::OtherBinary => {
+            FileReading::unreadable("the file is binary data, and neither a log nor a report")
+        }
+        FileKind::Empty => FileReading::unreadable("the file is empty"),
+        FileKind::Xml => match read_junit(reader, patterns) {
             Ok(report) => FileReading::of_report(report),
             Err(error) => FileReading::unreadable(error),
-        });
-    }
-    let log = BufReader::with_capacity(BUFFER_BYTES, decoding(reader));
-    Ok(read_log(log, patterns, MAX_LOG_MB << 20))
-}
-
-fn read_zip(reader: impl Read, patterns: &Patterns) -> io::Result<FileReading> {
-    let mut zip = Vec::new();
-    reader.take((MAX_ZIP_MB << 20) + 1).read_to_end(&mut zip)?;
-    if zip.len() as u64 > MAX_ZIP_MB << 20 {
-        return Err(io::Error::other(format!(
-            "a zip may have {MAX_ZIP_MB} MB at most, so unpack it first"
-        )));
-    }
-    Ok(match read_artifact(&zip, patterns) {
-        Ok(Some(report)) => FileReading::of_report(report),
-        Ok(None) => FileReading::unreadable(
-            "the zip holds no JUnit report; if it holds logs, unpack it first",
-        ),
-        Err(error) => FileReading::unreadable(error),
+        },
+        FileKind::Text => read_log(reader, patterns),
     })
 }
 
-fn read_log(mut reader: impl BufRead, patterns: &Patterns, max_bytes: u64) -> FileReading {
+/// The JUnit reports alone, in a file or an archive. `None` if it surely holds none.
+pub(crate) fn read_test_reports(file: impl Read, patterns: &Patterns) -> Option<FileReading> {
+    unpack(file, Wanted::Reports, patterns)
+}
+
+fn read_archive(archive: impl Read, patterns: &Patterns) -> FileReading {
+    unpack(archive, Wanted::ReportsAndLogs, patterns).unwrap_or_else(|| {
+        FileReading::unreadable("the archive holds no JUnit report, and no log of a failure")
+    })
+}
+
+pub(super) fn read_log(reader: impl Read, patterns: &Patterns) -> FileReading {
+    let log = BufReader::with_capacity(BUFFER_BYTES, decoding(reader));
+    read_log_within(log, patterns, MAX_LOG_MB << 20)
+}
+
+fn read_log_within(mut reader: impl BufRead, patterns: &Patterns, max_bytes: u64) -> FileReading {
     let mut scanner = Scanner::new(patterns);
     let mut size = 0;
     let cut_short = loop {
@@ -127,11 +123,12 @@ fn read_log(mut reader: impl BufRead, patterns: &Patterns, max_bytes: u64) -> Fi
     };
     let mut findings = scanner.finish();
     findings.unaccounted = cut_short.clone().or(findings.unaccounted);
+    let no_end = (!findings.reaches_its_end).then(|| NO_END.to_owned());
     FileReading {
         findings,
         is_test_report: false,
         skipped: Vec::new(),
-        warnings: cut_short.into_iter().collect(),
+        warnings: cut_short.or(no_end).into_iter().collect(),
     }
 }
 
@@ -188,7 +185,7 @@ mod tests {
     #[test]
     fn a_log_past_the_limit_is_marked_as_cut() {
         let endless = BufReader::new(LOG.as_bytes().chain(io::repeat(b'x')));
-        let reading = read_log(endless, &Patterns::default(), 1 << 20);
+        let reading = read_log_within(endless, &Patterns::default(), 1 << 20);
         assert_eq!(
             reading.findings.unaccounted.as_deref(),
             Some("only the first 1 MB of the log were read")

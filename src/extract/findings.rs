@@ -22,6 +22,12 @@ pub(crate) struct Findings {
     pub reaches_its_end: bool,
     /// Only steps failed that come before the repository's code: set-up, a checkout, a cache.
     pub failed_in_set_up: bool,
+    /// The names of the tests that failed in a step with `continue-on-error`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tolerated_tests: Vec<String>,
+    /// Where a step failed and nothing explains it, the lines that could say why.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub error_lines: Vec<String>,
     /// How many tests the runners' totals say that they ran, where all of them say.
     pub tests_run: Option<usize>,
     pub excerpt: String,

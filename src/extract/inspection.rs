@@ -29,7 +29,7 @@ impl Inspection {
         symptoms.sort();
         symptoms.dedup();
         let errors: Vec<InspectedError> = findings.problems.into_iter().map(Into::into).collect();
-        let complete = findings.unaccounted.is_none();
+        let complete = findings.unaccounted.is_none() && findings.reaches_its_end;
         warnings.extend(findings.unaccounted.filter(|why| !warnings.contains(why)));
         let without_tests = errors
             .iter()

@@ -2,12 +2,15 @@
 //!
 //! A [`Scanner`] is fed a log in pieces. `log` drops the quiet parts, cleans the rest and splits it
 //! into steps. `reading` gives each step to the `runners` whose markers it holds, and to `problems`
-//! for errors that are not tests, and then adds the steps up. `junit` reads test reports, `file`
-//! tells which of the two a saved file is, and `merge` joins the findings of several files.
+//! for errors that are not tests. `job` says whether the log is whole and which steps count.
+//! `junit` reads test reports, `file` tells what a saved file is, and `archive` unpacks it. `merge`
+//! joins the findings of several files, with `error_lines` to say what a report explains.
 //!
 //! Every failing test passes through `failure`, which tidies it, looks for a symptom with
 //! `patterns`, and has `identity` give it a fingerprint, by which it is recognised in another log.
 
+mod archive;
+mod error_lines;
 mod excerpt;
 mod failure;
 mod file;
@@ -15,6 +18,7 @@ mod findings;
 mod frames;
 mod identity;
 mod inspection;
+mod job;
 mod junit;
 mod log;
 mod merge;
@@ -26,10 +30,11 @@ mod runners;
 mod scanner;
 mod sniff;
 
-pub(crate) use file::{FileReading, MAX_LOG_MB, MAX_ZIP_MB, read_file};
+pub(crate) use file::{FileReading, MAX_LOG_MB, MAX_ZIP_MB, read_file, read_test_reports};
 pub(crate) use findings::*;
 pub(crate) use identity::{comparable_name, mask};
-pub(crate) use junit::{TestName, TestReport, read_artifact};
+pub(crate) use job::{JobLog, ListedStep, NO_END, StepResult};
+pub(crate) use junit::{TestName, TestReport};
 pub(crate) use passes::RedTry;
 pub(crate) use patterns::{CustomSymptom, PatternError, Patterns};
 pub(crate) use runners::reproduce;

@@ -1,8 +1,9 @@
 //! Reads a log that arrives in pieces, in bounded memory.
 
-use super::log::{CleanText, Marker, Sieve, split_steps};
-use super::reading::{StepReading, combine};
-use super::{Findings, Merge, Patterns};
+use super::job::Outline;
+use super::log::{CleanText, Marker, Sieve, Step, StepOutcome, split_steps};
+use super::reading::{StepFindings, StepReading, tests_run};
+use super::{Findings, JobLog, Merge, Patterns, error_lines};
 use crate::text::regex;
 
 /// Text that passed the sieve is parsed, and then dropped, whenever there is this much. Each such
@@ -26,9 +27,20 @@ struct Reader {
     patterns: Patterns,
     /// The last may go on in the next stretch.
     steps: Vec<StepReading>,
+    /// One for each of `steps`.
+    notes: Vec<StepNotes>,
+    outline: Outline,
+    /// A step failed at or past the limit, where steps are no longer kept apart.
+    has_folded_a_failure: bool,
     /// What the runners need to see again of the last step.
     carried: Vec<(String, Marker)>,
     tested_merge: Option<Merge>,
+}
+
+/// What is noted of a step beside its reading.
+struct StepNotes {
+    heading: Option<usize>,
+    error_lines: Vec<String>,
 }
 
 impl Scanner {
@@ -40,6 +52,9 @@ impl Scanner {
             reader: Reader {
                 patterns: patterns.clone(),
                 steps: Vec::new(),
+                notes: Vec::new(),
+                outline: Outline::default(),
+                has_folded_a_failure: false,
                 carried: Vec::new(),
                 tested_merge: None,
             },
@@ -72,13 +87,15 @@ impl Scanner {
         }
     }
 
-    pub fn finish(mut self) -> Findings {
+    /// The findings of a saved file or a command's output.
+    pub fn finish(self) -> Findings {
+        self.finish_job().findings_of_a_file()
+    }
+
+    /// For the log of a job of GitHub Actions.
+    pub fn finish_job(mut self) -> JobLog {
         self.reader.read(self.sieve.finish(), None);
-        Findings {
-            reaches_its_end: true,
-            tested_merge: self.reader.tested_merge,
-            ..combine(self.reader.steps)
-        }
+        self.reader.finish()
     }
 }
 
@@ -102,12 +119,56 @@ impl Reader {
                 self.carried = reading.carry_over(step, room, &self.patterns);
             }
             // The lines before the first header belong to the last step of the stretch before.
-            let continues = index == 0 || self.steps.len() >= MAX_STEPS;
-            match self.steps.last_mut() {
-                Some(last) if continues => last.continue_with(reading),
-                Some(last) if last.says_nothing() => *last = reading,
-                _ => self.steps.push(reading),
+            self.add(step, reading, index == 0);
+        }
+    }
+
+    fn add(&mut self, step: &Step, reading: StepReading, continues: bool) {
+        self.outline.add(step);
+        let mut notes = StepNotes {
+            heading: self.outline.position(),
+            error_lines: Vec::new(),
+        };
+        if reading.is_vague() {
+            notes.error_lines = error_lines::of(step);
+        }
+        let is_full = self.steps.len() >= MAX_STEPS;
+        self.has_folded_a_failure |=
+            self.steps.len() + 1 >= MAX_STEPS && step.outcome() == StepOutcome::Failed;
+        match self.steps.last_mut().zip(self.notes.last_mut()) {
+            Some((last, its_notes)) if continues || is_full => {
+                last.continue_with(reading);
+                its_notes.error_lines = notes.error_lines;
             }
+            Some((last, its_notes)) if last.says_nothing() => {
+                (*last, *its_notes) = (reading, notes);
+            }
+            _ => {
+                self.steps.push(reading);
+                self.notes.push(notes);
+            }
+        }
+    }
+
+    fn finish(self) -> JobLog {
+        let tests_run = tests_run(&self.steps);
+        let mut steps = Vec::new();
+        for (reading, notes) in self.steps.into_iter().zip(self.notes) {
+            steps.push(StepFindings::new(reading, notes.heading, notes.error_lines));
+        }
+        if self.has_folded_a_failure
+            && let Some(last) = steps.last_mut()
+        {
+            last.has_failed = true;
+            last.only_reports = false;
+            last.heading = None;
+            last.unaccounted = Some("the log has more steps than can be told apart".to_owned());
+        }
+        JobLog {
+            outline: self.outline,
+            steps,
+            tests_run,
+            tested_merge: self.tested_merge,
         }
     }
 }

@@ -48,6 +48,14 @@ pub(crate) struct Job {
     pub started_at: Option<Timestamp>,
     pub completed_at: Option<Timestamp>,
     pub html_url: Option<String>,
+    pub steps: Option<Vec<Step>>,
+}
+
+/// GraphQL gives the same fields, with the conclusion in upper case.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Step {
+    pub name: String,
+    pub conclusion: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

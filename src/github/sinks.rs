@@ -33,8 +33,8 @@ impl<R> LogSink<R> {
         }
     }
 
-    /// Whether it ends as the runner ends a job.
-    pub fn has_an_ending(&self) -> bool {
+    /// Whether its last words are ones that can end a job.
+    fn has_an_ending(&self) -> bool {
         let last_line = self
             .tail
             .trim_ascii_end()

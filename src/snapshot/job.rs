@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{JobId, JobKey};
-use crate::extract::Findings;
+use crate::extract::{Findings, ListedStep};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Job {
@@ -26,6 +26,9 @@ pub(crate) struct Job {
     /// What an external check says of itself.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub summary: String,
+    /// The steps that ran, where the job is red and they were asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<ListedStep>,
     pub log: Log,
 }
 
@@ -97,6 +100,7 @@ impl Job {
             required: None,
             annotations: Vec::new(),
             summary: String::new(),
+            steps: Vec::new(),
             log: Log::NotFetched,
         }
     }

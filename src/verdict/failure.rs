@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::ending::Ending;
-use crate::extract::{Fingerprint, Problem, ProblemKind, Symptom, TestFailure};
+use crate::extract::{Fingerprint, NO_END, Problem, ProblemKind, Symptom, TestFailure};
 use crate::snapshot::{Job, Log};
 use crate::text::{first_line, shorten};
 
@@ -48,7 +48,8 @@ impl<'a> Failure<'a> {
     /// What the way in which the job ended, or the lack of its log, adds.
     fn in_ending(job: &Job, ending: Ending) -> Option<Self> {
         let why = match (ending, &job.log) {
-            (Ending::Failed, Log::Read(_)) => return None,
+            (Ending::Failed, Log::Read(findings)) if findings.reaches_its_end => return None,
+            (Ending::Failed, Log::Read(_)) => NO_END,
             (Ending::NoRunner, _) => return Some(Self::Machine("no runner picked the job up")),
             (Ending::RunnerLost, Log::Missing | Log::Read(_)) => {
                 return Some(Self::Machine("the runner was lost"));

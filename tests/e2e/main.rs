@@ -48,3 +48,4 @@ mod test_reports;
 mod triage;
 mod verdict_table;
 mod waiting;
+mod whole_job;

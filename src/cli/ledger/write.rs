@@ -8,7 +8,6 @@ use jiff::SignedDuration;
 use super::LedgerOptions;
 use crate::cli::output::{PlainFormat, Progress};
 use crate::cli::{CliResult, files, session};
-use crate::extract::Patterns;
 use crate::github::Host;
 use crate::ledger::{self, ExternalJob, JobReports, Ledger};
 use crate::repository::address;
@@ -83,7 +82,7 @@ pub(super) fn add(place: &LedgerOptions, addition: Addition) -> CliResult<ExitCo
     let repo = address::find(place.repo.named.clone(), &Host::from_environment()?)?;
     let mut reports = JobReports::default();
     for path in &addition.files {
-        reports.add(path, files::read_log_or_report(path, &Patterns::default())?)?;
+        reports.add(path, files::read_junit_reports(path)?)?;
     }
     let job = ExternalJob {
         repo: repo.to_string(),

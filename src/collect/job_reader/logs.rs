@@ -4,23 +4,38 @@ use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 
 use futures::future::join_all;
+use serde::{Deserialize, Serialize};
 
-use super::JobReader;
+use super::{JobReader, ScannedLog};
+use crate::extract::JobLog;
 use crate::github::GitHubError;
 use crate::snapshot::{Job, JobId, JobKey, Log, Snapshot};
 
 /// GitHub starts even an empty log with this.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-pub(in crate::collect) struct FetchedLogs(Vec<(JobKey, Log)>);
+pub(in crate::collect) struct FetchedLogs(Vec<(JobKey, Fetched)>);
+
+/// A [`Log`] whose steps are still apart.
+#[derive(Serialize, Deserialize)]
+enum Fetched {
+    Missing,
+    Unreadable(String),
+    Read(Box<JobLog>),
+}
 
 impl FetchedLogs {
-    /// Gives each job its log, and says which jobs those were.
+    /// Gives each job its log, and says which jobs those were. A job's steps decide what counts in
+    /// its log, so they are added first.
     pub fn add_to(self, snapshot: &mut Snapshot) -> BTreeSet<JobKey> {
         let mut keys = BTreeSet::new();
         for (key, log) in self.0 {
             if let Some(job) = snapshot.job_mut(&key) {
-                job.log = log;
+                job.log = match log {
+                    Fetched::Missing => Log::Missing,
+                    Fetched::Unreadable(why) => Log::Unreadable(why),
+                    Fetched::Read(log) => Log::Read(Box::new(log.findings(&job.steps))),
+                };
             }
             keys.insert(key);
         }
@@ -41,34 +56,37 @@ impl JobReader {
             }
         }
         let logs = join_all(tasks).await.into_iter().map(|task| {
-            task.unwrap_or_else(|_| Log::Unreadable("the reader failed on it".to_owned()))
+            task.unwrap_or_else(|_| Fetched::Unreadable("the reader failed on it".to_owned()))
         });
         FetchedLogs(keys.into_iter().zip(logs).collect())
     }
 
-    async fn log(self, job: JobId) -> Log {
+    async fn log(self, job: JobId) -> Fetched {
         let (log, bytes) = self.sized_log(job).await;
         self.largest_log.fetch_max(bytes, Ordering::Relaxed);
         log
     }
 
     /// Only what cannot change is cached: a log can appear or grow late, and a fault can pass.
-    async fn sized_log(&self, job: JobId) -> (Log, usize) {
+    async fn sized_log(&self, job: JobId) -> (Fetched, usize) {
         let (cache, key) = (self.github.cache(), self.cache_key("job", job.0));
         if let Some(cached) = cache.get(&key) {
             tracing::debug!("the log of job {job} is in the cache");
             return cached;
         }
         let (log, bytes, is_final) = match self.scan_log(job).await {
-            Ok(log) if log.bytes <= BYTE_ORDER_MARK.len() => (Log::Missing, 0, false),
-            Ok(log) => (
-                Log::Read(Box::new(log.findings)),
-                log.bytes,
-                log.has_an_ending,
+            Ok(scanned) if scanned.bytes <= BYTE_ORDER_MARK.len() => (Fetched::Missing, 0, false),
+            Ok(ScannedLog { log, bytes }) => {
+                let is_final = log.reaches_its_end();
+                (Fetched::Read(Box::new(log)), bytes, is_final)
+            }
+            Err(GitHubError::NotFound) => (Fetched::Missing, 0, false),
+            Err(error @ GitHubError::Expired) => (Fetched::Unreadable(error.to_string()), 0, true),
+            Err(error) => (
+                Fetched::Unreadable(error.needing("actions: read")),
+                0,
+                false,
             ),
-            Err(GitHubError::NotFound) => (Log::Missing, 0, false),
-            Err(error @ GitHubError::Expired) => (Log::Unreadable(error.to_string()), 0, true),
-            Err(error) => (Log::Unreadable(error.needing("actions: read")), 0, false),
         };
         if is_final {
             cache.put(&key, &(&log, bytes));

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use tokio::sync::Semaphore;
 
 use crate::extract::{
-    Findings, MAX_LOG_MB, MAX_ZIP_MB, Patterns, Scanner, TestReport, read_artifact,
+    JobLog, MAX_LOG_MB, MAX_ZIP_MB, Patterns, Scanner, TestReport, read_test_reports,
 };
 use crate::github::actions::Artifact;
 use crate::github::{GitHub, GitHubError, LogSink, Repo};
@@ -38,10 +38,8 @@ pub(super) struct JobReader {
 }
 
 pub(super) struct ScannedLog {
-    pub findings: Findings,
+    pub log: JobLog,
     pub bytes: usize,
-    /// It ends as the runner ends a job.
-    pub has_an_ending: bool,
 }
 
 impl JobReader {
@@ -62,22 +60,23 @@ impl JobReader {
         let sink = download.await?;
         Ok(ScannedLog {
             bytes: sink.size,
-            has_an_ending: sink.has_an_ending(),
-            findings: sink.reader.finish(),
+            log: sink.reader.finish_job(),
         })
     }
 
     /// The reports in an artifact. One that holds none gives an empty report, and one that cannot
-    /// be opened gives a warning.
+    /// be opened is unaccounted, with a warning.
     pub async fn read_reports(&self, artifact: &Artifact) -> Result<TestReport, GitHubError> {
         let _turn = self.zips.acquire().await;
         let download = self.github.artifact(&self.repo, artifact, MAX_ZIP_MB);
-        Ok(match read_artifact(&download.await?, &self.patterns) {
-            Ok(report) => report.unwrap_or_default(),
-            Err(error) => TestReport {
-                warnings: vec![error.to_string()],
-                ..TestReport::default()
-            },
+        let Some(reading) = read_test_reports(download.await?.as_slice(), &self.patterns) else {
+            return Ok(TestReport::default());
+        };
+        Ok(TestReport {
+            findings: reading.findings,
+            passed: Vec::new(),
+            skipped: reading.skipped,
+            warnings: reading.warnings,
         })
     }
 

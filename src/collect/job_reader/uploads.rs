@@ -1,7 +1,6 @@
 //! Which job uploaded an artifact, and whether it may hold test reports. An artifact names neither
 //! its job nor its attempt, so only its time and its name can tell.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use jiff::SignedDuration;
@@ -30,16 +29,22 @@ struct Fit {
 /// The one of `jobs` that uploaded it, where only one can have and it may hold reports. Another
 /// job's flake must never explain this one's failure.
 pub(in crate::collect) fn uploader<'a>(jobs: &[&'a Job], artifact: &Artifact) -> Option<&'a Job> {
-    let mut fitting: Vec<(Fit, &Job)> = jobs
-        .iter()
-        .filter_map(|&job| Some((fit(job, artifact)?, job)))
-        .collect();
-    fitting.sort_by_key(|(fit, _)| Reverse(*fit));
-    let &(best, job) = fitting.first()?;
-    let is_a_tie = fitting.get(1).is_some_and(|(second, _)| *second == best);
+    match possible_uploaders(jobs, artifact).as_slice() {
+        [job] => Some(job),
+        _ => None,
+    }
+}
+
+/// Those of `jobs` that fit it best, if it may hold reports.
+pub(super) fn possible_uploaders<'a>(jobs: &[&'a Job], artifact: &Artifact) -> Vec<&'a Job> {
+    let Some(best) = jobs.iter().filter_map(|job| fit(job, artifact)).max() else {
+        return Vec::new();
+    };
     let may_hold_reports = is_named_like_reports(artifact)
         || (best.shared_words > 0 && !is_named_with(artifact, &OTHER_WORDS));
-    (may_hold_reports && !is_a_tie).then_some(job)
+    let mut fitting = jobs.to_vec();
+    fitting.retain(|job| may_hold_reports && fit(job, artifact) == Some(best));
+    fitting
 }
 
 /// `None` if the job was not running then, or nothing at all points to it.

@@ -1,4 +1,4 @@
-//! What a failing check says of itself, its annotations, and whether a merge requires it.
+//! What a failing check says of itself, its annotations and steps, and whether a merge requires it.
 
 use std::collections::BTreeSet;
 

@@ -16,4 +16,4 @@ mod streams;
 
 pub(super) use clean::{CleanText, Marker, middle_to_drop};
 pub(super) use sieve::Sieve;
-pub(super) use steps::{Step, StepOutcome, split_steps};
+pub(super) use steps::{Step, StepKind, StepOutcome, split_steps};

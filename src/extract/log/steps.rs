@@ -1,5 +1,7 @@
 //! Splits an Actions log into its steps. A log from anywhere else is one step.
 
+use serde::{Deserialize, Serialize};
+
 use super::clean::Marker;
 use crate::text::regex;
 
@@ -23,7 +25,64 @@ pub(in crate::extract) enum StepOutcome {
     NotKnownToFail,
 }
 
+/// What a header of the Actions runner starts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(in crate::extract) enum StepKind {
+    /// The runner sets the job up, and starts its containers.
+    Opening,
+    Script,
+    Action,
+    /// A script of a self-hosted runner's own, before or after the job.
+    Hook,
+    /// Cleaning up, which comes after every step of the workflow.
+    Closing,
+}
+
 impl<'a> Step<'a> {
+    /// The first line of the header.
+    pub fn title(&self) -> &'a str {
+        self.header.first().copied().unwrap_or_default()
+    }
+
+    /// `None` without a header of the Actions runner.
+    pub fn kind(&self) -> Option<StepKind> {
+        let title = self.title();
+        if title.starts_with(START_OF_A_JOB) {
+            Some(StepKind::Opening)
+        } else if matches!(title, CLEANING_UP | END_OF_THE_JOB) {
+            Some(StepKind::Closing)
+        } else if !title.starts_with("Run ") {
+            None
+        } else if !self.is_a_script() {
+            Some(StepKind::Action)
+        } else if title.starts_with("Run '") && self.script().is_empty() {
+            Some(StepKind::Hook)
+        } else {
+            Some(StepKind::Script)
+        }
+    }
+
+    fn is_a_script(&self) -> bool {
+        self.header.iter().any(|line| line.starts_with("shell: "))
+    }
+
+    /// Whether its last words are its failure. The runner has the last word on a script.
+    pub fn ends_in_failure(&self) -> bool {
+        let Some(last) = self.lines.iter().rposition(|line| !line.is_empty()) else {
+            return false;
+        };
+        if self.is_a_script() {
+            self.is_marked_as_error(last) && self.is_the_runners_failure(last)
+        } else {
+            self.ends_on_an_error()
+        }
+    }
+
+    /// Whether the runner was stopped during this step, so that no other could follow.
+    pub fn was_shut_down(&self) -> bool {
+        self.errors().any(|at| self.lines[at].contains(SHUTDOWN))
+    }
+
     /// The lines of the step's script. Empty for an action.
     pub fn script(&self) -> &'a [&'a str] {
         let end = self
@@ -90,8 +149,7 @@ impl<'a> Step<'a> {
         let Some(last_error) = self.errors().next_back() else {
             return false;
         };
-        let is_a_script = self.header.iter().any(|line| line.starts_with("shell: "));
-        if !is_a_script {
+        if !self.is_a_script() {
             return last_error >= self.start_of_last_lines();
         }
         // The runner says so when a script fails, unless the log is cut short or the runner itself
@@ -116,14 +174,16 @@ const LINES_OF_A_LAST_ERROR: usize = 12;
 
 /// A file can hold several jobs.
 const START_OF_A_JOB: &str = "Current runner version: ";
+const CLEANING_UP: &str = "Post job cleanup.";
 const END_OF_THE_JOB: &str = "Cleaning up orphan processes";
 
 /// What the runner itself says of a step that it saw fail.
 const RUNNER_FAILURES: &[&str] = &[
     "Process completed with exit code",
     "The operation was canceled",
-    "received a shutdown signal",
+    SHUTDOWN,
 ];
+const SHUTDOWN: &str = "received a shutdown signal";
 
 /// Always at least one step: what comes before the first header.
 pub(in crate::extract) fn split_steps<'a>(
@@ -162,7 +222,7 @@ pub(in crate::extract) fn split_steps<'a>(
 /// The number of lines in the step header that starts here, if one does.
 fn header_length(lines: &[&str], markers: &[Marker]) -> Option<usize> {
     let first = *lines.first()?;
-    if matches!(first, "Post job cleanup." | END_OF_THE_JOB) || first.starts_with(START_OF_A_JOB) {
+    if matches!(first, CLEANING_UP | END_OF_THE_JOB) || first.starts_with(START_OF_A_JOB) {
         return Some(1);
     }
     if markers[0] == Marker::Section && first.starts_with("Starting: ") {

@@ -131,6 +131,7 @@ pub(in crate::extract) struct Command {
 pub(in crate::extract) enum CommandKind {
     StaticCheck,
     Transfer,
+    SetUp,
     Gate,
     Report,
 }

@@ -1,20 +1,69 @@
 //! Adds the steps of a log up to its findings.
 
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
 use super::mentions::add_new_tests;
 use super::{MAX_PROBLEMS, StepReading};
-use crate::extract::Findings;
 use crate::extract::excerpt::excerpt;
 use crate::extract::failure::MAX_TESTS;
+use crate::extract::{Findings, Problem, TestFailure};
+
+/// What is kept of a step once it has been read to its end.
+#[derive(Serialize, Deserialize)]
+pub(in crate::extract) struct StepFindings {
+    /// The position of its heading among all those of the log.
+    pub heading: Option<usize>,
+    pub has_failed: bool,
+    pub explains_itself: bool,
+    pub only_reports: bool,
+    pub tests: Vec<TestFailure>,
+    pub problems: Vec<Problem>,
+    pub unaccounted: Option<String>,
+    retried: Vec<TestFailure>,
+    error_lines: Vec<String>,
+    excerpt: String,
+    mirrors_other_jobs: bool,
+}
+
+impl StepFindings {
+    pub fn new(reading: StepReading, heading: Option<usize>, error_lines: Vec<String>) -> Self {
+        Self {
+            heading,
+            has_failed: reading.has_failed(),
+            explains_itself: reading.explains_itself(),
+            unaccounted: reading.unaccounted(),
+            only_reports: reading.only_reports,
+            tests: reading.tests,
+            problems: reading.problems,
+            retried: reading.retried,
+            error_lines,
+            excerpt: reading.excerpt,
+            mirrors_other_jobs: reading.mirrors_other_jobs,
+        }
+    }
+
+    pub fn is_under(&self, headings: &Range<usize>) -> bool {
+        self.heading.is_some_and(|at| headings.contains(&at))
+    }
+}
+
+impl StepReading {
+    /// Whether it failed, and no more is known than its likeliest error.
+    pub fn is_vague(&self) -> bool {
+        !self.problems.is_empty() && !self.explains_itself()
+    }
+}
 
 /// The findings of a whole log: those of its failed steps, and of the others where these explain
 /// nothing.
-pub(in crate::extract) fn combine(steps: Vec<StepReading>) -> Findings {
-    let any_failed = steps.iter().any(StepReading::has_failed);
+pub(in crate::extract) fn combine(steps: Vec<StepFindings>) -> Findings {
+    let any_failed = steps.iter().any(|step| step.has_failed);
     let is_explained = steps
         .iter()
-        .any(|step| step.has_failed() && step.explains_itself());
+        .any(|step| step.has_failed && step.explains_itself);
     let mut findings = Findings {
-        tests_run: tests_run(&steps),
         mirrors_other_jobs: any_failed,
         ..Findings::default()
     };
@@ -23,20 +72,21 @@ pub(in crate::extract) fn combine(steps: Vec<StepReading>) -> Findings {
     for mut step in steps {
         add_new_tests(&mut findings.retried, std::mem::take(&mut step.retried));
         // A script can swallow a runner's exit code, and fail the job in a later step.
-        let matters = step.has_failed() || !any_failed || (!is_explained && !step.tests.is_empty());
+        let matters = step.has_failed || !any_failed || (!is_explained && !step.tests.is_empty());
         let follows_a_failure = !findings.tests.is_empty() || !findings.problems.is_empty();
         if !matters || (step.only_reports && follows_a_failure) {
             continue;
         }
         findings.mirrors_other_jobs &= step.mirrors_other_jobs;
-        findings.unaccounted = findings.unaccounted.or_else(|| step.unaccounted());
-        if step.explains_itself() {
+        findings.unaccounted = findings.unaccounted.or(step.unaccounted);
+        if step.explains_itself {
             excerpts.push(step.excerpt);
         } else {
             vague_excerpts.push(step.excerpt);
         }
         add_new_tests(&mut findings.tests, step.tests);
         findings.problems.extend(step.problems);
+        findings.error_lines.extend(step.error_lines);
     }
     if findings.problems.len() > MAX_PROBLEMS || findings.tests.len() >= MAX_TESTS {
         findings.problems.truncate(MAX_PROBLEMS);
@@ -51,7 +101,7 @@ pub(in crate::extract) fn combine(steps: Vec<StepReading>) -> Findings {
 
 /// Runs that passed count too. Otherwise a job that runs one suite twice, as on two databases,
 /// would have the same total whether it failed in the first run or got as far as the second.
-fn tests_run(steps: &[StepReading]) -> Option<usize> {
+pub(in crate::extract) fn tests_run(steps: &[StepReading]) -> Option<usize> {
     if steps.iter().any(StepReading::has_failed_without_a_total) {
         return None;
     }

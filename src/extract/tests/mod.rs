@@ -1,5 +1,6 @@
 //! Tests that read whole logs.
 
+mod archives;
 mod damage;
 mod fixtures;
 mod long_logs;

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::pulls::{CommitOf, Named};
 use super::{Oid, PAGE_INFO, Page, after, in_commit, in_nodes, in_pull, literal};
+use crate::github::actions::Step;
 use crate::github::{Repo, Section};
 
 const RED: &str =
@@ -258,6 +259,7 @@ pub(crate) struct CheckOutput {
     pub summary: Option<String>,
     pub text: Option<String>,
     pub annotations: Option<Page<Annotation>>,
+    pub steps: Option<Page<Step>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -278,7 +280,8 @@ pub(crate) struct Position {
 }
 
 pub(crate) fn outputs(check_runs: &[String]) -> Section<Vec<Option<CheckOutput>>> {
-    let selection = "title summary text annotations(first: 50) { nodes { message path location { start { line } } } }";
+    let selection = "title summary text annotations(first: 50) { nodes { message path location { start { line } } } } \
+                     steps(first: 100) { totalCount nodes { name conclusion } }";
     Section::new(
         in_nodes(check_runs, "CheckRun", selection),
         "",

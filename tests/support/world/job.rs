@@ -12,6 +12,8 @@ pub struct Job {
     /// What another app's check says of itself.
     pub summary: Option<String>,
     pub artifacts: Vec<Artifact>,
+    /// Each name and conclusion, as the API lists them. Most tests need none.
+    pub steps: Vec<(String, &'static str)>,
 }
 
 /// A zip that holds one JUnit report.
@@ -45,6 +47,7 @@ fn job(name: &str, conclusion: Option<&'static str>, log: Log) -> Job {
         annotations: Vec::new(),
         summary: None,
         artifacts: Vec::new(),
+        steps: Vec::new(),
     }
 }
 
@@ -109,6 +112,15 @@ impl Job {
             name: name.to_owned(),
             report: report.into(),
         });
+        self
+    }
+
+    /// The steps after checkout. The runner's own are added around them.
+    pub fn steps(mut self, steps: &[(&str, &'static str)]) -> Self {
+        let before = ["Set up job", "Run actions/checkout@v4"].map(|name| (name, "success"));
+        let after = ["Post Run actions/checkout@v4", "Complete job"].map(|name| (name, "success"));
+        let all = before.iter().chain(steps).chain(&after);
+        self.steps = all.map(|&(name, its)| (name.to_owned(), its)).collect();
         self
     }
 

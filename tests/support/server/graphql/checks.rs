@@ -102,6 +102,13 @@ fn check_run<'w>(world: &'w World, its_suite: &'w Suite, check: &'w CheckRun) ->
     Node::object("CheckRun", plain, move |field, arguments| match field {
         "checkSuite" => Some(suite(world, its_suite)),
         "isRequired" => is_required(world, &check.job.name, arguments),
+        "steps" => Some(Node::connection(
+            arguments,
+            &check.job.steps,
+            |(name, conclusion)| {
+                Node::plain(json!({ "name": name, "conclusion": conclusion.to_uppercase() }))
+            },
+        )),
         "annotations" => Some(Node::connection(
             arguments,
             &check.job.annotations,

@@ -16,7 +16,7 @@ fn uploads(suite: &Suite) -> impl Iterator<Item = (u64, &CheckRun, &Artifact)> {
             .artifacts
             .iter()
             .zip(0..)
-            .map(move |(artifact, index)| (check.id * 10 + index, check, artifact))
+            .map(move |(artifact, index)| (check.id * 100 + index, check, artifact))
     })
 }
 

@@ -100,6 +100,10 @@ fn show_run(world: &World, suite: &Suite, run: &Run) -> Value {
 }
 
 fn show_job(world: &World, suite: &Suite, run: &Run, check: &CheckRun) -> Value {
+    let steps = check.job.steps.iter();
+    let steps: Vec<Value> = steps
+        .map(|(name, conclusion)| json!({ "name": name, "conclusion": conclusion }))
+        .collect();
     json!({
         "id": check.id,
         "node_id": check.node_id(),
@@ -113,5 +117,6 @@ fn show_job(world: &World, suite: &Suite, run: &Run, check: &CheckRun) -> Value 
         "started_at": check.started_at(suite),
         "completed_at": check.completed_at(suite),
         "html_url": check.url(world, suite),
+        "steps": steps,
     })
 }

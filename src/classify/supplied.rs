@@ -58,7 +58,9 @@ pub(crate) fn add_supplied_files(
 
 /// What the supplied files are added to. `None` where they are all that there is to read.
 fn own_log(run: &Run, job: &Job, supplied: &[&FileReading]) -> Option<Findings> {
-    let has_a_stand_in = supplied.iter().any(|file| !file.is_test_report);
+    let has_a_stand_in = supplied
+        .iter()
+        .any(|file| !file.is_test_report && file.findings.shows_a_failure());
     let why = match &job.log {
         Log::Read(findings) => return Some(Findings::clone(findings)),
         _ if has_a_stand_in || !run.is_of_a_pipeline() => return None,

@@ -42,7 +42,7 @@ struct Unpacking<'a> {
     members: usize,
     /// All the reports together. `None` until there is one.
     report: Option<TestReport>,
-    /// The logs that show a failure.
+    /// The first log, and each later one that shows a failure.
     logs: Vec<Findings>,
     /// Why each member that was not read was not.
     unread: Vec<String>,
@@ -110,7 +110,7 @@ impl Unpacking<'_> {
             _ if must_be_read => Err(io::Error::other("it is not XML")),
             _ if self.wanted == Wanted::Reports => Ok(()),
             FileKind::Text if !repeats_a_report(&start) => {
-                self.add_log(name, read_log(file, self.patterns));
+                self.add_log(name, read_log(&start, file, self.patterns));
                 Ok(())
             }
             FileKind::OtherBinary => Err(io::Error::other("it is binary data")),
@@ -216,7 +216,7 @@ impl Unpacking<'_> {
         for why in log.warnings {
             self.add_unread(name, why);
         }
-        if log.findings.shows_a_failure() {
+        if self.logs.is_empty() || log.findings.shows_a_failure() {
             self.logs.push(log.findings);
         }
     }

@@ -7,7 +7,7 @@ use flate2::read::MultiGzDecoder;
 
 use super::archive::{Wanted, unpack, zip_in_memory};
 use super::junit::read_junit;
-use super::sniff::{FileKind, sniff};
+use super::sniff::{FileKind, may_hide_results, sniff};
 use super::{Findings, NO_END, Patterns, Scanner, TestName, TestReport};
 use crate::text::decoding;
 
@@ -79,7 +79,7 @@ pub(crate) fn read_file(reader: impl Read, patterns: &Patterns) -> io::Result<Fi
             Ok(report) => FileReading::of_report(report),
             Err(error) => FileReading::unreadable(error),
         },
-        FileKind::Text => read_log(reader, patterns),
+        FileKind::Text => read_log(&start, reader, patterns),
     })
 }
 
@@ -89,14 +89,18 @@ pub(crate) fn read_test_reports(file: impl Read, patterns: &Patterns) -> Option<
 }
 
 fn read_archive(archive: impl Read, patterns: &Patterns) -> FileReading {
-    unpack(archive, Wanted::ReportsAndLogs, patterns).unwrap_or_else(|| {
-        FileReading::unreadable("the archive holds no JUnit report, and no log of a failure")
-    })
+    unpack(archive, Wanted::ReportsAndLogs, patterns)
+        .unwrap_or_else(|| FileReading::unreadable("the archive holds no JUnit report and no log"))
 }
 
-pub(super) fn read_log(reader: impl Read, patterns: &Patterns) -> FileReading {
+/// `start` is what `reader` begins with.
+pub(super) fn read_log(start: &[u8], reader: impl Read, patterns: &Patterns) -> FileReading {
     let log = BufReader::with_capacity(BUFFER_BYTES, decoding(reader));
-    read_log_within(log, patterns, MAX_LOG_MB << 20)
+    let reading = read_log_within(log, patterns, MAX_LOG_MB << 20);
+    if may_hide_results(start) && !reading.findings.shows_a_failure() {
+        return FileReading::unreadable("the file may hold results in a format that is not read");
+    }
+    reading
 }
 
 fn read_log_within(mut reader: impl BufRead, patterns: &Patterns, max_bytes: u64) -> FileReading {
@@ -193,13 +197,16 @@ mod tests {
     }
 
     #[test]
-    fn an_empty_file_and_other_xml_do_not_pass_for_a_clean_run() {
+    fn an_empty_file_and_other_formats_do_not_pass_for_a_clean_run() {
         for bytes in [
             &b""[..],
             b"<?xml version=\"1.0\"?><coverage/>",
             b"PK\x03\x04 not really",
+            br#"{"numFailedTests": 1, "testResults": []}"#,
+            b"> shop@1.0.0 test\n<testsuite><testcase name=\"pays\"><failure/></testcase></testsuite>",
         ] {
             assert!(read(bytes).findings.unaccounted.is_some());
         }
+        assert_eq!(read(br#"{"level": "info"}"#).findings.unaccounted, None);
     }
 }

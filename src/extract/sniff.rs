@@ -3,7 +3,7 @@
 use std::io::{self, Cursor, Read};
 
 use super::junit::looks_like_xml;
-use crate::text::decode;
+use crate::text::{decode, regex};
 
 const SNIFFED_BYTES: usize = 1_024;
 
@@ -84,4 +84,15 @@ fn is_binary(start: &[u8]) -> bool {
     control * 10 > length
         || (control * 50 > length && invalid * 5 > length)
         || nuls * 4 > length * 3
+}
+
+/// Whether a text starts like results in a form that the log reader may not understand: a JSON
+/// report, a failure in TAP, XML after other text, or UTF-16 without a byte-order mark.
+pub(super) fn may_hide_results(start: &[u8]) -> bool {
+    let text = decode(start);
+    let report = regex!(concat!(
+        r#"(?s)^\s*[\[{].*"(?:numFailedTest\w*|testResults|stats|summary|suites|examples|failures|config)"\s*:"#,
+        r"|(?m:^(?:not ok |\s*<testsuites?[ >]))",
+    ));
+    report.is_match(&text) || text.matches('\0').count() * 3 > text.len()
 }

@@ -145,9 +145,10 @@ fn a_supplied_file_adds_to_the_jobs_own_log() {
 
 #[test]
 fn only_a_log_stands_in_for_a_log_that_could_not_be_read() {
-    let report = report_of("test_total", log::WRONG_TOTAL);
-    let expired = || wrong_total().log_expired();
+    let its_log = log::pytest("test_payment", log::CONNECTION_RESET);
+    let report = report_of("test_payment", log::CONNECTION_RESET);
+    let expired = || connection_reset().log_expired();
 
-    assert_eq!(with_file(expired(), "unit", &flake()), FLAKY);
+    assert_eq!(with_file(expired(), "unit", &its_log), SUSPECTED);
     assert_eq!(with_file(expired(), "unit", &report), UNKNOWN);
 }

@@ -125,6 +125,7 @@ impl Try {
     pub fn job(&self, name: &str) -> Job {
         let read = |faults: &[Fault], mirrors_other_jobs| {
             let mut findings = Findings {
+                reaches_its_end: true,
                 tests_run: Some(40),
                 mirrors_other_jobs,
                 ..Findings::default()

@@ -34,6 +34,7 @@ fn wordy(name: &str, tests: std::ops::Range<usize>) -> Job {
         Findings {
             tests,
             excerpt,
+            reaches_its_end: true,
             tests_run: Some(900),
             ..Findings::default()
         },

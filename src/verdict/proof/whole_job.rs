@@ -1,5 +1,6 @@
 //! Nothing failed in the job but what was read.
 
+use crate::extract::NO_END;
 use crate::snapshot::{Job, Log};
 use crate::verdict::ending::Ending;
 
@@ -24,7 +25,7 @@ impl WholeJob {
         }
         // A runner that is lost has no time to close the log.
         if !findings.reaches_its_end && ending != Ending::RunnerLost {
-            return Err("its log stops before the job's end".to_owned());
+            return Err(NO_END.to_owned());
         }
         Ok(Self(()))
     }

@@ -8,10 +8,10 @@ use crate::collect::Scope;
 use crate::snapshot::LedgerRecords;
 
 const DEFAULT_WINDOW: Duration = Duration::from_secs(7 * 24 * 60 * 60);
-const SPOT_CHECKED_LOGS: usize = 12;
+const SPOT_CHECKED_LOGS: usize = 15;
 const DEEP_LOGS: usize = 200;
 
-/// How much history to look at. The default is the command's: a week, and 12 of its failed logs.
+/// How much history to look at. The default is the command's: a week, and 15 of its failed logs.
 #[derive(Debug, Clone)]
 pub struct Options {
     window: Duration,

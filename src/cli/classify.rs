@@ -35,7 +35,7 @@ pub(super) struct Arguments {
     /// How far back to look for the same failure
     #[arg(long, value_name = "DURATION", default_value = "7d", value_parser = duration::parse, allow_hyphen_values = true)]
     since: SignedDuration,
-    /// The most logs of other changes to read [default: 12, or 200 with --deep]
+    /// The most logs of other changes to read [default: 15, or 200 with --deep]
     #[arg(long, value_name = "N")]
     max_logs: Option<usize>,
     /// Wait this long at most, until the checks have finished or one blocks

@@ -1,5 +1,7 @@
 //! What a log says went wrong. Findings are saved in snapshots, so a new field needs a default.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::identity;
@@ -30,6 +32,8 @@ pub(crate) struct Findings {
     pub error_lines: Vec<String>,
     /// How many tests the runners' totals say that they ran, where all of them say.
     pub tests_run: Option<usize>,
+    /// The test runners that ran, whether or not a test failed.
+    pub runners: BTreeSet<String>,
     pub excerpt: String,
     /// The merge that the job checked out.
     pub tested_merge: Option<Merge>,

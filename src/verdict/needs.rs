@@ -114,7 +114,7 @@ pub(crate) fn change_wanted(snapshot: &Snapshot) -> ChangeWanted {
             let test = evidence.failure.test();
             // Without the layout, a Go test's folder is a guess.
             needs_the_layout |= test.is_some_and(Site::is_go);
-            if could_be_cleared(&evidence) && !evidence.change.touches() {
+            if could_be_cleared(&evidence) && !evidence.is_surely_touched() {
                 needs_the_layout |=
                     test.is_some() && evidence.change.casts_doubt_on(&evidence.failure);
                 tests.extend(evidence.site.test_file);
@@ -191,7 +191,7 @@ fn history_wanted(evidence: &Evidence) -> HistoryWanted {
         );
     let can_be_recognised =
         evidence.failure.fingerprint().is_some() && evidence.failure.is_readable();
-    if is_settled || !can_be_recognised || evidence.change.touches() {
+    if is_settled || !can_be_recognised || evidence.is_surely_touched() {
         HistoryWanted::Nothing
     } else if history_could_clear(evidence) {
         HistoryWanted::AFlake

@@ -15,7 +15,7 @@ use crate::text::count;
 use crate::verdict::{Need, needs};
 
 /// The logs of other changes that are read at first, and each time after that.
-const FIRST_LOGS: usize = 12;
+const FIRST_LOGS: usize = 15;
 const LATER_LOGS: usize = 64;
 /// Past this size a log costs more than a round trip, so at first only a few are read for each
 /// open check.

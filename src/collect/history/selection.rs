@@ -115,6 +115,8 @@ struct Promise {
     /// A linter's log cannot hold a test's failure.
     is_same_matrix: bool,
     may_have_passed_later: bool,
+    /// A real failure usually takes the other legs of its matrix with it.
+    failed_alone: bool,
     is_on_a_shared_branch: bool,
     is_same_job: bool,
 }
@@ -125,7 +127,9 @@ impl Promise {
         let failed_listings = listings
             .filter(|its| its.outcome == Outcome::Failed)
             .count();
+        let mut other_legs = run.failed_tries().filter(|other| other.name != job.name);
         Self {
+            failed_alone: !other_legs.any(|other| same_matrix(&other.name, &job.name)),
             is_same_matrix: same_matrix(&job.name, name),
             // Every attempt lists the job, so with fewer failures than attempts one did not fail.
             may_have_passed_later: failed_listings < run.attempt() as usize,

@@ -10,6 +10,7 @@ mod outline;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,7 @@ pub(crate) struct JobLog {
     /// The steps that say something, in order.
     pub(super) steps: Vec<StepFindings>,
     pub(super) tests_run: Option<usize>,
+    pub(super) runners: BTreeSet<String>,
     pub(super) tested_merge: Option<Merge>,
 }
 
@@ -56,6 +58,7 @@ impl JobLog {
             failed_in_set_up,
             tolerated_tests: tolerated,
             tests_run: self.tests_run,
+            runners: self.runners,
             tested_merge: self.tested_merge,
             ..findings
         }

@@ -1,5 +1,6 @@
 //! Adds the steps of a log up to its findings.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -97,6 +98,11 @@ pub(in crate::extract) fn combine(steps: Vec<StepFindings>) -> Findings {
     excerpts.append(&mut vague_excerpts);
     findings.excerpt = excerpt(excerpts.iter().flat_map(|text| text.lines()));
     findings
+}
+
+pub(in crate::extract) fn runners(steps: &[StepReading]) -> BTreeSet<String> {
+    let names = steps.iter().flat_map(|step| step.tallies.keys());
+    names.map(|name| (*name).to_owned()).collect()
 }
 
 /// Runs that passed count too. Otherwise a job that runs one suite twice, as on two databases,

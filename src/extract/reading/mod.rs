@@ -13,7 +13,7 @@ mod mentions;
 mod step;
 mod tally;
 
-pub(super) use combine::{StepFindings, combine, tests_run};
+pub(super) use combine::{StepFindings, combine, runners, tests_run};
 pub(super) use step::StepReading;
 
 const MAX_PROBLEMS: usize = 200;

@@ -45,7 +45,8 @@ impl<'a> Closeness<'a> {
     pub fn of(failed_job: &FailedJob<'a>, failure: &Failure, site: &Site) -> Self {
         let subject = &failed_job.snapshot.subject;
         let changed = subject.files.paths.iter().map(String::as_str);
-        if let Some(file) = changed.clone().find(|file| site.names(file)) {
+        let named = changed.clone().filter(|file| site.names(file));
+        if let Some(file) = named.min_by_key(|file| site.may_be_a_namesake_of(file)) {
             return Self::Touches(file);
         }
         let terms = terms_in(failure);

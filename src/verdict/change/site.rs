@@ -14,8 +14,19 @@ pub(in crate::verdict) struct Site {
     /// The folder of a Go test's package.
     pub go_package: Option<String>,
     pub is_in_a_browser: bool,
-    /// The paths are from the repository's root. Otherwise one may be the tail of a longer path.
-    is_from_the_root: bool,
+    anchor: Anchor,
+}
+
+/// What the paths start from.
+#[derive(Debug, Default, PartialEq)]
+enum Anchor {
+    /// Any of them may be the tail of a longer path.
+    #[default]
+    Unknown,
+    /// The log points to the root, but only the layout can confirm it. A runner may have started
+    /// further down than this folder, or the repository have been checked out to a subfolder.
+    Likely(String),
+    Root,
 }
 
 const GO_RUNNERS: &[&str] = &["go-test", "gotestsum", "ginkgo"];
@@ -31,10 +42,24 @@ impl Site {
             return site;
         };
         site.test_file = test.file.clone();
-        site.is_from_the_root = test.working_directory.is_some();
+        if let Some(folder) = &test.working_directory {
+            let meant = layout.zip(test.file.as_ref());
+            let exists = meant.is_some_and(|(layout, file)| {
+                layout
+                    .files_meant
+                    .get(file)
+                    .is_some_and(|meant| meant.contains(file))
+            });
+            site.anchor = if exists {
+                Anchor::Root
+            } else {
+                Anchor::Likely(folder.clone())
+            };
+        }
         site.is_in_a_browser = BROWSER_RUNNERS.contains(&test.runner.as_str());
         if Self::is_go(test) {
             site.go_package = test.file.as_deref().map(|file| folder_of(file).to_owned());
+            site.anchor = Anchor::Likely(String::new());
             if let Some(folder) = layout.and_then(|layout| go_folder(layout, test)) {
                 site.move_go_package_to(folder);
             }
@@ -55,19 +80,26 @@ impl Site {
                 *file = joined(&folder, file_name(file));
             }
         }
-        self.is_from_the_root = self.files.iter().all(|file| folder_of(file) == folder);
+        self.anchor = Anchor::Root;
         self.go_package = Some(folder);
     }
 
     /// Whether `changed` is, or may be, one of the failure's files.
     pub fn names(&self, changed: &str) -> bool {
-        self.files.iter().any(|file| {
-            if self.is_from_the_root && !file.starts_with(['/', '.']) {
-                file == changed
-            } else {
-                is_same_file(changed, file)
+        self.files.iter().any(|file| match &self.anchor {
+            // Only the test's own file was confirmed. A frame may be from anywhere.
+            Anchor::Root if Some(file) == self.test_file.as_ref() => file == changed,
+            Anchor::Likely(folder) if is_under(changed, folder) && is_under(file, folder) => {
+                let inside = |path: &str| path[folder.len()..].trim_start_matches('/').to_owned();
+                is_same_file(&inside(changed), &inside(file))
             }
+            _ => is_same_file(changed, file),
         })
+    }
+
+    /// Whether the layout could show that `changed` is only a namesake of the test's file.
+    pub fn may_be_a_namesake_of(&self, changed: &str) -> bool {
+        matches!(self.anchor, Anchor::Likely(_)) && !self.files.iter().any(|file| file == changed)
     }
 
     /// The repository's files that the test's own may be. `None` if it has none, or it was not
@@ -77,7 +109,7 @@ impl Site {
             return Some(vec![joined(folder, "any_test.go")]);
         }
         let file = self.test_file.as_ref()?;
-        if self.is_from_the_root {
+        if self.anchor == Anchor::Root {
             return Some(vec![file.clone()]);
         }
         match layout.files_meant.get(file)?.as_slice() {

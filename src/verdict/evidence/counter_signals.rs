@@ -49,7 +49,7 @@ impl CounterSignals {
         let mut counter = Self::default();
         if let (true, Some(words)) = (change.touches(), change.words()) {
             counter.add(ClearingBy::PassHere, Kind::TouchesChange, words, &[]);
-            counter.are_final = true;
+            counter.are_final = evidence.is_surely_touched();
         }
         // No history or symptom is asked about the others.
         if failure.is_readable() && !failure.is_build_error() && !failure.is_infrastructure() {

@@ -61,6 +61,17 @@ impl<'a> Evidence<'a> {
         )
     }
 
+    /// Whether the change touches it, whatever else is yet found out.
+    pub fn is_surely_touched(&self) -> bool {
+        match self.change {
+            Closeness::Touches(file) => {
+                let has_the_layout = self.failed_job.snapshot.subject.layout.is_some();
+                has_the_layout || !self.site.may_be_a_namesake_of(file)
+            }
+            _ => self.change.touches(),
+        }
+    }
+
     /// Whether the change could have caused it, so that only a rerun can clear it.
     pub fn is_in_doubt(&self) -> bool {
         self.failed_job.snapshot.config().change.hold && self.change.casts_doubt_on(&self.failure)

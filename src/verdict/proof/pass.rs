@@ -82,13 +82,14 @@ fn ran_as_many(green: &Job, ours: &Findings, leeway: usize) -> bool {
     let Some(theirs) = green.findings() else {
         return false;
     };
+    let ran_every_runner = ours.runners.is_subset(&theirs.runners);
     match (theirs.tests_run, ours.tests_run) {
         (Some(theirs), Some(ours)) => theirs > 0 && theirs.saturating_add(leeway) >= ours,
         // Ours stopped before its total.
-        (Some(theirs), None) => theirs > 0,
+        (Some(theirs), None) => theirs > 0 && ran_every_runner,
         (None, Some(_)) => false,
-        // Their runner prints no total, so a rerun, which has the same event, must do.
-        (None, None) => leeway > 0,
+        // The runner prints no total, as `go test` does not.
+        (None, None) => ran_every_runner,
     }
 }
 

@@ -12,10 +12,9 @@ impl WholeJob {
         let ending = Ending::of(job);
         let findings = match (&job.log, ending) {
             (Log::Read(findings), _) => findings,
-            // It printed nothing: it never started, or its log was lost with its runner.
-            (_, Ending::NoRunner) | (Log::Missing, Ending::RunnerLost | Ending::FailFast) => {
-                return Ok(Self(()));
-            }
+            // It never started, or its log was lost with its runner.
+            (_, Ending::NoRunner) | (Log::Missing, Ending::RunnerLost) => return Ok(Self(())),
+            (Log::Missing, Ending::FailFast) if job.steps.is_empty() => return Ok(Self(())),
             (Log::Unreadable(why), _) => return Err(format!("its log could not be read ({why})")),
             (Log::NotFetched, _) => return Err("its log was not read".to_owned()),
             (Log::Missing, _) => return Err("it has no log".to_owned()),

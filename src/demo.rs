@@ -7,12 +7,13 @@ use crate::snapshot::{Job, Outcome, Snapshot};
 use crate::verdict;
 
 const NOTE: &str = "This is a demo: the repository, its logs and its links are invented.";
-const CHECKS: [&str; 5] = ["api", "e2e", "integration", "typecheck", "unit"];
+const CHECKS: [&str; 6] = ["api", "e2e", "export", "integration", "typecheck", "unit"];
 const OTHER_AUTHORS: [&str; 3] = ["backend-developer", "designer", "frontend-developer"];
 
 const API: &str = include_str!("../fixtures/demo/api.log");
 const E2E: &str = include_str!("../fixtures/demo/e2e.log");
 const E2E_ELSEWHERE: &str = include_str!("../fixtures/demo/e2e-elsewhere.log");
+const EXPORT: &str = include_str!("../fixtures/demo/export.log");
 const INTEGRATION: &str = include_str!("../fixtures/demo/integration.log");
 const TYPECHECK: &str = include_str!("../fixtures/demo/typecheck.log");
 const UNIT: &str = include_str!("../fixtures/demo/unit.log");
@@ -46,6 +47,7 @@ fn snapshot() -> Snapshot {
     let failures = [
         ("api", API),
         ("e2e", E2E),
+        ("export", EXPORT),
         ("integration", INTEGRATION),
         ("typecheck", TYPECHECK),
         ("unit", UNIT),
@@ -57,7 +59,11 @@ fn snapshot() -> Snapshot {
         ..Job::invented("deploy/preview", Outcome::Failed)
     }]);
     shop.base_commit(vec![all_pass_but(&[])]);
-    shop.finish()
+    let mut snapshot = shop.finish();
+    // No changed line holds a host, a port or a selector that the errors name.
+    let terms = verdict::change_wanted(&snapshot).terms.into_iter();
+    snapshot.subject.patches.terms = terms.map(|term| (term, None)).collect();
+    snapshot
 }
 
 /// The workflow's jobs, of which those named fail with the given logs.
@@ -109,6 +115,12 @@ mod tests {
                     Action::UpdateBranch
                 ),
                 (
+                    "export",
+                    Classification::SuspectedFlaky,
+                    Cause::FlakyTest,
+                    Action::Rerun
+                ),
+                (
                     "deploy/preview",
                     Classification::ExternalUnknown,
                     Cause::External,
@@ -133,9 +145,10 @@ mod tests {
             CounterSignalKind::TouchesChange
         );
         assert_eq!(
-            report.classifications[5].signals[0].kind,
+            report.classifications[6].signals[0].kind,
             SignalKind::CheckRecurrence
         );
+        assert!(report.classifications[3].is_held() && report.summary.held == 1);
         assert_eq!(report.gaps, []);
     }
 

@@ -41,6 +41,12 @@ pub(crate) struct Findings {
     pub mirrors_other_jobs: bool,
 }
 
+impl Findings {
+    pub fn may_have_failed_in_tests(&self) -> bool {
+        !self.tests.is_empty() || self.unaccounted.is_some()
+    }
+}
+
 fn taken_for_granted() -> bool {
     true
 }

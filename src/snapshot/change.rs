@@ -22,4 +22,6 @@ pub(crate) struct Patches {
     pub terms: BTreeMap<String, Option<String>>,
     /// The changed files whose patch GitHub does not give: binary ones, and the very large.
     pub missing: BTreeSet<String>,
+    /// The terms that were to be looked for when the patches could not be read.
+    pub unread_for: BTreeSet<String>,
 }

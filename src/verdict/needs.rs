@@ -9,6 +9,7 @@ use super::evidence::{Evidence, FailedJob, Sightings};
 use super::failure::Failure;
 use super::followers::{is_follower, was_cancelled};
 use super::rules;
+use crate::extract::Findings;
 use crate::report::{Cause, Classification};
 use crate::repository::file_kind::FileKind;
 use crate::snapshot::{Job, JobId, Log, Run, RunKey, Snapshot, same_matrix};
@@ -144,7 +145,11 @@ fn deciding_logs(failed_job: &FailedJob, failures: &[Evidence]) -> Vec<JobId> {
     if failures.iter().any(could_be_cleared) {
         jobs.extend(&failed_job.own_tries);
     }
-    if failures.iter().any(|its| its.failure.test().is_some()) {
+    if failed_job
+        .job
+        .findings()
+        .is_some_and(Findings::may_have_failed_in_tests)
+    {
         jobs.extend(green_tries(failed_job));
         // These may show that the failure came and went before, which is said even where it blocks.
         jobs.extend(tries_that_were_rerun(failed_job));

@@ -4,6 +4,8 @@
 mod layout;
 mod patches;
 
+use std::collections::BTreeSet;
+
 use futures::future::OptionFuture;
 use futures::join;
 
@@ -24,6 +26,7 @@ pub(super) struct ChangeQuestion {
 pub(super) struct FetchedChange {
     layout: Option<Result<Layout, GitHubError>>,
     patches: Option<Result<Patches, GitHubError>>,
+    terms: BTreeSet<String>,
 }
 
 impl ChangeQuestion {
@@ -42,7 +45,11 @@ impl ChangeQuestion {
         let layout = tests.map(|tests| layout::fetch(github, repo, &self.head, tests));
         let patches = (!self.wanted.terms.is_empty()).then(|| patches::fetch(github, repo, self));
         let (layout, patches) = join!(OptionFuture::from(layout), OptionFuture::from(patches));
-        FetchedChange { layout, patches }
+        FetchedChange {
+            layout,
+            patches,
+            terms: self.wanted.terms.clone(),
+        }
     }
 }
 
@@ -58,11 +65,16 @@ impl FetchedChange {
         }
         match self.patches {
             Some(Ok(patches)) => {
+                subject
+                    .patches
+                    .unread_for
+                    .retain(|term| !self.terms.contains(term));
                 subject.patches.terms.extend(patches.terms);
                 subject.patches.missing.extend(patches.missing);
             }
             Some(Err(error)) => {
                 let unread = gap("the changed lines", &error, "pull-requests: read");
+                subject.patches.unread_for.extend(self.terms);
                 subject.gaps.push(unread);
             }
             None => {}

@@ -41,10 +41,7 @@ pub(in crate::verdict) struct CounterSignals {
 impl CounterSignals {
     pub fn against(evidence: &Evidence) -> Self {
         let Evidence {
-            failed_job,
-            failure,
-            change,
-            ..
+            failure, change, ..
         } = evidence;
         let mut counter = Self::default();
         if let (true, Some(words)) = (change.touches(), change.words()) {
@@ -54,7 +51,7 @@ impl CounterSignals {
         // No history or symptom is asked about the others.
         if failure.is_readable() && !failure.is_build_error() && !failure.is_infrastructure() {
             counter.weigh_repeats(evidence);
-            counter.weigh_the_job(failed_job);
+            counter.weigh_the_job(evidence);
             counter.weigh_the_base(&evidence.on_base);
         }
         counter
@@ -100,16 +97,20 @@ impl CounterSignals {
         }
     }
 
-    fn weigh_the_job(&mut self, failed_job: &FailedJob) {
-        let tests = failed_job.job.findings().map_or(0, |its| its.tests.len());
+    fn weigh_the_job(&mut self, evidence: &Evidence) {
+        let tests = evidence
+            .failed_job
+            .job
+            .findings()
+            .map_or(0, |its| its.tests.len());
         if tests >= MANY_TESTS {
             let detail = format!("{tests} tests fail at once");
             self.add(ClearingBy::PassHere, Kind::ManyFailures, detail, &[]);
             self.point_at_the_change = true;
             self.are_final = true;
         }
-        if !failed_job.snapshot.subject.files.complete {
-            self.add_missing("not all the changed files could be listed");
+        if let Some(unseen) = evidence.unseen_of_the_change() {
+            self.add_missing(unseen);
             self.are_final = true;
         }
     }

@@ -11,7 +11,7 @@ mod failed_job;
 mod places;
 mod sightings;
 
-use super::change::{Closeness, Site};
+use super::change::{Closeness, Site, terms_in};
 use super::failure::Failure;
 use super::proof::SameFailure;
 pub(super) use base::OnBase;
@@ -59,6 +59,20 @@ impl<'a> Evidence<'a> {
             self.failed_job.sightings,
             &self.failure,
         )
+    }
+
+    /// What was not seen of the change that could have shown it to touch the failure.
+    pub fn unseen_of_the_change(&self) -> Option<&'static str> {
+        let subject = &self.failed_job.snapshot.subject;
+        let unread_for = &subject.patches.unread_for;
+        self.failure.error()?;
+        if !subject.files.complete {
+            Some("not all the changed files could be listed")
+        } else if !unread_for.is_empty() && !terms_in(&self.failure).is_disjoint(unread_for) {
+            Some("the changed lines could not be read")
+        } else {
+            None
+        }
     }
 
     /// Whether the change touches it, whatever else is yet found out.

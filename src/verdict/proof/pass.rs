@@ -70,7 +70,7 @@ fn is_a_pass(run: &Run, failed: &Job, other: &Job) -> bool {
     match (&run.source, failed.findings()) {
         (Source::Statuses, _) => is_another_build(failed, other),
         // A test that fails and then errs in its teardown is counted twice.
-        (Source::Pipeline(_), Some(ours)) if !ours.tests.is_empty() => {
+        (Source::Pipeline(_), Some(ours)) if ours.may_have_failed_in_tests() => {
             ran_as_many(other, ours, ours.tests.len())
         }
         (Source::Pipeline(_) | Source::App(_), _) => true,

@@ -29,10 +29,9 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
         MAX_TRIES
     };
     let ruling = match times_running(failed_job) {
-        // An error that names a host or a file cannot be cleared without knowing what changed.
-        Some(_) if !failed_job.snapshot.subject.files.complete && failure.error().is_some() => {
-            doubted("The infrastructure failed, and not all the changed files could be listed.")
-        }
+        _ if let Some(unseen) = evidence.unseen_of_the_change() => doubted(format!(
+            "The infrastructure failed, but {unseen}, so the change may be causing it."
+        )),
         Some(times) if times < max_tries => Ruling::suspected(
             RULE.name,
             Cause::Infrastructure,

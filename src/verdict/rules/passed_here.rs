@@ -16,12 +16,15 @@ pub(super) const RULE: Rule = Rule {
 fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
     let FailedJob { run, job, .. } = evidence.failed_job;
     // No pass clears a build error, such as a new advisory's.
+    let ending = Ending::of(job);
     let is_unread = match &job.log {
         Log::NotFetched | Log::Unreadable(_) => true,
-        Log::Read(findings) => !findings.reaches_its_end && Ending::of(job) == Ending::Failed,
-        Log::Missing => false,
+        Log::Read(findings) => !findings.reaches_its_end && ending != Ending::RunnerLost,
+        Log::Missing => ending != Ending::RunnerLost,
     };
-    if is_unread && run.is_of_a_pipeline() && Ending::of(job).is_its_own() {
+    // The log of a job that a person or a newer run stopped is never asked for.
+    let is_expected = ending.is_its_own() || ending == Ending::FailFast;
+    if is_unread && is_expected && run.is_of_a_pipeline() {
         return Err("its log was not read whole, and may hold a build error");
     }
     let pass = Pass::here(evidence.failed_job, &evidence.failure);

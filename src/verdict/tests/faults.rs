@@ -3,10 +3,13 @@
 use crate::extract::{Findings, Fingerprint, Problem, ProblemKind, Symptom, TestFailure};
 use crate::snapshot::{Annotation, Job, Log, Outcome};
 
-/// The one file that the pull request changes.
-pub(super) const CHANGED: &str = "src/cart.ts";
+/// The file that a touched test is in.
+pub(super) const CHANGED: &str = "shop/src/cart.ts";
 /// The file of most tests.
-pub(super) const TESTS: &str = "tests/checkout.ts";
+pub(super) const TESTS: &str = "shop/tests/checkout.test.ts";
+
+/// The host that a failed download names.
+pub(super) const HOST: &str = "mirror.example";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Fault {
@@ -24,10 +27,12 @@ pub(super) enum Fault {
     ExitCode,
     OutOfMemory,
     Unaccounted,
+    /// The log stops before the job's end.
+    Cut,
 }
 
 impl Fault {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Assertion,
         Self::Timeout,
         Self::TouchedTimeout,
@@ -38,6 +43,7 @@ impl Fault {
         Self::ExitCode,
         Self::OutOfMemory,
         Self::Unaccounted,
+        Self::Cut,
     ];
 
     pub fn add_to(self, findings: &mut Findings) {
@@ -71,9 +77,11 @@ impl Fault {
                 .retried
                 .push(test("pays", TESTS, "expected a receipt")),
             Self::Compiler => findings.problems.push(problem(ProblemKind::Build, None)),
-            Self::Download => findings
-                .problems
-                .push(problem(ProblemKind::Infrastructure, symptom())),
+            Self::Download => findings.problems.push(Problem {
+                error: format!("503 from https://{HOST}/"),
+                ..problem(ProblemKind::Infrastructure, symptom())
+            }),
+            Self::Cut => findings.reaches_its_end = false,
             Self::Reset => findings
                 .problems
                 .push(problem(ProblemKind::Other, symptom())),
@@ -108,6 +116,7 @@ fn symptom() -> Option<Symptom> {
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Try {
     Passes,
+    PassesWithoutTests,
     Skipped,
     Running,
     Fails(Vec<Fault>),
@@ -118,7 +127,8 @@ pub(super) enum Try {
     LosesItsRunner,
     TimesOut,
     Cancelled,
-    CancelledByFailFast,
+    /// With what had failed in it by then.
+    CancelledByFailFast(Vec<Fault>),
 }
 
 impl Try {
@@ -134,7 +144,8 @@ impl Try {
             Log::Read(Box::new(findings))
         };
         let (outcome, log, annotation) = match self {
-            Self::Passes => (Outcome::Passed, Log::NotFetched, None),
+            Self::Passes => (Outcome::Passed, read(&[], false), None),
+            Self::PassesWithoutTests => (Outcome::Passed, Log::Read(Box::default()), None),
             Self::Skipped => (Outcome::Skipped, Log::NotFetched, None),
             Self::Running => (Outcome::Running, Log::NotFetched, None),
             Self::Fails(faults) => (Outcome::Failed, read(faults, false), None),
@@ -151,9 +162,9 @@ impl Try {
                 Some("exceeded the maximum execution time"),
             ),
             Self::Cancelled => (Outcome::Cancelled, Log::NotFetched, None),
-            Self::CancelledByFailFast => (
+            Self::CancelledByFailFast(faults) => (
                 Outcome::Cancelled,
-                Log::NotFetched,
+                read(faults, false),
                 Some("The job was canceled because"),
             ),
         };

@@ -10,7 +10,7 @@ use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
 use super::faults::Fault;
 use super::losses::Loss;
 use super::story::stories;
-use crate::report::{Cause, Classification, Report, Status, Strength};
+use crate::report::{Cause, Classification, Confidence, Report, SignalKind, Status, Strength};
 use crate::snapshot::{Log, Outcome, Run, Snapshot};
 use crate::verdict::judge;
 
@@ -36,7 +36,7 @@ fn check<S: Strategy>(cases: u32, values: S, property: impl Fn(S::Value) -> Test
 }
 
 /// The seed gives each property the same stories, so what this many reach, every property sees.
-const STORIES: u32 = 250;
+const STORIES: u32 = 400;
 
 fn for_each_snapshot(property: impl Fn(Snapshot) -> TestCaseResult) {
     check(STORIES, stories(), |story| property(story.snapshot()));
@@ -51,18 +51,38 @@ fn blockers(report: &Report) -> BTreeSet<&str> {
         .collect()
 }
 
+fn not_green(report: &Report) -> BTreeSet<&str> {
+    let checks = report.classifications.iter();
+    let open = checks.filter(|check| check.blocks_merge || check.is_held());
+    open.map(|check| check.check_name.as_str()).collect()
+}
+
+fn is_green(report: &Report) -> bool {
+    matches!(report.status, Status::Passing | Status::NotBlocking)
+}
+
+/// What blocked still blocks, what was held is not cleared, and the whole has not turned green.
 fn still_blocks(before: &Report, after: &Snapshot, change: impl std::fmt::Debug) -> TestCaseResult {
     let after = judge(after);
-    let cleared: Vec<_> = blockers(before)
-        .difference(&blockers(&after))
-        .copied()
-        .collect();
-    prop_assert!(cleared.is_empty(), "{change:?} cleared {cleared:?}");
+    let (open_before, open_after) = (not_green(before), not_green(&after));
+    prop_assert!(
+        open_before.is_subset(&open_after),
+        "{change:?} left {open_after:?} of {open_before:?}"
+    );
+    prop_assert!(
+        is_green(before) || !is_green(&after),
+        "{change:?} turned it green"
+    );
+    let (before, after) = (blockers(before), blockers(&after));
+    prop_assert!(
+        before.is_subset(&after),
+        "{change:?} left {after:?} of {before:?}"
+    );
     Ok(())
 }
 
 #[test]
-fn the_stories_reach_every_class_cause_status_and_kind_of_evidence() {
+fn the_stories_reach_every_class_cause_status_and_rule_that_clears() {
     let seen = RefCell::new(BTreeSet::new());
     for_each_snapshot(|snapshot| {
         let (report, mut seen) = (judge(&snapshot), seen.borrow_mut());
@@ -71,6 +91,7 @@ fn the_stories_reach_every_class_cause_status_and_kind_of_evidence() {
             seen.extend([
                 format!("Class::{:?}", check.classification),
                 format!("Cause::{:?}", check.cause),
+                format!("Rule::{}", check.rule),
             ]);
             let clearing = check
                 .signals
@@ -101,8 +122,13 @@ fn the_stories_reach_every_class_cause_status_and_kind_of_evidence() {
         ),
         ("Signal", "CheckRecurrence RerunDetected Symptom"),
         (
+            "Rule",
+            "passed_here infrastructure quarantined recorded_flake known_flake name_recurrence \
+             symptom follower held",
+        ),
+        (
             "Against",
-            "TouchesChange RepeatsHere BaseFailedOnce UnaccountedFailures MissingEvidence",
+            "TouchesChange RepeatsHere BaseFailedOnce UnaccountedFailures MissingEvidence WithinReach",
         ),
     ];
     let wanted = wanted
@@ -118,7 +144,7 @@ fn the_stories_reach_every_class_cause_status_and_kind_of_evidence() {
 fn one_more_failure_in_a_job_never_clears_a_check() {
     for_each_snapshot(|snapshot| {
         let before = judge(&snapshot);
-        if before.status != Status::Blocking {
+        if is_green(&before) {
             return Ok(());
         }
         for (run, job) in jobs_that_show_a_failure(&snapshot) {
@@ -182,10 +208,10 @@ fn the_worst_failure_decides_its_check_and_the_worst_check_the_status() {
 fn losing_any_one_piece_of_evidence_never_clears_a_check() {
     for_each_snapshot(|snapshot| {
         let before = judge(&snapshot);
-        let losses = if before.status == Status::Blocking {
-            Loss::all_of(&snapshot)
-        } else {
+        let losses = if is_green(&before) {
             Vec::new()
+        } else {
+            Loss::all_of(&snapshot)
         };
         losses
             .iter()
@@ -278,7 +304,39 @@ fn green_means_green() {
 }
 
 #[test]
-fn the_order_of_replies_leaves_no_trace() {
+fn nothing_but_a_pass_here_clears_a_symptom_that_the_change_could_cause() {
+    for_each_snapshot(|snapshot| {
+        let mut changed = snapshot.subject.files.paths.iter();
+        if !changed.any(|path| path.starts_with("shop/src/")) {
+            return Ok(());
+        }
+        let report = judge(&snapshot);
+        for check in &report.classifications {
+            let times_out = check
+                .failing_tests
+                .iter()
+                .any(|test| test.error == "timed out");
+            let has_passed = check
+                .signals
+                .iter()
+                .any(|its| its.kind == SignalKind::RerunDetected && its.strength == Strength::High);
+            if times_out && !has_passed && check.cause != Cause::AnotherJob {
+                prop_assert!(check.blocks_merge || check.is_held(), "{check:?}");
+            }
+            if check.is_held() {
+                prop_assert!(
+                    !is_green(&report) && check.confidence == Confidence::Low,
+                    "{check:?}"
+                );
+            }
+        }
+        Ok(())
+    });
+}
+
+/// The end-to-end tests vary the order in which replies really arrive.
+#[test]
+fn the_order_of_runs_and_jobs_leaves_no_trace() {
     check(
         STORIES,
         (stories(), any::<[Index; 16]>()),

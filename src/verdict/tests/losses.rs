@@ -8,6 +8,10 @@ use crate::snapshot::{
 pub(super) enum Loss {
     Log { job: JobKey, left: Log },
     Files,
+    Layout,
+    Patches,
+    FlakyList,
+    Ledger,
     Listing,
     OldestPush,
     Failures { run: RunKey },
@@ -19,7 +23,15 @@ pub(super) enum Loss {
 
 impl Loss {
     pub fn all_of(snapshot: &Snapshot) -> Vec<Self> {
-        let mut losses = vec![Self::Files, Self::Listing, Self::OldestPush];
+        let mut losses = vec![
+            Self::Files,
+            Self::Layout,
+            Self::Patches,
+            Self::FlakyList,
+            Self::Ledger,
+            Self::Listing,
+            Self::OldestPush,
+        ];
         for run in snapshot.runs() {
             if run.is_of_a_pipeline() {
                 losses.extend(Self::all_in(run));
@@ -52,6 +64,15 @@ impl Loss {
         match self {
             Self::Log { job, left } => less.job_mut(job).unwrap().log = left.clone(),
             Self::Files => less.subject.files = Files::default(),
+            Self::Layout => less.subject.layout = None,
+            Self::Patches => {
+                let patches = &mut less.subject.patches;
+                patches
+                    .unread_for
+                    .extend(std::mem::take(&mut patches.terms).into_keys());
+            }
+            Self::FlakyList => less.repository.flaky_list = Default::default(),
+            Self::Ledger => less.history.ledger.clear(),
             Self::Listing => {
                 for (_, extent) in &mut less.history.listings {
                     *extent = Extent::Failed;
@@ -86,7 +107,7 @@ fn unlist(snapshot: &mut Snapshot, key: &RunKey, failures: bool, names: &[&str])
     let run = snapshot.run_mut(key).unwrap();
     let names = names.iter().filter(|name| run.lists_all_tries_of(name));
     run.listed = JobCoverage {
-        last_red: false,
+        last_red: is_judged,
         has_more_unfinished: false,
         everything: false,
         failures: failures && run.lists_all_failures(),

@@ -76,7 +76,7 @@ fn a_job_cancelled_by_a_flake_keeps_its_own_real_failure() {
     let mut shop = shop();
     let cancelled = Job {
         log: fails(Fault::Assertion).job(UNIT).log,
-        ..Try::CancelledByFailFast.job(UNIT)
+        ..Try::CancelledByFailFast(Vec::new()).job(UNIT)
     };
     shop.head(vec![vec![
         cancelled,

@@ -6,10 +6,15 @@ use proptest::sample::select;
 use proptest::strategy::{BoxedStrategy, Union};
 use proptest::{bool, option};
 
-use super::faults::{CHANGED, Fault, TESTS, Try};
-use crate::extract::Merge;
+use super::faults::{CHANGED, Fault, HOST, TESTS, Try};
+use crate::extract::{Findings, Merge};
+use crate::repository::flaky_list::FlakyList;
+use crate::repository::packages::Package;
 use crate::snapshot::builder::{Attempts, Builder};
-use crate::snapshot::{Event, Job, Log, Outcome, Run, Sha, Snapshot, Source};
+use crate::snapshot::{
+    Event, Flip, Job, Layout, LedgerRecords, Log, Outcome, Recorded, Run, Sha, Snapshot, Source,
+    Subject,
+};
 
 const JOBS: [&str; 3] = ["unit (linux)", "unit (macos)", "lint"];
 /// The first wrote the pull request.
@@ -23,6 +28,55 @@ pub(super) struct Story {
     status: Option<Outcome>,
     checks_unseen: bool,
     names_may_recur: bool,
+    change: Change,
+    is_on_the_flaky_list: bool,
+    /// What a ledger has seen of the favourite fault.
+    recorded: Vec<Flip>,
+    favourite: Fault,
+}
+
+/// What the pull request changes, from close to the failing tests to far from them.
+#[derive(Debug, Clone, Copy)]
+enum Change {
+    Source,
+    TheTestsSubject,
+    AnotherPackage,
+    /// A line of a workflow, which may hold the host of the download.
+    Workflow {
+        holds_the_host: bool,
+    },
+    Documentation,
+}
+
+impl Change {
+    fn path(self) -> &'static str {
+        match self {
+            Self::Source => CHANGED,
+            Self::TheTestsSubject => "shop/src/checkout.ts",
+            Self::AnotherPackage => "admin/src/users.ts",
+            Self::Workflow { .. } => ".github/workflows/ci.yml",
+            Self::Documentation => "docs/cart.md",
+        }
+    }
+
+    fn add_layout_and_patches(self, subject: &mut Subject) {
+        let package = |folder: &str| Package {
+            folder: folder.to_owned(),
+            ..Package::default()
+        };
+        subject.layout = Some(Layout {
+            packages: vec![package("admin"), package("shop")],
+            files_meant: [(TESTS.to_owned(), vec![TESTS.to_owned()])].into(),
+        });
+        let holds_the_host = matches!(
+            self,
+            Self::Workflow {
+                holds_the_host: true
+            }
+        );
+        let holder = holds_the_host.then(|| self.path().to_owned());
+        subject.patches.terms.insert(HOST.to_owned(), holder);
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -95,12 +149,39 @@ fn stories_of(favourite: Fault, passes: u32) -> impl Strategy<Value = Story> {
         0.15,
         select(&[Outcome::Passed, Outcome::Failed, Outcome::Running]),
     );
-    (runs, status, bool::weighted(0.05), bool::weighted(0.05)).prop_map(
-        |(runs, status, checks_unseen, names_may_recur)| Story {
+    let change = select(&[
+        Change::Source,
+        Change::Source,
+        Change::TheTestsSubject,
+        Change::AnotherPackage,
+        Change::AnotherPackage,
+        Change::Workflow {
+            holds_the_host: true,
+        },
+        Change::Workflow {
+            holds_the_host: false,
+        },
+        Change::Documentation,
+    ]);
+    let flips = vec(select(&[Flip::SameCode, Flip::BetweenPasses]), 1..3);
+    let recorded = prop_oneof![4 => Just(Vec::new()), 1 => flips];
+    let flags = [0.05, 0.3, 0.2].map(bool::weighted);
+    (runs, status, change, recorded, flags).prop_map(
+        move |(
+            runs,
+            status,
+            change,
+            recorded,
+            [checks_unseen, names_may_recur, is_on_the_flaky_list],
+        )| Story {
             runs,
             status,
             checks_unseen,
             names_may_recur,
+            change,
+            is_on_the_flaky_list,
+            recorded,
+            favourite,
         },
     )
 }
@@ -110,7 +191,8 @@ fn plans(favourite: Fault, passes: u32) -> BoxedStrategy<RunPlan> {
     let faults = prop_oneof![4 => vec(fault.clone(), 1), 1 => vec(fault, 0..3)]
         .prop_map(Try::Fails)
         .boxed();
-    let rare = select(&[
+    let rare = select(vec![
+        Try::PassesWithoutTests,
         Try::Skipped,
         Try::Running,
         Try::Expired,
@@ -118,7 +200,8 @@ fn plans(favourite: Fault, passes: u32) -> BoxedStrategy<RunPlan> {
         Try::LosesItsRunner,
         Try::TimesOut,
         Try::Cancelled,
-        Try::CancelledByFailFast,
+        Try::CancelledByFailFast(Vec::new()),
+        Try::CancelledByFailFast(vec![favourite]),
     ]);
     let tries =
         |passes| prop_oneof![passes => Just(Try::Passes), 4 => faults.clone(), 2 => rare.clone()];
@@ -154,15 +237,20 @@ impl RunPlan {
 
 impl Story {
     pub fn snapshot(&self) -> Snapshot {
-        let mut builder = Builder::new(100, &[CHANGED, "README.md"]);
+        let mut builder = Builder::new(100, &[self.change.path(), "README.md"]);
         let mut base: Vec<Sha> = Vec::new();
         for (place, plan) in &self.runs {
             let run = add_run(&mut builder, *place, plan.attempts());
             if *place == Place::Base {
                 base.push(run.head_sha.clone());
             } else if let Some(tested) = plan.base_lag.and_then(|lag| base.iter().nth_back(lag)) {
-                let is_judged = !matches!(place, Place::Other { .. } | Place::EarlierPush);
-                log_the_merge(run, tested, is_judged);
+                log_the_merge(run, tested);
+            }
+            if matches!(
+                place,
+                Place::Base | Place::Other { .. } | Place::EarlierPush
+            ) {
+                keep_only_the_logs_of_failures(run);
             }
         }
         builder.statuses(
@@ -174,7 +262,31 @@ impl Story {
         let mut snapshot = builder.finish();
         snapshot.subject.checks_unseen = self.checks_unseen;
         snapshot.repository.config.recurrence.same_failure = !self.names_may_recur;
+        self.change.add_layout_and_patches(&mut snapshot.subject);
+        if self.is_on_the_flaky_list {
+            snapshot.repository.flaky_list = FlakyList::parse("pays");
+        }
+        snapshot.consult_ledger(&self.ledger());
         snapshot
+    }
+
+    fn ledger(&self) -> LedgerRecords {
+        let mut findings = Findings::default();
+        self.favourite.add_to(&mut findings);
+        let record = |&flip| Recorded {
+            job_id: None,
+            sha: Sha("an older commit".to_owned()),
+            branch: "main".to_owned(),
+            url: None,
+            flip: Some(flip),
+        };
+        let fingerprints = findings
+            .tests
+            .into_iter()
+            .filter_map(|test| test.fingerprint);
+        fingerprints
+            .map(|its| (its, self.recorded.iter().map(record).collect()))
+            .collect()
     }
 }
 
@@ -214,12 +326,19 @@ fn add_run(builder: &mut Builder, place: Place, attempts: Attempts) -> &mut Run 
     }
 }
 
-/// The collector reads the head's passing logs too, to learn what they tested.
-fn log_the_merge(run: &mut Run, base: &Sha, is_judged: bool) {
+/// The collector reads a passing or a cancelled job's log only on the head.
+fn keep_only_the_logs_of_failures(run: &mut Run) {
+    for job in run
+        .jobs
+        .iter_mut()
+        .filter(|job| job.outcome != Outcome::Failed)
+    {
+        job.log = Log::NotFetched;
+    }
+}
+
+fn log_the_merge(run: &mut Run, base: &Sha) {
     for job in &mut run.jobs {
-        if is_judged && job.outcome == Outcome::Passed {
-            job.log = Log::Read(Box::default());
-        }
         if let Log::Read(findings) = &mut job.log {
             findings.tested_merge = Some(Merge {
                 head: run.head_sha.to_string(),

@@ -1,5 +1,7 @@
 //! Splits an Actions log into its steps. A log from anywhere else is one step.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::clean::Marker;
@@ -91,6 +93,15 @@ impl<'a> Step<'a> {
             .position(|line| line.starts_with("shell: "));
         end.and_then(|end| self.header.get(1..end))
             .unwrap_or_default()
+    }
+
+    /// The step as if it had printed only these lines.
+    pub fn part(&self, lines: Range<usize>) -> Self {
+        Self {
+            lines: &self.lines[lines.clone()],
+            markers: &self.markers[lines],
+            ..*self
+        }
     }
 
     /// Whether the line came with `##[warning]`.

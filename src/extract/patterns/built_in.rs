@@ -35,6 +35,8 @@ pub(super) static DIAGNOSTICS: BuiltIn<Shape> = catalogue!(
 pub(in crate::extract) static INFRASTRUCTURE: BuiltIn<Ending> = catalogue!("infrastructure");
 pub(in crate::extract) static LINES: BuiltIn<Line> = catalogue!("lines/errors", "lines/wrappers");
 pub(in crate::extract) static COMMANDS: BuiltIn<Command> = catalogue!("commands");
+pub(in crate::extract) static SIGNS: BuiltIn<Sign> = catalogue!("signs/reports", "signs/tests");
+pub(in crate::extract) static TASKS: BuiltIn<Task> = catalogue!("tasks");
 
 #[derive(Deserialize)]
 pub(super) struct Trouble {
@@ -134,4 +136,37 @@ pub(in crate::extract) enum CommandKind {
     SetUp,
     Gate,
     Report,
+}
+
+#[derive(Deserialize)]
+pub(in crate::extract) struct Sign {
+    pub shows: SignKind,
+    #[serde(default)]
+    pub read_by: Vec<String>,
+    pub unless_a_test_says: Option<String>,
+}
+
+/// Where two patterns match one line, the earlier kind wins.
+#[derive(Deserialize, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "kebab-case")]
+pub(in crate::extract) enum SignKind {
+    Report,
+    Count,
+    FailedTest,
+    Crash,
+}
+
+#[derive(Deserialize)]
+pub(in crate::extract) struct Task {
+    pub tool: String,
+    pub says: TaskLine,
+}
+
+#[derive(Deserialize, Clone, Copy)]
+#[serde(rename_all = "kebab-case")]
+pub(in crate::extract) enum TaskLine {
+    Start,
+    FailedEnd,
+    Failure,
+    List,
 }

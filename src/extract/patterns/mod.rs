@@ -13,7 +13,10 @@ mod symptoms;
 
 use std::sync::Arc;
 
-pub(super) use built_in::{COMMANDS, Cause, CommandKind, INFRASTRUCTURE, LINES, LineKind, Role};
+pub(super) use built_in::{
+    COMMANDS, Cause, CommandKind, INFRASTRUCTURE, LINES, LineKind, Role, SIGNS, SignKind, TASKS,
+    TaskLine,
+};
 use custom::CompiledSymptom;
 pub(crate) use custom::{CustomSymptom, PatternError};
 pub(super) use diagnostics::{Diagnostic, diagnostics_in, without_prefix};

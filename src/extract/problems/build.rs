@@ -8,7 +8,7 @@ use super::{Diagnosis, problem};
 use crate::extract::frames::repository_path;
 use crate::extract::log::Step;
 use crate::extract::patterns::{Diagnostic, LineKind, Role, without_prefix};
-use crate::extract::{Fingerprint, Problem, ProblemKind, identity};
+use crate::extract::{Fingerprint, Problem, ProblemKind};
 use crate::text::regex;
 
 pub(super) const MAX_PROBLEMS: usize = 100;
@@ -66,9 +66,7 @@ pub(super) fn consequence(
         Some(&last.pattern.id),
         &ending.likeliest_error(),
     );
-    if !ending.distinguishing_text().is_empty() {
-        problem.fingerprint = identity::fingerprint("", &problem.error, std::iter::empty());
-    }
+    problem.fingerprint = super::fingerprint("", &ending.distinguishing_text());
     Some(Diagnosis::new(vec![problem], ending.shown()))
 }
 
@@ -94,10 +92,10 @@ pub(super) fn problems(step: &Step, diagnostics: &[&Diagnostic]) -> Vec<Problem>
         let mut problem = problem(ProblemKind::Build, Some(&diagnostic.pattern.id), &message);
         if diagnostic.role() != Role::Summary {
             let repeat = repeats
-                .entry((file.clone(), message))
+                .entry((file.clone(), message.clone()))
                 .and_modify(|count| *count += 1)
                 .or_insert(0);
-            problem.fingerprint = fingerprint(file.as_deref(), &problem.error, *repeat);
+            problem.fingerprint = fingerprint(file.as_deref(), &message, *repeat);
         }
         problems.push(Problem {
             file,
@@ -120,7 +118,7 @@ pub(super) fn fingerprint(file: Option<&str>, message: &str, repeat: usize) -> O
         file.unwrap_or_default(),
         codes.collect::<String>()
     );
-    identity::fingerprint(&subject, message, std::iter::empty())
+    super::fingerprint(&subject, message)
 }
 
 fn message(step: &Step, diagnostic: &Diagnostic) -> String {

@@ -4,9 +4,11 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::signs::kind_of_sign;
+use super::traces::trace_files;
 use crate::extract::Patterns;
 use crate::extract::log::Step;
-use crate::extract::patterns::{Cause, INFRASTRUCTURE, LINES, LineKind, without_prefix};
+use crate::extract::patterns::{Cause, INFRASTRUCTURE, LINES, LineKind, SignKind, without_prefix};
 use crate::text::{indentation, regex};
 
 /// Room for a long stack trace between an error and the end.
@@ -15,9 +17,9 @@ const LINES_READ: usize = 400;
 const LINES_OF_A_RESULT: usize = 25;
 /// After more ordinary output than this, the last error is probably not why the step failed.
 const LINES_AFTER_A_LIKELY_ERROR: usize = 15;
-const ERRORS_IN_A_FINGERPRINT: usize = 10;
 /// How much of the ordinary output after the last error can stand for the failure.
 const LAST_OUTPUT_LINES: usize = 5;
+const LINES_BEFORE_A_TITLE: usize = 5;
 const LINES_SHOWN: usize = 20;
 
 struct Line<'a> {
@@ -60,7 +62,7 @@ pub(super) struct Ending<'a> {
 impl<'a> Ending<'a> {
     pub fn of(step: &Step<'a>, patterns: &Patterns) -> Self {
         let end = step.own_length();
-        let offset = end.saturating_sub(LINES_READ);
+        let offset = start_of_the_error_around(step.lines, end.saturating_sub(LINES_READ));
         let mut lines: Vec<Line> = Vec::new();
         for (at, raw) in step.lines[..end].iter().enumerate().skip(offset) {
             let text = without_prefix(raw);
@@ -90,10 +92,6 @@ impl<'a> Ending<'a> {
             offset,
             earlier: &step.lines[..offset],
         }
-    }
-
-    pub fn says_success(&self) -> bool {
-        self.ends_near(LineKind::Success)
     }
 
     pub fn says_failure(&self) -> bool {
@@ -151,6 +149,26 @@ impl<'a> Ending<'a> {
         self.offset + self.errors.last().map_or(0, |last| last.start)
     }
 
+    /// The project's files in every stack trace near the end.
+    pub fn files(&self) -> Vec<String> {
+        self.files_from(0)
+    }
+
+    /// The same for the last error alone. Python prints its frames before it.
+    pub fn files_of_the_last_error(&self) -> Vec<String> {
+        let start = self.last_error_start() - self.offset;
+        let frames_before = self.lines[..start]
+            .iter()
+            .rev()
+            .take_while(|line| line.kind == LineKind::Frame);
+        self.files_from(start - frames_before.count())
+    }
+
+    fn files_from(&self, start: usize) -> Vec<String> {
+        let lines: Vec<&str> = self.lines[start..].iter().map(|line| line.text).collect();
+        trace_files(&lines)
+    }
+
     /// The last error and all that follows it, wrappers too, but no warnings or frames.
     pub fn closing_lines(&self) -> impl Iterator<Item = &'a str> {
         let lines = self.lines[self.last_error_start() - self.offset..].iter();
@@ -174,7 +192,7 @@ impl<'a> Ending<'a> {
         if self.was_cancelled() {
             return self.last_line().to_owned();
         }
-        match self.named_errors().next_back().or(self.errors.last()) {
+        match self.last_described_error().or(self.errors.last()) {
             Some(error) if last_output.len() <= LINES_AFTER_A_LIKELY_ERROR => {
                 self.content(error.clone()).join("\n")
             }
@@ -191,15 +209,26 @@ impl<'a> Ending<'a> {
         if only_counts || self.was_cancelled() {
             return String::new();
         }
-        let errors = last_of(&named, ERRORS_IN_A_FINGERPRINT)
-            .iter()
-            .flat_map(|&error| self.content(error.clone()));
+        let errors = named.iter().flat_map(|&error| self.content(error.clone()));
         let mut last_output = self.last_output();
         last_output.retain(|text| kind_of(text) != LineKind::Progress);
-        errors
-            .chain(last_of(&last_output, LAST_OUTPUT_LINES).iter().copied())
-            .collect::<Vec<_>>()
-            .join(" ")
+        let last_lines = last_output.len().saturating_sub(LAST_OUTPUT_LINES);
+        last_output.drain(self.rest_of_the_last_message().min(last_lines)..last_lines);
+        errors.chain(last_output).collect::<Vec<_>>().join(" ")
+    }
+
+    /// How many lines of ordinary output follow the last error without a break. They may be the rest
+    /// of its message.
+    fn rest_of_the_last_message(&self) -> usize {
+        let Some(last) = self.errors.last() else {
+            return 0;
+        };
+        self.lines[last.end..]
+            .iter()
+            .skip_while(|line| line.text.is_empty())
+            .take_while(|line| !line.is_wrapper() && line.kind != LineKind::Progress)
+            .filter(|line| line.has_content())
+            .count()
     }
 
     /// The step was stopped from outside, so what it printed last says nothing of why.
@@ -258,6 +287,19 @@ impl<'a> Ending<'a> {
             .any(|line| line.kind == kind)
     }
 
+    /// The last named error. Runners list a failed test's title again just after its error.
+    fn last_described_error(&self) -> Option<&Range<usize>> {
+        let last = self.named_errors().next_back()?;
+        let is_a_bare_title = |error: &Range<usize>| {
+            error.len() == 1 && kind_of_sign(self.lines[error.start].text).is_some()
+        };
+        self.named_errors()
+            .rev()
+            .take_while(|error| last.start.saturating_sub(error.end) <= LINES_BEFORE_A_TITLE)
+            .find(|error| !is_a_bare_title(error))
+            .or(Some(last))
+    }
+
     /// The errors that say more than a count of failures.
     fn named_errors(&self) -> impl DoubleEndedIterator<Item = &Range<usize>> {
         self.errors
@@ -292,16 +334,42 @@ impl<'a> Ending<'a> {
     }
 }
 
+pub(super) fn says_success(lines: &[&str]) -> bool {
+    let mut last_lines = lines.iter().rev().take(LINES_OF_A_RESULT);
+    last_lines.any(|line| kind_of(line) == LineKind::Success)
+}
+
+/// The line `at`, or the first line of the error whose long message holds it.
+fn start_of_the_error_around(lines: &[&str], at: usize) -> usize {
+    for earlier in (0..at).rev() {
+        let text = without_prefix(lines[earlier]);
+        match kind_of(text) {
+            LineKind::Error | LineKind::FailedTest if indentation(text) == 0 => return earlier,
+            LineKind::Progress => break,
+            _ if text.is_empty() => break,
+            _ => {}
+        }
+    }
+    at
+}
+
 pub(super) fn is_failed_test(line: &str) -> bool {
-    LINES
-        .candidates(line)
-        .any(|pattern| pattern.meaning.is == LineKind::FailedTest && pattern.is_match(line))
+    kind_of_sign(line) == Some(SignKind::FailedTest)
+        || LINES
+            .candidates(line)
+            .any(|pattern| pattern.meaning.is == LineKind::FailedTest && pattern.is_match(line))
 }
 
 pub(super) fn kind_of(line: &str) -> LineKind {
+    let of_a_sign = kind_of_sign(line).map(|sign| match sign {
+        SignKind::FailedTest => LineKind::FailedTest,
+        SignKind::Count => LineKind::Tally,
+        SignKind::Report | SignKind::Crash => LineKind::Error,
+    });
     LINES
         .matching(line)
         .map(|pattern| pattern.meaning.is)
+        .chain(of_a_sign)
         .min()
         .unwrap_or(LineKind::Plain)
 }

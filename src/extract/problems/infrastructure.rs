@@ -1,10 +1,11 @@
 //! Whether the machine, a download or a limit is what ended a step.
 
+use super::crashes::{self, Counting};
 use super::ending::Ending;
-use super::{Diagnosis, problem, runs};
+use super::{Diagnosis, fingerprint, problem, runs};
 use crate::extract::log::Step;
 use crate::extract::patterns::{Cause, CommandKind, INFRASTRUCTURE, is_definite};
-use crate::extract::{Patterns, Problem, ProblemKind, Symptom, identity};
+use crate::extract::{Patterns, Problem, ProblemKind, Symptom};
 use crate::text::regex;
 
 /// How far back from the end a cause is looked for, where the last error is known to follow from
@@ -13,7 +14,7 @@ const LINES_BEFORE_A_CONSEQUENCE: usize = 12;
 const ERRORS_OF_A_FULL_DISK: usize = 2;
 
 pub(super) fn trouble(step: &Step, ending: &Ending, patterns: &Patterns) -> Option<Diagnosis> {
-    let found = limit(ending, Cause::Exhausted)
+    let mut found = limit(ending, Cause::Exhausted)
         .or_else(|| machine(ending, patterns))
         .or_else(|| outage(ending))
         .or_else(|| failed_download(step, ending, patterns))
@@ -28,10 +29,21 @@ pub(super) fn trouble(step: &Step, ending: &Ending, patterns: &Patterns) -> Opti
     let unread = ending
         .unread_failure()
         .map(|line| problem(ProblemKind::Other, None, line));
-    Some(Diagnosis::new(
-        [found].into_iter().chain(unread).collect(),
-        shown,
-    ))
+    let mut crashes = Vec::new();
+    // After a full disk or a lost runner, any program may crash.
+    if !found.symptom.as_ref().is_some_and(|its| its.of_the_machine) {
+        found.trace_files = ending.files_of_the_last_error();
+        crashes = crashes::crashes_in(step.lines, Counting::Deaths);
+        crashes.retain(|crash| {
+            crash.names_the_project()
+                && crash.lines.end <= ending.last_error_start()
+                && patterns.symptom_in_download(&crash.message).is_none()
+        });
+    }
+    let mut problems = vec![found];
+    problems.extend(unread);
+    problems.extend(crashes::problems(crashes, patterns));
+    Some(Diagnosis::new(problems, shown))
 }
 
 /// A lost runner or a full disk.
@@ -173,7 +185,7 @@ fn infrastructure(id: &str, error: &str, symptom: Option<Symptom>) -> Problem {
     let problem = problem(ProblemKind::Infrastructure, Some(id), error);
     Problem {
         symptom,
-        fingerprint: identity::fingerprint(id, &problem.error, std::iter::empty()),
+        fingerprint: fingerprint(id, error),
         ..problem
     }
 }

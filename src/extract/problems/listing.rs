@@ -59,12 +59,16 @@ fn files(id: &str, output: &[&str], has_failed_tests: bool) -> Option<Diagnosis>
         return None;
     }
     let file_in = if is_a_diff { changed_file } else { listed_file };
-    let problems: Vec<_> = output
+    let mut problems: Vec<_> = output
         .iter()
         .filter_map(|line| file_in(line))
         .take(MAX_PROBLEMS)
         .map(|path| file_to_change(id, path))
         .collect();
+    // The last that fits stands for the rest as well, which the base may not have.
+    if let Some(last) = problems.get_mut(MAX_PROBLEMS - 1) {
+        last.fingerprint = None;
+    }
     if problems.is_empty() {
         return None;
     }
@@ -102,12 +106,12 @@ fn places(id: &str, output: &[&str]) -> Option<Diagnosis> {
         let file = repository_path(&groups[1]);
         let problem = problem(ProblemKind::Build, Some(id), &groups[3]);
         let repeat = repeats
-            .entry((file.clone(), problem.error.clone()))
+            .entry((file.clone(), groups[3].to_owned()))
             .and_modify(|count| *count += 1)
             .or_insert(0);
         // The last that fits stands for the rest as well, which the base may not have.
         let fingerprint = if problems.len() + 1 < MAX_PROBLEMS {
-            fingerprint(Some(&file), &problem.error, *repeat)
+            fingerprint(Some(&file), &groups[3], *repeat)
         } else {
             None
         };

@@ -8,26 +8,40 @@
 //! trouble with the `infrastructure`, and for a check's `listing` of files. A step that none of
 //! them explains is `unexplained`: it may be a `gate` for other jobs, the `aftermath` of an earlier
 //! step, or the output of an `unknown_runner`. Where tests did fail, `mixed_step` finds what else
-//! went wrong. `gate` and `aftermath` read a step's script with `shell`.
+//! went wrong. `gate` and `aftermath` read a step's script with `shell`. On both paths, `crashes`
+//! finds programs that died along the way, and `traces` the files that they name.
+//!
+//! Last, `account` checks what was read against the `signs` of failure in the step and its failed
+//! `tasks`. What is left over is unaccounted for.
 
+mod account;
 mod aftermath;
 mod build;
+mod crashes;
 mod ending;
 mod gate;
 mod infrastructure;
 mod listing;
 mod mixed_step;
 mod shell;
+mod signs;
+mod tasks;
+mod traces;
 mod unexplained;
 mod unknown_runner;
 
+pub(super) use account::{Read, unaccounted};
+use crashes::Counting;
 use ending::Ending;
 pub(super) use mixed_step::beside_failed_tests;
+pub(super) use signs::{Sign, signs_in};
+
+use std::ops::Range;
 
 use super::excerpt::excerpt;
-use super::log::{Step, StepOutcome, middle_to_drop};
+use super::log::{OMISSION, Step, middle_to_drop};
 use super::patterns::{COMMANDS, CommandKind, Diagnostic, Role, diagnostics_in};
-use super::{Patterns, Problem, ProblemKind};
+use super::{Fingerprint, Patterns, Problem, ProblemKind, identity};
 use crate::text::redact;
 
 const MAX_ERROR_BYTES: usize = 1_000;
@@ -43,6 +57,8 @@ pub(super) struct Diagnosis {
     pub mirrors_other_jobs: bool,
     /// The step only reports on, or misses the files of, an earlier step that failed.
     pub only_reports: bool,
+    /// The fingerprint of one of the problems takes in every sign of failure in the step.
+    pub covers_every_sign: bool,
 }
 
 impl Diagnosis {
@@ -74,17 +90,15 @@ fn abridged(text: &str, limit: usize) -> String {
     text
 }
 
-/// Why a step in which no test failed did fail. A step that is known to have failed always has a
-/// problem.
-pub(super) fn diagnose(step: &Step, patterns: &Patterns) -> Diagnosis {
-    let is_marked_failed = step.outcome() == StepOutcome::Failed;
-    if !is_marked_failed && (step.has_ended || step.lines.is_empty()) {
-        return Diagnosis::default();
-    }
+/// What went wrong in a step in which no test failed. A step that is known to have failed always
+/// has a problem.
+pub(super) fn diagnose(
+    step: &Step,
+    is_marked_failed: bool,
+    signs: &[Sign],
+    patterns: &Patterns,
+) -> Diagnosis {
     let ending = Ending::of(step, patterns);
-    if !is_marked_failed && ending.says_success() {
-        return Diagnosis::default();
-    }
     let has_failed = is_marked_failed || ending.says_failure();
     let mut diagnostics = diagnostics_in(step.lines);
     diagnostics.retain(|found| {
@@ -100,9 +114,29 @@ pub(super) fn diagnose(step: &Step, patterns: &Patterns) -> Diagnosis {
         return diagnosis;
     }
     if has_failed || (step.header.is_empty() && ending.counts_failed_tests()) {
-        return unexplained::diagnose(step, &ending, patterns);
+        return unexplained::diagnose(step, &ending, signs, patterns);
     }
     Diagnosis::default()
+}
+
+/// Whether a log without the Actions runner's marks says that its job passed.
+pub(super) fn says_success(step: &Step) -> bool {
+    ending::says_success(step.lines)
+}
+
+/// The lines of each crash, which the next part of a long step must see again.
+pub(super) fn crash_spans(lines: &[&str]) -> Vec<Range<usize>> {
+    let crashes = crashes::crashes_in(lines, Counting::Deaths);
+    crashes.into_iter().map(|crash| crash.lines).collect()
+}
+
+/// The fingerprint of a whole `message`, of which a problem's `error` may show only a part.
+/// `None` if some of it was not read.
+fn fingerprint(owner: &str, message: &str) -> Option<Fingerprint> {
+    if message.contains(OMISSION) {
+        return None;
+    }
+    identity::fingerprint(owner, &redact(message.trim()), std::iter::empty())
 }
 
 /// Whether a line that is shaped like a build error is a failed download or a full disk.

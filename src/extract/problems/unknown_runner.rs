@@ -1,10 +1,12 @@
-//! The lines that show why tests failed, where no parser knows the runner.
+//! Failed tests where no parser knows the runner: the lines to show, and the text that tells them
+//! from other failures.
 
 use std::collections::BTreeSet;
 
 use super::ending::{is_failed_test, kind_of};
 use crate::extract::log::Step;
-use crate::extract::patterns::LineKind;
+use crate::extract::patterns::{LineKind, without_prefix};
+use crate::text::{indentation, regex};
 
 const LINES_SHOWN: usize = 18;
 const FAILURES_SHOWN: usize = 3;
@@ -42,6 +44,97 @@ pub(super) fn shown<'a>(step: &Step<'a>) -> Vec<&'a str> {
             .find(|&at| kind_of(lines[at]) == LineKind::Tally),
     );
     chosen.into_iter().map(|at| lines[at]).collect()
+}
+
+/// Every failed test and error with its description, and each count of failures, on one line. It
+/// leaves out passing tests and their number, which any other change can alter. Empty if there are
+/// only counts.
+pub(super) fn every_failure(lines: &[&str]) -> String {
+    let mut described = Vec::new();
+    let mut counts = Vec::new();
+    // The kind of the line that the next ones may describe.
+    let mut heading = None;
+    for line in lines.iter().map(|line| without_prefix(line)) {
+        let kind = kind_of(line);
+        if kind != LineKind::FailedTest && is_a_total(line, kind) {
+            counts.extend(failures_counted(line));
+            heading = None;
+            continue;
+        }
+        let is_part_of_a_failure = match kind {
+            LineKind::FailedTest => {
+                heading = Some(kind);
+                true
+            }
+            LineKind::Error | LineKind::Tally => {
+                heading = heading.or(Some(LineKind::Error));
+                true
+            }
+            LineKind::Progress | LineKind::Exit | LineKind::Success => {
+                heading = None;
+                false
+            }
+            LineKind::Frame | LineKind::Warning | LineKind::Epilogue => false,
+            LineKind::Plain if line.is_empty() => false,
+            LineKind::Plain => {
+                if heading == Some(LineKind::Error) && !is_a_detail(line) {
+                    heading = None;
+                }
+                heading.is_some()
+            }
+        };
+        if is_part_of_a_failure {
+            described.push(without_its_position(line.trim()));
+        }
+    }
+    described.retain(|text| text.contains(char::is_alphanumeric));
+    if described.is_empty() {
+        return String::new();
+    }
+    described.append(&mut counts);
+    described.join(" ")
+}
+
+/// Whether `line` counts tests. A message such as "expected 2 errors" does not.
+fn is_a_total(line: &str, kind: LineKind) -> bool {
+    let counts_tests = regex!(concat!(
+        r"(?i)^\W*(?:[a-z]+\W+){0,5}(?:\d+ (?:pass|tests?\b|skip|pending|todo|expect\(\)|assertions|examples|specs|scenarios|steps)",
+        r"|(?:pass|passed|tests|total|skipped|run)\W+\d+(?:$|[,;]))|^\d+\.\.\d+$",
+    ));
+    (kind == LineKind::Tally || (kind == LineKind::Plain && counts_tests.is_match(line)))
+        && !regex!(r"(?i)\b(?:expected|got|want|actual|received)\b").is_match(line)
+}
+
+/// The numbers in a total that count failures and errors.
+fn failures_counted(total: &str) -> Vec<&str> {
+    let forms = [
+        regex!(r"(?i)\b(?:fail|error)\w*[:=] *(\d+)(?:$|[,;.)]| +[|A-Z])"),
+        regex!(r"(?i)\b(\d+)(?:/\d+| of \d+)? (?:(?:test|spec|check)s? )?(?:fail|error)"),
+        regex!(r"(?i)\b(?:fail|error)\w* +(\d+)"),
+    ];
+    for form in forms {
+        let numbers = form.captures_iter(total).filter_map(|groups| groups.get(1));
+        let numbers: Vec<&str> = numbers.map(|number| number.as_str()).collect();
+        if !numbers.is_empty() {
+            return numbers;
+        }
+    }
+    Vec::new()
+}
+
+fn is_a_detail(line: &str) -> bool {
+    indentation(line) > 0
+        || regex!(r"(?i)^(?:[-+] |(?:expected|received|actual|got|want)\b)").is_match(line)
+}
+
+/// `line` without what says how many tests came before: a number, a running count, a row of marks.
+fn without_its_position(line: &str) -> &str {
+    let position = regex!(
+        r"^(?:not ok \d+|\d+\)|\d\d:\d\d \+\d+(?: [~-]\d+)*:|(?:\S+\.py )?[.·*sxXSFEU-]+(?:$| +[\[\d][\d /%()\[\]]*$))"
+    );
+    position
+        .find(line)
+        .map_or(line, |found| &line[found.end()..])
 }
 
 /// Whether a line after the failure's title describes an error.

@@ -8,7 +8,7 @@ use super::mentions::add_new_tests;
 use super::step::is_told_to_stop_early;
 use super::{MAX_PROBLEMS, StepReading};
 use crate::extract::log::{Marker, Step};
-use crate::extract::{Patterns, Problem, ProblemKind};
+use crate::extract::{Patterns, Problem, ProblemKind, problems};
 
 impl StepReading {
     /// At most `room` bytes of this part's lines, to be read again before the next part. The
@@ -28,6 +28,7 @@ impl StepReading {
         self.tests = Vec::new();
         self.retried = Vec::new();
         self.tallies.clear();
+        self.unexplained = None;
         kept.into_iter().map(|at| carried_line(step, at)).collect()
     }
 
@@ -39,7 +40,13 @@ impl StepReading {
         room: usize,
         patterns: &Patterns,
     ) -> Option<(Vec<usize>, Self)> {
-        let spans = self.failed_spans.iter().chain(&self.retried_spans);
+        let crashes = problems::crash_spans(step.lines);
+        let spans = self
+            .failed_spans
+            .iter()
+            .chain(&self.retried_spans)
+            .chain(&self.sign_spans)
+            .chain(&crashes);
         let kept = condense(step.lines, spans, room)?;
         let lines: Vec<&str> = kept.iter().map(|at| step.lines[*at]).collect();
         let again = Self::of_runners(&lines, patterns);
@@ -63,6 +70,7 @@ impl StepReading {
     /// Adds the reading of the next part.
     pub fn continue_with(&mut self, mut later: Self) {
         self.outcome = later.outcome;
+        self.unexplained = self.unexplained.take().or(later.unexplained.take());
         self.only_reports &= later.only_reports;
         self.has_doubtful_totals |= later.has_doubtful_totals;
         self.add_later_problems(
@@ -77,7 +85,8 @@ impl StepReading {
         self.problems
             .retain(|problem| problem.kind == ProblemKind::Build);
         if self.explains_itself() {
-            problems.retain(|problem| problem.kind != ProblemKind::Other);
+            problems
+                .retain(|problem| problem.kind != ProblemKind::Other || problem.pattern.is_some());
         } else {
             self.excerpt = excerpt;
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::tally::Tally;
+use super::tries::tries_in;
 use crate::extract::excerpt::excerpt;
 use crate::extract::failure::{MAX_TESTS, test_failure};
 use crate::extract::log::{Step, StepOutcome};
@@ -12,6 +13,7 @@ use crate::extract::{Patterns, Problem, ProblemKind, TestFailure, problems};
 
 /// These stop a run at its first failure, and its totals do not always show it.
 const FLAGS_THAT_STOP_EARLY: &[&str] = &["--bail", "-failfast", "--fail-fast"];
+const MAX_SIGNS_CARRIED: usize = 100;
 
 #[derive(Default)]
 pub(in crate::extract) struct StepReading {
@@ -21,6 +23,8 @@ pub(in crate::extract) struct StepReading {
     /// By the runner's name.
     pub(super) tallies: BTreeMap<&'static str, Tally>,
     pub(super) problems: Vec<Problem>,
+    /// Why something may have failed that no tally counts and no problem gives.
+    pub(super) unexplained: Option<String>,
     pub(super) excerpt: String,
     /// The step only passed on the results of other jobs.
     pub(super) mirrors_other_jobs: bool,
@@ -32,23 +36,76 @@ pub(in crate::extract) struct StepReading {
     pub(super) failed_spans: Vec<Range<usize>>,
     /// The lines that describe each of `retried`.
     pub(super) retried_spans: Vec<Range<usize>>,
+    /// The lines of the first signs of failure. Empty for a step that passed.
+    pub(super) sign_spans: Vec<Range<usize>>,
 }
 
 impl StepReading {
     pub fn of(step: &Step, patterns: &Patterns) -> Self {
+        let mut tries = tries_in(step);
+        let Some(last) = tries.pop() else {
+            return Self::of_one_try(step, step.outcome(), patterns);
+        };
+        let last = step.part(last);
+        let mut reading = Self::of_one_try(&last, step.outcome(), patterns);
+        let earlier = tries
+            .into_iter()
+            .map(|lines| Self::of_one_try(&step.part(lines), StepOutcome::Failed, patterns));
+        reading.add_earlier_tries(earlier.collect(), last.lines);
+        reading.sign_spans = first_spans(&problems::signs_in(step.lines));
+        reading
+    }
+
+    fn of_one_try(step: &Step, outcome: StepOutcome, patterns: &Patterns) -> Self {
         let mut reading = Self::of_runners(step.lines, patterns);
-        reading.outcome = step.outcome();
+        reading.outcome = outcome;
         reading.has_doubtful_totals = !reading.tallies.is_empty() && is_told_to_stop_early(step);
+        let test_spans = [&reading.failed_spans[..], &reading.retried_spans].concat();
+        if !reading.may_have_failed(step) {
+            return reading;
+        }
+        let signs = problems::signs_in(&step.lines[..step.own_length()]);
+        let mut covers_every_sign = false;
         if reading.tests.is_empty() {
-            let diagnosis = problems::diagnose(step, patterns);
+            let diagnosis = problems::diagnose(step, reading.has_failed(), &signs, patterns);
             reading.problems = diagnosis.problems;
             reading.excerpt = diagnosis.excerpt;
             reading.mirrors_other_jobs = diagnosis.mirrors_other_jobs;
             reading.only_reports = diagnosis.only_reports;
+            covers_every_sign = diagnosis.covers_every_sign;
         } else {
-            reading.problems = problems::beside_failed_tests(step, &reading.failed_spans, patterns);
+            reading.problems =
+                problems::beside_failed_tests(step, &reading.tests, &test_spans, &signs, patterns);
         }
+        let read = problems::Read {
+            tests: &reading.tests,
+            test_spans: &test_spans,
+            runners: &reading.runners_with_failures(),
+            problems: &reading.problems,
+            signs: &signs,
+            covers_every_sign,
+        };
+        reading.unexplained = problems::unaccounted(step, &read, patterns);
+        reading.sign_spans = first_spans(&signs);
         reading
+    }
+
+    /// The log of a lost runner stops in the middle of a step, with no error.
+    fn may_have_failed(&self, step: &Step) -> bool {
+        self.has_failed()
+            || !self.tests.is_empty()
+            || (!step.has_ended && !problems::says_success(step))
+    }
+
+    /// A runner that only passed accounts for no mark: its next run may have been stopped.
+    fn runners_with_failures(&self) -> Vec<&'static str> {
+        let mut runners = Vec::new();
+        for (runner, tally) in &self.tallies {
+            if tally.counted > 0 || self.retried.iter().any(|test| test.runner == *runner) {
+                runners.push(*runner);
+            }
+        }
+        runners
     }
 
     /// What the test runners alone say in `lines`.
@@ -74,7 +131,10 @@ impl StepReading {
     }
 
     pub fn says_nothing(&self) -> bool {
-        !self.has_failed() && self.tallies.is_empty() && self.problems.is_empty()
+        !self.has_failed()
+            && self.tallies.is_empty()
+            && self.problems.is_empty()
+            && self.unexplained.is_none()
     }
 
     pub(super) fn has_failed(&self) -> bool {
@@ -109,6 +169,7 @@ impl StepReading {
         self.tallies
             .iter()
             .find_map(|(runner, tally)| tally.unaccounted(runner, self.tests_named_by(runner)))
+            .or_else(|| self.unexplained.clone())
     }
 
     pub(super) fn tests_named_by(&self, runner: &str) -> usize {
@@ -129,6 +190,11 @@ pub(super) fn is_told_to_stop_early(step: &Step) -> bool {
         .iter()
         .chain(echoed)
         .any(|line| FLAGS_THAT_STOP_EARLY.iter().any(|flag| line.contains(flag)))
+}
+
+fn first_spans(signs: &[problems::Sign]) -> Vec<Range<usize>> {
+    let first = signs.iter().take(MAX_SIGNS_CARRIED);
+    first.map(|sign| sign.at..sign.at + 1).collect()
 }
 
 fn spans(failures: &[RawFailure]) -> impl Iterator<Item = Range<usize>> {

@@ -192,3 +192,8 @@ fn is_wrapped(runner: &Runner, output: &RunnerOutput, all: &[(&Runner, RunnerOut
         outer.wraps.contains(&runner.name) && (!outer_output.is_empty() || output.is_empty())
     })
 }
+
+#[cfg(test)]
+pub(super) fn names() -> Vec<&'static str> {
+    RUNNERS.iter().map(|runner| runner.name).collect()
+}

@@ -7,6 +7,7 @@ mod folders;
 mod long_logs;
 mod reproduce;
 mod totals;
+mod tries;
 mod whole_messages;
 
 use super::{Findings, Patterns, Scanner};

@@ -91,9 +91,21 @@ fn the_other_patterns_agree_with_their_examples() {
         faults_by_line(&VETOES),
         faults_by_line(&LINES),
         faults_by_line(&COMMANDS),
+        faults_by_line(&SIGNS),
+        faults_by_line(&TASKS),
         faults_by_line(&INFRASTRUCTURE),
     ];
     assert_none(&faults.concat());
+}
+
+#[test]
+fn a_sign_names_only_runners_that_exist() {
+    let known = crate::extract::runners::names();
+    for pattern in &SIGNS.patterns {
+        for runner in &pattern.meaning.read_by {
+            assert!(known.contains(&runner.as_str()), "{}: {runner}", pattern.id);
+        }
+    }
 }
 
 /// Serde cannot refuse unknown fields beside a flattened one.

@@ -2,6 +2,7 @@ mod build;
 mod infrastructure;
 mod steps;
 mod unexplained;
+mod whole_step;
 
 use crate::extract::ProblemKind::{self, Build, Exhausted, Infrastructure, Other};
 use crate::extract::tests::{scan, step};

@@ -94,8 +94,11 @@ impl Timer {
         if unfinished_checks(snapshot) > 0 {
             return false;
         }
-        self.start.elapsed() >= GRACE_FOR_CHECKS_TO_APPEAR
-            || judge(snapshot).status != Status::NoChecks
+        let report = judge(snapshot);
+        let lacks_checks = matches!(report.status, Status::NoChecks | Status::Unverified)
+            && report.classifications.is_empty()
+            && !snapshot.subject.checks_unseen;
+        !lacks_checks || self.start.elapsed() >= GRACE_FOR_CHECKS_TO_APPEAR
     }
 }
 

@@ -1,6 +1,6 @@
 //! One job of a run, or one check or status from outside a pipeline.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{JobId, JobKey};
@@ -123,6 +123,10 @@ impl Job {
     /// Sorts jobs oldest first.
     pub fn order(&self) -> (Option<Timestamp>, Option<JobId>, &str) {
         (self.started_at, self.id, &self.name)
+    }
+
+    pub fn duration(&self) -> Option<SignedDuration> {
+        Some(self.completed_at?.duration_since(self.started_at?))
     }
 
     /// Whether the two are known to have run at the same time.

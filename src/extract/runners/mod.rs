@@ -155,7 +155,11 @@ pub(crate) fn reproduce(test: TestToRun) -> Option<Vec<String>> {
 pub(super) fn parse(lines: &[&str]) -> Vec<(&'static str, RunnerOutput)> {
     let outputs: Vec<_> = runners_in(lines)
         .map(|runner| (runner, (runner.parse)(lines)))
-        .filter(|(_, output)| !output.is_empty() || output.ran.is_some())
+        .filter(|(runner, output)| {
+            let passed_without_a_total =
+                runner.name == go_test::RUNNER.name && go_test::shows_a_pass(lines);
+            !output.is_empty() || output.ran.is_some() || passed_without_a_total
+        })
         .collect();
     let is_wrapped: Vec<bool> = outputs
         .iter()

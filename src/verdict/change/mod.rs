@@ -16,6 +16,7 @@ use super::evidence::FailedJob;
 use super::failure::Failure;
 use crate::repository::file_kind::FileKind;
 use crate::snapshot::Subject;
+use crate::text::{first_line, regex};
 use reach::Reach;
 pub(super) use site::Site;
 pub(super) use terms::terms_in;
@@ -106,7 +107,7 @@ impl<'a> Closeness<'a> {
     /// test's own, seen before, needs more than a change within reach.
     pub fn casts_doubt_on(&self, failure: &Failure) -> bool {
         match self {
-            Self::WithinReach(_) => failure.symptom().is_some(),
+            Self::WithinReach(_) => is_a_mere_symptom(failure),
             Self::OutOfReach => false,
             _ => true,
         }
@@ -131,6 +132,20 @@ impl<'a> Closeness<'a> {
             Self::OutOfReach => return None,
         })
     }
+}
+
+/// One hang or lost connection reads like another. This is wider than the symptoms that clear,
+/// since a wording that they miss must not make a timeout pass for an error of the test's own.
+fn is_a_mere_symptom(failure: &Failure) -> bool {
+    let words = regex!(concat!(
+        r"(?i:time(?:d |d-|d|-)?out|deadline|did not (?:finish|complete)|still pending|\bcancell?ed|CancelledError",
+        r"|connection (?:was )?(?:reset|refused|closed|aborted|lost)|broken pipe|hang up|disconnected)",
+        r"|\bE(?:OF|PIPE|CONN[A-Z]+|ADDRINUSE)\b|\bSIG(?:KILL|TERM)\b",
+    ));
+    failure.symptom().is_some()
+        || failure
+            .error()
+            .is_some_and(|error| words.is_match(first_line(error)))
 }
 
 #[cfg(test)]

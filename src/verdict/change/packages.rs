@@ -24,8 +24,8 @@ pub(super) fn package_of(layout: &Layout, file: &str) -> String {
 fn package_by_convention(file: &str) -> String {
     let folders: Vec<&str> = folders(file).collect();
     match folders.as_slice() {
-        // In Go each folder is a package. Those at the top are the ones that the rest builds on.
-        [_, _, ..] if file.ends_with(".go") => folders.join("/"),
+        // In Go each folder is a package. Those near the top are the ones that the rest builds on.
+        [_, _, _, ..] if file.ends_with(".go") => folders.join("/"),
         [parent, name, ..] if FOLDERS_OF_PACKAGES.contains(parent) => format!("{parent}/{name}"),
         [name, code, ..] if FOLDERS_OF_CODE.contains(code) && !FOLDERS_OF_CODE.contains(name) => {
             (*name).to_owned()

@@ -184,3 +184,19 @@ fn a_namesake_of_the_test_touches_it_unless_the_layout_tells_them_apart() {
     ];
     assert_closeness(Some(&tree), &test, &[(namesake, "WithinReach")]);
 }
+
+#[test]
+fn a_hang_is_no_error_of_a_tests_own_in_any_wording() {
+    let is_in_doubt = |error: &str| {
+        let test = TestFailure {
+            error: error.to_owned(),
+            ..TestFailure::default()
+        };
+        Closeness::WithinReach("src/queue.rs").casts_doubt_on(&Failure::Test(&test))
+    };
+    assert!(is_in_doubt("the worker's reply: unexpected EOF"));
+    assert!(is_in_doubt(
+        "called `Result::unwrap()` on an `Err` value: RecvTimeoutError"
+    ));
+    assert!(!is_in_doubt("expected [a, b], got [b, a]"));
+}

@@ -4,7 +4,7 @@
 //! failing job, or a maintainer's override.
 
 use crate::extract::{Findings, RedTry, TestFailure};
-use crate::snapshot::{Job, Outcome, Run, Sha, Source, TestedBase};
+use crate::snapshot::{Job, Log, Outcome, Run, Sha, Source, TestedBase};
 use crate::text::regex;
 use crate::verdict::evidence::{FailedJob, Sighting};
 use crate::verdict::failure::Failure;
@@ -34,6 +34,18 @@ impl<'a> Pass<'a> {
         let mut other_runs = failed_job.other_runs.iter();
         let job = other_runs.find_map(|other| pass_in_another_run(failed_job, test, other))?;
         let words = "the test passed in another run of the same head and base";
+        Some(Self { job, words })
+    }
+
+    /// A green try of which GitHub has no log. One that skipped the tests would have been quicker.
+    pub fn without_a_log(FailedJob { run, job, .. }: &FailedJob<'a>) -> Option<Self> {
+        let ours = job.duration()?;
+        let mut tries = run.other_tries_of(job).into_iter();
+        let job = tries.rfind(|other| {
+            let took_as_long = other.duration().is_some_and(|its| its * 10 >= ours * 9);
+            other.has_passed() && other.log == Log::Missing && took_as_long
+        })?;
+        let words = "the job was green in another try, which took as long";
         Some(Self { job, words })
     }
 

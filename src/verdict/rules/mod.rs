@@ -11,6 +11,7 @@ mod broken_everywhere;
 mod build_error;
 mod external;
 mod genuine;
+mod green_without_a_log;
 mod held;
 mod infrastructure;
 mod known_flake;
@@ -38,6 +39,7 @@ const RULES: &[Rule] = &[
     recorded_flake::RULE,
     known_flake::RULE,
     name_recurrence::RULE,
+    green_without_a_log::RULE,
     symptom::RULE,
     genuine::RULE,
 ];

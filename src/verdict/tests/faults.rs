@@ -117,6 +117,7 @@ fn symptom() -> Option<Symptom> {
 pub(super) enum Try {
     Passes,
     PassesWithoutTests,
+    PassesWithoutALog,
     Skipped,
     Running,
     Fails(Vec<Fault>),
@@ -145,6 +146,7 @@ impl Try {
         };
         let (outcome, log, annotation) = match self {
             Self::Passes => (Outcome::Passed, read(&[], false), None),
+            Self::PassesWithoutALog => (Outcome::Passed, Log::Missing, None),
             Self::PassesWithoutTests => (Outcome::Passed, Log::Read(Box::default()), None),
             Self::Skipped => (Outcome::Skipped, Log::NotFetched, None),
             Self::Running => (Outcome::Running, Log::NotFetched, None),

@@ -187,3 +187,19 @@ fn a_pull_request_whose_files_are_unknown_is_no_sighting() {
         },
     );
 }
+
+#[test]
+fn a_green_try_proves_only_as_much_as_its_log_shows() {
+    for (first, class) in [
+        (Try::Passes, Classification::Flaky),
+        (Try::PassesWithoutALog, Classification::SuspectedFlaky),
+        (Try::PassesWithoutTests, Classification::Genuine),
+    ] {
+        let mut shop = shop();
+        shop.head(unit([first, fails(Fault::Assertion)]));
+        assert_eq!(class_of_unit(shop), class);
+    }
+    let mut shop = shop();
+    shop.head(unit([Try::PassesWithoutALog, fails(Fault::TouchedTimeout)]));
+    assert_eq!(class_of_unit(shop), Classification::Genuine);
+}

@@ -193,6 +193,7 @@ fn plans(favourite: Fault, passes: u32) -> BoxedStrategy<RunPlan> {
         .boxed();
     let rare = select(vec![
         Try::PassesWithoutTests,
+        Try::PassesWithoutALog,
         Try::Skipped,
         Try::Running,
         Try::Expired,

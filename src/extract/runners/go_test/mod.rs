@@ -25,6 +25,8 @@ pub(in crate::extract) const RUNNER: Runner = Runner {
         "FAIL\t",
         r"FAIL\t",
         "panic: test timed out",
+        // All that a passing run prints without -v.
+        "ok  \t",
     ],
     wraps: &[],
     parse,
@@ -50,6 +52,11 @@ pub(super) fn command_for(name: &str, package: &str) -> Vec<String> {
         .collect();
     let filter = format!("-run={}", levels.join("/"));
     command(&["go", "test", "-count=1", &filter, package])
+}
+
+pub(super) fn shows_a_pass(lines: &[&str]) -> bool {
+    let mut packages = lines.iter().filter_map(|line| package_line(line));
+    packages.any(|package| matches!(package, PackageLine::Passed))
 }
 
 pub(super) fn parse(lines: &[&str]) -> RunnerOutput {

@@ -114,7 +114,11 @@ pub(super) fn stories() -> impl Strategy<Value = Story> {
     ];
     let usual = favourites.map(|favourite| (2, stories_of(favourite, 3).boxed()));
     let outages = favourites.map(|favourite| (1, stories_of(favourite, 0).boxed()));
-    Union::new_weighted([usual, outages].concat())
+    let lone = [Fault::Assertion, Fault::Timeout].map(|favourite| {
+        let stories = stories_of(favourite, 3).prop_map(Story::with_a_lone_failure);
+        (3, stories.boxed())
+    });
+    Union::new_weighted([&usual[..], &outages, &lone].concat())
 }
 
 /// `passes` is the first job's chance to pass, against 6 to end otherwise.
@@ -237,6 +241,19 @@ impl RunPlan {
 }
 
 impl Story {
+    /// Only the head has the favourite fault, so that only a list, a ledger or a name can clear it.
+    fn with_a_lone_failure(mut self) -> Self {
+        for (place, plan) in &mut self.runs {
+            plan.first[0] = match place {
+                Place::Head => Try::Fails(vec![self.favourite]),
+                Place::Other { .. } => Try::Fails(vec![Fault::ExitCode]),
+                _ => Try::Passes,
+            };
+            plan.reruns.clear();
+        }
+        self
+    }
+
     pub fn snapshot(&self) -> Snapshot {
         let mut builder = Builder::new(100, &[self.change.path(), "README.md"]);
         let mut base: Vec<Sha> = Vec::new();

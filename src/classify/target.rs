@@ -140,11 +140,20 @@ async fn pull_of_commit(
     repo: &Repo,
     sha: &str,
 ) -> Result<PullNumber, TargetError> {
-    let open = github.ask(pulls::recently_updated(repo)).await;
-    let open = open.map_err(reading("the open pull requests"))?.nodes;
-    match open.iter().find(|pull| pull.head_ref_oid.starts_with(sha)) {
-        Some(pull) => Ok(PullNumber(pull.number)),
-        None => Err(TargetError::NoPullFor(format!("Commit {sha}, as a head,"))),
+    // GitHub's own lookup by commit misses a fork's.
+    let mut cursor = None::<String>;
+    loop {
+        let open = github.ask(pulls::open(repo, cursor.as_deref())).await;
+        let open = open.map_err(reading("the open pull requests"))?;
+        let sha_in_lower_case = sha.to_lowercase();
+        let mut pulls = open.nodes.iter();
+        if let Some(pull) = pulls.find(|pull| pull.head_ref_oid.starts_with(&sha_in_lower_case)) {
+            return Ok(PullNumber(pull.number));
+        }
+        cursor = open.next();
+        if cursor.is_none() {
+            return Err(TargetError::NoPullFor(format!("Commit {sha}, as a head,")));
+        }
     }
 }
 

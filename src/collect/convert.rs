@@ -1,6 +1,7 @@
 //! GitHub's shapes to the snapshot's.
 
 use crate::extract::{ListedStep, StepResult};
+use crate::github::queries::Page;
 use crate::github::queries::checks::{CheckOutput, CheckRun, Status, Suite};
 use crate::github::queries::pulls::ChangedFiles;
 use crate::github::{Repo, actions};
@@ -29,6 +30,11 @@ fn outcome(status: &str, conclusion: Option<&str>) -> Outcome {
     }
 }
 
+/// A job can stay in progress for good, with its conclusion set.
+fn outcome_of_job(status: &str, conclusion: Option<&str>) -> Outcome {
+    outcome(conclusion.map_or(status, |_| "completed"), conclusion)
+}
+
 /// Whether the run's own state shows that no job of it has failed, so that none need be listed.
 fn has_no_failures(run: &Run) -> bool {
     use Outcome::{AwaitingApproval, FailedToStart, Passed, Skipped};
@@ -46,10 +52,10 @@ pub(super) fn run_of_suite(suite: &Suite) -> Run {
             name: run.workflow.name.clone(),
             id: RunId(run.database_id),
             event: Event(run.event.clone()),
-            attempt: run.run_attempt,
+            attempt: run.run_attempt.unwrap_or(1),
         }),
         (None, Some(app)) => Source::App(app.name.clone()),
-        (None, None) => Source::App(String::new()),
+        (None, None) => Source::App(Source::PRIVATE_APP.to_owned()),
     };
     let mut run = Run::new(
         RunKey(suite.id.clone()),
@@ -74,7 +80,7 @@ pub(super) fn run_of_listing(listed: &actions::Run, repo: &Repo) -> Run {
     });
     let status = listed.status.as_deref().unwrap_or_default();
     let mut run = Run::new(
-        RunKey(listed.check_suite_node_id.clone()),
+        key_of_listing(listed),
         source,
         Sha(listed.head_sha.clone()),
         listed.created_at,
@@ -89,6 +95,12 @@ pub(super) fn run_of_listing(listed: &actions::Run, repo: &Repo) -> Run {
     run.url = Some(listed.html_url.clone());
     run.listed.failures = has_no_failures(&run);
     run
+}
+
+/// Without its suite's id, GraphQL finds no job of the run, which then counts as unlisted.
+fn key_of_listing(listed: &actions::Run) -> RunKey {
+    let of_the_suite = listed.check_suite_node_id.clone();
+    RunKey(of_the_suite.unwrap_or_else(|| format!("run-{}", listed.id)))
 }
 
 /// The branch `name` of the repository `from`, which is `None` once a fork is deleted.
@@ -119,7 +131,7 @@ pub(super) fn job_of_check(check: CheckRun, run: &Run) -> Job {
         Some("ACTION_REQUIRED") => Some("FAILURE"),
         other => other,
     };
-    let outcome = outcome(&check.status, conclusion);
+    let outcome = outcome_of_job(&check.status, conclusion);
     let has_one_attempt = run.is_of_a_pipeline() && run.attempt() == 1;
     Job {
         id: Some(JobId(check.database_id)),
@@ -132,7 +144,7 @@ pub(super) fn job_of_check(check: CheckRun, run: &Run) -> Job {
 }
 
 pub(super) fn job_of_listing(job: actions::Job) -> Job {
-    let outcome = outcome(&job.status, job.conclusion.as_deref());
+    let outcome = outcome_of_job(&job.status, job.conclusion.as_deref());
     let steps = match job.steps {
         Some(steps) if outcome.is_red() => steps_that_ran(steps),
         _ => Vec::new(),
@@ -202,10 +214,16 @@ pub(super) fn add_output(job: &mut Job, output: CheckOutput) {
     {
         job.steps = steps_that_ran(steps.nodes);
     }
+    job.has_all_annotations = output.annotations.as_ref().is_some_and(Page::is_whole);
     for annotation in output.annotations.into_iter().flat_map(|page| page.nodes) {
         // The runner's own annotations sit on `.github`.
         let has_a_place = !matches!(annotation.path.as_str(), "" | ".github");
         job.annotations.push(Annotation {
+            title: note(annotation.title.as_deref().unwrap_or_default()),
+            is_only_advice: matches!(
+                annotation.annotation_level.as_deref(),
+                Some("NOTICE" | "WARNING")
+            ),
             message: note(&annotation.message),
             path: has_a_place.then_some(annotation.path),
             line: has_a_place.then_some(annotation.location.start.line),
@@ -218,8 +236,10 @@ fn note(text: &str) -> String {
 }
 
 pub(super) fn files(changes: ChangedFiles) -> Files {
-    let listed = changes.files.nodes.into_iter();
-    let paths: Vec<String> = listed.map(|file| file.path).collect();
+    let Some(listed) = changes.files else {
+        return Files::default();
+    };
+    let paths: Vec<String> = listed.nodes.into_iter().map(|file| file.path).collect();
     Files {
         complete: paths.len() >= changes.changed_files,
         paths,

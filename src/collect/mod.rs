@@ -120,6 +120,7 @@ pub(crate) async fn collect(
     if was_ejected || failing_jobs(&snapshot).len() > known_to_fail {
         read_failures(&remote, &mut subject, &mut history, &mut snapshot).await;
     }
+    subject::forget_a_reordered_turn(&remote, &mut snapshot);
     snapshot.consult_ledger(&scope.ledger);
 
     announce(
@@ -128,7 +129,7 @@ pub(crate) async fn collect(
     );
     let question = ChangeQuestion::of(&snapshot);
     let (change, ()) = join!(question.fetch(github, &remote.repo), async {
-        subject::list_jobs_that_were_red(&remote, &mut snapshot).await;
+        subject::list_what_may_not_have_run(&remote, &mut snapshot).await;
         history.list_jobs(&remote, &mut snapshot).await;
         history.read_logs(&remote, &mut snapshot, progress).await;
     });
@@ -166,12 +167,14 @@ async fn read_failures(
     history: &mut HistoryCollector,
     snapshot: &mut Snapshot,
 ) {
-    let (failures, listings) = join!(
+    let (failures, merge_needs, listings) = join!(
         subject.fetch_failures(remote, snapshot),
+        subject.fetch_merge_needs(remote, snapshot),
         history.fetch_listings(remote, snapshot),
     );
     history.add_listings(snapshot, listings);
     subject.add_failures(remote, snapshot, failures).await;
+    merge_needs.add_to(&mut snapshot.subject);
 }
 
 fn has_a_failing_pipeline(snapshot: &Snapshot) -> bool {

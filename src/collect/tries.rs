@@ -8,7 +8,7 @@ use super::{Remote, convert, gap, version_of};
 use crate::github::queries::checks::{self, SuiteRuns};
 use crate::github::{Batch, GitHubError, Replies, Ticket};
 use crate::report::Gap;
-use crate::snapshot::{Job, JobCoverage, Run, RunKey, Snapshot};
+use crate::snapshot::{JobCoverage, Run, RunKey, Snapshot};
 
 /// Small sections let a query that times out be split.
 pub(super) const RUNS_A_SECTION: usize = 25;
@@ -78,17 +78,27 @@ pub(super) fn add_jobs(
     answer: JobsOfRuns,
     mark_listed: impl Fn(&mut JobCoverage),
 ) {
-    for SuiteRuns { id, check_runs } in answer.into_iter().flatten() {
+    for SuiteRuns {
+        id,
+        check_runs,
+        latest,
+    } in answer.into_iter().flatten()
+    {
         let Some(run) = snapshot.run_mut(&RunKey(id)) else {
             continue;
         };
         if check_runs.is_whole() {
             mark_listed(&mut run.listed);
         }
-        let checks = check_runs.nodes.into_iter();
-        let jobs: Vec<Job> = checks
-            .map(|check| convert::job_of_check(check, run))
-            .collect();
+        let latest: Vec<_> = latest.into_iter().flat_map(|page| page.nodes).collect();
+        let mut jobs = Vec::new();
+        for check in check_runs.nodes {
+            jobs.push(if latest.iter().any(|its| its.id == check.id) {
+                convert::job_of_latest_check(check, run)
+            } else {
+                convert::job_of_check(check, run)
+            });
+        }
         run.add_jobs(jobs);
     }
 }

@@ -18,7 +18,7 @@ pub(crate) struct Run {
     pub id: u64,
     pub name: Option<String>,
     pub workflow_id: u64,
-    pub check_suite_node_id: String,
+    pub check_suite_node_id: Option<String>,
     pub event: String,
     pub status: Option<String>,
     pub conclusion: Option<String>,

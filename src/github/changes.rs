@@ -9,6 +9,9 @@ use super::git_data::Tree;
 use super::transport::Request;
 use super::{GitHub, GitHubError, PAGE_SIZE, Repo};
 
+/// GitHub lists 3,000 files.
+const MAX_PAGES_OF_FILES: usize = 30;
+
 #[derive(Debug, Deserialize)]
 pub(crate) struct FilePatch {
     pub filename: String,
@@ -33,11 +36,40 @@ impl GitHub {
         pull: u64,
         files: usize,
     ) -> Result<Vec<FilePatch>, GitHubError> {
-        let pages = (1..=files.div_ceil(PAGE_SIZE)).map(|page| {
-            let path = format!("/repos/{repo}/pulls/{pull}/files?per_page={PAGE_SIZE}&page={page}");
-            self.get_uncached::<Vec<FilePatch>>(path)
-        });
+        let pages =
+            (1..=files.div_ceil(PAGE_SIZE)).map(|page| self.page_of_patches(repo, pull, page));
         Ok(try_join_all(pages).await?.into_iter().flatten().collect())
+    }
+
+    /// The paths of a pull request's files, for a diff that is too large for GraphQL, and whether
+    /// that is all of them.
+    pub async fn changed_paths(
+        &self,
+        repo: &Repo,
+        pull: u64,
+    ) -> Result<(Vec<String>, bool), GitHubError> {
+        let mut paths = Vec::new();
+        for page in 1..=MAX_PAGES_OF_FILES {
+            let files = self.page_of_patches(repo, pull, page).await?;
+            let is_the_last = files.len() < PAGE_SIZE;
+            paths.extend(files.into_iter().map(|file| file.filename));
+            if is_the_last {
+                // A diff that is too large is not empty, so no file at all is no answer.
+                let is_all = !paths.is_empty();
+                return Ok((paths, is_all));
+            }
+        }
+        Ok((paths, false))
+    }
+
+    async fn page_of_patches(
+        &self,
+        repo: &Repo,
+        pull: u64,
+        page: usize,
+    ) -> Result<Vec<FilePatch>, GitHubError> {
+        let path = format!("/repos/{repo}/pulls/{pull}/files?per_page={PAGE_SIZE}&page={page}");
+        self.get_uncached(path).await
     }
 
     /// The path of every file of a commit.

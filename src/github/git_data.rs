@@ -63,6 +63,34 @@ impl GitHub {
         }
     }
 
+    /// The checks that the branch's protection requires. Unlike GraphQL, this tells an
+    /// administrator too.
+    pub async fn protected_by(
+        &self,
+        repo: &Repo,
+        branch: &str,
+    ) -> Result<Vec<String>, GitHubError> {
+        #[derive(Serialize, Deserialize)]
+        struct Branch {
+            protection: Protection,
+        }
+        #[derive(Serialize, Deserialize)]
+        struct Protection {
+            required_status_checks: Option<Required>,
+        }
+        #[derive(Serialize, Deserialize)]
+        struct Required {
+            contexts: Vec<String>,
+        }
+        let name = ref_path(branch);
+        let name = name.strip_prefix("heads/").unwrap_or(&name);
+        let Branch { protection } = self.get(&format!("/repos/{repo}/branches/{name}")).await?;
+        Ok(protection
+            .required_status_checks
+            .map(|its| its.contexts)
+            .unwrap_or_default())
+    }
+
     /// Every file of a commit.
     pub async fn tree(&self, repo: &Repo, commit: &str) -> Result<Tree, GitHubError> {
         #[derive(Serialize, Deserialize)]

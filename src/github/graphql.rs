@@ -1,6 +1,7 @@
 //! Sends independent GraphQL selections together, and lets each succeed or fail by itself.
 
 use std::marker::PhantomData;
+use std::sync::atomic::Ordering;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, join, join_all};
@@ -8,6 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::field_errors::FieldError;
 use super::transport::{Api, BACKOFF, Request};
 use super::{GitHub, GitHubError};
 
@@ -61,17 +63,22 @@ impl Batch {
     }
 }
 
-type Answer = Result<Value, GitHubError>;
+type Answer = Result<Answered, GitHubError>;
+
+#[derive(Clone, Default)]
+struct Answered {
+    value: Value,
+    /// A field of it failed, so it is not kept in the cache.
+    is_partial: bool,
+}
 
 pub(crate) struct Replies(Vec<Answer>);
 
 impl Replies {
     pub fn take<T: DeserializeOwned>(&mut self, ticket: Ticket<T>) -> Result<T, GitHubError> {
         let answer = self.0.get_mut(ticket.0).ok_or(GitHubError::NotFound)?;
-        Ok(serde_json::from_value(std::mem::replace(
-            answer,
-            Ok(Value::Null),
-        )?)?)
+        let answered = std::mem::replace(answer, Ok(Answered::default()))?;
+        Ok(serde_json::from_value(answered.value)?)
     }
 }
 
@@ -81,35 +88,6 @@ struct Envelope {
     data: Value,
     #[serde(default)]
     errors: Vec<FieldError>,
-}
-
-#[derive(Deserialize)]
-struct FieldError {
-    #[serde(rename = "type")]
-    kind: Option<String>,
-    #[serde(default)]
-    path: Vec<Value>,
-    #[serde(default)]
-    message: String,
-}
-
-impl FieldError {
-    fn to_error(&self) -> GitHubError {
-        let message = crate::text::shorten(&self.message, 300);
-        match self.kind.as_deref() {
-            Some("FORBIDDEN" | "INSUFFICIENT_SCOPES") => GitHubError::Forbidden(message),
-            Some("NOT_FOUND") => GitHubError::NotFound,
-            // A field that this server does not know has no type. Neither has a crash, which says this.
-            None if !message.starts_with("Something went wrong") => GitHubError::Rejected(message),
-            _ => GitHubError::Broken(message),
-        }
-    }
-
-    /// One id of `nodes` that has been deleted, which leaves a null among good answers.
-    fn is_missing_node(&self) -> bool {
-        self.kind.as_deref() == Some("NOT_FOUND")
-            && matches!(self.path.as_slice(), [_, Value::Number(_)])
-    }
 }
 
 /// GitHub cuts a slow query off with a 502 or a 504, or with a 200 that holds only an error.
@@ -134,7 +112,12 @@ impl GitHub {
 
     /// Answers every section, from the cache or in as few concurrent requests as their weight allows.
     pub async fn send(&self, batch: Batch) -> Replies {
-        let cached = |part: &Part| self.cache.get::<Value>(part.cache_key.as_ref()?);
+        let cached = |part: &Part| {
+            Some(Answered {
+                value: self.cache.get(part.cache_key.as_ref()?)?,
+                is_partial: false,
+            })
+        };
         let mut answers: Vec<Option<Answer>> =
             batch.0.iter().map(|part| cached(part).map(Ok)).collect();
         let mut requests: Vec<Vec<&Part>> = Vec::new();
@@ -165,8 +148,10 @@ impl GitHub {
             .filter(|(_, slot)| slot.is_none())
         {
             *slot = fresh.next();
-            if let (Some(key), Some(Ok(value))) = (&part.cache_key, &slot) {
-                self.cache.put(key, value);
+            if let (Some(key), Some(Ok(answered))) = (&part.cache_key, &slot)
+                && !answered.is_partial
+            {
+                self.cache.put(key, &answered.value);
             }
         }
         Replies(answers.into_iter().flatten().collect())
@@ -220,37 +205,74 @@ impl GitHub {
             "asking GraphQL for {}",
             crate::text::count(parts.len(), "section")
         );
-        let body = json!({ "query": format!("query {{\n{}\n}}", fields.join("\n")) });
-        let url = self.host().graphql.to_string();
-        let request = Request {
-            api: Api::GraphQl,
-            method: http::Method::POST,
-            url,
-            body: Some(&body),
-            etag: None,
-        };
-        let Envelope { mut data, errors } =
-            serde_json::from_slice(&self.transport.send(&request).await?.body)?;
+        let query = format!(
+            "query {{
+{}
+}}",
+            fields.join(
+                "
+"
+            )
+        );
+        let Envelope { mut data, errors } = self.post_in_the_servers_schema(query).await?;
         if data.is_null() {
             return Err(errors.first().map_or_else(
                 || GitHubError::Broken("it holds no data".to_owned()),
                 FieldError::to_error,
             ));
         }
-        let answer = |(index, part): (usize, &&Part)| {
-            let alias = format!("s{index}");
-            let spoils = |error: &&FieldError| {
-                error.path.first().is_none_or(|field| *field == alias) && !error.is_missing_node()
-            };
-            match (errors.iter().find(spoils), data.get_mut(&alias)) {
-                (Some(error), _) => Err(error.to_error()),
-                (None, Some(field)) => Ok(field
-                    .pointer_mut(part.pointer)
-                    .map(Value::take)
-                    .unwrap_or_default()),
-                (None, None) => Err(GitHubError::Broken("a field is missing".to_owned())),
-            }
-        };
-        Ok(parts.iter().enumerate().map(answer).collect())
+        let parts = parts.iter().enumerate();
+        Ok(parts
+            .map(|(index, part)| answer_in(&mut data, &errors, &format!("s{index}"), part))
+            .collect())
     }
+
+    /// Enterprise Server before 3.22 refuses a whole query that asks for a run's attempt.
+    async fn post_in_the_servers_schema(&self, query: String) -> Result<Envelope, GitHubError> {
+        if !self.lacks_run_attempt.load(Ordering::Relaxed) {
+            let reply = self.post(&query).await?;
+            let mut errors = reply.errors.iter();
+            if !reply.data.is_null()
+                || !errors.any(|error| error.is_about_the_unknown("runAttempt"))
+            {
+                return Ok(reply);
+            }
+            self.lacks_run_attempt.store(true, Ordering::Relaxed);
+        }
+        self.post(&query.replace("workflowRun { runAttempt ", "workflowRun { "))
+            .await
+    }
+
+    async fn post(&self, query: &str) -> Result<Envelope, GitHubError> {
+        let body = json!({ "query": query });
+        let request = Request {
+            api: Api::GraphQl,
+            method: http::Method::POST,
+            url: self.host().graphql.to_string(),
+            body: Some(&body),
+            etag: None,
+        };
+        Ok(serde_json::from_slice(
+            &self.transport.send(&request).await?.body,
+        )?)
+    }
+}
+
+/// Takes the answer to `part` out of a reply.
+fn answer_in(data: &mut Value, errors: &[FieldError], alias: &str, part: &Part) -> Answer {
+    let mut is_partial = false;
+    for error in errors.iter().filter(|error| error.is_in(alias)) {
+        if error.mark_in(data) {
+            is_partial = true;
+        } else if !error.is_a_missing_node() {
+            return Err(error.to_error());
+        }
+    }
+    let missing = || GitHubError::Broken("a field is missing".to_owned());
+    let field = data.get_mut(alias).ok_or_else(missing)?;
+    let value = field
+        .pointer_mut(part.pointer)
+        .map(Value::take)
+        .unwrap_or_default();
+    Ok(Answered { value, is_partial })
 }

@@ -7,9 +7,11 @@
 //! change or can be revalidated.
 
 pub(crate) mod actions;
+mod attempts;
 mod cache;
 pub(crate) mod changes;
 mod error;
+mod field_errors;
 pub(crate) mod git_data;
 mod graphql;
 mod host;
@@ -21,6 +23,7 @@ mod transport;
 mod writes;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 pub(crate) use cache::Cache;
@@ -44,6 +47,8 @@ pub(crate) struct Connection {
 #[derive(Clone)]
 pub(crate) struct GitHub {
     transport: Arc<Transport>,
+    /// The server has said that its schema has no `runAttempt`.
+    lacks_run_attempt: Arc<AtomicBool>,
     cache: Arc<Cache>,
 }
 
@@ -71,6 +76,7 @@ impl Connection {
     pub fn open(&self) -> Result<GitHub, GitHubError> {
         Ok(GitHub {
             transport: Arc::new(Transport::new(self.link.clone())?),
+            lacks_run_attempt: Arc::default(),
             cache: self.cache.clone(),
         })
     }

@@ -26,7 +26,10 @@ impl GitHub {
             created_since(since)
         );
         let key = format!("runs of workflow {workflow} in {repo}");
-        let first = self.page(&path, 1).await?;
+        let first = match self.page(&path, 1).await {
+            Err(GitHubError::NotFound) => return self.imposed_runs(repo, workflow, since).await,
+            other => other?,
+        };
         let listed = match self.older_runs(&key, &first, start_of_hour(since)).await {
             Some(older) => Listed {
                 items: [first.items, older].concat(),
@@ -37,6 +40,21 @@ impl GitHub {
         if listed.items.len() > FEW_RUNS {
             self.cache.put(&key, &listed.items);
         }
+        Ok(listed)
+    }
+
+    /// A workflow that a ruleset imposes lives in another repository, and only the list of all runs
+    /// has it.
+    async fn imposed_runs(
+        &self,
+        repo: &Repo,
+        workflow: u64,
+        since: Timestamp,
+    ) -> Result<Listed<Run>, GitHubError> {
+        let path = format!("/repos/{repo}/actions/runs?{}", created_since(since));
+        let first = self.page(&path, 1).await?;
+        let mut listed: Listed<Run> = self.remaining_pages(&path, first).await?;
+        listed.items.retain(|run| run.workflow_id == workflow);
         Ok(listed)
     }
 
@@ -89,7 +107,7 @@ impl GitHub {
         let ids: Vec<String> = older
             .iter()
             .map(|run| run.check_suite_node_id.clone())
-            .collect();
+            .collect::<Option<_>>()?;
         let tickets: Vec<_> = ids
             .chunks(SUITES_A_SECTION)
             .map(|ids| batch.add(checks::states(ids)))
@@ -104,7 +122,7 @@ impl GitHub {
             let now = (
                 Some(state.status.to_lowercase()),
                 state.conclusion.map(|word| word.to_lowercase()),
-                Some(state.workflow_run?.run_attempt),
+                Some(state.workflow_run?.run_attempt?),
             );
             if (&run.status, &run.conclusion, &run.run_attempt) != (&now.0, &now.1, &now.2) {
                 (run.status, run.conclusion, run.run_attempt) = now;

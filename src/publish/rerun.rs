@@ -83,7 +83,9 @@ impl Publisher<'_> {
         let (outcome, detail) = if has_written && !(is_as_judged && run.is_finished()) {
             let detail = "Reran the failed jobs, though GitHub's reply was lost.";
             (PublicationOutcome::Rerun, detail)
-        } else if let Some(why) = why_not_now(&run, report, is_as_judged) {
+        } else if let Some(why) =
+            why_not_now(&run, report, is_as_judged, self.tries_of(&run).await?)
+        {
             (PublicationOutcome::Skipped, why)
         } else if self.dry_run {
             (PublicationOutcome::Rerun, "Would rerun the failed jobs.")
@@ -93,6 +95,16 @@ impl Publisher<'_> {
             (PublicationOutcome::Rerun, "Reran the failed jobs.")
         };
         Ok(Publication::new(outcome, detail, Some(run.html_url)))
+    }
+
+    /// The wait for a fork's approval is an attempt, and not a try. It matters only at the limit.
+    async fn tries_of(&self, run: &actions::Run) -> Result<usize, PublishError> {
+        let attempts = run.attempt() as usize;
+        if attempts != MAX_TRIES {
+            return Ok(attempts);
+        }
+        let was_approved = self.github.began_with_an_approval(self.repo, run.id).await;
+        Ok(attempts - usize::from(was_approved.map_err(reading("the run's first attempt"))?))
     }
 }
 
@@ -132,23 +144,34 @@ fn objection(report: &Report, failing: &[Failing], run: u64) -> Option<String> {
     let described = report.omitted.iter().map(|group| group.checks);
     let are_all_described = described.fold(0, usize::saturating_add) >= report.omitted_checks;
     let root = roots.clone().find(|it| it.facts.run_id == Some(run));
-    let (Some(root), true) = (root, are_all_described) else {
+    if !are_all_described {
         return Some(NOT_ALL_LISTED.to_owned());
+    }
+    let Some(root) = root else {
+        return Some("Its failing checks only follow other jobs.".to_owned());
     };
+    if report.next_step.action == Action::ResolveConflicts {
+        return Some("The pull request has a conflict, and needs a push in any case.".to_owned());
+    }
     let unsettled =
         roots.find(|it| it.may_share_a_run_with(root) && it.facts.action != Action::Rerun)?;
     Some(format!("A rerun would not settle {}", unsettled.words))
 }
 
 /// Why the run, as it is now, is not to be rerun.
-fn why_not_now(run: &actions::Run, report: &Report, is_as_judged: bool) -> Option<&'static str> {
+fn why_not_now(
+    run: &actions::Run,
+    report: &Report,
+    is_as_judged: bool,
+    tries: usize,
+) -> Option<&'static str> {
     if run.event == "merge_group" {
         Some("It ran in the merge queue. Add the pull request to the queue again.")
     } else if run.head_sha != report.head_sha {
         Some("It is not a run of the pull request's head.")
     } else if !is_as_judged {
         Some("It has already been rerun since the report was made.")
-    } else if run.attempt() as usize >= MAX_TRIES {
+    } else if tries >= MAX_TRIES {
         Some("It has had three attempts, so a person should look at it.")
     } else if !run.is_finished() {
         Some(STILL_RUNNING)

@@ -1,7 +1,7 @@
 //! The one line that answers "is it the author's fault?".
 
 use super::wording::blocks;
-use crate::report::{Cause, CheckVerdict, Classification, Confidence, Report, Status};
+use crate::report::{Action, Cause, CheckVerdict, Classification, Confidence, Report, Status};
 
 /// How a piece of news should look.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,6 +20,10 @@ pub(super) fn headline(report: &Report) -> (Tone, &'static str) {
         // A report from a file may contradict itself, and then the worse half is believed.
         _ if checks.iter().any(blocks) => (Tone::Bad, blame(report)),
         Status::Blocking => (Tone::Bad, blame(report)),
+        _ if report.next_step.action == Action::ResolveConflicts => (
+            Tone::Open,
+            "No answer: a conflict with the base branch keeps CI from running",
+        ),
         Status::AwaitingApproval => (
             Tone::Open,
             "No answer yet: a workflow waits for a maintainer's approval",
@@ -112,6 +116,7 @@ fn everything_was_judged(report: &Report) -> bool {
         |check: &CheckVerdict| check.classification == Classification::ExternalUnknown;
     report.gaps.is_empty()
         && !has_held(report)
+        && report.next_step.action != Action::ResolveConflicts
         && report.pending.is_empty()
         && report.omitted_checks == 0
         && !report.classifications.iter().any(is_external)

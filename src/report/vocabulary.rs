@@ -114,6 +114,8 @@ pub enum Action {
     AskMaintainer,
     /// Nothing.
     None,
+    /// Merge or rebase on the base branch, and resolve the conflicts. Only in `next_step`.
+    ResolveConflicts,
     /// A value of a later release, in a report that was read.
     #[schemars(skip)]
     Other,

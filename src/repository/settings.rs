@@ -15,6 +15,7 @@ pub(crate) struct Settings {
     pub default_branch: Option<String>,
     /// Whether the token may rerun jobs, where GitHub says.
     pub may_rerun: Option<bool>,
+    pub is_an_administrator: bool,
     pub config: Config,
     /// The built-in patterns and the configuration's.
     pub patterns: Patterns,
@@ -77,6 +78,7 @@ impl SettingsQuery {
         Ok(Settings {
             repo: Repo::parse(&repository.name_with_owner).unwrap_or(self.repo),
             default_branch: repository.default_branch_ref.map(|branch| branch.name),
+            is_an_administrator: repository.viewer_permission.as_deref() == Some("ADMIN"),
             may_rerun: repository
                 .viewer_permission
                 .map(|permission| !matches!(permission.as_str(), "READ" | "TRIAGE")),

@@ -57,6 +57,7 @@ impl Builder {
             number: PullNumber(number),
             url: Some(format!("https://{HOST}/{REPO}/pull/{number}")),
             opened_at: Timestamp::UNIX_EPOCH,
+            merge: None,
         });
         let subject = Subject {
             author: Some("author".to_owned()),

@@ -23,6 +23,9 @@ pub(crate) struct Job {
     pub required: Option<bool>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub annotations: Vec<Annotation>,
+    /// They were read, and there are no more.
+    #[serde(default)]
+    pub has_all_annotations: bool,
     /// What an external check says of itself.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub summary: String,
@@ -49,6 +52,11 @@ pub(crate) enum Outcome {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Annotation {
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    /// A notice or a warning.
+    #[serde(default)]
+    pub is_only_advice: bool,
     pub message: String,
     /// `None` for the runner's own annotations.
     pub path: Option<String>,
@@ -99,6 +107,7 @@ impl Job {
             url: None,
             required: None,
             annotations: Vec::new(),
+            has_all_annotations: false,
             summary: String::new(),
             steps: Vec::new(),
             log: Log::NotFetched,

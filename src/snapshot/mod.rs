@@ -30,7 +30,7 @@ pub(crate) use job::{Annotation, Job, Log, Outcome, same_matrix};
 pub(crate) use origin::Origin;
 pub(crate) use run::{Branch, Event, Home, JobCoverage, PipelineRun, Run, Source};
 pub(crate) use stored::StoredSnapshot;
-pub(crate) use subject::{Files, PullRequest, QueueTurn, Subject, SubjectKind};
+pub(crate) use subject::{Files, MergeNeeds, PullRequest, QueueTurn, Subject, SubjectKind};
 
 pub(crate) const SCHEMA_VERSION: u32 = 2;
 

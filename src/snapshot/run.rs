@@ -28,7 +28,10 @@ pub(crate) struct Run {
     pub listed: JobCoverage,
     /// Whether any job passed that is not ignored. Known for the subject's runs only.
     pub has_passes: bool,
-    /// The names of the jobs that its latest attempt skipped. Known for the subject's runs only.
+    /// The names of the jobs that passed in its latest attempt. Known for the subject's runs only.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub passed: BTreeSet<String>,
+    /// The same for those that it skipped.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub skipped: BTreeSet<String>,
 }
@@ -37,6 +40,8 @@ pub(crate) struct Run {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Source {
     Pipeline(PipelineRun),
+    /// A run of a pipeline, of which only the checks could be read.
+    UnreadPipeline,
     /// A check suite of the app with this name.
     App(String),
     Statuses,
@@ -83,17 +88,42 @@ pub(crate) struct JobCoverage {
     /// More of its jobs are unfinished than are listed.
     #[serde(default)]
     pub has_more_unfinished: bool,
+    /// More of its jobs passed or were skipped than are named.
+    #[serde(default)]
+    pub has_more_finished: bool,
     /// The names whose passes and skips are listed too.
     pub names: BTreeSet<String>,
 }
 
+impl Source {
+    /// Stands for the name of an app that the token may not see.
+    pub const PRIVATE_APP: &str = "(private)";
+}
+
 impl Event {
+    /// Whether GitHub counts such a run among the checks of a pull request with that head.
+    pub fn counts_for_a_pull(&self) -> bool {
+        !matches!(
+            self.0.as_str(),
+            "workflow_dispatch"
+                | "repository_dispatch"
+                | "schedule"
+                | "workflow_run"
+                | "issue_comment"
+        )
+    }
+
     pub fn is_push(&self) -> bool {
         self.0 == "push"
     }
 
     pub fn is_merge_queue(&self) -> bool {
         self.0 == "merge_group"
+    }
+
+    /// Unlike `pull_request_target`, it starts only if the head merges cleanly.
+    pub fn tests_a_merge(&self) -> bool {
+        self.0 == "pull_request"
     }
 
     pub fn is_pull_request(&self) -> bool {
@@ -146,6 +176,7 @@ impl Run {
             jobs: Vec::new(),
             listed: JobCoverage::default(),
             has_passes: false,
+            passed: BTreeSet::new(),
             skipped: BTreeSet::new(),
         }
     }
@@ -158,7 +189,7 @@ impl Run {
     pub fn pipeline_run(&self) -> Option<&PipelineRun> {
         match &self.source {
             Source::Pipeline(pipeline) => Some(pipeline),
-            Source::App(_) | Source::Statuses => None,
+            Source::UnreadPipeline | Source::App(_) | Source::Statuses => None,
         }
     }
 
@@ -177,6 +208,11 @@ impl Run {
 
     pub fn event(&self) -> Option<&Event> {
         Some(&self.pipeline_run()?.event)
+    }
+
+    /// A run that was started by hand or by a schedule neither passes nor blocks a pull request.
+    pub fn is_counted(&self) -> bool {
+        self.event().is_none_or(Event::counts_for_a_pull)
     }
 
     /// The latest attempt.
@@ -265,7 +301,15 @@ impl Run {
             return false;
         }
         let listings = self.jobs.iter().filter(|job| job.name == name).count();
-        !self.is_of_a_pipeline() || listings <= self.attempt() as usize
+        let attempts = self
+            .jobs
+            .iter()
+            .filter(|job| job.name == name)
+            .filter_map(|job| job.attempt);
+        // The count alone misses two legs in an only attempt that came after an approval.
+        let has_one_an_attempt =
+            attempts.clone().count() == attempts.collect::<BTreeSet<_>>().len();
+        !self.is_of_a_pipeline() || (listings <= self.attempt() as usize && has_one_an_attempt)
     }
 
     /// The other tries of this very job, oldest first. Two that ran at once are namesakes.
@@ -299,8 +343,9 @@ impl Run {
     /// Adds the jobs that are not yet listed.
     pub fn add_jobs(&mut self, jobs: impl IntoIterator<Item = Job>) {
         for job in jobs {
-            if !self.jobs.iter().any(|known| known.is(&job)) {
-                self.jobs.push(job);
+            match self.jobs.iter_mut().find(|known| known.is(&job)) {
+                Some(known) => known.attempt = known.attempt.or(job.attempt),
+                None => self.jobs.push(job),
             }
         }
     }

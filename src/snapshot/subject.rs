@@ -51,6 +51,20 @@ pub(crate) struct PullRequest {
     pub number: PullNumber,
     pub url: Option<String>,
     pub opened_at: Timestamp,
+    /// `None` where it was not recorded, and for a closed pull request, which will not be merged.
+    #[serde(default)]
+    pub merge: Option<MergeNeeds>,
+}
+
+/// What stands between an open pull request and its merge, apart from its checks' results.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct MergeNeeds {
+    /// `None` until GitHub has worked it out.
+    pub has_a_conflict: Option<bool>,
+    /// The names of the checks that the base branch requires.
+    pub required: BTreeSet<String>,
+    /// Why there may be more of those.
+    pub required_unseen: Option<String>,
 }
 
 /// The merge queue put the head on top of `base`, and tested the result as `commit`.
@@ -94,6 +108,18 @@ impl Subject {
     pub fn pull(&self) -> &PullRequest {
         let SubjectKind::PullRequest(pull) = &self.kind;
         pull
+    }
+
+    pub fn merge_needs_mut(&mut self) -> Option<&mut MergeNeeds> {
+        let SubjectKind::PullRequest(pull) = &mut self.kind;
+        pull.merge.as_mut()
+    }
+
+    pub fn has_a_conflict(&self) -> bool {
+        self.pull()
+            .merge
+            .as_ref()
+            .is_some_and(|its| its.has_a_conflict == Some(true))
     }
 
     /// The turn in the merge queue that tested `commit`.

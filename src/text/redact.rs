@@ -50,7 +50,9 @@ pub(crate) fn redact(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     let known_formats = regex!(concat!(
-        r"\b(?:gh[pousr]_[0-9A-Za-z_]{16,}|github_pat_\w{16,}|glpat-[\w-]{16,}|xox[abeprs]-[\w-]{10,}",
+        // An installation's token can end in a JWT, with its dots and dashes.
+        r"\b(?:ghs_\d+_[\w-]+(?:\.[\w-]+)*|gh[pousr]_[0-9A-Za-z_]{16,}(?:[.-][\w-]{8,})*",
+        r"|github_pat_\w{16,}|glpat-[\w-]{16,}|xox[abeprs]-[\w-]{10,}",
         r"|A[KS]IA[0-9A-Z]{16}|AIza[\w-]{30,}|npm_[0-9A-Za-z]{30,}|pypi-[\w-]{40,}|sk-[\w-]{24,}|[sr]k_live_\w{16,}",
         r"|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}|hooks\.slack\.com/\S+)",
         r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|\z)",

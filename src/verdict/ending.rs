@@ -1,7 +1,7 @@
 //! Why a job ended. GitHub calls a timeout, a fail-fast and a person's click all "cancelled", and
 //! only their annotations differ.
 
-use crate::snapshot::{Job, Outcome};
+use crate::snapshot::{Job, Outcome, Run};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
@@ -60,4 +60,16 @@ impl Ending {
     pub fn is_anothers_doing(self) -> bool {
         matches!(self, Self::FailFast | Self::Superseded)
     }
+}
+
+/// Whether nothing in the run failed or ran out of time. Without the Checks API, which
+/// `has_annotations`, a time limit cannot be told from any other cancellation.
+pub(crate) fn was_only_interrupted(run: &Run, has_annotations: bool) -> bool {
+    let was_interrupted = |job: &Job| {
+        let is_known = job.has_all_annotations || !has_annotations;
+        is_known && matches!(Ending::of(job), Ending::Superseded | Ending::Cancelled)
+    };
+    let red_jobs = run.latest_jobs().filter(|job| job.outcome.is_red());
+    let has_failed = run.outcome.is_red() && run.outcome != Outcome::Cancelled;
+    !has_failed && red_jobs.map(|job| run.original(job)).all(was_interrupted)
 }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::proof::WholeJob;
+use super::proof::{WholeJob, may_hide_a_conflict};
+use super::reporters::is_a_report;
 use crate::report::Gap;
-use crate::snapshot::{Job, Log, Origin, Snapshot};
+use crate::snapshot::{Job, Log, Origin, Run, Snapshot};
 use crate::text::count;
 
 /// The collector's own gaps, each unread log that could have blocked, and a count of the others.
@@ -35,6 +36,12 @@ pub(super) fn of(snapshot: &Snapshot) -> Vec<Gap> {
         .into_iter()
         .flatten()
         .collect();
+    if may_hide_a_conflict(snapshot) && snapshot.subject.runs.iter().any(Run::is_of_a_pipeline) {
+        gaps.push(Gap::new(
+            "whether there is a conflict",
+            "GitHub has not worked it out yet",
+        ));
+    }
     for (why, logs) in logs_elsewhere {
         let what = format!("{} of other changes", count(logs, "log"));
         gaps.push(Gap::new(what, why));
@@ -46,7 +53,9 @@ pub(super) fn of(snapshot: &Snapshot) -> Vec<Gap> {
 fn why_unread(job: &Job) -> Option<&str> {
     match &job.log {
         Log::Unreadable(why) => Some(why),
-        Log::Missing if WholeJob::prove(job).is_err() => Some("GitHub has none"),
+        Log::Missing if WholeJob::prove(job).is_err() && !is_a_report(job) => {
+            Some("GitHub has none")
+        }
         Log::Missing | Log::NotFetched | Log::Read(_) => None,
     }
 }

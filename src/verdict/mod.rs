@@ -9,7 +9,7 @@
 //! 4. `rules` is the table. The first rule that applies gives the failure its `ruling`. A rule that
 //!    clears needs a `proof`.
 //! 5. `entry` lets a job's worst ruling decide its check. `followers` covers jobs that are red only
-//!    because another is.
+//!    because another is, and `reporters` checks that only list the tests of a job.
 //! 6. `status`, `next_step`, `scan` and `gaps` sum the checks up.
 //!
 //! `needs` runs the same rules on a snapshot that is still being collected, to say what to fetch.
@@ -25,6 +25,7 @@ mod gaps;
 mod needs;
 mod next_step;
 mod proof;
+mod reporters;
 mod rules;
 mod ruling;
 mod scan;
@@ -36,9 +37,10 @@ use crate::report::{Report, SCHEMA_VERSION};
 use crate::snapshot::Snapshot;
 use checks::Checks;
 pub(crate) use checks::{failing_jobs, unfinished_checks};
+pub(crate) use ending::was_only_interrupted;
 pub(crate) use needs::{ChangeWanted, HistoryWanted, Need, change_wanted, log_could_matter, needs};
 use proof::CiRan;
-pub(crate) use proof::runs_to_compare;
+pub(crate) use proof::{may_hide_a_conflict, required_but_unreported, runs_to_compare};
 
 /// The whole report. It is cut to size only when it is printed.
 pub(crate) fn judge(snapshot: &Snapshot) -> Report {

@@ -61,16 +61,16 @@ pub(crate) fn needs(snapshot: &Snapshot) -> Vec<Need<'_>> {
     let sightings = Sightings::in_snapshot(snapshot);
     let mut jobs = failing_jobs(snapshot);
     jobs.retain(|(run, job)| {
-        run.is_of_a_pipeline() && (was_cancelled(job) || !is_follower(snapshot, run, job))
+        run.is_of_a_pipeline() && (was_cancelled(run, job) || !is_follower(snapshot, run, job))
     });
-    jobs.sort_by_key(|(_, job)| was_cancelled(job));
+    jobs.sort_by_key(|(run, job)| was_cancelled(run, job));
     let mut needs = Vec::new();
     let mut broken_by_the_change: Vec<(&Run, &Job)> = Vec::new();
     for (run, job) in jobs {
         let failed_job = FailedJob::new(snapshot, &sightings, run, job);
         let failures = Evidence::all_of(&failed_job);
         let mut deciding_logs = deciding_logs(&failed_job, &failures);
-        if !was_cancelled(job) {
+        if !was_cancelled(run, job) {
             if failures
                 .iter()
                 .any(|its| rules::decide(its).cause == Cause::Change)

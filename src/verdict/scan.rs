@@ -49,12 +49,28 @@ pub(super) fn notes(snapshot: &Snapshot, entries: &[CheckVerdict], scan: &Scan) 
     if was_ejected(snapshot) {
         notes.push(EJECTED.to_owned());
     }
+    notes.extend(uncounted_runs(snapshot));
     if scan.truncated {
         notes.push(TRUNCATED.to_owned());
     }
     notes.extend(logs_left_unread(entries, scan));
     notes.extend(thin_history(snapshot, entries, scan));
     notes
+}
+
+fn uncounted_runs(snapshot: &Snapshot) -> Option<String> {
+    let uncounted = snapshot
+        .subject
+        .runs
+        .iter()
+        .filter(|run| !run.is_counted())
+        .count();
+    (uncounted > 0).then(|| {
+        format!(
+            "Left out, as on GitHub: {} of this commit that a person, a schedule or another workflow started.",
+            count(uncounted, "run")
+        )
+    })
 }
 
 fn was_ejected(snapshot: &Snapshot) -> bool {

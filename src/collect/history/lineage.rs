@@ -7,7 +7,7 @@ use super::HistoryCollector;
 use crate::collect::{Remote, convert, gap};
 use crate::github::queries::Page;
 use crate::github::queries::checks::{self, CommitSuites};
-use crate::github::{Batch, Repo, Section};
+use crate::github::{Batch, GitHubError, Repo, Section};
 use crate::snapshot::{Branch, Extent, PipelineId, Run, RunKey, Sha, Snapshot, TestedBase};
 use crate::verdict::failing_jobs;
 
@@ -27,8 +27,12 @@ impl HistoryCollector {
         }
         let mut replies = remote.github.send(batch).await;
         for (key, (pipeline, ticket)) in tickets {
-            match replies.take(ticket) {
-                Ok(lineage) => add_lineage(snapshot, key, &pipeline, lineage),
+            let added = match replies.take(ticket) {
+                Ok(lineage) => add_lineage(remote, snapshot, &key, &pipeline, lineage).await,
+                Err(error) => Err(error),
+            };
+            match added {
+                Ok(()) => {}
                 // Without the Checks API, a base inside the window is still known from the listing.
                 Err(_) if !remote.has_checks_api && self.lists_base(snapshot, &key, &pipeline) => {}
                 Err(error) => {
@@ -68,16 +72,60 @@ fn missing_lineage(
     matches!(position, None | Some(0)).then(|| checks::lineage(repo, &revision, until))
 }
 
-fn add_lineage(snapshot: &mut Snapshot, key: RunKey, pipeline: &PipelineId, lineage: Lineage) {
-    let mut shas = Vec::new();
-    for commit in lineage.into_iter().flat_map(|page| page.nodes) {
-        for mut run in commit.check_suites.nodes.iter().map(convert::run_of_suite) {
+async fn add_lineage(
+    remote: &Remote<'_>,
+    snapshot: &mut Snapshot,
+    key: &RunKey,
+    pipeline: &PipelineId,
+    lineage: Lineage,
+) -> Result<(), GitHubError> {
+    let mut commits: Vec<CommitSuites> = lineage.into_iter().flat_map(|page| page.nodes).collect();
+    let suites = commits
+        .iter_mut()
+        .flat_map(|commit| &mut commit.check_suites.nodes);
+    remote
+        .github
+        .fill_in_attempts(&remote.repo, suites.collect())
+        .await;
+    for commit in &commits {
+        for mut run in runs_of(remote, commit, pipeline).await? {
             run.branch = Some(Branch::here(&snapshot.subject.base_branch));
-            if run.pipeline_id() == Some(pipeline) && run.tested_branch().is_some() {
+            if run.tested_branch().is_some() {
                 snapshot.history.add_run(run);
             }
         }
-        shas.push(Sha(commit.oid));
     }
-    snapshot.subject.lineages.insert(key, shas);
+    let shas = commits.into_iter().map(|commit| Sha(commit.oid));
+    snapshot
+        .subject
+        .lineages
+        .insert(key.clone(), shas.collect());
+    Ok(())
+}
+
+/// The commit's runs of the pipeline. REST is asked where other suites may have crowded them out.
+async fn runs_of(
+    remote: &Remote<'_>,
+    commit: &CommitSuites,
+    pipeline: &PipelineId,
+) -> Result<Vec<Run>, GitHubError> {
+    let suites = &commit.check_suites;
+    let mut runs: Vec<Run> = suites.nodes.iter().map(convert::run_of_suite).collect();
+    runs.retain(|run| run.pipeline_id() == Some(pipeline));
+    let mut nodes = suites.nodes.iter();
+    let has_an_unread_run =
+        nodes.any(|suite| suite.is_of_actions() && suite.workflow_run.is_none());
+    if has_an_unread_run || (runs.is_empty() && !suites.is_whole()) {
+        let listed = remote
+            .github
+            .commit_runs(&remote.repo, &commit.oid)
+            .await?
+            .items;
+        runs = listed
+            .iter()
+            .map(|run| convert::run_of_listing(run, &remote.repo))
+            .collect();
+        runs.retain(|run| run.pipeline_id() == Some(pipeline));
+    }
+    Ok(runs)
 }

@@ -4,15 +4,18 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use crate::collect::{Remote, convert, gap, tries, version_of};
+use crate::collect::{Remote, convert, gap, tries};
+use crate::github::GitHubError;
 use crate::github::queries::Page;
 use crate::github::queries::checks::{
-    self, Attempts, CheckRun, CommitStatuses, Contexts, JudgedSuite,
+    self, Attempts, CheckRun, CommitStatuses, Contexts, JudgedSuite, Suite,
 };
-use crate::github::{Batch, GitHubError};
+use crate::report::Gap;
 use crate::repository::config::CheckNames;
-use crate::snapshot::{Job, Outcome, Run, RunKey, Sha, Snapshot, Source};
-use crate::verdict::runs_to_compare;
+use crate::snapshot::{Job, Log, Outcome, Run, RunKey, Sha, Snapshot, Source};
+
+const UNREAD_RUN: &str =
+    "GitHub did not give it; the token may lack the permission `actions: read`";
 
 /// Adds every run of `commit`, from `first_page` on if that has been read. Where the Checks API
 /// fails, the Actions API is asked.
@@ -33,6 +36,12 @@ pub(super) async fn add_runs_of_commit(
     match runs {
         Ok(runs) => {
             for run in runs {
+                if run.source == Source::UnreadPipeline {
+                    subject.checks_unseen = true;
+                    subject
+                        .gaps
+                        .push(Gap::new("the run of a workflow", UNREAD_RUN));
+                }
                 subject.add_run(run);
             }
             Ok(())
@@ -55,7 +64,7 @@ async fn runs_by_checks_api(
 ) -> Result<Vec<Run>, GitHubError> {
     let (mut runs, mut cursor) = (Vec::new(), None::<String>);
     loop {
-        let page = match page_in_hand.take() {
+        let mut page = match page_in_hand.take() {
             Some(page) => page,
             None => {
                 let section = checks::suites_of_commit(&remote.repo, &commit.0, cursor.as_deref());
@@ -63,6 +72,11 @@ async fn runs_by_checks_api(
             }
         };
         cursor = page.next();
+        let suites = page.nodes.iter_mut().map(|judged| &mut judged.suite);
+        remote
+            .github
+            .fill_in_attempts(&remote.repo, suites.collect())
+            .await;
         for suite in page.nodes {
             runs.push(run_with_jobs(remote, suite, ignored).await?);
         }
@@ -93,13 +107,35 @@ async fn run_with_jobs(
     run.listed.last_red = true;
     let mut passed = suite.passed.nodes.iter();
     run.has_passes = passed.any(|job| !run.is_named_in(ignored, &job.name));
+    run.listed.has_more_finished = !suite.passed.is_whole() || !suite.skipped.is_whole();
+    run.passed = suite.passed.nodes.into_iter().map(|job| job.name).collect();
     run.skipped = suite
         .skipped
         .nodes
         .into_iter()
         .map(|job| job.name)
         .collect();
+    if suite.suite.is_of_actions() && !run.is_of_a_pipeline() {
+        // Only a workflow's own jobs show that the head was tested.
+        run.has_passes = false;
+    }
+    if hides_a_run(&suite.suite, &run) {
+        run.source = Source::UnreadPipeline;
+        for job in run.jobs.iter_mut().filter(|job| job.outcome.is_red()) {
+            job.log = Log::Unreadable(UNREAD_RUN.to_owned());
+        }
+    }
     Ok(run)
+}
+
+/// A suite of Actions without a run is otherwise one that holds only a reporter's checks.
+fn hides_a_run(suite: &Suite, run: &Run) -> bool {
+    let mut addresses = run.jobs.iter().filter_map(|job| job.url.as_deref());
+    let looks_like_a_run = addresses
+        .any(|url| url.contains("/actions/runs/") && url.contains("/job"))
+        || (run.jobs.is_empty() && !matches!(run.outcome, Outcome::Passed | Outcome::Skipped));
+    suite.workflow_run_failed
+        || (suite.is_of_actions() && !run.is_of_a_pipeline() && looks_like_a_run)
 }
 
 /// A suite's red check runs, from `page` on.
@@ -181,34 +217,4 @@ pub(super) fn run_of_statuses(commit: &Sha, statuses: Option<Contexts>) -> Optio
     run.jobs = jobs;
     run.listed.failures = true;
     Some(run)
-}
-
-/// Lists the red jobs of earlier runs, where the head's run may have skipped one of them.
-pub(in crate::collect) async fn list_jobs_that_were_red(
-    remote: &Remote<'_>,
-    snapshot: &mut Snapshot,
-) {
-    let mut batch = Batch::default();
-    let mut tickets = Vec::new();
-    for run in runs_to_compare(snapshot) {
-        if !run.listed.last_red && !run.listed.everything {
-            let section = checks::red_runs_of_suite(&run.key.0, Attempts::Latest, None);
-            tickets.push((
-                run.key.clone(),
-                batch.add(section.valid_while(version_of([run]))),
-            ));
-        }
-    }
-    let mut replies = remote.github.send(batch).await;
-    for (key, ticket) in tickets {
-        // Without an answer the verdict says that they were not seen.
-        if let (Ok(page), Some(run)) = (replies.take(ticket), snapshot.run_mut(&key)) {
-            run.listed.last_red = page.is_whole();
-            let checks = page.nodes.into_iter();
-            let jobs: Vec<Job> = checks
-                .map(|check| convert::job_of_latest_check(check, run))
-                .collect();
-            run.add_jobs(jobs);
-        }
-    }
 }

@@ -4,13 +4,14 @@ use futures::future::OptionFuture;
 use futures::join;
 
 use super::details::DetailsAsked;
-use super::files::MoreFiles;
+use super::merge_needs::has_a_conflict;
 use super::{SubjectCollector, files};
 use crate::collect::job_reader::FetchedLogs;
 use crate::collect::tries::{TriesAsked, TriesWanted};
 use crate::collect::{Remote, convert, gap};
-use crate::github::{Batch, GitHubError, Replies, actions};
-use crate::snapshot::{Job, Log, Outcome, Run, Snapshot, Source, Subject};
+use crate::github::queries::pulls;
+use crate::github::{Batch, GitHubError, Replies, Ticket, actions};
+use crate::snapshot::{Files, Job, Log, Outcome, Run, Snapshot, Source, Subject};
 use crate::verdict::{failing_jobs, log_could_matter};
 
 /// The wave's replies. What is `None` was not needed.
@@ -18,8 +19,9 @@ pub(in crate::collect) struct FetchedFailures {
     replies: Replies,
     details: DetailsAsked,
     tries: TriesAsked,
+    mergeable: Option<Ticket<String>>,
     logs: FetchedLogs,
-    files: Option<Result<MoreFiles, GitHubError>>,
+    files: Option<Result<Files, GitHubError>>,
     statuses: Option<Result<Vec<actions::Status>, GitHubError>>,
 }
 
@@ -36,9 +38,17 @@ impl SubjectCollector {
         let details = DetailsAsked::new(&mut batch, number, &self.undetailed(remote, snapshot));
         let tries = tries_that_may_have_passed(subject).ask(remote, &mut batch);
         let unread = unread_logs(snapshot);
+        // Asking first set GitHub to work on it, and asking again here costs no request.
+        let is_unknown = subject
+            .pull()
+            .merge
+            .as_ref()
+            .is_some_and(|its| its.has_a_conflict.is_none());
+        let mergeable = (is_unknown && !failing.is_empty())
+            .then(|| batch.add(pulls::mergeable(&remote.repo, number.0)));
         let files = match &self.more_files {
-            Some(cursor) if !failing.is_empty() => {
-                Some(files::fetch(remote, number, cursor.clone()))
+            Some(more) if !failing.is_empty() => {
+                Some(files::fetch(remote, number, more.clone(), &subject.files))
             }
             _ => None,
         };
@@ -57,6 +67,7 @@ impl SubjectCollector {
             replies,
             details,
             tries,
+            mergeable,
             logs,
             files,
             statuses,
@@ -73,6 +84,11 @@ impl SubjectCollector {
         fetched.details.add_to(snapshot, &mut fetched.replies);
         let gaps = fetched.tries.add_to(snapshot, &mut fetched.replies);
         snapshot.subject.gaps.extend(gaps);
+        if let (Some(ticket), Some(needs)) = (fetched.mergeable, snapshot.subject.merge_needs_mut())
+        {
+            needs.has_a_conflict =
+                has_a_conflict(&fetched.replies.take(ticket).unwrap_or_default());
+        }
         let read = fetched.logs.add_to(snapshot);
         if let Some(more) = fetched.files {
             self.more_files = None;

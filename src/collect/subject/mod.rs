@@ -2,26 +2,34 @@
 //!
 //! `overview` is the first wave, a single query. `checks` lists the runs of a judged commit.
 //! `failures` is the second wave, with the `details` of each failing check and the rest of the
-//! changed `files`. `queue` looks for a failed turn in the merge queue.
+//! changed `files`. `merge_needs` reads what a merge needs, and `queue` looks for a failed turn in
+//! the merge queue. `unproven` lists the jobs that show whether CI ran.
 
 mod checks;
 mod details;
 mod failures;
 mod files;
+mod merge_needs;
 mod overview;
 mod queue;
+mod unproven;
 
 use std::collections::BTreeSet;
 
 use crate::snapshot::JobKey;
-pub(super) use checks::list_jobs_that_were_red;
+use files::MoreFiles;
+use merge_needs::ProtectionSeen;
 pub(super) use overview::overview;
+pub(super) use queue::forget_a_reordered_turn;
+pub(super) use unproven::list_what_may_not_have_run;
 
 /// What is remembered between waves, beside the snapshot.
 pub(super) struct SubjectCollector {
     is_open: bool,
-    /// The cursor of the changed files that the first query had no room for.
-    more_files: Option<String>,
+    is_an_administrator: bool,
+    protection: ProtectionSeen,
+    /// Where the changed files are that the first query did not give.
+    more_files: Option<MoreFiles>,
     /// The checks whose details have been asked for.
     detailed: BTreeSet<JobKey>,
 }

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use super::SubjectCollector;
 use super::checks::{add_runs_of_commit, add_statuses, run_of_statuses};
+use super::merge_needs::{ProtectionSeen, RequiredAsked, has_a_conflict};
+use super::{SubjectCollector, files};
 use crate::collect::job_reader::JobReader;
 use crate::collect::{CollectError, Remote, Scope, convert, gap, reading};
 use crate::github::queries::Page;
 use crate::github::queries::checks::{self, CommitSuites, PushStatuses};
-use crate::github::queries::pulls::{self, ChangedFiles, CommitOf, OwnPull};
+use crate::github::queries::pulls::{self, CommitOf, OwnPull};
 use crate::github::{Batch, GitHub, GitHubError, Repo};
 use crate::report::Gap;
 use crate::repository::flaky_list::{self, FlakyList};
 use crate::repository::settings::{Settings, SettingsQuery};
 use crate::snapshot::{
-    History, Outcome, PullNumber, PullRequest, Repository, Sha, Snapshot, Subject, SubjectKind,
+    Branch, History, MergeNeeds, Outcome, PullNumber, PullRequest, Repository, Sha, Snapshot,
+    Subject, SubjectKind,
 };
 
 pub(in crate::collect) async fn overview<'a>(
@@ -32,6 +34,7 @@ pub(in crate::collect) async fn overview<'a>(
     let statuses = batch.add(checks::statuses_of_head(repo, number.0));
     let pushes = batch.add(checks::suites_of_pushes(repo, number.0));
     let earlier_statuses = batch.add(checks::statuses_of_pushes(repo, number.0));
+    let required = RequiredAsked::new(&mut batch, repo, number);
     let mut replies = github.send(batch).await;
 
     let settings = settings.take(&mut replies, scope.config.as_ref())?;
@@ -46,10 +49,17 @@ pub(in crate::collect) async fn overview<'a>(
         has_checks_api: true,
         pulls_version: replies.take(last_update).ok().map(|its| its.to_string()),
     };
+    let is_an_administrator = settings.is_an_administrator;
     let mut snapshot = start_snapshot(github, settings, &pull);
+    let needs = snapshot.subject.merge_needs_mut();
+    let protection = needs.map_or(ProtectionSeen::Whole, |needs| {
+        required.add_to(needs, &mut replies)
+    });
     let collector = SubjectCollector {
         is_open: pull.head.state == "OPEN",
-        more_files: add_first_files(&mut snapshot.subject, replies.take(files)),
+        is_an_administrator,
+        protection,
+        more_files: files::add_first(&mut snapshot.subject, replies.take(files)),
         detailed: BTreeSet::new(),
     };
 
@@ -68,7 +78,7 @@ pub(in crate::collect) async fn overview<'a>(
         .await
         .map_err(reading("the pull request's checks"))?;
     add_statuses(&mut snapshot, statuses);
-    add_earlier_pushes(&mut snapshot, replies.take(pushes));
+    add_earlier_pushes(&remote, &mut snapshot, replies.take(pushes)).await;
     add_statuses_of_pushes(&mut snapshot, replies.take(earlier_statuses));
     snapshot.sort();
     Ok((remote, collector, snapshot))
@@ -98,6 +108,10 @@ fn subject_of(pull: &OwnPull, repo: &Repo) -> Subject {
         number: PullNumber(head.number),
         url: Some(head.url.clone()),
         opened_at: head.created_at,
+        merge: (head.state == "OPEN").then(|| MergeNeeds {
+            has_a_conflict: has_a_conflict(&pull.mergeable),
+            ..MergeNeeds::default()
+        }),
     });
     let from = head
         .head_repository
@@ -108,7 +122,11 @@ fn subject_of(pull: &OwnPull, repo: &Repo) -> Subject {
     let commits = pull.commits.nodes.iter();
     Subject {
         author: head.author.as_ref().map(|author| author.login.clone()),
-        branch: Some(convert::branch(&head.head_ref_name, from, repo)),
+        branch: Some(if head.is_cross_repository {
+            convert::branch(&head.head_ref_name, from, repo)
+        } else {
+            Branch::here(&head.head_ref_name)
+        }),
         branched_from: first_parent.map(|parent| Sha(parent.oid.clone())),
         commits: commits.map(|node| Sha(node.commit.oid.clone())).collect(),
         ..Subject::new(
@@ -119,27 +137,9 @@ fn subject_of(pull: &OwnPull, repo: &Repo) -> Subject {
     }
 }
 
-/// Gives the cursor of the next page, if there is one.
-fn add_first_files(
-    subject: &mut Subject,
-    reply: Result<ChangedFiles, GitHubError>,
-) -> Option<String> {
-    match reply {
-        Ok(changes) => {
-            let next = changes.files.next();
-            subject.files = convert::files(changes);
-            next
-        }
-        Err(error) => {
-            let unread = gap("the changed files", &error, "pull-requests: read");
-            subject.gaps.push(unread);
-            None
-        }
-    }
-}
-
 /// The window's listing has these runs too, but only if they are in the window.
-fn add_earlier_pushes(
+async fn add_earlier_pushes(
+    remote: &Remote<'_>,
     snapshot: &mut Snapshot,
     reply: Result<Page<CommitOf<CommitSuites>>, GitHubError>,
 ) {
@@ -147,17 +147,23 @@ fn add_earlier_pushes(
         snapshot.subject.pushes_unseen = true;
         return;
     };
-    for push in pushes.nodes {
-        for run in push
-            .commit
-            .check_suites
-            .nodes
-            .iter()
-            .map(convert::run_of_suite)
-        {
-            if run.head_sha != snapshot.subject.head {
-                snapshot.history.add_run(run);
-            }
+    let mut suites = Vec::new();
+    for CommitOf { commit } in pushes.nodes {
+        if commit.oid != snapshot.subject.head.0 {
+            snapshot.subject.pushes_unseen |= !commit.check_suites.is_whole();
+            suites.extend(commit.check_suites.nodes);
+        }
+    }
+    remote
+        .github
+        .fill_in_attempts(&remote.repo, suites.iter_mut().collect())
+        .await;
+    for suite in &suites {
+        let run = convert::run_of_suite(suite);
+        if suite.workflow_run_failed {
+            snapshot.subject.pushes_unseen = true;
+        } else {
+            snapshot.history.add_run(run);
         }
     }
 }

@@ -8,6 +8,7 @@ use super::checks::add_runs_of_commit;
 use crate::collect::{Remote, gap};
 use crate::github::{GitHubError, actions};
 use crate::snapshot::{QueueTurn, Sha, Snapshot, Subject};
+use crate::verdict::was_only_interrupted;
 
 impl SubjectCollector {
     /// Adds the turn's runs if one of them failed, and says whether it did.
@@ -23,6 +24,22 @@ impl SubjectCollector {
         }
         snapshot.sort();
         added == Ok(true)
+    }
+}
+
+/// The queue also cancels a turn when it is reordered, which says nothing of the pull request.
+pub(in crate::collect) fn forget_a_reordered_turn(remote: &Remote, snapshot: &mut Snapshot) {
+    let subject = &mut snapshot.subject;
+    let Some(turn) = subject.queue_turn.clone() else {
+        return;
+    };
+    let mut runs = subject
+        .runs
+        .iter()
+        .filter(|run| run.head_sha == turn.commit);
+    if runs.all(|run| was_only_interrupted(run, remote.has_checks_api)) {
+        subject.runs.retain(|run| run.head_sha != turn.commit);
+        subject.queue_turn = None;
     }
 }
 
@@ -76,9 +93,10 @@ fn failed_turn(subject: &Subject, runs: &[actions::Run]) -> Option<QueueTurn> {
         })
 }
 
+/// Only its jobs tell whether a cancelled run got the pull request ejected.
 fn has_failed(run: &actions::Run) -> bool {
     matches!(
         run.conclusion.as_deref(),
-        Some("failure" | "timed_out" | "startup_failure")
+        Some("failure" | "timed_out" | "startup_failure" | "cancelled")
     )
 }

@@ -11,8 +11,9 @@ use crate::github::{Repo, Section};
 const RED: &str =
     "conclusions: [FAILURE, TIMED_OUT, CANCELLED, STARTUP_FAILURE, ACTION_REQUIRED, STALE]";
 const CHECK_RUN: &str = "id databaseId name status conclusion startedAt completedAt detailsUrl";
-const SUITE: &str = "id status conclusion createdAt updatedAt app { name } commit { oid } \
-                     workflowRun { databaseId event runAttempt url workflow { databaseId name } }";
+/// `runAttempt` comes first in every `workflowRun`, so that it can be taken out for older servers.
+const SUITE: &str = "id status conclusion createdAt updatedAt app { name slug } commit { oid } \
+                     workflowRun { runAttempt databaseId event url workflow { databaseId name } }";
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -35,9 +36,27 @@ pub(crate) struct Suite {
     pub conclusion: Option<String>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
-    pub app: Option<Named>,
+    /// `None` for a private app, which a workflow's token may not see.
+    pub app: Option<App>,
     pub commit: Oid,
     pub workflow_run: Option<WorkflowRun>,
+    /// It has a run, which could not be read.
+    #[serde(default)]
+    pub workflow_run_failed: bool,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct App {
+    pub name: String,
+    pub slug: String,
+}
+
+impl Suite {
+    pub fn is_of_actions(&self) -> bool {
+        self.app
+            .as_ref()
+            .is_some_and(|app| app.slug == "github-actions")
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -45,7 +64,8 @@ pub(crate) struct Suite {
 pub(crate) struct WorkflowRun {
     pub database_id: u64,
     pub event: String,
-    pub run_attempt: u32,
+    /// `None` on Enterprise Server before 3.22, until it is filled in.
+    pub run_attempt: Option<u32>,
     pub url: String,
     pub workflow: Workflow,
 }
@@ -93,8 +113,8 @@ fn judged_suite() -> String {
         "{SUITE} red: {} latestRed: {} \
          unfinished: checkRuns(first: 100, filterBy: {{checkType: LATEST, statuses: [QUEUED, IN_PROGRESS, WAITING, PENDING, REQUESTED]}}) \
          {{ totalCount nodes {{ {CHECK_RUN} }} }} \
-         passed: checkRuns(first: 100, filterBy: {{checkType: LATEST, conclusions: [SUCCESS]}}) {{ nodes {{ name }} }} \
-         skipped: checkRuns(first: 100, filterBy: {{checkType: LATEST, conclusions: [SKIPPED]}}) {{ nodes {{ name }} }}",
+         passed: checkRuns(first: 100, filterBy: {{checkType: LATEST, conclusions: [SUCCESS]}}) {{ totalCount nodes {{ name }} }} \
+         skipped: checkRuns(first: 100, filterBy: {{checkType: LATEST, conclusions: [SKIPPED, NEUTRAL]}}) {{ totalCount nodes {{ name }} }}",
         red_runs(Attempts::All, None),
         red_runs(Attempts::Latest, None),
     )
@@ -156,8 +176,9 @@ pub(crate) struct CommitSuites {
     pub check_suites: Page<Suite>,
 }
 
+/// The first ones, since bots and schedules file theirs under a commit long after its own CI.
 fn commit_suites() -> String {
-    format!("oid checkSuites(last: 50) {{ nodes {{ {SUITE} }} }}")
+    format!("oid checkSuites(first: 100) {{ totalCount nodes {{ {SUITE} }} }}")
 }
 
 /// The latest statuses of the head and of the four commits before it.
@@ -212,6 +233,13 @@ pub(crate) fn lineage(
 pub(crate) struct SuiteRuns {
     pub id: String,
     pub check_runs: Page<CheckRun>,
+    /// Those of the latest attempt, where that was asked.
+    pub latest: Option<Page<NodeId>>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct NodeId {
+    pub id: String,
 }
 
 /// The failed jobs of every attempt, at most `limit` a suite.
@@ -229,8 +257,9 @@ pub(crate) fn failures(suites: &[String], limit: usize) -> Section<Vec<Option<Su
 /// Every listing of one job's name, whatever its result.
 pub(crate) fn tries(suites: &[String], name: &str) -> Section<Vec<Option<SuiteRuns>>> {
     let selection = format!(
-        "checkRuns(first: 100, filterBy: {{checkType: ALL, checkName: {}}}) {{ totalCount nodes {{ {CHECK_RUN} }} }}",
-        literal(name)
+        "checkRuns(first: 100, filterBy: {{checkType: ALL, checkName: {name}}}) {{ totalCount nodes {{ {CHECK_RUN} }} }} \
+         latest: checkRuns(first: 20, filterBy: {{checkType: LATEST, checkName: {name}}}) {{ nodes {{ id }} }}",
+        name = literal(name)
     );
     Section::new(
         in_nodes(suites, "CheckSuite", &selection),
@@ -278,7 +307,10 @@ pub(crate) struct CheckOutput {
 }
 
 #[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Annotation {
+    pub annotation_level: Option<String>,
+    pub title: Option<String>,
     pub message: String,
     pub path: String,
     pub location: Location,
@@ -295,7 +327,7 @@ pub(crate) struct Position {
 }
 
 pub(crate) fn outputs(check_runs: &[String]) -> Section<Vec<Option<CheckOutput>>> {
-    let selection = "title summary text annotations(first: 50) { nodes { message path location { start { line } } } } \
+    let selection = "title summary text annotations(first: 50) { totalCount nodes { annotationLevel title message path location { start { line } } } } \
                      steps(first: 100) { totalCount nodes { name conclusion } }";
     Section::new(
         in_nodes(check_runs, "CheckRun", selection),
@@ -390,12 +422,12 @@ pub(crate) struct SuiteState {
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Attempt {
-    pub run_attempt: u32,
+    pub run_attempt: Option<u32>,
 }
 
 /// All that can change about runs.
 pub(crate) fn states(suites: &[String]) -> Section<Vec<Option<SuiteState>>> {
-    let selection = "status conclusion updatedAt workflowRun { runAttempt }";
+    let selection = "status conclusion updatedAt workflowRun { runAttempt databaseId }";
     Section::new(
         in_nodes(suites, "CheckSuite", selection),
         "",

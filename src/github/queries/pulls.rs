@@ -90,6 +90,8 @@ const HEAD: &str = "number url state createdAt closedAt author { login } baseRef
 pub(crate) struct OwnPull {
     #[serde(flatten)]
     pub head: PullHead,
+    /// `MERGEABLE`, `CONFLICTING`, or `UNKNOWN` until GitHub has worked it out.
+    pub mergeable: String,
     pub commits: Page<CommitOf<Oid>>,
     pub first: Page<CommitOf<Parents>>,
 }
@@ -108,7 +110,7 @@ pub(crate) fn pull(repo: &Repo, number: u64) -> Section<OwnPull> {
     let commits = "commits(last: 100) { nodes { commit { oid } } } \
                    first: commits(first: 1) { nodes { commit { parents(first: 1) { nodes { oid } } } } }";
     Section::new(
-        in_pull(repo, number, &format!("{HEAD} {commits}")),
+        in_pull(repo, number, &format!("{HEAD} mergeable {commits}")),
         "/pullRequest",
         5,
     )
@@ -124,7 +126,8 @@ pub(crate) struct FilePath {
 pub(crate) struct ChangedFiles {
     /// All of them, also past the 3,000 that GitHub lists.
     pub changed_files: usize,
-    pub files: Page<FilePath>,
+    /// `None`, beside a count of 0, where the diff is too large.
+    pub files: Option<Page<FilePath>>,
 }
 
 pub(crate) fn files(repo: &Repo, number: u64, cursor: Option<&str>) -> Section<ChangedFiles> {
@@ -196,10 +199,27 @@ pub(crate) fn head(repo: &Repo, number: u64) -> Section<PullHead> {
     Section::new(in_pull(repo, number, HEAD), "/pullRequest", 1)
 }
 
-/// The open pull requests that changed last.
-pub(crate) fn recently_updated(repo: &Repo) -> Section<Page<PullHead>> {
+pub(crate) fn mergeable(repo: &Repo, number: u64) -> Section<String> {
+    Section::new(
+        in_pull(repo, number, "mergeable"),
+        "/pullRequest/mergeable",
+        1,
+    )
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct OpenPull {
+    pub number: u64,
+    pub head_ref_oid: String,
+}
+
+/// A page of the open pull requests, newest first.
+pub(crate) fn open(repo: &Repo, cursor: Option<&str>) -> Section<Page<OpenPull>> {
     let selection = format!(
-        "pullRequests(states: [OPEN], first: 100, orderBy: {{field: UPDATED_AT, direction: DESC}}) {{ nodes {{ {HEAD} }} }}"
+        "pullRequests(states: [OPEN], first: 100{}, orderBy: {{field: CREATED_AT, direction: DESC}}) \
+         {{ {PAGE_INFO} nodes {{ number headRefOid }} }}",
+        after(cursor)
     );
     Section::new(in_repository(repo, &selection), "/pullRequests", 5)
 }

@@ -187,6 +187,7 @@ fn add_run(snapshot: &mut current::Snapshot, old: Run) {
 impl Pull {
     fn upgrade(self) -> current::Subject {
         let kind = current::SubjectKind::PullRequest(current::PullRequest {
+            merge: None,
             number: self.number,
             url: self.url,
             // It was not kept. `add_run` moves it back to the first push that it must cover.
@@ -227,11 +228,13 @@ impl Run {
             listed: current::JobCoverage {
                 last_red: false,
                 has_more_unfinished: false,
+                has_more_finished: false,
                 everything: false,
                 failures: self.failures_listed,
                 names: self.names_listed,
             },
             has_passes: self.has_passes,
+            passed: Default::default(),
             skipped: Default::default(),
             ..run
         }

@@ -23,7 +23,10 @@ impl<'a> Series<'a> {
     pub fn all(subject: &'a Subject) -> Vec<Self> {
         let mut by_key: BTreeMap<SeriesKey, Vec<&Run>> = BTreeMap::new();
         for run in &subject.runs {
-            if run.outcome == Outcome::Skipped || was_cancelled_for_a_twin(subject, run) {
+            if !run.is_counted()
+                || run.outcome == Outcome::Skipped
+                || was_cancelled_for_a_twin(subject, run)
+            {
                 continue;
             }
             let key = match run.pipeline_run() {
@@ -106,6 +109,7 @@ fn was_cancelled_for_a_twin(subject: &Subject, run: &Run) -> bool {
     }
     let has_a_later_twin = subject.runs.iter().any(|other| {
         other.pipeline_id() == run.pipeline_id()
+            && other.is_counted()
             && other.head_sha == run.head_sha
             && other.order() > run.order()
             && other.outcome != Outcome::Skipped

@@ -9,6 +9,7 @@ use crate::verdict::evidence::FailedJob;
 use crate::verdict::failure::Failure;
 use crate::verdict::followers::was_cancelled;
 use crate::verdict::proof::WholeJob;
+use crate::verdict::reporters::{is_a_report, jobs_reported_on};
 
 const RULE: &str = "follower";
 
@@ -19,35 +20,60 @@ pub(super) fn judge(
     other_followers: &[JudgedJob],
 ) -> Option<CheckVerdict> {
     let follower = failed_job.job;
+    if is_a_report(follower) {
+        return judge_a_report(failed_job, roots);
+    }
     let mut roots: Vec<&JudgedJob> = roots.iter().collect();
-    if !was_cancelled(follower) && roots.iter().any(|root| root.run.is(failed_job.run)) {
+    if !was_cancelled(failed_job.run, follower)
+        && roots.iter().any(|root| root.run.is(failed_job.run))
+    {
         let cancelled = other_followers
             .iter()
-            .filter(|other| was_cancelled(other.job));
+            .filter(|other| was_cancelled(other.run, other.job));
         roots.extend(cancelled.filter(|other| other.entry.cause != Cause::AnotherJob));
     }
     let entry = job::judge(failed_job, Failure::all_in(follower))?;
     let Some(root) = worst_root(failed_job, roots) else {
         return Some(entry);
     };
-    if let Some(own) = job::judge(failed_job, failures_of_its_own(follower))
+    if let Some(own) = job::judge(failed_job, failures_of_its_own(failed_job))
         && stands_alone(&own, root)
     {
         return Some(own);
     }
     tracing::debug!("{}: {RULE} of {}", follower.name, root.check_name);
-    Some(follow(follower, entry, root))
+    Some(follow(failed_job, entry, root))
+}
+
+/// A reporter's check follows the worst of the jobs whose tests it names, in whichever run.
+fn judge_a_report(report: &FailedJob, roots: &[JudgedJob]) -> Option<CheckVerdict> {
+    let entry = job::judge(report, Failure::all_in(report.job))?;
+    let jobs: Vec<&Job> = roots.iter().map(|root| root.job).collect();
+    let named = jobs_reported_on(report.job, &jobs);
+    let roots = roots
+        .iter()
+        .filter(|root| named.iter().any(|job| job.is(root.job)));
+    Some(
+        match roots
+            .map(|root| &root.entry)
+            .max_by_key(|root| severity(root))
+        {
+            Some(root) => follow(report, entry, root),
+            None => entry,
+        },
+    )
 }
 
 /// A job can fail a test or its build before it is cancelled. A flake beside it is no excuse.
-fn failures_of_its_own(follower: &Job) -> Vec<Failure<'_>> {
+fn failures_of_its_own<'a>(failed_job: &FailedJob<'a>) -> Vec<Failure<'a>> {
+    let (run, follower) = (failed_job.run, failed_job.job);
     let mut failures = Failure::in_log(follower);
-    if !was_cancelled(follower) {
+    if !was_cancelled(run, follower) {
         // A gate's own error is the one that mirrors the others.
         failures.retain(|failure| failure.test().is_some() || failure.is_build_error());
     }
     // The log of a gate that the configuration names is never read.
-    if was_cancelled(follower) || follower.findings().is_some() {
+    if was_cancelled(run, follower) || follower.findings().is_some() {
         failures.extend(WholeJob::prove(follower).err().map(Failure::Unreadable));
     }
     failures
@@ -69,7 +95,7 @@ fn worst_root<'a>(
     in_run.retain(|root| root.run.is(follower.run));
     let mut in_matrix = in_run.clone();
     in_matrix.retain(|root| same_matrix(&root.job.name, &follower.job.name));
-    let candidates = if was_cancelled(follower.job) && !in_matrix.is_empty() {
+    let candidates = if was_cancelled(follower.run, follower.job) && !in_matrix.is_empty() {
         in_matrix
     } else {
         in_run
@@ -78,7 +104,7 @@ fn worst_root<'a>(
     entries.max_by_key(|root| severity(root))
 }
 
-fn follow(follower: &Job, entry: CheckVerdict, root: &CheckVerdict) -> CheckVerdict {
+fn follow(follower: &FailedJob, entry: CheckVerdict, root: &CheckVerdict) -> CheckVerdict {
     let name = &root.check_name;
     // The follower of a held check is held too.
     let mut counter_signals = root.counter_signals.clone();
@@ -91,7 +117,7 @@ fn follow(follower: &Job, entry: CheckVerdict, root: &CheckVerdict) -> CheckVerd
         blocks_merge: root.blocks_merge,
         cause: Cause::AnotherJob,
         action: Action::None,
-        reason: if was_cancelled(follower) {
+        reason: if was_cancelled(follower.run, follower.job) {
             format!("It was cancelled when {name} failed.")
         } else {
             format!("It only reports that {name} failed.")

@@ -37,7 +37,7 @@ pub(super) fn entries(snapshot: &Snapshot, checks: &Checks) -> Vec<CheckVerdict>
         judged.extend(entry.map(|entry| JudgedJob { run, job, entry }));
     }
     // A gate follows a cancelled job too, where that has a failure of its own.
-    following.sort_by_key(|(_, job)| !followers::was_cancelled(job));
+    following.sort_by_key(|(run, job)| !followers::was_cancelled(run, job));
     let mut followed = Vec::new();
     for (run, job) in following {
         let failed_job = FailedJob::new(snapshot, &sightings, run, job);

@@ -33,7 +33,7 @@ impl<'a> Place<'a> {
     /// Whether it has neither the subject's author nor a change of the failing code.
     fn is_uninvolved_in(self, evidence: &Evidence) -> bool {
         let Self::Pull(pull) = self else { return true };
-        pull.author != evidence.failed_job.snapshot.subject.author
+        are_two_people(&pull.author, &evidence.failed_job.snapshot.subject.author)
             && pull.files.complete
             && !pull
                 .files
@@ -46,13 +46,19 @@ impl<'a> Place<'a> {
         match (self, other) {
             (Self::Commit(first), Self::Commit(second)) => first != second,
             (Self::Pull(first), Self::Pull(second)) => {
-                first.author != second.author && first.commits.is_disjoint(&second.commits)
+                are_two_people(&first.author, &second.author)
+                    && first.commits.is_disjoint(&second.commits)
             }
             (Self::Commit(sha), Self::Pull(pull)) | (Self::Pull(pull), Self::Commit(sha)) => {
                 pull.merged_as.as_ref() != Some(sha) && !pull.commits.contains(sha)
             }
         }
     }
+}
+
+/// An author who is not known may be anyone.
+fn are_two_people(first: &Option<String>, second: &Option<String>) -> bool {
+    first.is_some() && second.is_some() && first != second
 }
 
 impl fmt::Display for Place<'_> {

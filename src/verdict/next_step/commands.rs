@@ -6,7 +6,10 @@ use crate::snapshot::{PullNumber, RunId, Snapshot};
 use crate::text::shell_word;
 
 pub(super) struct Commands {
+    /// As `--repo` takes it.
     repo: String,
+    name: String,
+    host: Option<String>,
     number: PullNumber,
 }
 
@@ -19,6 +22,8 @@ impl Commands {
         };
         Self {
             repo: shell_word(&repo),
+            name: repository.name.clone(),
+            host: repository.host.clone(),
             number: snapshot.subject.pull().number,
         }
     }
@@ -32,19 +37,30 @@ impl Commands {
     }
 
     pub fn wait(&self) -> String {
-        let Self { repo, number } = self;
+        let Self { repo, number, .. } = self;
         format!("ci-flake-classifier {number} --repo {repo} --wait 20m")
     }
 
+    fn api(&self, path: &str) -> String {
+        let address = shell_word(&format!("repos/{}/{path}", self.name));
+        match &self.host {
+            Some(host) => format!("gh api {address} --hostname {}", shell_word(host)),
+            None => format!("gh api {address}"),
+        }
+    }
+
     /// Shows the job's log, or its run where the log says nothing. `None` for an external check.
-    pub fn view(&self, entry: &CheckVerdict) -> Option<String> {
+    pub fn view(&self, entry: &CheckVerdict, has_ended: bool) -> Option<String> {
         let repo = &self.repo;
         if let Some(job) = entry.job_id
             && entry.classification != Classification::Unknown
         {
-            return Some(format!(
-                "gh run view --job {job} --log-failed --repo {repo}"
-            ));
+            // `gh run view` prints no log until the whole run has ended.
+            return Some(if has_ended {
+                format!("gh run view --job {job} --log-failed --repo {repo}")
+            } else {
+                self.api(&format!("actions/jobs/{job}/logs"))
+            });
         }
         Some(format!("gh run view {} --repo {repo}", entry.run_id?))
     }

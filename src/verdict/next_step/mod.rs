@@ -30,6 +30,13 @@ pub(super) fn choose(
     not_run: &[Gap],
 ) -> NextStep {
     let commands = Commands::new(snapshot);
+    if snapshot.subject.has_a_conflict() {
+        let base = &snapshot.subject.base_branch;
+        let summary = format!(
+            "Resolve the conflicts with {base} and push: until then CI cannot test the merge."
+        );
+        return step(Action::ResolveConflicts, summary).with([commands.gh_pr("checkout")]);
+    }
     match (status, leading_entries(status, entries).as_slice()) {
         (Status::AwaitingApproval, _) => step(
             Action::AskMaintainer,
@@ -46,12 +53,10 @@ pub(super) fn choose(
             "No check has run on this commit: look for a merge conflict, or a workflow's branch \
              and path filters.",
         ),
-        (_, []) if let Some(first) = not_run.first() => step(
+        (_, []) if !not_run.is_empty() => step(
             Action::Investigate,
-            format!(
-                "Get {} to run on this commit: look for a merge conflict, a draft, or a path filter.",
-                shorten(&first.what, MAX_NAME_BYTES)
-            ),
+            "Some checks have not been seen to run on this commit: look for a draft, a path filter \
+             or a renamed job.",
         )
         .with([commands.gh_pr("checks")]),
         (_, []) => step(
@@ -99,7 +104,10 @@ fn step_for(
         checks += &format!(" and {}", count(entries.len() - 1, "other check"));
     }
     let base = &snapshot.subject.base_branch;
-    let view_logs = entries.iter().filter_map(|entry| commands.view(entry));
+    let view_logs = entries.iter().filter_map(|entry| {
+        let has_ended = run_of(snapshot, entry).is_none_or(|run| run.outcome.is_finished());
+        commands.view(entry, has_ended)
+    });
     match lead.action {
         Action::Fix => {
             step(Action::Fix, format!("Fix {} {checks}.", what_to_fix(lead))).with(view_logs)

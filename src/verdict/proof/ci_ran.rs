@@ -9,12 +9,23 @@ pub(in crate::verdict) struct CiRan(());
 
 const NOT_AGAIN: &str =
     "it was red or cancelled on an earlier push, and has not run on this commit";
+const REQUIRED: &str = "the base branch requires it, and it has not reported on this commit";
 const SKIPPED: &str = "it was red or cancelled before, and this commit's newest run skipped it";
 
 impl CiRan {
     /// The error lists what has not been seen to run.
     pub fn prove(snapshot: &Snapshot) -> Result<Self, Vec<Gap>> {
         let mut unproven = BTreeSet::new();
+        if snapshot.subject.has_a_conflict() {
+            let why = "GitHub runs no pull_request workflow while there is a conflict";
+            unproven.insert(Gap::new("checks of the merged code", why));
+        }
+        let needs = snapshot.subject.pull().merge.as_ref();
+        if let Some(why) = needs.and_then(|its| its.required_unseen.as_ref()) {
+            unproven.insert(Gap::new("the checks that the base branch requires", why));
+        }
+        let unreported = required_but_unreported(snapshot).into_iter();
+        unproven.extend(unreported.map(|name| Gap::new(name, REQUIRED)));
         if snapshot.subject.pushes_unseen {
             let why =
                 "they could not be listed, so a check that was red there may not have run again";
@@ -35,6 +46,29 @@ impl CiRan {
     }
 }
 
+pub(crate) fn required_but_unreported(snapshot: &Snapshot) -> Vec<&str> {
+    let subject = &snapshot.subject;
+    let mut reported = BTreeSet::new();
+    for run in &subject.runs {
+        if run.head_sha == subject.head && run.is_counted() {
+            reported.extend(run.passed.iter().chain(&run.skipped));
+            reported.extend(run.jobs.iter().map(|job| &job.name));
+        }
+    }
+    let required = subject.pull().merge.iter().flat_map(|its| &its.required);
+    let ignored = &snapshot.config().checks.ignore;
+    let unreported =
+        required.filter(|name| !reported.contains(name) && !ignored.contains(None, name));
+    unreported.map(String::as_str).collect()
+}
+
+/// Whether GitHub has not said that there is no conflict, and no run shows that there was none.
+pub(crate) fn may_hide_a_conflict(snapshot: &Snapshot) -> bool {
+    let needs = snapshot.subject.pull().merge.as_ref();
+    let mut events = head_runs(snapshot).filter_map(Run::event);
+    needs.is_some_and(|its| its.has_a_conflict.is_none()) && !events.any(Event::tests_a_merge)
+}
+
 /// Who reported a run, and for which event.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Reporter<'a> {
@@ -49,12 +83,13 @@ fn last_runs_before_the_head(snapshot: &Snapshot) -> Vec<&Run> {
     let mut last = BTreeMap::new();
     for run in snapshot.runs() {
         let has_a_result = run.outcome == Outcome::Passed || run.outcome.is_red();
-        if !has_a_result || snapshot.origin_of(run) != Origin::EarlierPush {
+        if !has_a_result || !run.is_counted() || snapshot.origin_of(run) != Origin::EarlierPush {
             continue;
         }
         let reporter = match &run.source {
             Source::Pipeline(its) => Reporter::Pipeline(&its.pipeline, &its.event),
             Source::App(name) => Reporter::App(name),
+            Source::UnreadPipeline => continue,
             Source::Statuses => Reporter::Statuses(&run.head_sha),
         };
         last.insert(reporter, run);
@@ -64,7 +99,8 @@ fn last_runs_before_the_head(snapshot: &Snapshot) -> Vec<&Run> {
 
 fn head_runs(snapshot: &Snapshot) -> impl Iterator<Item = &Run> {
     let runs = snapshot.subject.runs.iter();
-    runs.filter(|run| run.head_sha == snapshot.subject.head && run.outcome != Outcome::Skipped)
+    runs.filter(|run| run.head_sha == snapshot.subject.head && run.is_counted())
+        .filter(|run| run.outcome != Outcome::Skipped)
 }
 
 /// The names of what was red in `earlier`, if its reporter has been silent on the head.
@@ -78,6 +114,7 @@ fn checks_that_never_ran_again(snapshot: &Snapshot, earlier: &Run) -> Vec<String
             Vec::new()
         }
         Source::Pipeline(its) => vec![its.name.clone()],
+        Source::UnreadPipeline => Vec::new(),
         // Every installed app gets a suite, which stays empty unless the app takes it up.
         Source::App(name) => {
             let has_spoken = |run: &Run| run.outcome.is_finished() || !run.jobs.is_empty();

@@ -86,6 +86,7 @@ fn is_a_pass(run: &Run, failed: &Job, other: &Job) -> bool {
             ran_as_many(other, ours, ours.tests.len())
         }
         (Source::Pipeline(_) | Source::App(_), _) => true,
+        (Source::UnreadPipeline, _) => false,
     }
 }
 

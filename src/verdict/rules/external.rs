@@ -13,7 +13,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn apply(Evidence { failed_job, .. }: &Evidence) -> Result<Ruling, WhyNot> {
     let detail = match &failed_job.run.source {
-        Source::Pipeline(_) => return Err("it ran on GitHub Actions"),
+        Source::Pipeline(_) | Source::UnreadPipeline => return Err("it ran on GitHub Actions"),
         Source::App(app) => format!("a check of the app {app}"),
         Source::Statuses => "a commit status".to_owned(),
     };

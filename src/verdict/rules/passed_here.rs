@@ -5,7 +5,9 @@ use crate::report::{Cause, SignalKind, Strength};
 use crate::snapshot::Log;
 use crate::verdict::ending::Ending;
 use crate::verdict::evidence::{Evidence, FailedJob};
+use crate::verdict::followers::was_cancelled;
 use crate::verdict::proof::Pass;
+use crate::verdict::reporters::is_a_report;
 use crate::verdict::ruling::{Ruling, signal};
 
 pub(super) const RULE: Rule = Rule {
@@ -23,9 +25,12 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
         Log::Missing => ending != Ending::RunnerLost,
     };
     // The log of a job that a person or a newer run stopped is never asked for.
-    let is_expected = ending.is_its_own() || ending == Ending::FailFast;
+    let is_expected = ending.is_its_own() || was_cancelled(run, job);
     if is_unread && is_expected && run.is_of_a_pipeline() {
         return Err("its log was not read whole, and may hold a build error");
+    }
+    if is_a_report(job) {
+        return Err("a reporter's check may be about other tests each time");
     }
     let pass = Pass::here(evidence.failed_job, &evidence.failure);
     let pass = pass.ok_or("it has not passed on this commit")?;

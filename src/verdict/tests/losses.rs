@@ -109,6 +109,7 @@ fn unlist(snapshot: &mut Snapshot, key: &RunKey, failures: bool, names: &[&str])
     run.listed = JobCoverage {
         last_red: is_judged,
         has_more_unfinished: false,
+        has_more_finished: false,
         everything: false,
         failures: failures && run.lists_all_failures(),
         names: names.map(|name| (*name).to_owned()).collect(),

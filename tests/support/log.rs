@@ -67,6 +67,18 @@ pub fn pytest_counting(failed: usize, shown: &[(&str, &str)]) -> String {
     failed_step("pytest --tb=short", &output)
 }
 
+/// A session in which all of its `tests` pass. One with a single failure has four.
+pub fn pytest_passing(tests: usize) -> String {
+    let output = format!(
+        "{:=^80}\nplatform linux -- Python 3.12.3, pytest-8.3.2, pluggy-1.5.0\nrootdir: /home/runner/work/shop/shop\n\
+         collected {tests} items\n\n{TEST_FILE} {}  [100%]\n\n{:=^80}\n",
+        " test session starts ",
+        ".".repeat(tests),
+        format!(" {tests} passed in 0.52s "),
+    );
+    step("pytest --tb=short", &output)
+}
+
 fn traceback(test: &str, error: &str) -> String {
     format!(
         "{:_^80}\n{TEST_FILE}:7: in {test}\n    check_out(cart)\n{TRACED_FILE}:21: in check_out\n    settle(cart)\nE   {error}\n",

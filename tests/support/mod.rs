@@ -12,4 +12,4 @@ pub mod world;
 
 pub use product::{Outcome, Product, Report, classify};
 pub use server::{Fault, Port, Server};
-pub use world::{World, cancelled, fail, pass, running, skipped};
+pub use world::{World, cancelled, cancelled_after, fail, pass, pass_with, running, skipped};

@@ -9,6 +9,7 @@ mod http;
 mod proxy;
 mod rest;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::BufReader;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -28,6 +29,8 @@ pub const TOKEN: &str = "token-of-the-tests";
 /// The only other token that the server accepts. It is refused every write, as on a fork's pull request.
 pub const READ_ONLY_TOKEN: &str = "read-only-token-of-the-tests";
 
+const LONGEST_SHUFFLE_MS: u64 = 40;
+
 /// A request that was received, and the status that it was given.
 #[derive(Debug, Clone)]
 pub struct Exchange {
@@ -40,6 +43,7 @@ struct State {
     gateway: Gateway,
     rules: Vec<Rule>,
     latency: Duration,
+    shuffle_seed: Option<u64>,
     exchanges: Vec<Exchange>,
 }
 
@@ -78,6 +82,7 @@ impl Server {
             gateway,
             rules: Vec::new(),
             latency: Duration::ZERO,
+            shuffle_seed: None,
             exchanges: Vec::new(),
         };
         let shared = Arc::new(Shared {
@@ -121,6 +126,12 @@ impl Server {
     /// Delays every reply. Requests still overlap.
     pub fn set_latency(&self, latency: Duration) {
         self.shared.state().latency = latency;
+    }
+
+    /// Delays each reply by a time of its own, so that those of one wave arrive in another order for
+    /// each seed.
+    pub fn shuffle_replies(&self, seed: Option<u64>) {
+        self.shared.state().shuffle_seed = seed;
     }
 
     /// How many more REST requests the token may make this hour.
@@ -221,17 +232,23 @@ impl State {
             Some(fault) => fault.answer(&request, &mut self.gateway, &mut self.world),
             None => self.gateway.answer(&request, &mut self.world, None),
         };
+        let delay = match fault {
+            Some(Fault::Delay(delay)) => delay,
+            _ => self.latency + self.shuffle_delay(&request),
+        };
         self.exchanges.push(Exchange {
             request,
             status: response.status,
         });
-        (
-            response,
-            if let Some(Fault::Delay(delay)) = fault {
-                delay
-            } else {
-                self.latency
-            },
-        )
+        (response, delay)
+    }
+
+    fn shuffle_delay(&self, request: &Request) -> Duration {
+        let Some(seed) = self.shuffle_seed else {
+            return Duration::ZERO;
+        };
+        let mut hasher = DefaultHasher::new();
+        (seed, request.without_query(), &request.body).hash(&mut hasher);
+        Duration::from_millis(hasher.finish() % LONGEST_SHUFFLE_MS)
     }
 }

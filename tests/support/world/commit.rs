@@ -29,6 +29,8 @@ pub struct Status {
     pub state: &'static str,
     pub description: String,
     pub created_at: Timestamp,
+    /// What its address names.
+    build: u64,
 }
 
 impl Status {
@@ -37,7 +39,7 @@ impl Status {
     }
 
     pub fn url(&self) -> String {
-        format!("https://ci.example/builds/{}", self.id)
+        format!("https://ci.example/builds/{}", self.build)
     }
 }
 
@@ -162,7 +164,17 @@ impl<'w> CommitBuilder<'w> {
             state,
             description,
             created_at,
+            build: id,
         });
+        self
+    }
+
+    /// Gives the last status the address of the one before it.
+    pub fn of_the_same_build(self) -> Self {
+        let [.., before, last] = self.world.statuses.as_mut_slice() else {
+            panic!("two statuses have been posted");
+        };
+        last.build = before.build;
         self
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{DEFAULT_BRANCH, World};
+use super::{DEFAULT_BRANCH, Line, World};
 
 /// Contents by path.
 pub type Files = BTreeMap<String, String>;
@@ -13,6 +13,8 @@ pub struct Git {
     pub commits: BTreeMap<String, GitCommit>,
     /// Each one's head. The default branch is here only if something moved it.
     pub branches: BTreeMap<String, String>,
+    /// There are more files than GitHub lists.
+    pub truncates_trees: bool,
 }
 
 pub struct GitCommit {
@@ -45,6 +47,17 @@ impl World {
             .trees
             .get(tree)
             .or_else(|| self.find_commit(tree).map(|_| &self.files))
+    }
+
+    /// As [`Self::files_in`], with the files that a pull request's commit adds. Those are empty.
+    pub fn files_at(&self, revision: &str) -> Option<Files> {
+        let mut files = self.files_in(revision)?.clone();
+        if let Some(Line::Pull(number)) = self.find_commit(revision).map(|its| &its.line) {
+            for path in &self.find_pull(*number)?.files {
+                files.entry(path.clone()).or_default();
+            }
+        }
+        Some(files)
     }
 
     pub fn files_on(&self, branch: &str) -> Option<&Files> {

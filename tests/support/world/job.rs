@@ -55,6 +55,12 @@ pub fn pass(name: &str) -> Job {
     job(name, Some("success"), Log::Steps("".into()))
 }
 
+/// A green job whose log shows what it ran.
+pub fn pass_with(name: &str, steps: impl AsRef<str>) -> Job {
+    let log = format!("{}Cleaning up orphan processes\n", steps.as_ref());
+    job(name, Some("success"), Log::Steps(log.into()))
+}
+
 /// `steps` usually comes from [`super::super::log`].
 pub fn fail(name: &str, steps: impl AsRef<str>) -> Job {
     job(name, Some("failure"), Log::Steps(steps.as_ref().into()))
@@ -68,6 +74,12 @@ pub fn cancelled(name: &str, reason: &str) -> Job {
         Log::Steps("##[error]The operation was canceled.\n".into()),
     )
     .note(reason)
+}
+
+/// As [`cancelled`], after it had run `steps`.
+pub fn cancelled_after(name: &str, steps: &str, reason: &str) -> Job {
+    let log = format!("{steps}##[error]The operation was canceled.\n");
+    job(name, Some("cancelled"), Log::Steps(log.into())).note(reason)
 }
 
 pub fn skipped(name: &str) -> Job {

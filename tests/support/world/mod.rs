@@ -21,7 +21,10 @@ use jiff::{SignedDuration, Timestamp};
 pub use comment::{BOT, Comment};
 pub use commit::{Commit, CommitBuilder, Line, Status};
 pub use git::{Files, Git, GitCommit};
-pub use job::{Annotation, Artifact, Job, Log, cancelled, fail, pass, running, skipped};
+pub use job::{
+    Annotation, Artifact, Job, Log, cancelled, cancelled_after, fail, pass, pass_with, running,
+    skipped,
+};
 pub use pull::{Pull, PullBuilder};
 pub use suite::{CheckRun, Run, Suite, SuiteBuilder};
 

@@ -1,8 +1,12 @@
 //! Pull requests and their pushes.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 
 use super::{CommitBuilder, DEFAULT_BRANCH, Line, World};
+
+const INNOCENT_PATCH: &str = "@@ -1 +1 @@\n-before\n+after";
 
 pub struct Pull {
     pub number: u64,
@@ -11,6 +15,8 @@ pub struct Pull {
     pub branch: String,
     pub base: String,
     pub files: Vec<String>,
+    /// By path, where a test gives one. `None` for a file of which GitHub shows no diff.
+    patches: BTreeMap<String, Option<String>>,
     /// Oldest first, without those that a force-push dropped.
     pub commits: Vec<String>,
     pub merged_as: Option<String>,
@@ -22,6 +28,12 @@ impl Pull {
         self.commits
             .last()
             .expect("a pull request has been pushed to")
+    }
+
+    pub fn patch_of(&self, path: &str) -> Option<&str> {
+        self.patches
+            .get(path)
+            .map_or(Some(INNOCENT_PATCH), Option::as_deref)
     }
 
     pub fn head_repository(&self, world: &World) -> String {
@@ -74,6 +86,7 @@ impl<'w> PullBuilder<'w> {
                     branch: format!("change-{number}"),
                     base: DEFAULT_BRANCH.to_owned(),
                     files: vec![format!("src/change_{number}.py")],
+                    patches: BTreeMap::new(),
                     commits: Vec::new(),
                     merged_as: None,
                     closed_at: None,
@@ -109,6 +122,26 @@ impl<'w> PullBuilder<'w> {
 
     pub fn files(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.pull().files = paths.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Gives the changed lines of one of its files, each with its `+`, `-` or space.
+    pub fn patch(self, path: &str, lines: &str) -> Self {
+        self.set_patch(path, Some(format!("@@ -1 +1 @@\n{lines}")))
+    }
+
+    /// One of its files is binary, or its diff is too large to show.
+    pub fn no_patch(self, path: &str) -> Self {
+        self.set_patch(path, None)
+    }
+
+    fn set_patch(mut self, path: &str, patch: Option<String>) -> Self {
+        let pull = self.pull();
+        assert!(
+            pull.files.iter().any(|file| file == path),
+            "{path} is not changed"
+        );
+        pull.patches.insert(path.to_owned(), patch);
         self
     }
 

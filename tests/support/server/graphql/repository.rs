@@ -62,14 +62,17 @@ fn repository(world: &World) -> Node<'_> {
     })
 }
 
-/// Only the default branch has files.
+/// A commit, or with `REVISION:path` a file.
 fn git_object<'w>(world: &'w World, expression: &str) -> Node<'w> {
-    match expression.split_once(':') {
-        Some(("HEAD" | DEFAULT_BRANCH, path)) => world.files.get(path).map_or(Node::NULL, |text| {
-            Node::object("Blob", json!({ "text": text }), |_, _| None)
-        }),
-        _ => commit_at(world, expression),
-    }
+    let Some((revision, path)) = expression.split_once(':') else {
+        return commit_at(world, expression);
+    };
+    let text = world
+        .files_at(revision)
+        .and_then(|mut files| files.remove(path));
+    text.map_or(Node::NULL, |text| {
+        Node::object("Blob", json!({ "text": text }), |_, _| None)
+    })
 }
 
 fn state(pull: &Pull) -> &'static str {

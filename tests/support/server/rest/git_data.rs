@@ -35,13 +35,17 @@ pub(super) fn commit(call: &mut Call) -> Option<Response> {
 }
 
 pub(super) fn tree(call: &mut Call) -> Option<Response> {
-    let files = call.world.files_in(call.captures[0])?.iter();
+    let mut files = call.world.files_at(call.captures[0])?;
+    if call.request.parameter("recursive").is_none() {
+        files.retain(|path, _| !path.contains('/'));
+    }
     let entries: Vec<_> = files
+        .iter()
         .map(|(path, text)| json!({ "path": path, "mode": "100644", "type": "blob", "sha": blob_sha(text) }))
         .collect();
     Some(Response::json(
         200,
-        &json!({ "sha": call.captures[0], "tree": entries, "truncated": false }),
+        &json!({ "sha": call.captures[0], "tree": entries, "truncated": call.world.git.truncates_trees }),
     ))
 }
 

@@ -47,6 +47,7 @@ const ROUTES: &[(Port, &str, &str, Handler)] = &[
     (Api, "GET", "/repo/commits/*/statuses", statuses::list),
     (Api, "GET", "/repo/compare/*", compare::get),
     (Api, "GET", "/repo/pulls", pulls::list),
+    (Api, "GET", "/repo/pulls/*/files", pulls::files),
     (Api, "POST", "/repo/pulls", proposals::open),
     (Api, "PATCH", "/repo/pulls/*", issues::edit),
     (Api, "POST", "/repo/issues/*/labels", proposals::label),

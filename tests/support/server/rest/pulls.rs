@@ -1,4 +1,4 @@
-//! Pull requests by their branch.
+//! Pull requests by their branch, and their patches.
 
 use std::cmp::Reverse;
 
@@ -45,4 +45,17 @@ pub(super) fn list(call: &mut Call) -> Option<Response> {
         })
     };
     Some(call.page(&pulls, show, |list| list))
+}
+
+/// A file without a diff has no `patch` at all.
+pub(super) fn files(call: &mut Call) -> Option<Response> {
+    let pull = call.world.find_pull(call.id()?)?;
+    let show = |path: &String| match pull.patch_of(path) {
+        Some(patch) => {
+            let changes = patch.lines().filter(|line| line.starts_with(['+', '-']));
+            json!({ "filename": path, "status": "modified", "changes": changes.count(), "patch": patch })
+        }
+        None => json!({ "filename": path, "status": "modified", "changes": 0 }),
+    };
+    Some(call.page(&pull.files, show, |list| list))
 }

@@ -38,6 +38,8 @@ pub(super) enum Closeness<'a> {
     },
     /// It is what the test is there to test.
     Near(&'a str),
+    /// It may be in a Go test's package, whose folder is only a guess without the layout.
+    MayBeNear(&'a str),
     WithinReach(&'a str),
     OutOfReach,
 }
@@ -61,6 +63,12 @@ impl<'a> Closeness<'a> {
             .filter(|file| runs_the_code && reach.includes(file));
         if let Some(file) = within_reach.clone().find(|file| near::is_near(site, file)) {
             return Self::Near(file);
+        }
+        if site.go_package.is_some()
+            && subject.layout.is_none()
+            && let Some(file) = within_reach.clone().find(|file| file.ends_with(".go"))
+        {
+            return Self::MayBeNear(file);
         }
         // Source is the likelier cause, and so the more useful to name.
         let mut source = within_reach
@@ -125,6 +133,9 @@ impl<'a> Closeness<'a> {
             }
             Self::Near(file) => {
                 format!("the pull request changes {file}, which is next to the test")
+            }
+            Self::MayBeNear(file) => {
+                format!("the pull request changes {file}, which may be in the test's package")
             }
             Self::WithinReach(file) => {
                 format!("the pull request changes {file}, which is within the failure's reach")

@@ -18,16 +18,16 @@ fn a_green_pull_request_costs_two_requests() {
 }
 
 #[test]
-fn a_full_spot_check_costs_at_most_22_requests_and_6_when_repeated() {
-    let mut world = buried_flake();
+fn a_full_spot_check_costs_at_most_24_requests_and_6_when_repeated() {
+    let mut world = changing("shop/stock.py", buried_flake());
     for minutes_ago in 100..400 {
         world.commit(minutes_ago).ci([pass("unit")]);
     }
     let server = Server::start(world);
     let product = Product::new(&server);
 
-    for most in [22, 6] {
-        assert_eq!(product.run(["7"]).report()["scan"]["logs_read"], 1 + 12);
+    for most in [24, 6] {
+        assert_eq!(product.run(["7"]).report()["scan"]["logs_read"], 1 + 15);
 
         let paths: Vec<String> = server
             .take_api_requests()

@@ -31,7 +31,7 @@ fn a_warm_cache_saves_the_downloads_and_changes_nothing_else() {
     assert_eq!(product.run(["7"]).report(), cold);
     assert_eq!(server.take_downloads(), 0);
     assert_eq!(product.run(["7", "--no-cache"]).report(), cold);
-    assert_eq!(server.take_downloads(), 1 + 12);
+    assert_eq!(server.take_downloads(), 1 + 15);
 }
 
 #[test]

@@ -3,17 +3,16 @@
 use crate::stories::*;
 use crate::support::{Product, Report, Server, World, classify, fail, log, pass};
 
-const PATH: &str = ".github/ci-flake-classifier.toml";
 const IGNORE_UNIT: &str = "[checks]\nignore = ['unit']";
 
 fn classify_with(config: &str, mut world: World) -> Report {
-    world.file(PATH, config);
+    world.file(CONFIGURATION, config);
     classify(world, 7)
 }
 
 fn error_with(config: &str) -> String {
     let mut world = pull_with([wrong_total()]);
-    world.file(PATH, config);
+    world.file(CONFIGURATION, config);
     let server = Server::start(world);
     Product::new(&server).run(["7"]).error()
 }
@@ -24,6 +23,38 @@ fn an_ignored_check_is_not_judged() {
         classify_with(IGNORE_UNIT, pull_with([wrong_total(), pass("lint")]))["status"],
         "passing"
     );
+}
+
+#[test]
+fn a_check_can_be_named_with_its_workflow() {
+    for (list, verdict) in [
+        ("deterministic", "deterministic change fix"),
+        ("gates", "suspected_flaky another_job none"),
+    ] {
+        let report_naming = |name: &str| {
+            let jobs = [
+                lost_runner("build"),
+                fail(
+                    "unit",
+                    log::failed_step("./check.sh", "Error: read ECONNRESET"),
+                ),
+            ];
+            classify_with(&format!("[checks]\n{list} = ['{name}']"), pull_with(jobs))
+        };
+
+        assert_eq!(report_naming("CI / unit").verdict("unit"), verdict);
+        assert_eq!(report_naming("Nightly / unit").verdict("unit"), SUSPECTED);
+    }
+}
+
+#[test]
+fn ignoring_one_workflows_job_leaves_its_namesake_in_another() {
+    let mut world = pull_with([wrong_total(), pass("lint")]);
+    world.pull(7).head().workflow("Nightly", [wrong_total()]);
+
+    let report = classify_with("[checks]\nignore = ['Nightly / unit']", world);
+
+    assert_eq!(report.each("classifications", "workflow"), ["CI"]);
 }
 
 #[test]
@@ -84,11 +115,15 @@ fn recurrence_of_a_name_alone_can_be_switched_on() {
 #[test]
 fn a_checked_out_pull_request_cannot_excuse_itself() {
     let mut world = green_base();
-    world.pull(7).files([PATH]).push(60).ci([wrong_total()]);
+    world
+        .pull(7)
+        .files([CONFIGURATION])
+        .push(60)
+        .ci([wrong_total()]);
     let server = Server::start(world);
     let product = Product::new(&server);
     product.git(["init"]);
-    product.write(PATH, IGNORE_UNIT);
+    product.write(CONFIGURATION, IGNORE_UNIT);
 
     assert_eq!(product.run(["7"]).report().verdict("unit"), REAL);
 }
@@ -96,7 +131,7 @@ fn a_checked_out_pull_request_cannot_excuse_itself() {
 #[test]
 fn the_config_flag_replaces_the_default_branchs_file() {
     let mut world = pull_with([wrong_total(), pass("lint")]);
-    world.file(PATH, "not even TOML");
+    world.file(CONFIGURATION, "not even TOML");
     let server = Server::start(world);
     let product = Product::new(&server);
     product.write("mine.toml", IGNORE_UNIT);
@@ -112,7 +147,7 @@ fn a_misspelt_key_is_an_error_that_names_it_and_the_file() {
     let error = error_with("[checks]\nignored = ['unit']");
 
     assert!(
-        error.contains(PATH) && error.contains("`ignored`"),
+        error.contains(CONFIGURATION) && error.contains("`ignored`"),
         "{error}"
     );
 }
@@ -123,5 +158,8 @@ fn a_bad_pattern_is_an_error_that_names_it() {
         "[[symptoms]]\nid = 'asleep'\npattern = '(unclosed'\ndescription = 'a sleeping warehouse'",
     );
 
-    assert!(error.contains(PATH) && error.contains("asleep"), "{error}");
+    assert!(
+        error.contains(CONFIGURATION) && error.contains("asleep"),
+        "{error}"
+    );
 }

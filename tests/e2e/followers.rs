@@ -1,15 +1,7 @@
 //! Jobs that are red only because another is.
 
 use crate::stories::*;
-use crate::support::world::Job;
-use crate::support::{cancelled, classify, fail, log};
-
-fn cut_short() -> Job {
-    cancelled(
-        "unit (arm)",
-        r#"The strategy configuration was canceled because "unit.x64" failed"#,
-    )
-}
+use crate::support::{classify, fail, log};
 
 #[test]
 fn followers_of_a_real_failure_block_with_it() {

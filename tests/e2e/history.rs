@@ -5,13 +5,13 @@ use crate::support::world::DAY;
 use crate::support::{Product, Server, classify, fail, log, pass};
 
 #[test]
-fn the_default_spot_checks_twelve_logs_besides_the_checks_own() {
+fn the_default_spot_checks_fifteen_logs_besides_the_checks_own() {
     let server = Server::start(buried_flake());
 
     let report = Product::new(&server).run(["7"]).report();
 
     assert_eq!(report.verdict("unit"), REAL);
-    assert_eq!(server.take_downloads(), 1 + 12);
+    assert_eq!(server.take_downloads(), 1 + 15);
 }
 
 #[test]

@@ -9,14 +9,14 @@ fn server() -> Server {
     world
         .commit(300)
         .ci([pass("unit"), pass("types"), pass("ci-ok")]);
-    let push = world.pull(7).files(["src/cart.ts"]).push(60).status(
+    let push = world.pull(7).files(["src/basket.ts"]).push(60).status(
         "ci/packaging",
         "failure",
         "Too large",
     );
     push.ci([
         wrong_total(),
-        fail("types", log::tsc("src/cart.ts")),
+        fail("types", log::tsc("src/basket.ts")),
         fail("ci-ok", log::gate()),
     ]);
     world.require("ci-ok");

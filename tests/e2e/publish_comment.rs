@@ -50,14 +50,14 @@ fn the_comment_leads_with_the_answer_shows_blockers_and_unknowns_and_folds_the_r
     world
         .commit(300)
         .ci([pass("unit"), pass("types"), pass("docs"), pass("ci-ok")]);
-    let push = world.pull(7).files(["src/cart.ts"]).push(60).status(
+    let push = world.pull(7).files(["src/basket.ts"]).push(60).status(
         "ci/packaging",
         "failure",
         "Too large",
     );
     push.ci([
         wrong_total(),
-        fail("types", log::tsc("src/cart.ts")),
+        fail("types", log::tsc("src/basket.ts")),
         fail("docs", "").log_expired(),
         fail("ci-ok", log::gate()),
     ]);

@@ -1,7 +1,13 @@
 //! What many tests start from. The pull request under judgement is always number 7.
 
 use crate::support::world::{DAY, Job};
-use crate::support::{World, fail, log, pass};
+use crate::support::{World, cancelled, fail, log, pass};
+
+pub const CONFIGURATION: &str = ".github/ci-flake-classifier.toml";
+/// A file that is out of any test's reach.
+pub const DOCUMENTATION: &str = "README.md";
+/// What GitHub notes on a leg that it cancels because another failed.
+pub const FAIL_FAST: &str = r#"The strategy configuration was canceled because "unit.x64" failed"#;
 
 /// A repository whose base passed the job "unit" two days ago.
 pub fn green_base() -> World {
@@ -15,6 +21,23 @@ pub fn pull_with(jobs: impl IntoIterator<Item = Job>) -> World {
     let mut world = green_base();
     world.pull(7).push(60).ci(jobs);
     world
+}
+
+/// Number 7 changes only `file`.
+pub fn changing(file: &str, mut world: World) -> World {
+    world.pull(7).files([file]);
+    world
+}
+
+/// "unit (arm)" is cancelled because another leg failed.
+pub fn cut_short() -> Job {
+    cancelled("unit (arm)", FAIL_FAST)
+}
+
+pub fn lost_runner(name: &str) -> Job {
+    fail(name, "")
+        .log_missing()
+        .note("The hosted runner lost communication with the server.")
 }
 
 /// "unit" fails a plain assertion.
@@ -66,3 +89,5 @@ pub const REAL: &str = "genuine change fix";
 pub const FLAKY: &str = "flaky flaky_test rerun";
 pub const SUSPECTED: &str = "suspected_flaky flaky_test rerun";
 pub const UNKNOWN: &str = "unknown unknown investigate";
+pub const HELD: &str = "held flaky_test rerun";
+pub const INFRASTRUCTURE: &str = "suspected_flaky infrastructure rerun";

@@ -293,7 +293,7 @@ fn a_failing_test_that_nothing_clears_is_genuine() {
     let report = classify(pull_with([wrong_total()]), 7);
 
     assert_eq!(report.verdict("unit"), REAL);
-    assert_eq!(report.check("unit")["confidence"], "high");
+    assert_eq!(report.check("unit")["confidence"], "moderate");
     assert_eq!(
         report.check("unit")["failing_tests"][0]["name"],
         "test_total"
@@ -320,7 +320,7 @@ fn confidence_is_a_step_lower_where_the_job_never_runs_on_the_base() {
     world.commit(600).ci([pass("lint")]);
     world.pull(7).push(60).ci([pass("lint"), wrong_total()]);
 
-    assert_eq!(classify(world, 7).check("unit")["confidence"], "moderate");
+    assert_eq!(classify(world, 7).check("unit")["confidence"], "low");
 }
 
 #[test]

@@ -86,6 +86,14 @@ fn traceback(test: &str, error: &str) -> String {
     )
 }
 
+/// One test of `cart_test.go` fails with `error`, in the package with this import path.
+pub fn go_test(package: &str, test: &str, error: &str) -> String {
+    let output = format!(
+        "--- FAIL: {test} (0.00s)\n    cart_test.go:9: {error}\nFAIL\nFAIL\t{package}\t0.01s\nFAIL"
+    );
+    failed_step("go test ./...", &output)
+}
+
 /// A type error in `file`.
 pub fn tsc(file: &str) -> String {
     failed_step(

@@ -253,13 +253,17 @@ impl Report {
         }
     }
 
-    /// A check's classification, cause and action, as in `genuine change fix`.
+    /// A check's classification, cause and action, as in `genuine change fix`. One that is held
+    /// has `held` for `suspected_flaky`, so that no test takes it for cleared.
     #[track_caller]
     pub fn verdict(&self, name: &str) -> String {
         let check = self.check(name);
-        ["classification", "cause", "action"]
-            .map(|field| check[field].as_str().unwrap_or_default())
-            .join(" ")
+        let mut words = ["classification", "cause", "action"]
+            .map(|field| check[field].as_str().unwrap_or_default());
+        if words[0] == "suspected_flaky" && self.counter_signals(name).contains(&"within_reach") {
+            words[0] = "held";
+        }
+        words.join(" ")
     }
 
     /// Each as its type and strength, as in `symptom moderate`.

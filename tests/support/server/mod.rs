@@ -172,6 +172,12 @@ impl Server {
             .count()
     }
 
+    /// As [`Self::take_exchanges`], but only whether any path held `part`.
+    pub fn was_asked_for(&self, part: &str) -> bool {
+        let requests = self.take_api_requests();
+        requests.iter().any(|request| request.path.contains(part))
+    }
+
     /// As [`Self::take_exchanges`], but only the requests to the API, which are what a budget counts.
     pub fn take_api_requests(&self) -> Vec<Request> {
         let requests = self

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::support::log;
+
 #[derive(Clone)]
 pub struct Job {
     pub name: String,
@@ -51,17 +53,17 @@ fn job(name: &str, conclusion: Option<&'static str>, log: Log) -> Job {
     }
 }
 
+/// Its log shows as many tests as [`log::pytest`] runs.
 pub fn pass(name: &str) -> Job {
-    job(name, Some("success"), Log::Steps("".into()))
+    pass_with(name, log::pytest_passing(4))
 }
 
-/// A green job whose log shows what it ran.
 pub fn pass_with(name: &str, steps: impl AsRef<str>) -> Job {
     let log = format!("{}Cleaning up orphan processes\n", steps.as_ref());
     job(name, Some("success"), Log::Steps(log.into()))
 }
 
-/// `steps` usually comes from [`super::super::log`].
+/// `steps` usually comes from [`log`].
 pub fn fail(name: &str, steps: impl AsRef<str>) -> Job {
     job(name, Some("failure"), Log::Steps(steps.as_ref().into()))
 }

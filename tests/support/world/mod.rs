@@ -94,7 +94,8 @@ impl World {
         CommitBuilder::add(self, Line::Branch(branch.to_owned()), minutes_ago)
     }
 
-    /// Opens a pull request, or returns to it. Unless told otherwise it shares no author and no file with another.
+    /// Opens a pull request, or returns to it. Unless told otherwise it shares no author and no file with another,
+    /// and changes only documentation, so that nothing is held.
     pub fn pull(&mut self, number: u64) -> PullBuilder<'_> {
         PullBuilder::open(self, number)
     }

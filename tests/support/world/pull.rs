@@ -85,7 +85,7 @@ impl<'w> PullBuilder<'w> {
                     is_fork: false,
                     branch: format!("change-{number}"),
                     base: DEFAULT_BRANCH.to_owned(),
-                    files: vec![format!("src/change_{number}.py")],
+                    files: vec![format!("docs/change_{number}.md")],
                     patches: BTreeMap::new(),
                     commits: Vec::new(),
                     merged_as: None,

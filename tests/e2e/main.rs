@@ -28,6 +28,7 @@ mod history;
 mod holding;
 mod independence;
 mod inspect;
+mod invariants;
 mod ledger_files;
 mod ledger_flips;
 mod ledger_stories;

@@ -70,6 +70,7 @@ fn busy_repository() -> World {
     }
     world
         .pull(JUDGED)
+        .files(["shop/stock.py"])
         .push(30)
         .ci(jobs([flake(), failing(1, "test_vat", "KeyError: 'rate'")]));
     world

@@ -21,7 +21,10 @@ use jiff::{SignedDuration, Timestamp};
 pub use comment::{BOT, Comment};
 pub use commit::{Commit, CommitBuilder, Line, Status};
 pub use git::{Files, Git, GitCommit};
-pub use job::{Annotation, Artifact, Job, Log, cancelled, fail, pass, running, skipped};
+pub use job::{
+    Annotation, Artifact, Job, Log, cancelled, cancelled_after, fail, pass, pass_with, running,
+    skipped,
+};
 pub use pull::{Pull, PullBuilder};
 pub use suite::{CheckRun, Run, Suite, SuiteBuilder};
 
@@ -91,7 +94,8 @@ impl World {
         CommitBuilder::add(self, Line::Branch(branch.to_owned()), minutes_ago)
     }
 
-    /// Opens a pull request, or returns to it. Unless told otherwise it shares no author and no file with another.
+    /// Opens a pull request, or returns to it. Unless told otherwise it shares no author and no file with another,
+    /// and changes only documentation, so that nothing is held.
     pub fn pull(&mut self, number: u64) -> PullBuilder<'_> {
         PullBuilder::open(self, number)
     }

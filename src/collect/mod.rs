@@ -14,7 +14,7 @@
 //! 3. Which jobs failed in those runs. A base that is older than the window is looked up first.
 //! 4. The logs that could still change a verdict, and whose they are. This wave may repeat.
 //!
-//! The layout and the patches are read beside waves 3 and 4.
+//! The layout, the patches and the jobs that show whether CI ran are read beside waves 3 and 4.
 
 mod change;
 mod convert;
@@ -27,7 +27,7 @@ mod tries;
 use futures::join;
 use jiff::SignedDuration;
 
-use crate::github::{GitHub, GitHubError, Repo};
+use crate::github::{Batch, GitHub, GitHubError, Repo};
 use crate::report::Gap;
 use crate::repository::config::Config;
 use crate::repository::settings::SettingsError;
@@ -36,7 +36,7 @@ use crate::verdict::failing_jobs;
 use change::ChangeQuestion;
 use history::HistoryCollector;
 use job_reader::JobReader;
-use subject::SubjectCollector;
+use subject::{SubjectCollector, UnprovenAsked};
 
 /// How much to look at.
 #[derive(Debug, Clone)]
@@ -128,12 +128,18 @@ pub(crate) async fn collect(
         "Listing failures on the base and on other pull requests",
     );
     let question = ChangeQuestion::of(&snapshot);
-    let (change, ()) = join!(question.fetch(github, &remote.repo), async {
-        subject::list_what_may_not_have_run(&remote, &mut snapshot).await;
-        history.list_jobs(&remote, &mut snapshot).await;
-        history.read_logs(&remote, &mut snapshot, progress).await;
-    });
+    let mut batch = Batch::default();
+    let unproven = UnprovenAsked::new(&remote, &mut batch, &snapshot);
+    let (change, mut replies, ()) = join!(
+        question.fetch(github, &remote.repo),
+        github.send(batch),
+        async {
+            history.list_jobs(&remote, &mut snapshot).await;
+            history.read_logs(&remote, &mut snapshot, progress).await;
+        }
+    );
     change.add_to(&mut snapshot.subject);
+    unproven.add_to(&mut snapshot, &mut replies);
     snapshot.sort();
     github.cache().trim();
     Ok(snapshot)

@@ -34,6 +34,8 @@ pub(crate) struct Findings {
     pub tests_run: Option<usize>,
     /// The test runners that ran, whether or not a test failed.
     pub runners: BTreeSet<String>,
+    /// The Go packages whose tests ran and passed.
+    pub passed_packages: BTreeSet<String>,
     pub excerpt: String,
     /// The merge that the job checked out.
     pub tested_merge: Option<Merge>,

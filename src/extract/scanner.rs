@@ -2,7 +2,7 @@
 
 use super::job::Outline;
 use super::log::{CleanText, Marker, Sieve, Step, StepOutcome, split_steps};
-use super::reading::{StepFindings, StepReading, runners, tests_run};
+use super::reading::{StepFindings, StepReading, passed_packages, runners, tests_run};
 use super::{Findings, JobLog, Merge, Patterns, error_lines};
 use crate::text::regex;
 
@@ -152,7 +152,7 @@ impl Reader {
 
     fn finish(self) -> JobLog {
         let tests_run = tests_run(&self.steps);
-        let runners = runners(&self.steps);
+        let (runners, passed_packages) = (runners(&self.steps), passed_packages(&self.steps));
         let mut steps = Vec::new();
         for (reading, notes) in self.steps.into_iter().zip(self.notes) {
             steps.push(StepFindings::new(reading, notes.heading, notes.error_lines));
@@ -170,6 +170,7 @@ impl Reader {
             steps,
             tests_run,
             runners,
+            passed_packages,
             tested_merge: self.tested_merge,
         }
     }

@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::text::{file_name, folder_of, regex};
+use crate::text::{file_name, folder_of, is_under, regex};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Package {
@@ -21,7 +22,7 @@ pub(crate) struct Package {
 }
 
 /// A kind of manifest: how its file's name ends, and what finds the package's name in it.
-type Manifest = (&'static str, fn() -> &'static Regex);
+type Manifest = (&'static str, fn(&str) -> Option<String>);
 
 const MANIFESTS: &[Manifest] = &[
     ("package.json", name_in_json),
@@ -30,15 +31,35 @@ const MANIFESTS: &[Manifest] = &[
     ("setup.py", assigned_name),
     ("setup.cfg", assigned_name),
     ("Cargo.toml", assigned_name),
-    ("go.mod", || regex!(r#"(?m)^module\s+"?([^\s"]+)"#)),
-    ("pom.xml", || regex!(r"<artifactId>\s*([^<\s]+)")),
-    ("build.gradle", archive_name),
-    ("build.gradle.kts", archive_name),
-    ("Gemfile", assigned_name),
-    ("mix.exs", || regex!(r"\bapp: :(\w+)")),
-    ("pubspec.yaml", || regex!(r"(?m)^name: *(\w+)")),
-    (".csproj", || regex!(r"<AssemblyName>([^<]+)")),
+    ("go.mod", |text| {
+        found(regex!(r#"(?m)^module\s+"?([^\s"]+)"#), text)
+    }),
+    ("go.work", |_| None),
+    ("pom.xml", name_in_a_pom),
+    ("build.gradle", |_| None),
+    ("build.gradle.kts", |_| None),
+    ("Gemfile", |_| None),
+    ("mix.exs", |text| found(regex!(r"\bapp: :(\w+)"), text)),
+    ("pubspec.yaml", |text| {
+        found(regex!(r"(?m)^name: *(\w+)"), text)
+    }),
+    (".csproj", |_| None),
 ];
+
+/// At the root, each of these makes the whole repository one package, but for those inside it.
+const AT_THE_ROOT: &[&str] = &[
+    "requirements.txt",
+    "manage.py",
+    "settings.gradle",
+    "settings.gradle.kts",
+    "CMakeLists.txt",
+    "meson.build",
+    "MODULE.bazel",
+    "WORKSPACE",
+];
+
+/// Gradle builds every other project with the code in these.
+const BUILD_LOGIC: &[&str] = &["buildSrc", "build-logic"];
 
 /// Manifests in these folders are other people's, or a test's data.
 const FOREIGN_FOLDERS: &[&str] = &[
@@ -49,16 +70,25 @@ const FOREIGN_FOLDERS: &[&str] = &[
     "testdata",
 ];
 
-fn name_in_json() -> &'static Regex {
-    regex!(r#""name"\s*:\s*"([^"]+)""#)
+fn found(name: &Regex, text: &str) -> Option<String> {
+    Some(name.captures(text)?[1].to_owned())
 }
 
-fn assigned_name() -> &'static Regex {
-    regex!(r#"(?m)(?:^\s*|setup\()name\s*=\s*["']?([\w.-]+)"#)
+fn name_in_json(text: &str) -> Option<String> {
+    let json: Value = serde_json::from_str(text).ok()?;
+    Some(json.get("name")?.as_str()?.to_owned())
 }
 
-fn archive_name() -> &'static Regex {
-    regex!(r#"archivesName\s*=\s*["']([\w.-]+)"#)
+fn assigned_name(text: &str) -> Option<String> {
+    found(
+        regex!(r#"(?m)(?:^\s*|setup\()name\s*=\s*["']?([\w.-]+)"#),
+        text,
+    )
+}
+
+fn name_in_a_pom(text: &str) -> Option<String> {
+    let own = regex!(r"(?s)<parent>.*?</parent>").replace(text, "");
+    found(regex!(r"<artifactId>\s*([^<\s]+)"), &own)
 }
 
 fn manifest_at(path: &str) -> Option<&'static Manifest> {
@@ -72,27 +102,70 @@ pub(crate) fn is_manifest(path: &str) -> bool {
     manifest_at(path).is_some() && !path.split('/').any(|part| FOREIGN_FOLDERS.contains(&part))
 }
 
+/// Those of a repository's `paths` that [`packages`] wants.
+pub(crate) fn manifests_among(paths: &[String]) -> Vec<&String> {
+    let folders: BTreeSet<&str> = paths
+        .iter()
+        .filter(|path| is_manifest(path))
+        .map(|path| folder_of(path))
+        .collect();
+    let adds_to_a_manifest = |path: &str| {
+        regex!(r"^requirements.*\.(?:txt|in)$").is_match(file_name(path))
+            && folders.contains(folder_of(path))
+    };
+    paths
+        .iter()
+        .filter(|path| {
+            is_manifest(path) || AT_THE_ROOT.contains(&path.as_str()) || adds_to_a_manifest(path)
+        })
+        .collect()
+}
+
 /// A package for each manifest, given by its path and its text.
 pub(crate) fn packages(manifests: &BTreeMap<String, String>) -> Vec<Package> {
     let mut packages = Vec::new();
-    let mut texts = Vec::new();
     for (path, text) in manifests {
-        // A Maven module names its parent, and the parent all its modules, which is no use of them.
-        let text = regex!(r"(?s)<parent>.*?</parent>|<modules>.*?</modules>").replace_all(text, "");
-        let name = manifest_at(path).and_then(|(_, name)| name().captures(&text));
         packages.push(Package {
             folder: folder_of(path).to_owned(),
-            name: name.map(|groups| groups[1].to_owned()),
+            name: manifest_at(path).and_then(|(_, name_in)| name_in(text)),
             uses: BTreeSet::new(),
         });
-        texts.push(text);
     }
-    let uses: Vec<_> = texts.iter().map(|text| used_in(text, &packages)).collect();
-    for (package, mut uses) in packages.iter_mut().zip(uses) {
-        uses.remove(&package.folder);
-        package.uses = uses;
+    let mut inherited = Vec::new();
+    for (at, (path, text)) in manifests.iter().enumerate() {
+        // A Maven parent lists its modules and their versions, which is no use of them.
+        let lists =
+            regex!(r"(?s)<modules>.*?</modules>|<dependencyManagement>.*?</dependencyManagement>");
+        packages[at].uses = used_in(&lists.replace_all(text, ""), &packages);
+        if let Some(text) = for_those_below(path, text) {
+            inherited.push((folder_of(path), used_in(&text, &packages)));
+        }
+    }
+    for package in &mut packages {
+        let above = inherited
+            .iter()
+            .filter(|(folder, _)| is_under(&package.folder, folder));
+        package
+            .uses
+            .extend(above.flat_map(|(_, uses)| uses).cloned());
+        package.uses.remove(&package.folder);
     }
     packages
+}
+
+/// The part of a manifest that the packages below it may use without saying so.
+fn for_those_below(path: &str, text: &str) -> Option<String> {
+    match file_name(path) {
+        "go.work" => Some(text.to_owned()),
+        "package.json" => {
+            let json: Value = serde_json::from_str(text).ok()?;
+            Some(format!(
+                "{} {}",
+                json["dependencies"], json["devDependencies"]
+            ))
+        }
+        _ => None,
+    }
 }
 
 /// The folders of the packages that a manifest mentions.
@@ -112,6 +185,10 @@ fn used_in(manifest: &str, packages: &[Package]) -> BTreeSet<String> {
         let folder = plain(file_name(&package.folder));
         name.is_some_and(|name| names.contains(&name) || parts.contains(&name))
             || (!folder.is_empty() && parts.contains(&folder))
+            || package
+                .folder
+                .split('/')
+                .any(|part| BUILD_LOGIC.contains(&part))
     };
     packages
         .iter()
@@ -148,7 +225,7 @@ mod tests {
         for (file, library, web) in [
             (
                 "package.json",
-                r#"{"name": "@shop/N"}"#,
+                r#"{"author": {"name": "A shop"}, "name": "@shop/N"}"#,
                 r#"{"name": "web", "dependencies": {"@shop/core": "*", "@other/admin": "1"}}"#,
             ),
             (
@@ -185,6 +262,69 @@ mod tests {
                 ["libs/order-core"],
                 "{file}"
             );
+        }
+    }
+
+    /// What the last of these files' packages uses.
+    fn uses_of_the_last(files: &[(&str, &str)]) -> Vec<String> {
+        let paths: Vec<String> = files.iter().map(|(path, _)| (*path).to_owned()).collect();
+        assert_eq!(manifests_among(&paths).len(), files.len());
+        let manifests = paths
+            .into_iter()
+            .zip(files.iter().map(|(_, text)| (*text).to_owned()));
+        packages(&manifests.collect())
+            .pop()
+            .unwrap()
+            .uses
+            .into_iter()
+            .collect()
+    }
+
+    #[test]
+    fn a_package_uses_what_a_parent_a_workspace_or_its_requirements_give_it() {
+        let hoisted =
+            r#"{"workspaces": ["admin", "core", "web"], "devDependencies": {"core": "*"}}"#;
+        let child =
+            "<parent><artifactId>shop-base</artifactId></parent><artifactId>web</artifactId>";
+        for (files, expected) in [
+            (
+                &[
+                    ("package.json", hoisted),
+                    ("admin/package.json", "{}"),
+                    ("core/package.json", "{}"),
+                    ("web/package.json", "{}"),
+                ][..],
+                "core",
+            ),
+            (
+                &[
+                    ("go.work", "use (./core ./web)"),
+                    ("core/go.mod", ""),
+                    ("web/go.mod", ""),
+                ],
+                "core",
+            ),
+            (
+                &[
+                    ("base/pom.xml", "<artifactId>shop-base</artifactId>"),
+                    ("web/pom.xml", child),
+                ],
+                "base",
+            ),
+            (
+                &[("buildSrc/build.gradle", ""), ("web/build.gradle", "")],
+                "buildSrc",
+            ),
+            (
+                &[
+                    ("core/setup.py", ""),
+                    ("web/pyproject.toml", ""),
+                    ("web/requirements.txt", "-e ../core"),
+                ],
+                "core",
+            ),
+        ] {
+            assert_eq!(uses_of_the_last(files), [expected], "{files:?}");
         }
     }
 

@@ -114,7 +114,8 @@ impl Builder {
 
     #[cfg(test)]
     pub fn earlier_push(&mut self, attempts: Attempts) -> &mut Run {
-        let run = self.run("pull_request", self.new_sha(), attempts);
+        let mut run = self.run("pull_request", self.new_sha(), attempts);
+        run.sum_up_jobs(&self.snapshot.config().checks.ignore);
         self.snapshot.subject.commits.insert(run.head_sha.clone());
         self.snapshot.history.runs.push_mut(run)
     }

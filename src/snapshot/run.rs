@@ -28,7 +28,8 @@ pub(crate) struct Run {
     pub listed: JobCoverage,
     /// Whether any job passed that is not ignored. Known for the subject's runs only.
     pub has_passes: bool,
-    /// The names of the jobs that passed in its latest attempt. Known for the subject's runs only.
+    /// The names of the jobs that passed in its latest attempt. Known for the subject's runs only,
+    /// and for those of earlier pushes where that matters.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub passed: BTreeSet<String>,
     /// The same for those that it skipped.
@@ -329,10 +330,12 @@ impl Run {
         tries.rfind(|other| other.has_passed())
     }
 
-    /// Works out `has_passes` and `skipped`, for a run all of whose latest jobs are listed.
+    /// Works out `has_passes`, `passed` and `skipped`, for a run all of whose latest jobs are listed.
     pub fn sum_up_jobs(&mut self, ignored: &CheckNames) {
         let counts = |job: &Job| job.has_passed() && !self.is_named_in(ignored, &job.name);
         let has_passes = self.latest_jobs().any(counts);
+        let passed = self.latest_jobs().filter(|job| job.has_passed());
+        self.passed = passed.map(|job| job.name.clone()).collect();
         let skipped = self
             .latest_jobs()
             .filter(|job| job.outcome == Outcome::Skipped);

@@ -121,11 +121,18 @@ impl<'a> Failure<'a> {
         }
     }
 
-    /// Whether the repository's code was running, and could have made this happen. A test can meet
-    /// a full disk of the change's making, but no change breaks another machine's server.
+    /// Whether the repository's code was running, and could have made this happen. It can fill a
+    /// disk of its own, but it cannot break another machine's server or lose a runner.
     pub fn could_be_the_codes_doing(&self, job: &Job) -> bool {
+        // The runner warns when its own disk is full.
+        let is_another_disk = self.symptom().is_some_and(|its| its.id == "disk-full")
+            && !job
+                .findings()
+                .is_some_and(|its| its.excerpt.contains("running out of disk space"));
         let is_in_set_up = job.findings().is_some_and(|its| its.failed_in_set_up);
-        self.is_readable() && !is_in_set_up && (self.test().is_some() || !self.is_infrastructure())
+        self.is_readable()
+            && !is_in_set_up
+            && (self.test().is_some() || is_another_disk || !self.is_infrastructure())
     }
 
     /// Whether there is an error to compare and to judge.

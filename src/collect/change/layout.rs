@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::github::queries::pulls;
 use crate::github::{Batch, GitHub, GitHubError, Repo};
-use crate::repository::packages::{is_manifest, packages};
+use crate::repository::packages::{manifests_among, packages};
 use crate::snapshot::{Layout, Sha};
 use crate::text::{digest, file_name, folder_of, is_same_file};
 
@@ -28,7 +28,7 @@ pub(super) async fn fetch(
         return Ok(layout);
     }
     let paths = github.paths(repo, &commit.0).await?;
-    let manifests: Vec<&String> = paths.iter().filter(|path| is_manifest(path)).collect();
+    let manifests = manifests_among(&paths);
     let layout = Layout {
         packages: packages(&read_manifests(github, repo, commit, &manifests).await?),
         files_meant: files_meant(tests, &paths),

@@ -6,7 +6,7 @@ use super::ChangeQuestion;
 use crate::github::{GitHub, GitHubError, Repo};
 use crate::repository::file_kind::{FileKind, is_lock_file};
 use crate::snapshot::Patches;
-use crate::text::digest;
+use crate::text::{digest, regex};
 
 /// Three requests' worth. The patches of further files count as missing.
 const MAX_FILES: usize = 300;
@@ -59,9 +59,13 @@ fn search(terms: &BTreeSet<String>, files: &[String], texts: &[(&str, &str)]) ->
 }
 
 fn holds(path: &str, patch: &str, term: &str) -> bool {
+    let is_a_number_in_code = term.bytes().all(|byte| byte.is_ascii_digit())
+        && matches!(FileKind::of(path), FileKind::Source | FileKind::Test);
     let is_in = |sign: char| {
         let mut lines = patch.lines().filter_map(|line| line.strip_prefix(sign));
-        lines.any(|line| has_word(line, term))
+        lines.any(|line| {
+            has_word(line, term) && (!is_a_number_in_code || speaks_of_a_port(line, term))
+        })
     };
     if FileKind::of(path) == FileKind::Documentation {
         false
@@ -71,6 +75,12 @@ fn holds(path: &str, patch: &str, term: &str) -> bool {
     } else {
         is_in('+') || is_in('-')
     }
+}
+
+/// In code, 5000 is as often a number of milliseconds.
+fn speaks_of_a_port(line: &str, port: &str) -> bool {
+    line.contains(&format!(":{port}"))
+        || regex!(r"(?i)port|listen|bind|serve|connect|addr|host|dial|\d\.\d+\.\d").is_match(line)
 }
 
 /// "8080" is not in "18080", nor "pay" in "pay-later".
@@ -105,6 +115,12 @@ mod tests {
             "@@ -1 +1 @@\n+It listens on 8080.",
             "8080"
         ));
+    }
+
+    #[test]
+    fn a_number_in_code_is_a_port_only_beside_a_word_for_one() {
+        assert!(holds("src/server.ts", "+app.listen(5000);", "5000"));
+        assert!(!holds("src/toast.ts", "+setTimeout(hide, 5000);", "5000"));
     }
 
     #[test]

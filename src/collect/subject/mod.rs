@@ -21,7 +21,7 @@ use files::MoreFiles;
 use merge_needs::ProtectionSeen;
 pub(super) use overview::overview;
 pub(super) use queue::forget_a_reordered_turn;
-pub(super) use unproven::list_what_may_not_have_run;
+pub(super) use unproven::UnprovenAsked;
 
 /// What is remembered between waves, beside the snapshot.
 pub(super) struct SubjectCollector {

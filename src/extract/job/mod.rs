@@ -29,6 +29,7 @@ pub(crate) struct JobLog {
     pub(super) steps: Vec<StepFindings>,
     pub(super) tests_run: Option<usize>,
     pub(super) runners: BTreeSet<String>,
+    pub(super) passed_packages: BTreeSet<String>,
     pub(super) tested_merge: Option<Merge>,
 }
 
@@ -59,6 +60,7 @@ impl JobLog {
             tolerated_tests: tolerated,
             tests_run: self.tests_run,
             runners: self.runners,
+            passed_packages: self.passed_packages,
             tested_merge: self.tested_merge,
             ..findings
         }

@@ -18,7 +18,7 @@ pub(super) fn trouble(step: &Step, ending: &Ending, patterns: &Patterns) -> Opti
         .or_else(|| machine(ending, patterns))
         .or_else(|| outage(ending))
         .or_else(|| failed_download(step, ending, patterns))
-        .or_else(|| unreachable_index(ending, patterns))
+        .or_else(|| unreachable_index(step, ending, patterns))
         .or_else(|| limit(ending, Cause::Killed))?;
     let mut shown = ending.shown();
     let closing: Vec<_> = ending
@@ -142,7 +142,7 @@ fn names_a_local_server(text: &str) -> bool {
 
 /// pip says that a package does not exist when it could not reach the index. Its last retry is then
 /// just above.
-fn unreachable_index(ending: &Ending, patterns: &Patterns) -> Option<Problem> {
+fn unreachable_index(step: &Step, ending: &Ending, patterns: &Patterns) -> Option<Problem> {
     let lines: Vec<&str> = ending.output_backwards().take(3).collect();
     let [last, versions, retry] = lines[..] else {
         return None;
@@ -154,9 +154,13 @@ fn unreachable_index(ending: &Ending, patterns: &Patterns) -> Option<Problem> {
         .split_once("Retry(total=0")?
         .1
         .split_once("after connection broken by ")?;
+    // Only this line names the host.
+    let mut lines = step.lines.iter().copied();
+    let indexes = lines.rfind(|line| line.starts_with("Looking in indexes: "));
+    let error: Vec<&str> = [retry].into_iter().chain(indexes).collect();
     Some(infrastructure(
         "python-download",
-        retry,
+        &error.join("\n"),
         Some(patterns.symptom_in_download(cause)?),
     ))
 }

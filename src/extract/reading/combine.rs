@@ -105,6 +105,14 @@ pub(in crate::extract) fn runners(steps: &[StepReading]) -> BTreeSet<String> {
     names.map(|name| (*name).to_owned()).collect()
 }
 
+pub(in crate::extract) fn passed_packages(steps: &[StepReading]) -> BTreeSet<String> {
+    steps
+        .iter()
+        .flat_map(|step| &step.passed_packages)
+        .cloned()
+        .collect()
+}
+
 /// Runs that passed count too. Otherwise a job that runs one suite twice, as on two databases,
 /// would have the same total whether it failed in the first run or got as far as the second.
 pub(in crate::extract) fn tests_run(steps: &[StepReading]) -> Option<usize> {

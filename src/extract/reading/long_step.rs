@@ -70,6 +70,7 @@ impl StepReading {
     /// Adds the reading of the next part.
     pub fn continue_with(&mut self, mut later: Self) {
         self.outcome = later.outcome;
+        self.passed_packages.append(&mut later.passed_packages);
         self.unexplained = self.unexplained.take().or(later.unexplained.take());
         self.only_reports &= later.only_reports;
         self.has_doubtful_totals |= later.has_doubtful_totals;

@@ -15,7 +15,7 @@ mod step;
 mod tally;
 mod tries;
 
-pub(super) use combine::{StepFindings, combine, runners, tests_run};
+pub(super) use combine::{StepFindings, combine, passed_packages, runners, tests_run};
 pub(super) use step::StepReading;
 
 const MAX_PROBLEMS: usize = 200;

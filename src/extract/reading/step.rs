@@ -1,10 +1,10 @@
 //! What one step says.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::tally::Tally;
-use super::tries::tries_in;
+use super::tries::{passed_go_packages, tries_in};
 use crate::extract::excerpt::excerpt;
 use crate::extract::failure::{MAX_TESTS, test_failure};
 use crate::extract::log::{Step, StepOutcome};
@@ -22,6 +22,7 @@ pub(in crate::extract) struct StepReading {
     pub(super) retried: Vec<TestFailure>,
     /// By the runner's name.
     pub(super) tallies: BTreeMap<&'static str, Tally>,
+    pub(super) passed_packages: BTreeSet<String>,
     pub(super) problems: Vec<Problem>,
     /// Why something may have failed that no tally counts and no problem gives.
     pub(super) unexplained: Option<String>,
@@ -113,6 +114,10 @@ impl StepReading {
         let outputs = runners::parse(lines);
         let failed = outputs.iter().flat_map(|(_, output)| &output.failed);
         let mut reading = Self {
+            passed_packages: passed_go_packages(lines)
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
             excerpt: excerpt(failed.flat_map(|failure| lines_to_show(failure, lines))),
             ..Self::default()
         };

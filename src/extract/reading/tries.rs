@@ -156,7 +156,7 @@ impl StepReading {
 }
 
 /// Without `-v`, `go test` gives no total, and says which packages passed.
-fn passed_go_packages<'a>(lines: &[&'a str]) -> HashSet<&'a str> {
+pub(super) fn passed_go_packages<'a>(lines: &[&'a str]) -> HashSet<&'a str> {
     lines
         .iter()
         .filter(|line| !line.ends_with("[no tests to run]"))

@@ -120,6 +120,12 @@ fn json_events_are_shown_as_their_messages() {
 fn a_quiet_go_run_that_passed_shows_its_runner_and_no_total() {
     let findings = scan(&step("go test ./...", "ok  \tshop/cart\t0.01s"));
     assert!(findings.runners.contains("go-test") && findings.tests_run.is_none());
+    assert!(findings.passed_packages.contains("shop/cart"));
+    let unselected = scan(&step(
+        "go test ./...",
+        "ok  \tshop/cart\t0.01s [no tests to run]",
+    ));
+    assert!(unselected.passed_packages.is_empty());
     assert!(
         scan(&step("go test ./...", "Skipped for a draft"))
             .runners

@@ -170,6 +170,25 @@ pub(crate) fn red_runs_of_suite(
 }
 
 #[derive(Debug, Deserialize)]
+pub(crate) struct LastResults {
+    pub red: Page<CheckRun>,
+    pub passed: Page<Named>,
+}
+
+/// How the jobs of a suite's latest attempt ended.
+pub(crate) fn last_results(suite: &str) -> Section<LastResults> {
+    let selection = format!(
+        "red: {} passed: checkRuns(first: 100, filterBy: {{checkType: LATEST, conclusions: [SUCCESS]}}) {{ nodes {{ name }} }}",
+        red_runs(Attempts::Latest, None)
+    );
+    Section::new(
+        in_nodes(&[suite.to_owned()], "CheckSuite", &selection),
+        "/0",
+        10,
+    )
+}
+
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct CommitSuites {
     pub oid: String,

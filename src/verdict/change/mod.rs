@@ -16,10 +16,13 @@ use super::evidence::FailedJob;
 use super::failure::Failure;
 use crate::repository::file_kind::FileKind;
 use crate::snapshot::Subject;
-use crate::text::{first_line, regex};
+use crate::text::regex;
 use reach::Reach;
 pub(super) use site::Site;
 pub(super) use terms::terms_in;
+
+/// Past these lines an error is mostly data.
+const LINES_OF_A_HEADLINE: usize = 4;
 
 /// Closest first. Each names a changed file.
 #[derive(Debug, Clone, PartialEq)]
@@ -151,12 +154,15 @@ fn is_a_mere_symptom(failure: &Failure) -> bool {
     let words = regex!(concat!(
         r"(?i:time(?:d |d-|d|-)?out|deadline|did not (?:finish|complete)|still pending|\bcancell?ed|CancelledError",
         r"|connection (?:was )?(?:reset|refused|closed|aborted|lost)|broken pipe|hang up|disconnected)",
-        r"|\bE(?:OF|PIPE|CONN[A-Z]+|ADDRINUSE)\b|\bSIG(?:KILL|TERM)\b",
+        r"|\bE(?:OF|PIPE|CONN[A-Z]+|ADDRINUSE)\b|\bSIG(?:KILL|TERM)\b|\bqueue\.Empty\b",
     ));
     failure.symptom().is_some()
-        || failure
-            .error()
-            .is_some_and(|error| words.is_match(first_line(error)))
+        || failure.error().is_some_and(|error| {
+            error
+                .lines()
+                .take(LINES_OF_A_HEADLINE)
+                .any(|line| words.is_match(line))
+        })
 }
 
 #[cfg(test)]

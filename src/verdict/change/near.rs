@@ -21,6 +21,8 @@ const PLAIN_FOLDERS: &[&str] = &[
     "unit",
     "integration",
     "e2e",
+    "functional",
+    "acceptance",
 ];
 
 pub(super) fn is_near(site: &Site, changed: &str) -> bool {

@@ -7,7 +7,7 @@ use crate::snapshot::Layout;
 use crate::text::is_under;
 
 /// By convention each folder in one of these is a package.
-const FOLDERS_OF_PACKAGES: &[&str] = &["packages", "crates", "services", "apps", "modules"];
+const FOLDERS_OF_PACKAGES: &[&str] = &["packages", "crates", "services"];
 /// By convention a package's code and its tests are in these.
 const FOLDERS_OF_CODE: &[&str] = &["src", "lib", "test", "tests", "spec", "e2e", "cypress"];
 
@@ -35,8 +35,16 @@ fn package_by_convention(file: &str) -> String {
 }
 
 /// Whether `file` is in the code of the package at `folder`, and so is not one of the scripts,
-/// schemas or shared folders that any package below may read.
-pub(super) fn is_private_to(folder: &str, file: &str) -> bool {
+/// schemas or shared folders that any package below may read. Where that package has a manifest,
+/// those below may be built with its code, as a binding or a folder of tests is.
+pub(super) fn is_private_to(layout: &Layout, folder: &str, file: &str) -> bool {
+    if layout
+        .packages
+        .iter()
+        .any(|package| package.folder == folder)
+    {
+        return false;
+    }
     let inside = file
         .strip_prefix(folder)
         .unwrap_or(file)

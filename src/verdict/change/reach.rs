@@ -13,6 +13,8 @@ pub(super) struct Reach<'a> {
     packages: Option<Packages<'a>>,
     /// The failure is in the documentation, as a doctest's is.
     is_in_documentation: bool,
+    /// It is a test of an action or a script of CI.
+    is_in_ci: bool,
 }
 
 struct Packages<'a> {
@@ -30,6 +32,7 @@ impl<'a> Reach<'a> {
         Self {
             is_in_documentation: kinds.any(|kind| kind == FileKind::Documentation)
                 || regex!(r"(?i)\bdoc(?:s|umentation|tests?)?\b").is_match(job_name),
+            is_in_ci: site.test_file.as_deref().map(FileKind::of) == Some(FileKind::Ci),
             packages: layout
                 .filter(|_| !is_end_to_end(site, job_name))
                 .and_then(|layout| Packages::of(layout, site)),
@@ -39,7 +42,7 @@ impl<'a> Reach<'a> {
     pub fn includes(&self, changed: &str) -> bool {
         match (FileKind::of(changed), &self.packages) {
             (FileKind::Documentation, _) => self.is_in_documentation,
-            (FileKind::Ci, _) => false,
+            (FileKind::Ci, _) => self.is_in_ci,
             (_, None) => true,
             // Another test can leak a port or a timer, but only into the run that it is part of.
             (FileKind::Test, Some(packages)) => packages.is_at_home(changed),
@@ -52,9 +55,10 @@ impl<'a> Packages<'a> {
     fn of(layout: &'a Layout, site: &Site) -> Option<Self> {
         let files = site.test_files(layout)?;
         let homes: BTreeSet<String> = files.iter().map(|file| package_of(layout, file)).collect();
-        // A package of nothing but such tests reaches the others over the network.
+        // A package of nothing but tests reaches the others by their paths, or over the network.
+        let only_tests = regex!(r"(?i)integration|(?:^|[/._-])(?:tests?|specs?)$");
         let mut folders = layout.packages.iter().map(|package| &package.folder);
-        if folders.any(|folder| folder.contains("integration") && homes.contains(folder)) {
+        if folders.any(|folder| only_tests.is_match(folder) && homes.contains(folder)) {
             return None;
         }
         Some(Self {
@@ -73,7 +77,7 @@ impl<'a> Packages<'a> {
         let is_inside = self.homes.iter().any(|home| is_under(changed, home));
         // Such as a workspace's lock file, or a folder of shared code without a manifest.
         let is_shared = self.used.iter().any(|used| is_under(used, &package))
-            && !is_private_to(&package, changed);
+            && !is_private_to(self.layout, &package, changed);
         // Packages are listed by their folders, and tools are set up, in the folders above them.
         let is_above = self
             .homes

@@ -11,44 +11,22 @@ use crate::verdict::failure::Failure;
 const MAX_TERMS: usize = 12;
 const TERM_BYTES: std::ops::RangeInclusive<usize> = 3..=120;
 
-/// Nobody has mistyped these, and all sorts of lines hold them. A subdomain counts too.
-const WELL_KNOWN: &[&str] = &[
-    "localhost",
-    "127.0.0.1",
-    "0.0.0.0",
-    "443",
-    "github.com",
-    "githubusercontent.com",
-    "ghcr.io",
-    "docker.io",
-    "docker.com",
-    "quay.io",
-    "gcr.io",
-    "npmjs.org",
-    "npmjs.com",
-    "yarnpkg.com",
-    "nodejs.org",
-    "pypi.org",
-    "pythonhosted.org",
-    "anaconda.org",
-    "crates.io",
-    "rust-lang.org",
-    "golang.org",
-    "maven.org",
-    "apache.org",
-    "gradle.org",
-    "rubygems.org",
-    "nuget.org",
-    "ubuntu.com",
-    "debian.org",
-    // Runners link to their own manuals.
-    "jestjs.io",
-    "cypress.io",
-    "playwright.dev",
-];
+/// Nobody has mistyped these, and all sorts of lines hold them.
+const WELL_KNOWN: &str = "localhost 127.0.0.1 0.0.0.0 443 \
+    github.com api.github.com codeload.github.com raw.githubusercontent.com \
+    objects.githubusercontent.com release-assets.githubusercontent.com \
+    ghcr.io docker.io registry-1.docker.io auth.docker.io quay.io gcr.io \
+    registry.npmjs.org registry.yarnpkg.com nodejs.org \
+    pypi.org files.pythonhosted.org conda.anaconda.org \
+    crates.io index.crates.io static.crates.io static.rust-lang.org \
+    proxy.golang.org sum.golang.org go.dev \
+    repo.maven.apache.org repo1.maven.org services.gradle.org plugins.gradle.org \
+    rubygems.org index.rubygems.org api.nuget.org \
+    archive.ubuntu.com azure.archive.ubuntu.com security.ubuntu.com deb.debian.org \
+    jestjs.io on.cypress.io playwright.dev";
 
 /// Each group that takes part in a match is a term.
-fn patterns() -> [&'static Regex; 7] {
+fn patterns() -> [&'static Regex; 8] {
     [
         // An address.
         regex!(r"\b[a-z][a-z0-9+]*://(?:[^\s/@]+@)?([\w.-]*\w)(?::(\d+))?"),
@@ -57,10 +35,13 @@ fn patterns() -> [&'static Regex; 7] {
         ),
         // What a resolver or a socket could not reach.
         regex!(concat!(
-            r#"(?:\b(?:ENOTFOUND|EAI_AGAIN|ECONN[A-Z]+|ETIMEDOUT|lookup|dial tcp|[Cc]onnect to|resolve host(?:name)?:?|resolve|resolving"#,
+            r#"(?:\b(?:ENOTFOUND|EAI_AGAIN|ECONN[A-Z]+|ETIMEDOUT|lookup|dial tcp|[Cc]onnect to|resolve host(?:name)?:?"#,
             r#"|host name|UnknownHostException:) |\bhost=)['"]?([\w.-]*\w)(?::(\d+))?"#,
         )),
         regex!(r"\b[Pp]ort[ =:]+(\d+)|:::(\d+)|\(['\x22][\w.:]+['\x22], (\d+)"),
+        regex!(
+            r#"\bresolv(?:e|ing) (?:host address )?['"‘]([\w.-]*\w)|\b(?:to|at|on) ([a-z][\w-]*):(\d{2,5})\b"#
+        ),
         // An image.
         regex!(concat!(
             r#"(?:\bimage|\bpull|manifest for|metadata for|access denied for) ['"]?"#,
@@ -69,7 +50,7 @@ fn patterns() -> [&'static Regex; 7] {
         // What a browser test looked for: an attribute's value, or a text.
         regex!(concat!(
             r#"\[[\w-]+[*^$]?=\\?["']?([^\]"'\\]+)"#,
-            r#"|(?:[Bb]y_?(?:test_id|TestId|text|Text|label|Label|LabelText|placeholder|Placeholder|title|Title)\(|\bname[:=] ?"#,
+            r#"|(?:[Bb]y_?(?:test_id|TestId|text|Text|label|Label|LabelText|placeholder|Placeholder|title|Title)\(|[Bb]y_?[Rr]ole\([^)]*\bname[:=] ?"#,
             r#"|find content: |find (?:button|link|field) )["']([^"']+)["']"#,
         )),
         // An id or a class.
@@ -100,10 +81,7 @@ fn terms_of_error(error: &str) -> BTreeSet<String> {
 }
 
 fn is_telling(term: &str) -> bool {
-    let is_well_known = WELL_KNOWN.iter().any(|known| {
-        let before = term.strip_suffix(known);
-        before.is_some_and(|before| before.is_empty() || before.ends_with('.'))
-    });
+    let is_well_known = WELL_KNOWN.split(' ').any(|known| known == term);
     // As in "could not resolve the host" and "unable to connect to server".
     let is_prose = matches!(term, "the" | "host" | "server" | "dependencies" | "address");
     TERM_BYTES.contains(&term.len()) && !is_well_known && !is_prose
@@ -140,6 +118,12 @@ mod tests {
                 "failed to load metadata for docker.io/library/node:99-slim: 503",
                 "node:99-slim",
             ),
+            ("Error 111 connecting to cache:6379.", "6379|cache"),
+            ("Could not resolve 'apt.example'", "apt.example"),
+            (
+                "getaddrinfo ENOTFOUND regsitry.npmjs.org",
+                "regsitry.npmjs.org",
+            ),
             ("waiting for getByTestId('pay-now')", "pay-now"),
             (
                 "waiting for getByRole('button', { name: 'Pay now' })",
@@ -164,6 +148,8 @@ mod tests {
     fn public_registries_and_plain_errors_have_none() {
         for error in [
             "503 Service Unavailable - GET https://registry.npmjs.org/left-pad",
+            "Could not resolve all files for configuration ':classpath'.",
+            "assert User(name='admin') in users",
             "Exceeded timeout of 5000 ms. See https://jestjs.io/docs/api",
             "AssertionError: assert 100 == 119 at cart.test.js:120",
         ] {

@@ -35,8 +35,8 @@ impl CiRan {
             let names = checks_that_never_ran_again(snapshot, earlier).into_iter();
             unproven.extend(names.map(|name| Gap::new(name, NOT_AGAIN)));
         }
-        for earlier in runs_to_compare(snapshot) {
-            unproven.extend(jobs_skipped_since(snapshot, earlier));
+        for runs in runs_by_pipeline(snapshot) {
+            unproven.extend(jobs_skipped_since(snapshot, &runs));
         }
         if unproven.is_empty() {
             Ok(Self(()))
@@ -138,52 +138,72 @@ fn checks_that_never_ran_again(snapshot: &Snapshot, earlier: &Run) -> Vec<String
     names
 }
 
-/// The red runs, of the push before or of this one, after which every run of the pipeline skipped
-/// some job. Their red jobs must be listed.
+/// The subject's earlier runs whose jobs must be listed: those from the first red one on, of each
+/// pipeline whose newest run skipped some job.
 pub(crate) fn runs_to_compare(snapshot: &Snapshot) -> Vec<&Run> {
-    let mut runs = last_runs_before_the_head(snapshot);
-    runs.extend(head_runs(snapshot));
-    runs.retain(|run| {
-        let later = runs_after(snapshot, run);
-        run.outcome.is_red()
-            && later
-                .last()
-                .is_some_and(|newest| is_settled(snapshot, newest))
-            && later.iter().all(|its| !its.skipped.is_empty())
-    });
-    runs
+    let mut to_compare = Vec::new();
+    for mut runs in runs_by_pipeline(snapshot) {
+        runs.pop();
+        to_compare.extend(runs.into_iter().skip_while(|run| !run.outcome.is_red()));
+    }
+    to_compare
 }
 
-/// A job that waits for a red one is skipped only until that is green.
-fn is_settled(snapshot: &Snapshot, run: &Run) -> bool {
-    let mut red = run.latest_jobs().filter(|job| job.outcome.is_red());
-    let ignored = &snapshot.config().checks.ignore;
-    run.outcome.is_finished() && red.all(|job| run.is_named_in(ignored, &job.name))
-}
-
-/// The head's later runs of the same pipeline.
-fn runs_after<'a>(snapshot: &'a Snapshot, earlier: &Run) -> Vec<&'a Run> {
-    let runs = head_runs(snapshot).filter(|run| run.is_of_a_pipeline());
-    runs.filter(|run| run.pipeline_id() == earlier.pipeline_id() && run.order() > earlier.order())
+/// The subject's runs, oldest first, of each pipeline whose newest run is on the head, has ended
+/// and skipped some job.
+fn runs_by_pipeline(snapshot: &Snapshot) -> Vec<Vec<&Run>> {
+    let mut by_pipeline: BTreeMap<&PipelineId, Vec<&Run>> = BTreeMap::new();
+    for run in snapshot.runs() {
+        let is_own = matches!(snapshot.origin_of(run), Origin::Head | Origin::EarlierPush);
+        if let Some(pipeline) = run.pipeline_id()
+            && is_own
+            && run.is_counted()
+            && run.outcome != Outcome::Skipped
+        {
+            by_pipeline.entry(pipeline).or_default().push(run);
+        }
+    }
+    let skips_a_job = |run: &&Run| {
+        run.head_sha == snapshot.subject.head
+            && run.outcome.is_finished()
+            && !run.skipped.is_empty()
+    };
+    by_pipeline
+        .into_values()
+        .filter(|runs| runs.last().is_some_and(skips_a_job))
         .collect()
 }
 
-fn jobs_skipped_since(snapshot: &Snapshot, earlier: &Run) -> Vec<Gap> {
-    let later = runs_after(snapshot, earlier);
-    if !earlier.listed.last_red && !earlier.listed.everything {
-        let why = "they could not be listed, and this commit's run skipped some jobs";
-        return vec![Gap::new("the jobs that were red before", why)];
-    }
+/// The jobs that were red in one of a pipeline's `runs`, have not run since, and are skipped now.
+fn jobs_skipped_since(snapshot: &Snapshot, runs: &[&Run]) -> Vec<Gap> {
+    let Some((newest, earlier_runs)) = runs.split_last() else {
+        return Vec::new();
+    };
     let ignored = &snapshot.config().checks.ignore;
     let mut gaps = Vec::new();
-    for job in earlier.latest_jobs().filter(|job| job.outcome.is_red()) {
-        // One that failed on this very commit still blocks, and has an entry.
-        if job.outcome != Outcome::Cancelled && earlier.head_sha == snapshot.subject.head {
-            continue;
+    for (at, earlier) in earlier_runs
+        .iter()
+        .enumerate()
+        .filter(|(_, run)| run.outcome.is_red())
+    {
+        if !earlier.listed.last_red && !earlier.listed.everything {
+            let why = "they could not be listed, and this commit's run skipped some jobs";
+            gaps.push(Gap::new("the jobs that were red before", why));
         }
-        let was_skipped = later.iter().all(|run| skips(run, &job.name));
-        if was_skipped && !earlier.is_named_in(ignored, &job.name) {
-            gaps.push(Gap::new(&job.name, SKIPPED));
+        for job in earlier.latest_jobs().filter(|job| job.outcome.is_red()) {
+            // One that failed on this very commit still blocks, and has an entry.
+            let stands =
+                job.outcome != Outcome::Cancelled && earlier.head_sha == snapshot.subject.head;
+            let has_passed_since = runs[at + 1..]
+                .iter()
+                .any(|later| later.passed.contains(&job.name));
+            if skips(newest, &job.name)
+                && !stands
+                && !has_passed_since
+                && !earlier.is_named_in(ignored, &job.name)
+            {
+                gaps.push(Gap::new(&job.name, SKIPPED));
+            }
         }
     }
     gaps

@@ -95,7 +95,10 @@ fn ran_as_many(green: &Job, ours: &Findings, leeway: usize) -> bool {
     let Some(theirs) = green.findings() else {
         return false;
     };
-    let ran_every_runner = ours.runners.is_subset(&theirs.runners);
+    let go_tests = ours.tests.iter().filter(|test| test.runner == "go-test");
+    let mut packages = go_tests.map(|test| test.scope.as_ref());
+    let ran_every_runner = ours.runners.is_subset(&theirs.runners)
+        && packages.all(|package| package.is_some_and(|its| theirs.passed_packages.contains(its)));
     match (theirs.tests_run, ours.tests_run) {
         (Some(theirs), Some(ours)) => theirs > 0 && theirs.saturating_add(leeway) >= ours,
         // Ours stopped before its total.
@@ -109,7 +112,7 @@ fn ran_as_many(green: &Job, ours: &Findings, leeway: usize) -> bool {
 /// One build posts again as its results come in, and Prow reports an override and a skip as success.
 fn is_another_build(failed: &Job, green: &Job) -> bool {
     let did_not_run = regex!(
-        r"(?i)\boverrid|\bskip|\bnot (?:required|run|needed|affected)|\bretired\b|\bcancell?ed\b|\bignored\b"
+        r"(?i)\boverrid|\bbypass|\bwaived|\bblocked\b|\bmanually\b|\bskip|\bnot (?:required|run|needed|affected)|\bretired\b|\bcancell?ed\b|\bignored\b"
     );
     let has_another_address =
         failed.url.is_some() && green.url.is_some() && failed.url != green.url;

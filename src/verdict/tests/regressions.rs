@@ -203,3 +203,18 @@ fn a_green_try_proves_only_as_much_as_its_log_shows() {
     shop.head(unit([Try::PassesWithoutALog, fails(Fault::TouchedTimeout)]));
     assert_eq!(class_of_unit(shop), Classification::Genuine);
 }
+
+#[test]
+fn a_red_job_stays_unproven_however_many_pushes_skip_it() {
+    for (between, status) in [
+        (Try::Skipped, Status::Unverified),
+        (Try::Passes, Status::Passing),
+    ] {
+        let run = |ending: Try| vec![vec![ending.job(UNIT), Try::Passes.job("lint")]];
+        let mut shop = shop();
+        shop.earlier_push(run(fails(Fault::Assertion)));
+        shop.earlier_push(run(between));
+        shop.head(run(Try::Skipped));
+        assert_eq!(judge(&shop.finish()).status, status);
+    }
+}

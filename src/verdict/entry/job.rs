@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::entry_of_run;
+use super::outweighed::outweighed;
 use crate::extract::{TestToRun, reproduce};
 use crate::report::{
     Action, Cause, CheckVerdict, Classification, Confidence, CounterSignal, CounterSignalKind,
@@ -87,7 +88,7 @@ fn signals(worst: &JudgedFailure, failures: &[JudgedFailure]) -> Vec<Signal> {
     }
     if worst.ruling.classification == Classification::Genuine && worst.ruling.cause == Cause::Change
     {
-        let outweighed = rules::outweighed(&worst.evidence);
+        let outweighed = outweighed(&worst.evidence);
         signals.extend(outweighed.or_else(|| rules::same_name_elsewhere(&worst.evidence)));
     }
     // The strongest go first, so that the cap never drops the one that a verdict rests on.

@@ -5,6 +5,7 @@
 
 mod follower;
 mod job;
+mod outweighed;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -16,7 +16,6 @@ mod held;
 mod infrastructure;
 mod known_flake;
 mod name_recurrence;
-mod outweighed;
 mod passed_here;
 mod quarantined;
 mod recorded_flake;
@@ -27,7 +26,6 @@ mod unreadable;
 use super::evidence::{ClearingBy, Evidence};
 use super::ruling::Ruling;
 pub(super) use name_recurrence::same_name_elsewhere;
-pub(super) use outweighed::outweighed;
 
 const RULES: &[Rule] = &[
     build_error::RULE,

@@ -6,7 +6,7 @@ use crate::verdict::evidence::{Evidence, Place};
 use crate::verdict::proof::Pass;
 use crate::verdict::ruling::context;
 
-pub(in crate::verdict) fn outweighed(evidence: &Evidence) -> Option<Signal> {
+pub(super) fn outweighed(evidence: &Evidence) -> Option<Signal> {
     came_and_went(evidence).or_else(|| in_the_ledger(evidence))
 }
 

@@ -154,7 +154,7 @@ fn is_a_mere_symptom(failure: &Failure) -> bool {
     let words = regex!(concat!(
         r"(?i:time(?:d |d-|d|-)?out|deadline|did not (?:finish|complete)|still pending|\bcancell?ed|CancelledError",
         r"|connection (?:was )?(?:reset|refused|closed|aborted|lost)|broken pipe|hang up|disconnected)",
-        r"|\bE(?:OF|PIPE|CONN[A-Z]+|ADDRINUSE)\b|\bSIG(?:KILL|TERM)\b|\bqueue\.Empty\b",
+        r"|\bE(?:OF|PIPE|CONN[A-Z]+|ADDRINUSE)\b|\bSIG(?:KILL|TERM)\b|queue\.Empty\b",
     ));
     failure.symptom().is_some()
         || failure.error().is_some_and(|error| {

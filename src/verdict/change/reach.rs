@@ -11,8 +11,10 @@ use crate::text::{folder_of, is_under, regex};
 pub(super) struct Reach<'a> {
     /// `None` where any source is within reach.
     packages: Option<Packages<'a>>,
-    /// The failure is in the documentation, as a doctest's is.
+    /// The failure is in a file of the documentation, as a doctest's is.
     is_in_documentation: bool,
+    /// The job builds or tests the documentation.
+    is_a_docs_job: bool,
     /// It is a test of an action or a script of CI.
     is_in_ci: bool,
 }
@@ -30,8 +32,8 @@ impl<'a> Reach<'a> {
         let mut kinds = site.files.iter().map(|file| FileKind::of(file));
         let layout = subject.layout.as_ref();
         Self {
-            is_in_documentation: kinds.any(|kind| kind == FileKind::Documentation)
-                || regex!(r"(?i)\bdoc(?:s|umentation|tests?)?\b").is_match(job_name),
+            is_in_documentation: kinds.any(|kind| kind == FileKind::Documentation),
+            is_a_docs_job: regex!(r"(?i)\bdoc(?:s|umentation|tests?)?\b").is_match(job_name),
             is_in_ci: site.test_file.as_deref().map(FileKind::of) == Some(FileKind::Ci),
             packages: layout
                 .filter(|_| !is_end_to_end(site, job_name))
@@ -41,7 +43,9 @@ impl<'a> Reach<'a> {
 
     pub fn includes(&self, changed: &str) -> bool {
         match (FileKind::of(changed), &self.packages) {
-            (FileKind::Documentation, _) => self.is_in_documentation,
+            (FileKind::Documentation, _) => {
+                self.is_a_docs_job || (self.is_in_documentation && !folder_of(changed).is_empty())
+            }
             (FileKind::Ci, _) => self.is_in_ci,
             (_, None) => true,
             // Another test can leak a port or a timer, but only into the run that it is part of.

@@ -26,7 +26,7 @@ const WELL_KNOWN: &str = "localhost 127.0.0.1 0.0.0.0 443 \
     jestjs.io on.cypress.io playwright.dev";
 
 /// Each group that takes part in a match is a term.
-fn patterns() -> [&'static Regex; 8] {
+fn patterns() -> [&'static Regex; 9] {
     [
         // An address.
         regex!(r"\b[a-z][a-z0-9+]*://(?:[^\s/@]+@)?([\w.-]*\w)(?::(\d+))?"),
@@ -53,6 +53,7 @@ fn patterns() -> [&'static Regex; 8] {
             r#"|(?:[Bb]y_?(?:test_id|TestId|text|Text|label|Label|LabelText|placeholder|Placeholder|title|Title)\(|[Bb]y_?[Rr]ole\([^)]*\bname[:=] ?"#,
             r#"|find content: |find (?:button|link|field) )["']([^"']+)["']"#,
         )),
+        regex!(r#"["'`]text=([^"'`]+)"#),
         // An id or a class.
         regex!(concat!(
             r#"(?:[Ll]ocator\(|selector"?[: ]+|find element: |find css |element \()["'`]"#,
@@ -124,6 +125,7 @@ mod tests {
                 "getaddrinfo ENOTFOUND regsitry.npmjs.org",
                 "regsitry.npmjs.org",
             ),
+            ("waiting for locator('text=Pay now')", "Pay now"),
             ("waiting for getByTestId('pay-now')", "pay-now"),
             (
                 "waiting for getByRole('button', { name: 'Pay now' })",

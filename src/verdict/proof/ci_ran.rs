@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::report::Gap;
+use crate::repository::file_kind::FileKind;
 use crate::snapshot::{Event, Origin, Outcome, PipelineId, Run, Sha, Snapshot, Source};
 
 pub(in crate::verdict) struct CiRan(());
@@ -10,7 +11,7 @@ pub(in crate::verdict) struct CiRan(());
 const NOT_AGAIN: &str =
     "it was red or cancelled on an earlier push, and has not run on this commit";
 const REQUIRED: &str = "the base branch requires it, and it has not reported on this commit";
-const SKIPPED: &str = "it was red or cancelled before, and this commit's newest run skipped it";
+const SKIPPED: &str = "it was red or cancelled before, and this commit's newest run left it out";
 
 impl CiRan {
     /// The error lists what has not been seen to run.
@@ -139,7 +140,7 @@ fn checks_that_never_ran_again(snapshot: &Snapshot, earlier: &Run) -> Vec<String
 }
 
 /// The subject's earlier runs whose jobs must be listed: those from the first red one on, of each
-/// pipeline whose newest run skipped some job.
+/// pipeline whose newest run may have left a job out.
 pub(crate) fn runs_to_compare(snapshot: &Snapshot) -> Vec<&Run> {
     let mut to_compare = Vec::new();
     for mut runs in runs_by_pipeline(snapshot) {
@@ -150,7 +151,7 @@ pub(crate) fn runs_to_compare(snapshot: &Snapshot) -> Vec<&Run> {
 }
 
 /// The subject's runs, oldest first, of each pipeline whose newest run is on the head, has ended
-/// and skipped some job.
+/// and may have left a job out.
 fn runs_by_pipeline(snapshot: &Snapshot) -> Vec<Vec<&Run>> {
     let mut by_pipeline: BTreeMap<&PipelineId, Vec<&Run>> = BTreeMap::new();
     for run in snapshot.runs() {
@@ -163,18 +164,28 @@ fn runs_by_pipeline(snapshot: &Snapshot) -> Vec<Vec<&Run>> {
             by_pipeline.entry(pipeline).or_default().push(run);
         }
     }
-    let skips_a_job = |run: &&Run| {
+    let may_leave_a_job_out = |run: &&Run| {
         run.head_sha == snapshot.subject.head
             && run.outcome.is_finished()
-            && !run.skipped.is_empty()
+            && (!run.skipped.is_empty() || should_have_every_job(snapshot, run))
     };
     by_pipeline
         .into_values()
-        .filter(|runs| runs.last().is_some_and(skips_a_job))
+        .filter(|runs| runs.last().is_some_and(may_leave_a_job_out))
         .collect()
 }
 
-/// The jobs that were red in one of a pipeline's `runs`, have not run since, and are skipped now.
+/// Whether a job that this green run lacks was left out, as by a matrix that is worked out from
+/// the change, and not renamed or removed.
+fn should_have_every_job(snapshot: &Snapshot, run: &Run) -> bool {
+    let mut changed = snapshot.subject.files.paths.iter();
+    let names_its_jobs = !run.passed.is_empty() && !run.listed.has_more_finished;
+    run.outcome == Outcome::Passed
+        && names_its_jobs
+        && !changed.any(|path| FileKind::of(path) == FileKind::Ci)
+}
+
+/// The jobs that were red in one of a pipeline's `runs`, and have not run since.
 fn jobs_skipped_since(snapshot: &Snapshot, runs: &[&Run]) -> Vec<Gap> {
     let Some((newest, earlier_runs)) = runs.split_last() else {
         return Vec::new();
@@ -187,7 +198,7 @@ fn jobs_skipped_since(snapshot: &Snapshot, runs: &[&Run]) -> Vec<Gap> {
         .filter(|(_, run)| run.outcome.is_red())
     {
         if !earlier.listed.last_red && !earlier.listed.everything {
-            let why = "they could not be listed, and this commit's run skipped some jobs";
+            let why = "they could not be listed, so one may not have run again";
             gaps.push(Gap::new("the jobs that were red before", why));
         }
         for job in earlier.latest_jobs().filter(|job| job.outcome.is_red()) {
@@ -197,7 +208,12 @@ fn jobs_skipped_since(snapshot: &Snapshot, runs: &[&Run]) -> Vec<Gap> {
             let has_passed_since = runs[at + 1..]
                 .iter()
                 .any(|later| later.passed.contains(&job.name));
-            if skips(newest, &job.name)
+            // A reporter's check has no job's address, and may be posted only when tests fail.
+            let is_a_job = job.url.as_ref().is_some_and(|url| url.contains("/job"));
+            let is_gone = is_a_job
+                && job.outcome == Outcome::Failed
+                && should_have_every_job(snapshot, newest);
+            if (skips(newest, &job.name) || is_gone)
                 && !stands
                 && !has_passed_since
                 && !earlier.is_named_in(ignored, &job.name)

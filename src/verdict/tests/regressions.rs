@@ -218,3 +218,16 @@ fn a_red_job_stays_unproven_however_many_pushes_skip_it() {
         assert_eq!(judge(&shop.finish()).status, status);
     }
 }
+
+#[test]
+fn a_failed_job_that_the_head_lacks_has_not_passed_unless_a_workflow_changed() {
+    for (changed, status) in [
+        (CHANGED, Status::Unverified),
+        (".github/workflows/ci.yml", Status::Passing),
+    ] {
+        let mut shop = Builder::new(100, &[changed]);
+        shop.earlier_push(unit([fails(Fault::Assertion)]));
+        shop.head(vec![vec![Try::Passes.job("lint")]]);
+        assert_eq!(judge(&shop.finish()).status, status);
+    }
+}

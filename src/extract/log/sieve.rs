@@ -27,7 +27,7 @@ const TROUBLE: &[&str] = &[
     "##[", "FAIL", "Fail", "fail", "rror", "ERR", "r\0o\0r", "panic", "xception", "fatal", "FATAL", "not ok", "ssert",
     "●", "✕", "✗", "✖", "✘", "passed", "passing", "unning", "Tests", "lak", "imed out", "illed", "RUN", "Merge ",
     "=== ", "--- PASS", "(retry ", "(Attempt ", "TRY ", "ok  \t", "Doc-tests", " across ", "Finished)", "START [", " OK ]",
-    "..F", "F..", "..E", "E..", "❌", "× ",
+    "..F", "F..", "..E", "E..", "❌", "× ", "@@ -", "ismatch", "out of date",
 ];
 
 static TROUBLE_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {

@@ -37,6 +37,7 @@ pub(in crate::extract) static LINES: BuiltIn<Line> = catalogue!("lines/errors", 
 pub(in crate::extract) static COMMANDS: BuiltIn<Command> = catalogue!("commands");
 pub(in crate::extract) static SIGNS: BuiltIn<Sign> = catalogue!("signs/reports", "signs/tests");
 pub(in crate::extract) static TASKS: BuiltIn<Task> = catalogue!("tasks");
+pub(in crate::extract) static CLOSING: BuiltIn<Closing> = catalogue!("closing");
 
 #[derive(Deserialize)]
 pub(super) struct Trouble {
@@ -160,13 +161,31 @@ pub(in crate::extract) enum SignKind {
 pub(in crate::extract) struct Task {
     pub tool: String,
     pub says: TaskLine,
+    #[serde(default)]
+    pub nests: bool,
 }
 
 #[derive(Deserialize, Clone, Copy)]
 #[serde(rename_all = "kebab-case")]
 pub(in crate::extract) enum TaskLine {
     Start,
+    Launch,
     FailedEnd,
     Failure,
     List,
+}
+
+#[derive(Deserialize)]
+pub(in crate::extract) struct Closing {
+    pub is: ClosingLine,
+}
+
+/// Where two patterns match one line, the earlier kind wins.
+#[derive(Deserialize, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "kebab-case")]
+pub(in crate::extract) enum ClosingLine {
+    FailedCheck,
+    Summary,
+    Harmless,
+    Complaint,
 }

@@ -14,8 +14,8 @@ mod symptoms;
 use std::sync::Arc;
 
 pub(super) use built_in::{
-    COMMANDS, Cause, CommandKind, INFRASTRUCTURE, LINES, LineKind, Role, SIGNS, SignKind, TASKS,
-    TaskLine,
+    CLOSING, COMMANDS, Cause, ClosingLine, CommandKind, INFRASTRUCTURE, LINES, LineKind, Role,
+    SIGNS, SignKind, TASKS, TaskLine,
 };
 use custom::CompiledSymptom;
 pub(crate) use custom::{CustomSymptom, PatternError};

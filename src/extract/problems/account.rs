@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::ending::Ending;
 use super::mixed_step::outside_tests;
 use super::signs::{Sign, signs_in};
-use super::tasks;
+use super::{closing, tasks};
 use crate::extract::log::Step;
 use crate::extract::patterns::{SignKind, diagnostics_in};
 use crate::extract::{Patterns, Problem, ProblemKind, TestFailure, runners};
@@ -42,9 +42,16 @@ pub(in crate::extract) fn unaccounted(
     // With no test to blame, the step's last error explains the task that it ended.
     let is_vague = |problem: &Problem| problem.kind != ProblemKind::Build && !is_transient(problem);
     let spare = usize::from(read.tests.is_empty() && read.problems.iter().any(is_vague));
-    tasks::unexplained(lines, spare, |output| {
-        explains_a_task(&step.part(output), read, patterns)
-    })
+    let is_explained = |output| explains_a_task(&step.part(output), read, patterns);
+    let tools = tasks::Tools::of(lines);
+    let reason = tools.unexplained(spare, is_explained);
+    if reason.is_some() || read.tests.is_empty() {
+        return reason;
+    }
+    let outside = outside_tests(lines, read.test_spans);
+    tools
+        .lone_task_apart_from_the_tests(&outside, is_explained)
+        .or_else(|| closing::unexplained(step, &outside, read))
 }
 
 fn is_transient(problem: &Problem) -> bool {

@@ -12,11 +12,12 @@
 //! finds programs that died along the way, and `traces` the files that they name.
 //!
 //! Last, `account` checks what was read against the `signs` of failure in the step and its failed
-//! `tasks`. What is left over is unaccounted for.
+//! `tasks`, and against the `closing` lines after the tests. What is left over is unaccounted for.
 
 mod account;
 mod aftermath;
 mod build;
+mod closing;
 mod crashes;
 mod ending;
 mod gate;

@@ -51,14 +51,25 @@ impl Sign {
 
     /// Why the step is not accounted for, if nothing explains this sign.
     pub fn reason(&self, lines: &[&str]) -> String {
-        let line = redact(lines[self.at].trim());
-        let words: Vec<&str> = line.split_whitespace().collect();
-        let quoted = abridged(&words.join(" "), MAX_QUOTED_BYTES);
+        let line = lines[self.at];
         match self.kind {
-            SignKind::Report => format!("something else failed in the same step: {quoted}"),
-            _ => format!("the step shows a failure that could not be read: {quoted}"),
+            SignKind::Report => something_else_failed(line),
+            _ => format!(
+                "the step shows a failure that could not be read: {}",
+                quoted(line)
+            ),
         }
     }
+}
+
+pub(super) fn something_else_failed(line: &str) -> String {
+    format!("something else failed in the same step: {}", quoted(line))
+}
+
+fn quoted(line: &str) -> String {
+    let line = redact(line.trim());
+    let words: Vec<&str> = line.split_whitespace().collect();
+    abridged(&words.join(" "), MAX_QUOTED_BYTES)
 }
 
 /// Every sign in `lines`, in order. Crashes are left to `crashes`.

@@ -93,6 +93,7 @@ fn the_other_patterns_agree_with_their_examples() {
         faults_by_line(&COMMANDS),
         faults_by_line(&SIGNS),
         faults_by_line(&TASKS),
+        faults_by_line(&CLOSING),
         faults_by_line(&INFRASTRUCTURE),
     ];
     assert_none(&faults.concat());

@@ -105,3 +105,24 @@ fn a_job_killed_with_a_full_disk_is_infrastructure() {
     assert_eq!(killed(&format!("{full}\n{full}")), [Infrastructure]);
     assert_eq!(killed(&format!("{full}\nerror: no tax")), [Exhausted]);
 }
+
+#[test]
+fn a_failed_lookup_in_apt_or_wget_is_a_download_that_names_its_host() {
+    let apt = "E: Failed to fetch http://dl.example.com/tax.deb ";
+    for output in [
+        format!("{apt} Could not resolve 'dl.example.com'"),
+        format!(
+            "{apt} Temporary failure resolving 'dl.example.com'\nE: Unable to fetch some archives, maybe run apt-get update"
+        ),
+        "wget: unable to resolve host address ‘dl.example.com’".to_owned(),
+        "wget: unable to resolve host address 'dl.example.com'".to_owned(),
+    ] {
+        let findings = failed("./ci.sh", &output);
+        assert_eq!(kinds(&findings), [Infrastructure], "{output}");
+        assert!(findings.problems[0].error.contains("dl.example.com"));
+    }
+    assert!(!is_excused(&failed(
+        "./ci.sh",
+        &format!("{apt} 404  Not Found")
+    )));
+}

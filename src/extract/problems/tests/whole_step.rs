@@ -97,6 +97,85 @@ fn a_flake_does_not_excuse_what_follows_its_summary() {
 }
 
 #[test]
+fn a_lone_failed_task_is_excused_only_by_tests_in_its_own_output() {
+    for layout in [
+        "{failed}\nmake: *** [Makefile:1: a] Error 1\n{other}",
+        "{failed}\nerror: Recipe `a` failed on line 5 with exit code 1\n{other}",
+        "task: [b] x\n{other}\ntask: [a] x\n{failed}\ntask: Failed to run task \"all\": task: Failed to run task \"a\": exit status 1",
+        "> shop@1.0.0 b\n{other}\n> shop@1.0.0 a\n{failed}\nERROR: \"a\" exited with 1.",
+        "> nx run a:test\n{failed}\n> nx run b:test\n{other}\nFailed tasks:\n\n- a:test",
+        "> Task :b\n{other}\n> Task :a\n{failed}\nExecution failed for task ':a'.",
+    ] {
+        let with =
+            |failed, other| clears(&layout.replace("{failed}", failed).replace("{other}", other));
+        assert!(!with("a page is gone", FLAKE), "{layout}");
+        assert!(with(FLAKE, "all is well"), "{layout}");
+    }
+}
+
+#[test]
+fn a_recipe_that_calls_another_is_one_failed_task() {
+    let with = |between| {
+        clears(&format!(
+            "{FLAKE}\nerror: Recipe `a` failed on line 5 with exit code 1\n{between}error: Recipe `b` failed on line 9 with exit code 1"
+        ))
+    };
+    assert!(with(""));
+    assert!(!with("./count-pages\n"));
+}
+
+#[test]
+fn a_flake_does_not_excuse_a_check_that_runs_no_tests() {
+    let hook = |name: &str| format!("{name:.<73}Failed\n- hook id: {name}\n{FLAKE}");
+    assert!(!clears(&hook("black")));
+    assert!(clears(&hook("pytest")));
+    let script = |name| format!("{FLAKE}\nERROR: \"{name}\" exited with 1.");
+    assert!(!clears(&script("lint:css")));
+    assert!(clears(&script("unit")));
+}
+
+#[test]
+fn a_flake_does_not_excuse_undefined_behaviour() {
+    let after = |place| {
+        clears(&format!(
+            "{place}: runtime error: division by zero\n{FLAKE}"
+        ))
+    };
+    assert!(!after("cart.c:2:51"));
+    assert!(after("recovered"));
+}
+
+#[test]
+fn a_complaint_counts_only_after_the_last_summary() {
+    for complaint in [
+        "The totals differ",
+        "api.json is out of date",
+        "diff --git a/api.json b/api.json",
+        "  Checksum mismatch in tax.lock",
+        "The bundle exceeds its budget",
+        "Link check failed.",
+        "./ci.sh: line 3: lychee: command not found",
+    ] {
+        assert!(!clears(&format!("{FLAKE}\n{complaint}")), "{complaint}");
+        assert!(clears(&format!("{complaint}\n{FLAKE}")), "{complaint}");
+        let passed = "=== 3 passed in 0.01s ===";
+        assert!(
+            clears(&format!("{FLAKE}\n{complaint}\n{passed}")),
+            "{complaint}"
+        );
+    }
+    for harmless in [
+        "warning: the cache is stale\n  it could not be read",
+        "Failure in test_pay.py::test_pays",
+        "shop/errors.py  10  0  100%",
+        "Found 0 errors.",
+        "nox > Command pytest failed with exit code 1\nnox > Session unit failed.",
+    ] {
+        assert!(clears(&format!("{FLAKE}\n{harmless}")), "{harmless}");
+    }
+}
+
+#[test]
 fn a_server_that_died_counts_beside_tests_and_one_that_logged_an_error_does_not() {
     assert!(!clears(&format!("{PYTHON_CRASH}\n{FLAKE}")));
     let logged = PYTHON_CRASH.replace("<module>", "handle");

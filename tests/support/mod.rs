@@ -12,4 +12,6 @@ pub mod world;
 
 pub use product::{Outcome, Product, Report, classify};
 pub use server::{Fault, Port, Server};
-pub use world::{World, cancelled, cancelled_after, fail, pass, pass_with, running, skipped};
+pub use world::{
+    World, cancelled, cancelled_after, fail, pass, pass_with, reporter, running, skipped,
+};

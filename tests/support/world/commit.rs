@@ -135,6 +135,7 @@ impl<'w> CommitBuilder<'w> {
             workflow_id,
             workflow: name.to_owned(),
             event,
+            names_its_suite: true,
             tested_base: None,
         };
         SuiteBuilder::add(self, "GitHub Actions", Some(run)).rerun(jobs)

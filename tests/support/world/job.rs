@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use jiff::SignedDuration;
+
 use crate::support::log;
 
 #[derive(Clone)]
@@ -11,18 +13,26 @@ pub struct Job {
     pub conclusion: Option<&'static str>,
     pub log: Log,
     pub annotations: Vec<Annotation>,
-    /// What another app's check says of itself.
+    /// What a check that is no job says of itself.
+    pub title: Option<String>,
     pub summary: Option<String>,
     pub artifacts: Vec<Artifact>,
     /// Each name and conclusion, as the API lists them. Most tests need none.
     pub steps: Vec<(String, &'static str)>,
+    /// How long after the others of its attempt it started.
+    pub delay: SignedDuration,
+    /// It stays in progress, whatever its conclusion.
+    pub is_stuck: bool,
+    /// A test reporter posted it. It is in a suite of Actions, and is no job.
+    pub is_a_report: bool,
 }
 
-/// A zip that holds one JUnit report.
+/// One JUnit report.
 #[derive(Clone)]
 pub struct Artifact {
     pub name: String,
     pub report: String,
+    pub is_zipped: bool,
 }
 
 #[derive(Clone)]
@@ -38,6 +48,9 @@ pub enum Log {
 pub struct Annotation {
     pub path: String,
     pub line: u32,
+    pub title: Option<String>,
+    /// As GraphQL spells it.
+    pub level: &'static str,
     pub message: String,
 }
 
@@ -47,9 +60,13 @@ fn job(name: &str, conclusion: Option<&'static str>, log: Log) -> Job {
         conclusion,
         log,
         annotations: Vec::new(),
+        title: None,
         summary: None,
         artifacts: Vec::new(),
         steps: Vec::new(),
+        delay: SignedDuration::ZERO,
+        is_stuck: false,
+        is_a_report: false,
     }
 }
 
@@ -92,7 +109,43 @@ pub fn running(name: &str) -> Job {
     job(name, None, Log::Missing)
 }
 
+/// A test reporter's check, which counts `failed` tests and annotates those that are `shown`, each
+/// with its error.
+pub fn reporter(name: &str, failed: usize, shown: &[(&str, &str)]) -> Job {
+    let annotation = |(test, error): &(&str, &str)| Annotation {
+        path: log::TEST_FILE.to_owned(),
+        line: 7,
+        title: Some(format!("test_cart.{test}")),
+        level: "FAILURE",
+        message: (*error).to_owned(),
+    };
+    Job {
+        title: Some(format!(
+            "{} tests run, 3 passed, 0 skipped, {failed} failed.",
+            failed + 3
+        )),
+        annotations: shown.iter().map(annotation).collect(),
+        is_a_report: true,
+        ..job(name, Some("failure"), Log::Missing)
+    }
+}
+
 impl Job {
+    /// It waited for a runner until the others of its attempt had ended.
+    pub fn started_late(self) -> Self {
+        Self {
+            delay: SignedDuration::from_secs(45),
+            ..self
+        }
+    }
+
+    pub fn stuck(self) -> Self {
+        Self {
+            is_stuck: true,
+            ..self
+        }
+    }
+
     pub fn conclusion(self, conclusion: &'static str) -> Self {
         Self {
             conclusion: Some(conclusion),
@@ -121,10 +174,20 @@ impl Job {
         }
     }
 
-    pub fn artifact(mut self, name: &str, report: impl Into<String>) -> Self {
+    pub fn artifact(self, name: &str, report: impl Into<String>) -> Self {
+        self.upload(name, report.into(), true)
+    }
+
+    /// As with `archive: false`.
+    pub fn unzipped_artifact(self, name: &str, report: impl Into<String>) -> Self {
+        self.upload(name, report.into(), false)
+    }
+
+    fn upload(mut self, name: &str, report: String, is_zipped: bool) -> Self {
         self.artifacts.push(Artifact {
             name: name.to_owned(),
-            report: report.into(),
+            report,
+            is_zipped,
         });
         self
     }
@@ -154,6 +217,8 @@ impl Job {
         self.annotations.push(Annotation {
             path: path.to_owned(),
             line,
+            title: None,
+            level: "FAILURE",
             message: message.to_owned(),
         });
         self

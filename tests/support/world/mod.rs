@@ -22,8 +22,8 @@ pub use comment::{BOT, Comment};
 pub use commit::{Commit, CommitBuilder, Line, Status};
 pub use git::{Files, Git, GitCommit};
 pub use job::{
-    Annotation, Artifact, Job, Log, cancelled, cancelled_after, fail, pass, pass_with, running,
-    skipped,
+    Annotation, Artifact, Job, Log, cancelled, cancelled_after, fail, pass, pass_with, reporter,
+    running, skipped,
 };
 pub use pull::{Pull, PullBuilder};
 pub use suite::{CheckRun, Run, Suite, SuiteBuilder};
@@ -46,13 +46,22 @@ pub struct World {
     pub suites: Vec<Suite>,
     /// Every posting, oldest first.
     pub statuses: Vec<Status>,
+    /// What the base branch's protection requires.
     pub required_checks: Vec<String>,
+    /// What a ruleset requires. Neither list includes the other.
+    pub ruleset_checks: Vec<String>,
     /// The default branch's files, by path.
     pub files: BTreeMap<String, String>,
     pub git: Git,
     pub workflows_may_open_pulls: bool,
     /// What the token's owner may do, as GraphQL spells it.
     pub viewer_permission: &'static str,
+    /// Whether the token has the permission `actions: read`.
+    pub may_read_actions: bool,
+    /// Enterprise Server before 3.22 has no `runAttempt` in its schema.
+    pub has_run_attempt: bool,
+    /// The names of workflows that a ruleset imposes, which live in another repository.
+    pub imposed_workflows: Vec<&'static str>,
     workflows: Vec<String>,
     now: Timestamp,
     last_id: u64,
@@ -71,10 +80,14 @@ impl World {
             suites: Vec::new(),
             statuses: Vec::new(),
             required_checks: Vec::new(),
+            ruleset_checks: Vec::new(),
             files: BTreeMap::new(),
             git: Git::default(),
             workflows_may_open_pulls: true,
             viewer_permission: "WRITE",
+            may_read_actions: true,
+            has_run_attempt: true,
+            imposed_workflows: Vec::new(),
             workflows: Vec::new(),
             now: Timestamp::from_second(Timestamp::now().as_second())
                 .expect("the present is a time"),
@@ -114,6 +127,10 @@ impl World {
 
     pub fn require(&mut self, check: &str) {
         self.required_checks.push(check.to_owned());
+    }
+
+    pub fn require_by_ruleset(&mut self, check: &str) {
+        self.ruleset_checks.push(check.to_owned());
     }
 
     /// Puts a file on the default branch.

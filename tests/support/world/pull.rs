@@ -21,6 +21,10 @@ pub struct Pull {
     pub commits: Vec<String>,
     pub merged_as: Option<String>,
     pub closed_at: Option<Timestamp>,
+    /// As GraphQL spells it.
+    pub mergeable: &'static str,
+    /// GraphQL lists none of its files, though REST does.
+    pub has_a_huge_diff: bool,
 }
 
 impl Pull {
@@ -90,6 +94,8 @@ impl<'w> PullBuilder<'w> {
                     commits: Vec::new(),
                     merged_as: None,
                     closed_at: None,
+                    mergeable: "MERGEABLE",
+                    has_a_huge_diff: false,
                 });
                 world.pulls.len() - 1
             });
@@ -107,6 +113,17 @@ impl<'w> PullBuilder<'w> {
 
     pub fn fork(mut self) -> Self {
         self.pull().is_fork = true;
+        self
+    }
+
+    /// `MERGEABLE`, `CONFLICTING`, or `UNKNOWN` while GitHub works it out.
+    pub fn mergeable(mut self, state: &'static str) -> Self {
+        self.pull().mergeable = state;
+        self
+    }
+
+    pub fn huge_diff(mut self) -> Self {
+        self.pull().has_a_huge_diff = true;
         self
     }
 

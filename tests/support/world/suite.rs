@@ -14,6 +14,8 @@ pub struct Suite {
     pub id: u64,
     pub sha: String,
     pub app: String,
+    /// A workflow's token may not see which app it is.
+    pub is_of_a_private_app: bool,
     /// `None` for an app other than Actions.
     pub run: Option<Run>,
     /// When each attempt began.
@@ -21,8 +23,8 @@ pub struct Suite {
     /// Those of every attempt.
     pub check_runs: Vec<CheckRun>,
     commit: usize,
-    /// Of a run that never got as far as jobs.
-    early_conclusion: Option<&'static str>,
+    /// An attempt and its conclusion, where that does not follow from its jobs.
+    told_conclusion: Option<(usize, &'static str)>,
 }
 
 pub struct Run {
@@ -30,6 +32,8 @@ pub struct Run {
     pub workflow_id: u64,
     pub workflow: String,
     pub event: &'static str,
+    /// Whether REST gives its `check_suite_node_id`, which is optional.
+    pub names_its_suite: bool,
     pub(super) tested_base: Option<String>,
 }
 
@@ -52,7 +56,7 @@ impl CheckRun {
     }
 
     pub fn status(&self) -> &'static str {
-        if self.job.conclusion.is_some() {
+        if self.job.conclusion.is_some() && !self.job.is_stuck {
             "completed"
         } else {
             "in_progress"
@@ -60,17 +64,16 @@ impl CheckRun {
     }
 
     pub fn started_at(&self, suite: &Suite) -> Timestamp {
-        suite.attempts[self.ran_in - 1]
+        suite.attempts[self.ran_in - 1] + self.job.delay
     }
 
     pub fn completed_at(&self, suite: &Suite) -> Option<Timestamp> {
-        self.job
-            .conclusion
-            .map(|_| self.started_at(suite) + JOB_TIME)
+        (self.status() == "completed").then(|| self.started_at(suite) + JOB_TIME)
     }
 
     pub fn url(&self, world: &World, suite: &Suite) -> String {
         match &suite.run {
+            Some(_) if self.job.is_a_report => world.link(&format!("runs/{}", self.id)),
             Some(run) => world.link(&format!("actions/runs/{}/job/{}", run.id, self.id)),
             None => format!("https://ci.example/builds/{}", self.id),
         }
@@ -83,9 +86,13 @@ impl Suite {
     }
 
     pub fn latest(&self) -> impl Iterator<Item = &CheckRun> {
+        self.listed_in(self.attempts.len())
+    }
+
+    fn listed_in(&self, attempt: usize) -> impl Iterator<Item = &CheckRun> {
         self.check_runs
             .iter()
-            .filter(|check| check.attempt == self.attempts.len())
+            .filter(move |check| check.attempt == attempt)
     }
 
     pub fn status(&self) -> &'static str {
@@ -97,8 +104,19 @@ impl Suite {
     }
 
     pub fn conclusion(&self) -> Option<&'static str> {
+        self.conclusion_of(self.attempts.len())
+    }
+
+    /// A reporter's check has no part in it.
+    pub fn conclusion_of(&self, attempt: usize) -> Option<&'static str> {
+        if let Some((its_attempt, conclusion)) = self.told_conclusion
+            && its_attempt == attempt
+        {
+            return Some(conclusion);
+        }
         let conclusions: Vec<_> = self
-            .latest()
+            .listed_in(attempt)
+            .filter(|check| !check.job.is_a_report)
             .map(|check| check.job.conclusion)
             .collect::<Option<_>>()?;
         let worst_first = [
@@ -110,9 +128,9 @@ impl Suite {
             "neutral",
             "skipped",
         ];
-        self.early_conclusion.or(worst_first
+        worst_first
             .into_iter()
-            .find(|conclusion| conclusions.contains(conclusion)))
+            .find(|conclusion| conclusions.contains(conclusion))
     }
 
     pub fn created_at(&self) -> Timestamp {
@@ -220,7 +238,8 @@ impl<'w> SuiteBuilder<'w> {
             attempts,
             check_runs,
             commit,
-            early_conclusion: None,
+            is_of_a_private_app: false,
+            told_conclusion: None,
         });
         Self {
             index: world.suites.len() - 1,
@@ -311,13 +330,29 @@ impl<'w> SuiteBuilder<'w> {
         self
     }
 
-    pub fn failed_to_start(mut self) -> Self {
-        self.suite().early_conclusion = Some("startup_failure");
+    /// Gives the latest attempt this conclusion, whatever its jobs did.
+    pub fn concluded(mut self, conclusion: &'static str) -> Self {
+        let suite = self.suite();
+        suite.told_conclusion = Some((suite.attempts.len(), conclusion));
         self
     }
 
-    pub fn awaiting_approval(mut self) -> Self {
-        self.suite().early_conclusion = Some("action_required");
+    pub fn failed_to_start(self) -> Self {
+        self.concluded("startup_failure")
+    }
+
+    /// The wait is an attempt of its own, so the approval is a [`Self::rerun`].
+    pub fn awaiting_approval(self) -> Self {
+        self.concluded("action_required")
+    }
+
+    pub fn private(mut self) -> Self {
+        self.suite().is_of_a_private_app = true;
+        self
+    }
+
+    pub fn without_a_suite_id(mut self) -> Self {
+        self.run().names_its_suite = false;
         self
     }
 

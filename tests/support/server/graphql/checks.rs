@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::repository::commit_at;
-use super::{Arguments, Node};
+use super::{Arguments, Failure, Node};
 use crate::support::world::{CheckRun, Commit, Status, Suite, World};
 
 pub(super) fn by_id<'w>(world: &'w World, id: &str) -> Node<'w> {
@@ -57,10 +57,16 @@ fn suite<'w>(world: &'w World, suite: &'w Suite) -> Node<'w> {
         "conclusion": suite.conclusion().map(str::to_uppercase),
         "createdAt": suite.created_at(),
         "updatedAt": suite.updated_at(),
-        "app": { "name": suite.app },
-        "workflowRun": workflow_run,
     });
     Node::object("CheckSuite", plain, move |field, arguments| match field {
+        "app" if suite.is_of_a_private_app => Some(Node::Failed(Failure::forbidden())),
+        "app" => Some(Node::plain(
+            json!({ "name": suite.app, "slug": suite.app.to_lowercase().replace(' ', "-") }),
+        )),
+        "workflowRun" if suite.run.is_some() && !world.may_read_actions => {
+            Some(Node::Failed(Failure::forbidden()))
+        }
+        "workflowRun" => Some(Node::plain(json!(workflow_run))),
         "commit" => Some(commit_at(world, &suite.sha)),
         "checkRuns" => Some(check_runs(world, suite, arguments)),
         _ => None,
@@ -95,7 +101,7 @@ fn check_run<'w>(world: &'w World, its_suite: &'w Suite, check: &'w CheckRun) ->
         "startedAt": check.started_at(its_suite),
         "completedAt": check.completed_at(its_suite),
         "detailsUrl": check.url(world, its_suite),
-        "title": null,
+        "title": check.job.title,
         "summary": check.job.summary,
         "text": null,
     });
@@ -113,9 +119,13 @@ fn check_run<'w>(world: &'w World, its_suite: &'w Suite, check: &'w CheckRun) ->
             arguments,
             &check.job.annotations,
             |note| {
-                Node::plain(
-                    json!({ "message": note.message, "path": note.path, "location": { "start": { "line": note.line } } }),
-                )
+                Node::plain(json!({
+                    "annotationLevel": note.level,
+                    "title": note.title,
+                    "message": note.message,
+                    "path": note.path,
+                    "location": { "start": { "line": note.line } },
+                }))
             },
         )),
         _ => None,
@@ -129,6 +139,7 @@ fn is_required<'w>(world: &World, name: &str, arguments: &mut Arguments) -> Opti
             world
                 .required_checks
                 .iter()
+                .chain(&world.ruleset_checks)
                 .any(|required| required == name)
         )),
         None => Node::not_found(&format!("a PullRequest with the number of {number}")),

@@ -1,4 +1,4 @@
-//! Executes any GraphQL query over the part of GitHub's schema that `repository` and `checks` describe.
+//! Executes any GraphQL query over the part of GitHub's schema that `repository`, `checks` and `rules` describe.
 //!
 //! A field or an argument that they do not know fails the whole query, so that nothing is ignored in silence.
 
@@ -6,6 +6,7 @@ mod arguments;
 mod checks;
 mod node;
 mod repository;
+mod rules;
 
 use graphql_parser::query::{
     Definition, Field, OperationDefinition, Selection, SelectionSet, TypeCondition,
@@ -24,13 +25,19 @@ pub(super) struct SpoiltField {
 }
 
 pub(super) fn execute(world: &World, body: &Value, spoilt: Option<&SpoiltField>) -> Value {
+    let query = body["query"].as_str().unwrap_or_default();
+    if !world.has_run_attempt && query.contains("runAttempt") {
+        let message = "Field 'runAttempt' doesn't exist on type 'WorkflowRun'";
+        let extensions = json!({ "code": "undefinedField", "fieldName": "runAttempt" });
+        return json!({ "errors": [{ "message": message, "extensions": extensions }] });
+    }
     let mut execution = Execution {
         variables: &body["variables"],
         spoilt,
         path: Vec::new(),
         errors: Vec::new(),
     };
-    match execution.query(world, body["query"].as_str().unwrap_or_default()) {
+    match execution.query(world, query) {
         Ok(data) if execution.errors.is_empty() => json!({ "data": data }),
         Ok(data) => json!({ "data": data, "errors": execution.errors }),
         Err(message) => json!({ "errors": [{ "message": message }] }),

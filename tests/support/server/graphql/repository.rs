@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::{Arguments, Node, checks};
+use super::{Arguments, Node, checks, rules};
 use crate::support::world::{Commit, DEFAULT_BRANCH, Pull, World};
 
 const MAX_IDS: usize = 100;
@@ -121,7 +121,8 @@ fn pull<'w>(world: &'w World, pull: &'w Pull) -> Node<'w> {
         "headRefOid": pull.head(),
         "isCrossRepository": pull.is_fork,
         "headRepository": { "nameWithOwner": pull.head_repository(world) },
-        "changedFiles": pull.files.len(),
+        "mergeable": pull.mergeable,
+        "changedFiles": if pull.has_a_huge_diff { 0 } else { pull.files.len() },
     });
     Node::object("PullRequest", plain, move |field, arguments| {
         Some(match field {
@@ -129,6 +130,11 @@ fn pull<'w>(world: &'w World, pull: &'w Pull) -> Node<'w> {
                 .merged_as
                 .as_ref()
                 .map_or(Node::NULL, |sha| commit_at(world, sha)),
+            "baseRef" => rules::base_ref(world),
+            "files" if pull.has_a_huge_diff => {
+                let _ = (arguments.take::<usize>("first"), arguments.text("after"));
+                Node::NULL
+            }
             "files" => {
                 let listed = pull.files.iter().take(MAX_LISTED_FILES);
                 Node::connection(arguments, listed, |path| {

@@ -54,6 +54,9 @@ pub(super) fn download(call: &mut Call) -> Option<Response> {
         .iter()
         .flat_map(uploads)
         .find(|(id, ..)| Some(*id) == call.id())?;
+    if !artifact.is_zipped {
+        return Some(Response::bytes(200, artifact.report.clone().into_bytes()));
+    }
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     zip.start_file(
         "reports/junit.xml",

@@ -1,6 +1,7 @@
 //! The REST API and the blobs: one list of routes, and a file for each kind of thing.
 
 mod artifacts;
+mod branches;
 mod comments;
 mod compare;
 mod git_data;
@@ -15,7 +16,7 @@ mod statuses;
 
 use serde_json::{Value, json};
 
-use super::gateway::Gateway;
+use super::gateway::{Gateway, NOT_ACCESSIBLE};
 use super::http::Port::{Api, Blobs};
 use super::http::{Port, Request, Response};
 use crate::support::World;
@@ -28,6 +29,7 @@ const ROUTES: &[(Port, &str, &str, Handler)] = &[
     (Api, "GET", "/repo/actions/runs", runs::list),
     (Api, "GET", "/repo/actions/workflows/*/runs", runs::list),
     (Api, "GET", "/repo/actions/runs/*", runs::get),
+    (Api, "GET", "/repo/actions/runs/*/attempts/*", runs::attempt),
     (Api, "GET", "/repo/actions/runs/*/jobs", runs::jobs),
     (Api, "GET", "/repo/actions/jobs/*/logs", logs::redirect),
     (Blobs, "GET", "/logs/*", logs::download),
@@ -45,6 +47,8 @@ const ROUTES: &[(Port, &str, &str, Handler)] = &[
     ),
     (Blobs, "GET", "/artifacts/*", artifacts::download),
     (Api, "GET", "/repo/commits/*/statuses", statuses::list),
+    (Api, "GET", "/repo/branches/*", branches::get),
+    (Api, "GET", "/repo/branches/*/*", branches::get),
     (Api, "GET", "/repo/compare/*", compare::get),
     (Api, "GET", "/repo/pulls", pulls::list),
     (Api, "GET", "/repo/pulls/*/files", pulls::files),
@@ -101,6 +105,9 @@ pub(super) fn route(
     path: &str,
     world: &mut World,
 ) -> Response {
+    if !world.may_read_actions && path.starts_with("/repo/actions/") {
+        return Response::error(403, NOT_ACCESSIBLE);
+    }
     let mut routes = ROUTES
         .iter()
         .filter(|(port, method, ..)| *port == request.port && *method == request.method);

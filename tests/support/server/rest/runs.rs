@@ -14,6 +14,13 @@ const MAX_FILTERED: usize = 1000;
 
 pub(super) fn list(call: &mut Call) -> Option<Response> {
     let world = &*call.world;
+    let is_imposed = |run: &Run| world.imposed_workflows.contains(&run.workflow.as_str());
+    if world
+        .runs()
+        .any(|(_, run)| Some(run.workflow_id) == call.id() && is_imposed(run))
+    {
+        return None;
+    }
     let filters = FILTERS.map(|name| call.request.parameter(name));
     let [branch, created, event, head_sha, status] = filters.each_ref().map(Option::as_deref);
     let Some(created) = created.map_or(Some(Timestamp::MIN..=Timestamp::MAX), time_range) else {
@@ -56,17 +63,35 @@ pub(super) fn get(call: &mut Call) -> Option<Response> {
     Some(Response::json(200, &show_run(call.world, suite, run)))
 }
 
+pub(super) fn attempt(call: &mut Call) -> Option<Response> {
+    let (suite, run) = call
+        .world
+        .runs()
+        .find(|(_, run)| Some(run.id) == call.id())?;
+    let number: usize = call.captures[1].parse().ok()?;
+    let started_at = suite.attempts.get(number.checked_sub(1)?)?;
+    let mut shown = show_run(call.world, suite, run);
+    if number < suite.attempts.len() {
+        shown["status"] = json!("completed");
+        shown["conclusion"] = json!(suite.conclusion_of(number));
+        shown["run_attempt"] = json!(number);
+        shown["run_started_at"] = json!(started_at);
+    }
+    Some(Response::json(200, &shown))
+}
+
 pub(super) fn jobs(call: &mut Call) -> Option<Response> {
     let (suite, run) = call
         .world
         .runs()
         .find(|(_, run)| Some(run.id) == call.id())?;
     let wants_all = call.request.parameter("filter").as_deref() == Some("all");
-    let jobs: Vec<&CheckRun> = if wants_all {
+    let mut jobs: Vec<&CheckRun> = if wants_all {
         suite.check_runs.iter().collect()
     } else {
         suite.latest().collect()
     };
+    jobs.retain(|check| !check.job.is_a_report);
     let wrap = |shown| json!({ "total_count": jobs.len(), "jobs": shown });
     Some(call.page(&jobs, |check| show_job(call.world, suite, run, check), wrap))
 }
@@ -77,12 +102,11 @@ fn show_run(world: &World, suite: &Suite, run: &Run) -> Value {
     let named = pull
         .filter(|pull| pull.closed_at.is_none() && !pull.is_fork)
         .map(|pull| json!({ "number": pull.number }));
-    json!({
+    let mut shown = json!({
         "id": run.id,
         "name": run.workflow,
         "workflow_id": run.workflow_id,
         "check_suite_id": suite.id,
-        "check_suite_node_id": suite.node_id(),
         "event": run.event,
         "status": suite.status(),
         "conclusion": suite.conclusion(),
@@ -96,7 +120,11 @@ fn show_run(world: &World, suite: &Suite, run: &Run) -> Value {
         "run_started_at": suite.last_started_at(),
         "updated_at": suite.updated_at(),
         "html_url": world.link(&format!("actions/runs/{}", run.id)),
-    })
+    });
+    if run.names_its_suite {
+        shown["check_suite_node_id"] = json!(suite.node_id());
+    }
+    shown
 }
 
 fn show_job(world: &World, suite: &Suite, run: &Run, check: &CheckRun) -> Value {

@@ -53,10 +53,12 @@ pub(super) fn choose(
             "No check has run on this commit: look for a merge conflict, or a workflow's branch \
              and path filters.",
         ),
-        (_, []) if !not_run.is_empty() => step(
+        (_, []) if let Some(first) = not_run.first() => step(
             Action::Investigate,
-            "Some checks have not been seen to run on this commit: look for a draft, a path filter \
-             or a renamed job.",
+            format!(
+                "No result of {} was seen on this commit: look for a draft, a path filter or a renamed job.",
+                shorten(&first.what, MAX_NAME_BYTES)
+            ),
         )
         .with([commands.gh_pr("checks")]),
         (_, []) => step(

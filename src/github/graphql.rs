@@ -205,15 +205,7 @@ impl GitHub {
             "asking GraphQL for {}",
             crate::text::count(parts.len(), "section")
         );
-        let query = format!(
-            "query {{
-{}
-}}",
-            fields.join(
-                "
-"
-            )
-        );
+        let query = format!("query {{\n{}\n}}", fields.join("\n"));
         let Envelope { mut data, errors } = self.post_in_the_servers_schema(query).await?;
         if data.is_null() {
             return Err(errors.first().map_or_else(
@@ -270,6 +262,10 @@ fn answer_in(data: &mut Value, errors: &[FieldError], alias: &str, part: &Part) 
     }
     let missing = || GitHubError::Broken("a field is missing".to_owned());
     let field = data.get_mut(alias).ok_or_else(missing)?;
+    // Without the repository, a file or a status that is not there is not known to be absent.
+    if field.is_null() {
+        return Err(GitHubError::NotFound);
+    }
     let value = field
         .pointer_mut(part.pointer)
         .map(Value::take)

@@ -182,8 +182,9 @@ pub(super) fn add_statuses(
     reply: Result<Option<CommitStatuses>, GitHubError>,
 ) {
     let (subject, config) = (&mut snapshot.subject, &snapshot.repository.config);
-    let statuses = match reply {
-        Ok(commit) => commit.and_then(|commit| commit.status),
+    // A reply without the commit does not say that it has no statuses.
+    let statuses = match reply.and_then(|commit| commit.ok_or(GitHubError::NotFound)) {
+        Ok(commit) => commit.status,
         Err(error) => {
             subject.checks_unseen = true;
             let unread = gap("commit statuses", &error, "statuses: read");

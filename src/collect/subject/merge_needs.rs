@@ -50,8 +50,11 @@ impl RequiredAsked {
     pub fn add_to(self, needs: &mut MergeNeeds, replies: &mut Replies) -> ProtectionSeen {
         match replies.take(self.by_rulesets) {
             Ok(rules) => {
-                needs.required_unseen =
-                    (!rules.is_whole()).then(|| "it has too many rules".to_owned());
+                if !rules.is_whole() {
+                    needs.required_unseen = Some("it has too many rules".to_owned());
+                } else if rules.nodes.iter().any(Rule::hides_its_names) {
+                    needs.required_unseen = Some("GitHub did not name them".to_owned());
+                }
                 needs
                     .required
                     .extend(rules.nodes.into_iter().flat_map(Rule::names));

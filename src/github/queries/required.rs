@@ -31,6 +31,8 @@ pub(crate) fn by_protection(repo: &Repo, number: u64) -> Section<Protection> {
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct Rule {
+    #[serde(rename = "type")]
+    kind: String,
     parameters: Option<Parameters>,
 }
 
@@ -48,6 +50,11 @@ struct RequiredCheck {
 }
 
 impl Rule {
+    /// It requires checks, and GitHub did not say which.
+    pub fn hides_its_names(&self) -> bool {
+        self.kind == "REQUIRED_STATUS_CHECKS" && self.parameters.is_none()
+    }
+
     pub fn names(self) -> impl Iterator<Item = String> {
         let checks = self
             .parameters
@@ -58,7 +65,7 @@ impl Rule {
 }
 
 pub(crate) fn by_rulesets(repo: &Repo, number: u64) -> Section<Page<Rule>> {
-    let selection = "baseRef { rules(first: 100) { totalCount nodes { parameters { \
+    let selection = "baseRef { rules(first: 100) { totalCount nodes { type parameters { \
                      ... on RequiredStatusChecksParameters { requiredStatusChecks { context } } } } } }";
     Section::new(
         in_pull(repo, number, selection),

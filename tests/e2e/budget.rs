@@ -8,13 +8,19 @@ use crate::support::{Fault, Product, Server, pass};
 /// What the product leaves of a budget of 5,000.
 const RESERVE: u64 = 100;
 
+/// Where GraphQL shows no protection, only REST can say that there is none.
 #[test]
-fn a_green_pull_request_costs_two_requests() {
-    let server = Server::start(pull_with([pass("unit")]));
+fn a_green_pull_request_costs_two_requests_and_three_if_no_protection_shows() {
+    let mut protected = pull_with([pass("unit")]);
+    protected.require("unit");
 
-    Product::new(&server).run(["7"]).success();
+    for (world, requests) in [(protected, 2), (pull_with([pass("unit")]), 3)] {
+        let server = Server::start(world);
 
-    assert_eq!(server.take_api_requests().len(), 2);
+        Product::new(&server).run(["7"]).success();
+
+        assert_eq!(server.take_api_requests().len(), requests);
+    }
 }
 
 #[test]

@@ -103,7 +103,11 @@ fn a_token_that_may_not_read_logs_clears_nothing_and_is_told_the_permission() {
 #[test]
 fn unread_changed_files_stop_a_known_flake_from_being_cleared() {
     let server = server_with_a_flake();
-    server.inject(Fault::FieldForbidden("files").always());
+    server.inject(Fault::FieldForbidden("files").on_body("files("));
+    // REST lists them in GraphQL's place.
+    let by_rest = Product::new(&server).run(["7"]).report();
+    assert_eq!(by_rest.verdict("unit"), FLAKY);
+    server.inject(Fault::Forbidden.on_path("/files"));
 
     let report = Product::new(&server).run(["7"]).report();
 

@@ -15,7 +15,7 @@ const PROXY_VARIABLES: [&str; 4] = ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "al
 
 /// The client honours a proxy even for loopback. Where one is set, this runs the current test again
 /// in a process without it.
-fn without_a_proxy(test: impl FnOnce()) {
+pub fn without_a_proxy(test: impl FnOnce()) {
     if PROXY_VARIABLES
         .iter()
         .all(|name| std::env::var_os(name).is_none())
@@ -31,7 +31,7 @@ fn without_a_proxy(test: impl FnOnce()) {
     assert!(again.status().expect("the tests start").success());
 }
 
-fn client_of(server: &Server) -> Client {
+pub fn client_of(server: &Server) -> Client {
     Client::new(&server.api_url(), TOKEN).expect("the host and the token are well formed")
 }
 

@@ -123,6 +123,19 @@ fn a_commit_leads_to_the_pull_request_whose_head_it_is() {
 }
 
 #[test]
+fn a_commit_is_found_behind_a_hundred_newer_open_pull_requests() {
+    let mut world = green_base();
+    let head = world.pull(7).push(600).sha();
+    for number in 100..220 {
+        world.pull(number).push(60);
+    }
+    let server = Server::start(world);
+
+    assert_found(Product::new(&server).run(["--commit", &head]));
+    assert_no_pull_request(Product::new(&server).run(["--commit", "0000000"]));
+}
+
+#[test]
 fn a_commit_that_is_no_longer_a_head_has_no_pull_request() {
     let mut world = green_base();
     let older = world.pull(7).push(60).sha();

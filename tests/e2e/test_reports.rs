@@ -47,6 +47,20 @@ fn deep_names_and_clears_tests_that_only_the_artifacts_name() {
 }
 
 #[test]
+fn an_artifact_that_was_uploaded_unzipped_is_read() {
+    let names_in = |upload: String| {
+        let job = silent("unit").unzipped_artifact("junit.xml", upload);
+        test_names(&deep(pull_with([job])), "unit")
+    };
+
+    assert_eq!(
+        names_in(log::junit(&[("test_total", Some(log::WRONG_TOTAL))])),
+        ["test_total"]
+    );
+    assert!(names_in("test_total went wrong".to_owned()).is_empty());
+}
+
+#[test]
 fn the_same_vague_log_with_another_test_in_its_artifact_is_not_cleared() {
     let job =
         |test| silent("unit").artifact("junit", log::junit(&[(test, Some(log::WRONG_TOTAL))]));

@@ -45,8 +45,8 @@ fn waiting_ends_when_the_checks_finish_and_a_poll_is_one_query() {
     let followed_by: Vec<usize> = from_each_overview.map(<[_]>::len).collect();
     assert_eq!(
         followed_by,
-        [1, 0, 0, 1],
-        "only the first and the last look go on to the merge queue"
+        [2, 0, 0, 2],
+        "only the first and the last look go on to the merge queue and the branch's protection"
     );
 }
 

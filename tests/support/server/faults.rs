@@ -8,12 +8,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::gateway::{Gateway, NOT_ACCESSIBLE, primary_limit};
 use super::graphql::{Failure, SpoiltField};
 use super::http::{Delivery, Port, Request, Response};
 use crate::support::World;
+
+type Rewriter = dyn Fn(&Request, &mut Value) + Send + Sync;
 
 #[derive(Clone)]
 pub enum Fault {
@@ -42,11 +44,17 @@ pub enum Fault {
     FieldForbidden(&'static str),
     /// The world changes just before the request is answered.
     Change(Arc<dyn Fn(&mut World) + Send + Sync>),
+    /// The reply's JSON is edited just before it is sent.
+    Rewrite(Arc<Rewriter>),
 }
 
 impl Fault {
     pub fn change(change: impl Fn(&mut World) + Send + Sync + 'static) -> Self {
         Self::Change(Arc::new(change))
+    }
+
+    pub fn rewrite(edit: impl Fn(&Request, &mut Value) + Send + Sync + 'static) -> Self {
+        Self::Rewrite(Arc::new(edit))
     }
 
     /// On every request to the API, until the rule is narrowed.
@@ -120,6 +128,13 @@ impl Fault {
                 response
             }
             Self::Delay(_) | Self::FieldCrashes(_) | Self::FieldForbidden(_) => answer(world),
+            Self::Rewrite(edit) => {
+                let mut response = answer(world);
+                let mut reply = serde_json::from_slice(&response.body).expect("the reply is JSON");
+                edit(request, &mut reply);
+                response.body = reply.to_string().into_bytes();
+                response
+            }
             Self::Change(change) => {
                 change(world);
                 answer(world)

@@ -107,6 +107,15 @@ impl World {
         CommitBuilder::add(self, Line::Branch(branch.to_owned()), minutes_ago)
     }
 
+    /// Returns to a commit, to add checks to it.
+    pub fn at_commit(&mut self, sha: &str) -> CommitBuilder<'_> {
+        let index = self.commits.iter().position(|commit| commit.sha == sha);
+        CommitBuilder {
+            index: index.expect("the commit exists"),
+            world: self,
+        }
+    }
+
     /// Opens a pull request, or returns to it. Unless told otherwise it shares no author and no file with another,
     /// and changes only documentation, so that nothing is held.
     pub fn pull(&mut self, number: u64) -> PullBuilder<'_> {

@@ -189,17 +189,8 @@ impl<'w> PullBuilder<'w> {
 
     /// Returns to the last push, to add checks to it.
     pub fn head(self) -> CommitBuilder<'w> {
-        let head = self.world.pulls[self.index].head();
-        let index = self
-            .world
-            .commits
-            .iter()
-            .position(|commit| commit.sha == head)
-            .expect("the head is a commit");
-        CommitBuilder {
-            world: self.world,
-            index,
-        }
+        let head = self.world.pulls[self.index].head().to_owned();
+        self.world.at_commit(&head)
     }
 
     /// The commit that the merge queue tests.

@@ -215,6 +215,31 @@ fn a_red_base_whose_runs_do_not_name_their_suites_is_not_taken_for_green() {
 }
 
 #[test]
+fn a_null_repository_is_not_one_without_a_configuration() {
+    let mut world = pull_with_known_flake();
+    world.file(CONFIGURATION, "[checks]\ndeterministic = [\"unit\"]");
+    let server = Server::start(world);
+    assert_eq!(
+        Product::new(&server).run(["7"]).report()["status"],
+        "blocking"
+    );
+    let without_the_files = Fault::rewrite(|_, reply| {
+        let sections = reply["data"].as_object_mut().into_iter().flatten();
+        for (_, section) in sections.filter(|(_, its)| its["object"]["text"].is_string()) {
+            section.take();
+        }
+    });
+    server.inject(without_the_files.on_path("/graphql"));
+
+    let error = Product::new(&server).run(["7"]).error();
+
+    assert!(
+        error.contains("Could not read the configuration"),
+        "{error}"
+    );
+}
+
+#[test]
 fn an_installations_token_is_masked_past_its_dots() {
     // It is put together here, so that no scanner takes this file for a leak.
     let parts = [

@@ -21,6 +21,8 @@ type Rewriter = dyn Fn(&Request, &mut Value) + Send + Sync;
 pub enum Fault {
     /// A 5xx, say. The request is not acted on.
     Status(u16),
+    /// This body with status 200. The request is not acted on.
+    Reply(serde_json::Value),
     /// The 403 of a missing permission.
     Forbidden,
     PrimaryRateLimit {
@@ -98,6 +100,7 @@ impl Fault {
         let mut answer = |world: &mut World| gateway.answer(request, world, spoilt.as_ref());
         match self {
             Self::Status(status) => Response::error(*status, "Server Error"),
+            Self::Reply(body) => Response::json(200, body),
             Self::Forbidden => Response::error(403, NOT_ACCESSIBLE),
             Self::PrimaryRateLimit { seconds } => primary_limit(request, *seconds),
             Self::SecondaryRateLimit { seconds } => {

@@ -7,6 +7,7 @@ mod gateway;
 mod graphql;
 mod http;
 mod proxy;
+mod record;
 mod rest;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -220,6 +221,7 @@ impl Shared {
         stream.set_nodelay(true)?;
         let mut reader = BufReader::new(stream);
         while let Some(request) = Request::read(port, &mut reader) {
+            record::append(&request);
             let (response, latency) = self.state().answer(request);
             thread::sleep(latency);
             response.write(stream)?;

@@ -77,10 +77,30 @@ pub(crate) struct Artifact {
     pub created_at: Option<Timestamp>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(super) struct Comparison {
+    files: Option<Vec<ChangedFile>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ChangedFile {
+    filename: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Meta {
+    installed_version: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct RateLimit {
+    resources: Budgets,
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Budgets {
     pub core: Budget,
-    pub graphql: Budget,
+    pub graphql: Option<Budget>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -236,18 +256,19 @@ impl GitHub {
         .await
     }
 
-    pub async fn newest_run(&self, repo: &Repo) -> Result<Option<Run>, GitHubError> {
-        Ok(self
-            .get::<Counted<Run>>(&format!("/repos/{repo}/actions/runs?per_page=1"))
-            .await?
-            .items
-            .pop())
+    /// Newest first.
+    pub async fn newest_runs(&self, repo: &Repo) -> Result<Vec<Run>, GitHubError> {
+        let path = format!("/repos/{repo}/actions/runs?per_page=30&exclude_pull_requests=true");
+        Ok(self.get::<Counted<Run>>(&path).await?.items)
     }
 
     pub async fn budgets(&self) -> Result<Budgets, GitHubError> {
-        Ok(serde_json::from_value(
-            self.get::<serde_json::Value>("/rate_limit").await?["resources"].take(),
-        )?)
+        Ok(self.get::<RateLimit>("/rate_limit").await?.resources)
+    }
+
+    /// `None` unless the host is an Enterprise Server.
+    pub async fn enterprise_version(&self) -> Result<Option<String>, GitHubError> {
+        Ok(self.get::<Meta>("/meta").await?.installed_version)
     }
 
     /// The jobs of every attempt.
@@ -297,7 +318,7 @@ impl GitHub {
             .bytes)
     }
 
-    /// The files that differ between two commits. `None` if there are more than GitHub lists, or a commit is gone.
+    /// The files that differ between two commits. `None` if GitHub does not list them all, or a commit is gone.
     pub async fn files_between(
         &self,
         repo: &Repo,
@@ -305,22 +326,15 @@ impl GitHub {
         to: &str,
     ) -> Result<Option<Vec<String>>, GitHubError> {
         const MAX_FILES: usize = 300;
-        #[derive(Serialize, Deserialize)]
-        struct Comparison {
-            files: Vec<ChangedFile>,
-        }
-        #[derive(Serialize, Deserialize)]
-        struct ChangedFile {
-            filename: String,
-        }
         let [from, to] = [from, to].map(super::issues::query_value);
         match self
             .get(&format!("/repos/{repo}/compare/{from}...{to}"))
             .await
         {
-            Ok(Comparison { files }) => Ok((files.len() < MAX_FILES)
-                .then(|| files.into_iter().map(|file| file.filename).collect())),
-            Err(GitHubError::NotFound | GitHubError::TooLarge(_)) => Ok(None),
+            Ok(Comparison { files: Some(files) }) if files.len() < MAX_FILES => {
+                Ok(Some(files.into_iter().map(|file| file.filename).collect()))
+            }
+            Ok(_) | Err(GitHubError::NotFound | GitHubError::TooLarge(_)) => Ok(None),
             Err(error) => Err(error),
         }
     }

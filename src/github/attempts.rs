@@ -32,7 +32,9 @@ impl GitHub {
             .into_iter()
             .flatten()
             .flat_map(|listed| listed.items);
-        let attempts: BTreeMap<u64, u32> = runs.map(|run| (run.id, run.attempt())).collect();
+        let attempts: BTreeMap<u64, u32> = runs
+            .filter_map(|run| Some((run.id, run.run_attempt?)))
+            .collect();
         for suite in suites {
             if let Some(run) = &mut suite.workflow_run {
                 run.run_attempt = attempts.get(&run.database_id).copied();

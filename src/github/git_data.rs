@@ -28,6 +28,36 @@ pub(crate) struct TreeEntry {
     pub sha: String,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(super) struct Ref {
+    object: Object,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Branch {
+    protection: Protection,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Protection {
+    required_status_checks: Option<Required>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Required {
+    contexts: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Commit {
+    tree: Object,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Blob {
+    content: String,
+}
+
 impl TreeEntry {
     /// Not a folder, a link or a submodule.
     pub fn is_file(&self) -> bool {
@@ -49,10 +79,6 @@ impl GitHub {
         repo: &Repo,
         branch: &str,
     ) -> Result<Option<String>, GitHubError> {
-        #[derive(Serialize, Deserialize)]
-        struct Ref {
-            object: Object,
-        }
         match self
             .get(&format!("/repos/{repo}/git/ref/{}", ref_path(branch)))
             .await
@@ -70,18 +96,6 @@ impl GitHub {
         repo: &Repo,
         branch: &str,
     ) -> Result<Vec<String>, GitHubError> {
-        #[derive(Serialize, Deserialize)]
-        struct Branch {
-            protection: Protection,
-        }
-        #[derive(Serialize, Deserialize)]
-        struct Protection {
-            required_status_checks: Option<Required>,
-        }
-        #[derive(Serialize, Deserialize)]
-        struct Required {
-            contexts: Vec<String>,
-        }
         let name = ref_path(branch);
         let name = name.strip_prefix("heads/").unwrap_or(&name);
         let Branch { protection } = self.get(&format!("/repos/{repo}/branches/{name}")).await?;
@@ -93,10 +107,6 @@ impl GitHub {
 
     /// Every file of a commit.
     pub async fn tree(&self, repo: &Repo, commit: &str) -> Result<Tree, GitHubError> {
-        #[derive(Serialize, Deserialize)]
-        struct Commit {
-            tree: Object,
-        }
         let Commit { tree } = self
             .get(&format!("/repos/{repo}/git/commits/{commit}"))
             .await?;
@@ -115,10 +125,6 @@ impl GitHub {
     }
 
     pub async fn blob(&self, repo: &Repo, sha: &str) -> Result<Vec<u8>, GitHubError> {
-        #[derive(Serialize, Deserialize)]
-        struct Blob {
-            content: String,
-        }
         let Blob { content } = self.get(&format!("/repos/{repo}/git/blobs/{sha}")).await?;
         base64::prelude::BASE64_STANDARD
             .decode(content.replace('\n', ""))

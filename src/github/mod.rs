@@ -19,6 +19,8 @@ pub(crate) mod issues;
 pub(crate) mod queries;
 mod run_listing;
 mod sinks;
+#[cfg(test)]
+mod tests;
 mod transport;
 mod writes;
 

@@ -161,38 +161,33 @@ impl GitHub {
         files: &[(&str, &str, &[u8])],
         message: &str,
     ) -> Result<String, GitHubError> {
-        let create = async |kind: &str, body| {
-            self.write(
-                Method::POST,
-                format!("/repos/{repo}/git/{kind}"),
-                Some(body),
-            )
-            .await
-            .map(|made: Object| made.sha)
-        };
         let mut entries = Vec::new();
         for (path, mode, bytes) in files {
             let mut entry = json!({ "path": path, "mode": mode, "type": "blob" });
             match std::str::from_utf8(bytes) {
                 Ok(text) => entry["content"] = text.into(),
-                Err(_) => {
-                    entry["sha"] = create(
-                        "blobs",
-                        json!({ "content": BASE64_STANDARD.encode(bytes), "encoding": "base64" }),
-                    )
-                    .await?
-                    .into()
-                }
+                Err(_) => entry["sha"] = self.create_blob(repo, bytes).await?.into(),
             }
             entries.push(entry);
         }
         // Without `base_tree`, the commit would delete every other file.
-        let tree = create("trees", json!({ "base_tree": tree, "tree": entries })).await?;
-        create(
-            "commits",
-            json!({ "message": message, "tree": tree, "parents": [parent] }),
-        )
-        .await
+        let body = Some(json!({ "base_tree": tree, "tree": entries }));
+        let tree: Object = self
+            .write(Method::POST, format!("/repos/{repo}/git/trees"), body)
+            .await?;
+        let body = Some(json!({ "message": message, "tree": tree.sha, "parents": [parent] }));
+        let commit: Object = self
+            .write(Method::POST, format!("/repos/{repo}/git/commits"), body)
+            .await?;
+        Ok(commit.sha)
+    }
+
+    async fn create_blob(&self, repo: &Repo, bytes: &[u8]) -> Result<String, GitHubError> {
+        let body = Some(json!({ "content": BASE64_STANDARD.encode(bytes), "encoding": "base64" }));
+        let blob: Object = self
+            .write(Method::POST, format!("/repos/{repo}/git/blobs"), body)
+            .await?;
+        Ok(blob.sha)
     }
 
     /// Never by force, so what somebody pushed in the meantime makes it fail and is kept.
@@ -206,17 +201,17 @@ impl GitHub {
         let (method, path, body) = if is_new {
             (
                 Method::POST,
-                "refs".to_owned(),
+                format!("/repos/{repo}/git/refs"),
                 json!({ "ref": format!("refs/heads/{branch}"), "sha": commit }),
             )
         } else {
             (
                 Method::PATCH,
-                format!("refs/{}", ref_path(branch)),
+                format!("/repos/{repo}/git/refs/{}", ref_path(branch)),
                 json!({ "sha": commit, "force": false }),
             )
         };
-        self.write::<Value>(method, format!("/repos/{repo}/git/{path}"), Some(body))
+        self.write::<Value>(method, path, Some(body))
             .await
             .map(drop)
     }

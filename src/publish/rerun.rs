@@ -169,6 +169,8 @@ fn why_not_now(
         Some("It ran in the merge queue. Add the pull request to the queue again.")
     } else if run.head_sha != report.head_sha {
         Some("It is not a run of the pull request's head.")
+    } else if run.run_attempt.is_none() {
+        Some("GitHub does not say how many attempts it has had.")
     } else if !is_as_judged {
         Some("It has already been rerun since the report was made.")
     } else if tries >= MAX_TRIES {

@@ -37,7 +37,7 @@ const IMPORTS: &[(&str, &str)] = &[
         "extract github quarantine render report repository text",
     ),
     ("repeat", "disk extract report repository statistics text"),
-    ("doctor", "github report repository"),
+    ("doctor", "github report repository text"),
     ("demo", "extract report snapshot verdict"),
 ];
 

@@ -1,4 +1,11 @@
 //! Checks all that the tool needs, and says how to mend what is missing.
+//!
+//! This file checks the token, its permissions and the configuration. Then `pull_reads` and
+//! `run_reads` try each read that a verdict makes, and `trial` says what came of them.
+
+mod pull_reads;
+mod run_reads;
+mod trial;
 
 use futures::join;
 
@@ -9,9 +16,11 @@ use crate::report::{Checkup, Diagnosis};
 use crate::repository::address::{self, RepoAddress};
 use crate::repository::config;
 use crate::repository::settings::{SettingsError, SettingsQuery};
+use trial::Trial;
 
 /// What the default mode spends on a red pull request, with room to spare.
 const REQUESTS_FOR_A_VERDICT: u64 = 40;
+const OLDEST_SERVER: (u32, u32) = (3, 17);
 
 /// Why the checks that need GitHub could not be made. Each message says what to do.
 #[derive(Debug, thiserror::Error)]
@@ -87,11 +96,11 @@ async fn examine_token(github: &GitHub, source: &str) -> Vec<Diagnosis> {
         format!("from {source}, accepted by {}", github.host().name()),
     );
     match github.budgets().await {
-        Ok(budgets) => vec![
-            token,
-            budget("REST budget", &budgets.core),
-            budget("GraphQL budget", &budgets.graphql),
-        ],
+        Ok(budgets) => {
+            let mut diagnoses = vec![token, budget("REST budget", &budgets.core)];
+            diagnoses.extend(budgets.graphql.map(|its| budget("GraphQL budget", &its)));
+            diagnoses
+        }
         // An Enterprise Server has no limits unless they are switched on.
         Err(GitHubError::NotFound) => vec![
             token,
@@ -128,7 +137,7 @@ async fn examine_repository(github: &GitHub, repo: &Repo) -> Vec<Diagnosis> {
     let suites = batch.add(checks::suites_of_commit(repo, "HEAD", None));
     let statuses = batch.add(checks::statuses_of_default_branch(repo));
     let settings = SettingsQuery::add_to(&mut batch, repo);
-    let (mut replies, runs) = join!(github.send(batch), github.newest_run(repo));
+    let (mut replies, runs) = join!(github.send(batch), github.newest_runs(repo));
     let found = match replies.take(repository) {
         Ok(found) => found,
         Err(error) => {
@@ -148,6 +157,7 @@ async fn examine_repository(github: &GitHub, repo: &Repo) -> Vec<Diagnosis> {
         ", under its new name"
     };
     let file = replies.take(file);
+    let pull_requests = replies.take(pull_requests);
     let mut diagnoses = vec![
         Diagnosis::ok("repository", format!("{}{renamed}", found.name_with_owner)),
         permission("actions: read", "runs and logs", runs.as_ref().err()),
@@ -155,7 +165,7 @@ async fn examine_repository(github: &GitHub, repo: &Repo) -> Vec<Diagnosis> {
         permission(
             "pull-requests: read",
             "pull requests and their files",
-            replies.take(pull_requests).err().as_ref(),
+            pull_requests.as_ref().err(),
         ),
         permission(
             "checks: read",
@@ -170,7 +180,7 @@ async fn examine_repository(github: &GitHub, repo: &Repo) -> Vec<Diagnosis> {
         )
         .into_warning(),
     ];
-    if matches!(runs, Ok(None)) {
+    if runs.as_ref().is_ok_and(Vec::is_empty) {
         let fix = "Checks of other CI systems are judged only with --log CHECK=FILE.";
         diagnoses.push(
             Diagnosis::failed("workflows", "the repository has no Actions runs", fix)
@@ -181,7 +191,30 @@ async fn examine_repository(github: &GitHub, repo: &Repo) -> Vec<Diagnosis> {
         let loaded = settings.take(&mut replies, None);
         diagnoses.push(configuration(file.is_some(), loaded.err()));
     }
+    // Enterprise Server alone tells a version, and it is not needed for a verdict.
+    let version = github.enterprise_version().await.unwrap_or_default();
+    diagnoses.extend(version.as_deref().map(enterprise_server));
+    let mut trial = Trial::new(github, repo, version, &diagnoses);
+    if let Ok(newest) = pull_requests {
+        pull_reads::try_all(&mut trial, newest[0]["number"].as_u64()).await;
+    }
+    if let Ok(runs) = runs {
+        run_reads::try_all(&mut trial, &runs).await;
+    }
+    diagnoses.extend(trial.finish());
     diagnoses
+}
+
+fn enterprise_server(version: &str) -> Diagnosis {
+    let detail = format!("Enterprise Server {version}");
+    let mut numbers = version.split('.').map(|number| number.parse().ok());
+    let release = numbers.next().flatten().zip(numbers.next().flatten());
+    if release.is_some_and(|release| release < OLDEST_SERVER) {
+        let (major, minor) = OLDEST_SERVER;
+        let fix = format!("Upgrade it: {major}.{minor} is the oldest that this tool supports.");
+        return Diagnosis::failed("server", detail, fix).into_warning();
+    }
+    Diagnosis::ok("server", detail)
 }
 
 /// `refusal` is what the loader that every command uses has against it.

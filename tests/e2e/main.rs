@@ -21,6 +21,7 @@ mod ci_states;
 mod configuration;
 mod conflicts;
 mod counter_signals;
+mod descriptions;
 mod doctor;
 mod explaining;
 mod external_checks;
@@ -46,6 +47,8 @@ mod null_sweep;
 mod odd_replies;
 mod old_formats;
 mod output;
+#[cfg(unix)]
+mod own_workflows;
 mod passes;
 mod permissions;
 mod publish_comment;

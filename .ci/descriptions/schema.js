@@ -10,6 +10,7 @@
  * @property {Schema} [items]
  * @property {Schema[]} [oneOf]
  * @property {Schema[]} [anyOf]
+ * @property {Schema[]} [allOf]
  */
 
 /** @param {Schema} schema @param {any} value @param {string} place @returns {string[]} */
@@ -46,6 +47,7 @@ export function barest(schema, depth) {
   if (schema.nullable && depth < 0) return null;
   const choices = schema.oneOf ?? schema.anyOf;
   if (choices) return barest(choices[0], depth);
+  if (schema.allOf) return Object.assign({}, ...schema.allOf.map((part) => barest(part, depth)));
   if (schema.enum) return schema.enum[0];
   switch (schema.type) {
     case "array":

@@ -14,7 +14,8 @@ pub(super) fn append(request: &Request) {
     let Some(path) = std::env::var_os("RECORD_REQUESTS") else {
         return;
     };
-    if request.port != Port::Api {
+    // The stand-in's own tests send bad requests on purpose.
+    if request.port != Port::Api || request.header("user-agent") == Some("tests") {
         return;
     }
     let line = json!({ "method": request.method, "path": request.path, "body": request.json() });

@@ -93,7 +93,8 @@ pub(super) fn run_of_listing(listed: &actions::Run, repo: &Repo) -> Run {
         .map(|name| branch(name, from, repo));
     run.updated_at = listed.updated_at;
     run.url = Some(listed.html_url.clone());
-    run.listed.failures = has_no_failures(&run);
+    // A green run whose attempt is not given may have failed before.
+    run.listed.failures = listed.run_attempt.is_some() && has_no_failures(&run);
     run
 }
 

@@ -131,7 +131,9 @@ fn a_job_that_was_red_on_the_push_before_and_is_skipped_now_has_not_run() {
 
 #[test]
 fn earlier_pushes_that_cannot_be_seen_leave_the_head_unverified() {
-    let server = Server::start(skipped_since(fail("docs", "")));
+    let mut world = pull_with([fail("lint", ""), pass("unit")]);
+    world.pull(7).push(30).ci([skipped("unit"), pass("lint")]);
+    let server = Server::start(world);
     let product = Product::new(&server);
     assert_eq!(
         product.run(["7", "--no-cache"]).report()["status"],

@@ -2,7 +2,7 @@
 
 use super::{Rule, WhyNot};
 use crate::report::{Action, Cause, MAX_TRIES, SignalKind, Strength};
-use crate::snapshot::{Job, Origin, Outcome, Run};
+use crate::snapshot::{Job, Log, Origin, Outcome, Run};
 use crate::verdict::evidence::{Evidence, FailedJob};
 use crate::verdict::failure::Failure;
 use crate::verdict::ruling::{Ruling, signal};
@@ -23,16 +23,18 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
     if evidence.change.touches() {
         return Err("the change touches what failed");
     }
-    let max_tries = if evidence.is_in_doubt() {
-        TRIES_IN_DOUBT
-    } else {
-        MAX_TRIES
-    };
-    let ruling = match times_running(failed_job) {
+    let streak = streak(failed_job);
+    // A try that left no log lost its runner, which is not failing in the same way again.
+    let with_a_log = streak
+        .iter()
+        .flatten()
+        .filter(|job| job.log != Log::Missing);
+    let has_had_its_rerun = evidence.is_in_doubt() && with_a_log.count() >= TRIES_IN_DOUBT;
+    let ruling = match streak.as_ref().map(Vec::len) {
         _ if let Some(unseen) = evidence.unseen_of_the_change() => doubted(format!(
             "The infrastructure failed, but {unseen}, so the change may be causing it."
         )),
-        Some(times) if times < max_tries => Ruling::suspected(
+        Some(times) if times < MAX_TRIES && !has_had_its_rerun => Ruling::suspected(
             RULE.name,
             Cause::Infrastructure,
             "The infrastructure failed, not the code.",
@@ -68,19 +70,19 @@ fn trouble<'a>(failure: &Failure<'a>) -> &'a str {
     }
 }
 
-/// How many of the job's last tries ended in this way or could not be read, back through attempts,
+/// The job's last tries that ended in this way or could not be read, back through attempts,
 /// runs and pushes. `None` if they could not all be listed.
-fn times_running(failed_job: &FailedJob) -> Option<usize> {
+fn streak<'a>(failed_job: &FailedJob<'a>) -> Option<Vec<&'a Job>> {
     let earlier = failed_job.other_runs.iter().copied().rev();
     let earlier = earlier.filter(|run| is_an_earlier_run(failed_job, run));
-    let mut times = 0;
+    let mut tries = Vec::new();
     for run in std::iter::once(failed_job.run).chain(earlier) {
         if !run.lists_all_failures() {
             return None;
         }
         let is_current = run.is(failed_job.run);
         if run.outcome == Outcome::Passed && !is_current {
-            return Some(times);
+            return Some(tries);
         }
         let red_tries: Vec<&Job> = run
             .tries_of(&failed_job.job.name)
@@ -91,12 +93,12 @@ fn times_running(failed_job: &FailedJob) -> Option<usize> {
         let streak = newest_first
             .take_while(|job| may_be_infrastructure(job))
             .count();
-        times += streak;
+        tries.extend(red_tries.iter().rev().take(streak));
         if streak == 0 || streak < red_tries.len() {
-            return Some(times);
+            return Some(tries);
         }
     }
-    (!failed_job.snapshot.subject.pushes_unseen).then_some(times)
+    (!failed_job.snapshot.subject.pushes_unseen).then_some(tries)
 }
 
 fn is_an_earlier_run(failed_job: &FailedJob, run: &Run) -> bool {

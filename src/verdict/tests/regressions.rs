@@ -231,3 +231,14 @@ fn a_failed_job_that_the_head_lacks_has_not_passed_unless_a_workflow_changed() {
         assert_eq!(judge(&shop.finish()).status, status);
     }
 }
+
+#[test]
+fn a_lost_runner_does_not_use_up_the_rerun_of_a_held_download() {
+    for (first, blocks) in [(Try::LosesItsRunner, false), (fails(Fault::Download), true)] {
+        let mut shop = shop();
+        shop.head(unit([first, fails(Fault::Download)]));
+        // The patches were not searched for the host, so the download is held.
+        let check = judge(&shop.finish()).classifications.remove(0);
+        assert_eq!((check.blocks_merge, check.is_held()), (blocks, !blocks));
+    }
+}

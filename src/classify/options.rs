@@ -61,6 +61,7 @@ impl Options {
             window: SignedDuration::try_from(self.window).unwrap_or(SignedDuration::MAX),
             deep: self.deep,
             max_logs: self.max_logs.unwrap_or(usual_logs),
+            is_a_spot_check: !self.deep && self.max_logs.is_none(),
             config: None,
             ledger: LedgerRecords::new(),
         }

@@ -45,6 +45,8 @@ pub(crate) struct Scope {
     pub deep: bool,
     /// The most logs of other changes to read.
     pub max_logs: usize,
+    /// Nobody asked for that many, so fewer are read where other requests or large logs cost more.
+    pub is_a_spot_check: bool,
     /// Used in place of the repository's own.
     pub config: Option<Config>,
     pub ledger: LedgerRecords,
@@ -128,6 +130,9 @@ pub(crate) async fn collect(
         "Listing failures on the base and on other pull requests",
     );
     let question = ChangeQuestion::of(&snapshot);
+    if scope.is_a_spot_check {
+        history.read_fewer_logs(&remote, question.requests());
+    }
     let mut batch = Batch::default();
     let unproven = UnprovenAsked::new(&remote, &mut batch, &snapshot);
     let (change, mut replies, ()) = join!(

@@ -40,6 +40,11 @@ impl ChangeQuestion {
         }
     }
 
+    /// How many it usually takes.
+    pub fn requests(&self) -> usize {
+        usize::from(self.wanted.layout.is_some()) + usize::from(!self.wanted.terms.is_empty())
+    }
+
     pub async fn fetch(&self, github: &GitHub, repo: &Repo) -> FetchedChange {
         let tests = self.wanted.layout.as_ref();
         let layout = tests.map(|tests| layout::fetch(github, repo, &self.head, tests));

@@ -21,6 +21,7 @@ const LATER_LOGS: usize = 64;
 /// open check.
 const LARGE_LOG_BYTES: usize = 1 << 20;
 const LARGE_LOGS_A_CHECK: usize = 4;
+const LARGE_LOGS_IN_A_SPOT_CHECK: usize = 12;
 
 /// The logs to read next.
 struct Wave {
@@ -31,6 +32,14 @@ struct Wave {
 }
 
 impl HistoryCollector {
+    /// Keeps a spot check's cost level, by giving up a log for each of the `other_requests`.
+    pub fn read_fewer_logs(&mut self, remote: &Remote, other_requests: usize) {
+        if remote.jobs.largest_log() > LARGE_LOG_BYTES {
+            self.max_logs = self.max_logs.min(LARGE_LOGS_IN_A_SPOT_CHECK);
+        }
+        self.max_logs = self.max_logs.saturating_sub(other_requests);
+    }
+
     pub async fn read_logs(
         &self,
         remote: &Remote<'_>,

@@ -35,7 +35,13 @@ pub(super) static DIAGNOSTICS: BuiltIn<Shape> = catalogue!(
 pub(in crate::extract) static INFRASTRUCTURE: BuiltIn<Ending> = catalogue!("infrastructure");
 pub(in crate::extract) static LINES: BuiltIn<Line> = catalogue!("lines/errors", "lines/wrappers");
 pub(in crate::extract) static COMMANDS: BuiltIn<Command> = catalogue!("commands");
-pub(in crate::extract) static SIGNS: BuiltIn<Sign> = catalogue!("signs/reports", "signs/tests");
+pub(in crate::extract) static SIGNS: BuiltIn<Sign> = catalogue!(
+    "signs/reports",
+    "signs/tests",
+    "signs/runners/javascript",
+    "signs/runners/compiled",
+    "signs/runners/others"
+);
 pub(in crate::extract) static TASKS: BuiltIn<Task> = catalogue!("tasks");
 pub(in crate::extract) static CLOSING: BuiltIn<Closing> = catalogue!("closing");
 

@@ -12,13 +12,19 @@ const MAX_QUOTED_BYTES: usize = 120;
 /// These print a character for each test.
 const RUNNERS_WITH_A_ROW_OF_MARKS: &[&str] = &[
     "cargo test",
+    "cucumber",
+    "exunit",
     "gotestsum",
+    "jasmine",
     "minitest",
     "mocha",
+    "pest",
     "phpunit",
     "playwright",
     "pytest",
+    "robot",
     "rspec",
+    "test-unit",
     "unittest",
     "vitest",
 ];

@@ -6,37 +6,54 @@
 //! all runners share. `java`, `javascript`, `python`, `ruby` and `rust` read a language's errors
 //! for its runners, and `targets` serves the runners that start other runners.
 
+mod android;
+mod ava;
 mod bazel;
+mod bun;
 mod cargo_test;
+mod catch2;
 mod ctest;
+mod cucumber;
 pub(super) mod cypress;
+mod dart;
+mod deno;
 mod dotnet;
+mod exunit;
 mod ginkgo;
 pub(super) mod go_test;
 mod googletest;
 mod gotestsum;
 mod gradle;
+mod jasmine;
 pub(super) mod java;
 pub(super) mod javascript;
 pub(super) mod javascript_report;
 pub(super) mod jest;
+mod junit_console;
+mod karma;
 mod minitest;
 pub(super) mod mocha;
 pub(super) mod nextest;
 mod node_test;
+mod pest;
 pub(super) mod phpunit;
 pub(super) mod playwright;
 pub(super) mod pytest;
 pub(super) mod python;
-
+mod robot;
 pub(super) mod rspec;
 mod ruby;
 pub(super) mod rust;
+mod scalatest;
 mod surefire;
+mod swift_testing;
+mod tap;
 mod targets;
+mod test_unit;
 pub(super) mod toolkit;
 mod unittest;
 pub(super) mod vitest;
+mod xctest;
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -47,28 +64,46 @@ use self::toolkit::{CheckedTest, ErrorText, TestToRun};
 use super::frames::Frame;
 
 const RUNNERS: &[Runner] = &[
+    android::RUNNER,
+    ava::RUNNER,
     bazel::RUNNER,
+    bun::RUNNER,
     cargo_test::RUNNER,
+    catch2::RUNNER,
     ctest::RUNNER,
+    cucumber::RUNNER,
     cypress::RUNNER,
+    dart::RUNNER,
+    deno::RUNNER,
     dotnet::RUNNER,
+    exunit::RUNNER,
     ginkgo::RUNNER,
     go_test::RUNNER,
     googletest::RUNNER,
     gotestsum::RUNNER,
     gradle::RUNNER,
+    jasmine::RUNNER,
     jest::RUNNER,
+    junit_console::RUNNER,
+    karma::RUNNER,
     minitest::RUNNER,
     mocha::RUNNER,
     nextest::RUNNER,
     node_test::RUNNER,
+    pest::RUNNER,
     phpunit::RUNNER,
     playwright::RUNNER,
     pytest::RUNNER,
+    robot::RUNNER,
     rspec::RUNNER,
+    scalatest::RUNNER,
     surefire::RUNNER,
+    swift_testing::RUNNER,
+    tap::RUNNER,
+    test_unit::RUNNER,
     unittest::RUNNER,
     vitest::RUNNER,
+    xctest::RUNNER,
 ];
 
 pub(super) struct Runner {

@@ -1,0 +1,11 @@
+//! android: not read yet.
+
+use super::{Runner, RunnerOutput};
+
+pub(super) const RUNNER: Runner = Runner {
+    name: "android",
+    markers: &[],
+    wraps: &[],
+    parse: |_| RunnerOutput::default(),
+    reproduce: |_| None,
+};

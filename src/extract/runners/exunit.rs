@@ -1,0 +1,11 @@
+//! exunit: not read yet.
+
+use super::{Runner, RunnerOutput};
+
+pub(super) const RUNNER: Runner = Runner {
+    name: "exunit",
+    markers: &[],
+    wraps: &[],
+    parse: |_| RunnerOutput::default(),
+    reproduce: |_| None,
+};

@@ -1,0 +1,11 @@
+//! jasmine: not read yet.
+
+use super::{Runner, RunnerOutput};
+
+pub(super) const RUNNER: Runner = Runner {
+    name: "jasmine",
+    markers: &[],
+    wraps: &[],
+    parse: |_| RunnerOutput::default(),
+    reproduce: |_| None,
+};

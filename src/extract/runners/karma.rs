@@ -1,0 +1,11 @@
+//! karma: not read yet.
+
+use super::{Runner, RunnerOutput};
+
+pub(super) const RUNNER: Runner = Runner {
+    name: "karma",
+    markers: &[],
+    wraps: &[],
+    parse: |_| RunnerOutput::default(),
+    reproduce: |_| None,
+};

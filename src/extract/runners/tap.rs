@@ -1,0 +1,11 @@
+//! tap: not read yet.
+
+use super::{Runner, RunnerOutput};
+
+pub(super) const RUNNER: Runner = Runner {
+    name: "tap",
+    markers: &[],
+    wraps: &[],
+    parse: |_| RunnerOutput::default(),
+    reproduce: |_| None,
+};

@@ -2,6 +2,7 @@
 //! those are compiled.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::Regex;
@@ -57,9 +58,50 @@ pub(in crate::extract) struct Pattern<Meaning> {
 pub(in crate::extract) struct Catalogue<Meaning> {
     /// Sorted by id, so that nothing depends on a position in a file.
     pub(super) patterns: Vec<Pattern<Meaning>>,
-    literals: AhoCorasick,
+    literals: Literals,
     /// The pattern that each literal belongs to.
     owners: Vec<usize>,
+}
+
+/// Finds a catalogue's literals. A DFA is three times as fast, but takes longer to build than most
+/// logs take to read, so it is built once the text has proved long.
+struct Literals {
+    texts: Vec<String>,
+    small: AhoCorasick,
+    fast: OnceLock<AhoCorasick>,
+    bytes_searched: AtomicUsize,
+}
+
+impl Literals {
+    const BYTES_WORTH_A_DFA: usize = 400_000;
+
+    fn new(texts: Vec<String>) -> Self {
+        Self {
+            small: Self::build(&texts, AhoCorasickKind::ContiguousNFA),
+            texts,
+            fast: OnceLock::new(),
+            bytes_searched: AtomicUsize::new(0),
+        }
+    }
+
+    fn finder_for(&self, line: &str) -> &AhoCorasick {
+        if let Some(fast) = self.fast.get() {
+            return fast;
+        }
+        if self.bytes_searched.fetch_add(line.len(), Ordering::Relaxed) < Self::BYTES_WORTH_A_DFA {
+            return &self.small;
+        }
+        self.fast
+            .get_or_init(|| Self::build(&self.texts, AhoCorasickKind::DFA))
+    }
+
+    fn build(texts: &[String], kind: AhoCorasickKind) -> AhoCorasick {
+        AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .kind(Some(kind))
+            .build(texts)
+            .expect("a few hundred short literals always build")
+    }
 }
 
 #[derive(Deserialize)]
@@ -76,17 +118,15 @@ impl<Meaning: DeserializeOwned> Catalogue<Meaning> {
         };
         let mut patterns: Vec<_> = files.iter().copied().flat_map(parse).collect();
         patterns.sort_by(|a, b| a.id.cmp(&b.id));
-        let (literals, owners): (Vec<&String>, Vec<usize>) = (patterns.iter().enumerate())
+        let (literals, owners): (Vec<String>, Vec<usize>) = (patterns.iter().enumerate())
             .flat_map(|(index, pattern)| {
-                pattern.literals.iter().map(move |literal| (literal, index))
+                pattern
+                    .literals
+                    .iter()
+                    .map(move |literal| (literal.clone(), index))
             })
             .unzip();
-        // A DFA takes longer to build than most logs take to read.
-        let literals = AhoCorasick::builder()
-            .ascii_case_insensitive(true)
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
-            .build(literals)
-            .expect("a few hundred short literals always build");
+        let literals = Literals::new(literals);
         Self {
             patterns,
             literals,
@@ -101,7 +141,7 @@ impl<Meaning> Catalogue<Meaning> {
         &self,
         line: &str,
     ) -> impl Iterator<Item = &Pattern<Meaning>> + use<'_, Meaning> {
-        let hits = self.literals.find_overlapping_iter(line);
+        let hits = self.literals.finder_for(line).find_overlapping_iter(line);
         let mut indices: Vec<usize> = hits
             .map(|hit| self.owners[hit.pattern().as_usize()])
             .collect();

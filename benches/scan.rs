@@ -1,88 +1,133 @@
-//! How fast `inspect` reads a large log, beside `grep` on the same file. Run it with `cargo bench --bench scan`.
+//! How fast `inspect` reads a large log, beside `grep` on the same file. Run it with
+//! `cargo bench --bench scan`.
 //!
-//! Both are timed as whole processes. A quiet log is a server's access lines around one failure. In a noisy one every
-//! tenth line holds the word "error", so that no stretch can be skipped.
+//! Both are timed as whole processes. Each log is 100 MB of one kind of invented noise before one
+//! failure. All but the quiet one have a word such as "error" in every block.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use divan::Bencher;
 use divan::counter::BytesCount;
 
+const BYTES: usize = 100_000_000;
 const FAILURE: &str = "--- FAIL: TestTotal (0.00s)\n    cart_test.go:9: got 1, want 2\nFAIL\nFAIL\tshop/cart\t0.01s\n";
-const LOGS: [&str; 4] = [
-    "quiet, 20 MB",
-    "quiet, 200 MB",
-    "noisy, 20 MB",
-    "noisy, 200 MB",
+
+/// A kind of noise, and its lines for a number.
+struct Noise(&'static str, fn(usize) -> String);
+
+const NOISES: &[Noise] = &[
+    Noise("quiet", |n| {
+        format!("[server] GET /api/orders/{n} 200 {} ms", n % 40)
+    }),
+    Noise("logged errors", |n| {
+        format!("{{\"level\":\"error\",\"order\":{n},\"msg\":\"payment failed\"}}")
+    }),
+    Noise("logged traces", |n| {
+        let frames = "\n\tat shop.web.Chain.next(Chain.java:31)".repeat(15);
+        format!(
+            "ERROR [pool-{}] order {n}\njava.io.IOException: closed{frames}",
+            n % 8
+        )
+    }),
+    Noise("passing Go tests", |n| {
+        format!("=== RUN   Test{0}\n--- PASS: Test{0} (0.01s)", name(n))
+    }),
+    Noise("coloured passes", |n| {
+        format!("  \x1b[32m✔\x1b[0m reports an error for {}", name(n))
+    }),
+    Noise("warnings", |n| {
+        format!(
+            "lib/{}.cc:{n}:9: warning: 'on_error' is deprecated",
+            name(n)
+        )
+    }),
+    Noise("BuildKit", |n| {
+        format!(
+            "#{} {}.5 checking for strerror in {}... yes",
+            n % 90,
+            n % 700,
+            name(n)
+        )
+    }),
+    Noise("groups", |n| {
+        format!("##[group]{}\ndone\n##[endgroup]", name(n))
+    }),
 ];
+
+impl fmt::Display for Noise {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.0)
+    }
+}
 
 fn main() {
     divan::main();
 }
 
-fn write_log(path: &Path, name: &str) -> std::io::Result<()> {
-    let lines = if name.contains("200") {
-        2_400_000
-    } else {
-        240_000
-    };
+/// Letters alone, so that lines differ in more than their digits.
+fn name(number: usize) -> String {
+    let letter = |digit: u8| char::from(digit - b'0' + b'k');
+    number.to_string().bytes().map(letter).collect()
+}
+
+fn write_log(path: &Path, bytes: usize, lines: fn(usize) -> String) -> std::io::Result<()> {
     let mut file = BufWriter::new(File::create(path)?);
-    for line in 0..lines {
-        let outcome = if name.starts_with("noisy") && line % 10 == 0 {
-            "error"
-        } else {
-            "200"
-        };
-        writeln!(
-            file,
-            "2026-01-02T03:04:05.{line:07}Z [server] GET /api/v1/orders/{} {outcome} {}.{} ms - 512",
-            line % 9973,
-            line % 40,
-            line % 997
-        )?;
+    let (mut number, mut written) = (0, 0);
+    while written < bytes {
+        number += 1;
+        for line in lines(number).lines() {
+            let line = format!("2026-01-02T03:04:05.{:07}Z {line}\n", number % 10_000_000);
+            file.write_all(line.as_bytes())?;
+            written += line.len();
+        }
     }
     file.write_all(FAILURE.as_bytes())?;
     file.flush()
 }
 
-fn time(bencher: Bencher, name: &str, command: impl Fn(&Path) -> Command + Sync) {
+fn time(bencher: Bencher, bytes: usize, lines: fn(usize) -> String, argv: &[&str]) {
     let folder = tempfile::tempdir().expect("a temporary folder can be made");
-    let path: PathBuf = folder.path().join("job.log");
-    write_log(&path, name).expect("the log can be written");
-    let size = path.metadata().expect("the log exists").len();
+    let path = folder.path().join("job.log");
+    write_log(&path, bytes, lines).expect("the log can be written");
     // grep stops at the first match when it writes to /dev/null, so the output is read.
-    bencher.counter(BytesCount::new(size)).bench(|| {
-        assert!(
-            command(&path)
-                .stdin(Stdio::null())
-                .output()
-                .expect("the command starts")
-                .status
-                .success()
-        );
+    bencher.counter(BytesCount::new(bytes)).bench(|| {
+        let mut command = Command::new(argv[0]);
+        command.args(&argv[1..]).arg(&path);
+        let output = command.env("LC_ALL", "C").stdin(Stdio::null()).output();
+        assert!(output.expect("the command starts").status.success());
     });
 }
 
-#[divan::bench(args = LOGS, sample_count = 5, sample_size = 1)]
-fn inspect(bencher: Bencher, name: &str) {
-    time(bencher, name, |path| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ci-flake-classifier"));
-        command.arg("inspect").arg(path);
-        command
-    });
+const INSPECT: &[&str] = &[env!("CARGO_BIN_EXE_ci-flake-classifier"), "inspect"];
+
+#[divan::bench(args = NOISES, sample_count = 5, sample_size = 1)]
+fn inspect(bencher: Bencher, noise: &Noise) {
+    time(bencher, BYTES, noise.1, INSPECT);
 }
 
-#[divan::bench(args = LOGS, sample_count = 5, sample_size = 1)]
-fn grep(bencher: Bencher, name: &str) {
-    time(bencher, name, |path| {
-        let mut command = Command::new("grep");
-        command
-            .env("LC_ALL", "C")
-            .args(["-cE", "FAIL|[Ee]rror|panicked"])
-            .arg(path);
-        command
-    });
+#[divan::bench(args = NOISES, sample_count = 5, sample_size = 1)]
+fn grep(bencher: Bencher, noise: &Noise) {
+    time(
+        bencher,
+        BYTES,
+        noise.1,
+        &["grep", "-cE", "FAIL|[Ee]rror|panicked"],
+    );
+}
+
+/// Nothing of such a log can be dropped. Ten times the bytes should take ten times as long.
+#[divan::bench(args = [300_000, 3_000_000], sample_count = 3, sample_size = 1)]
+fn failed_steps(bencher: Bencher, bytes: usize) {
+    let step = |n| {
+        let failure = FAILURE.replace("Total", &name(n));
+        format!(
+            "##[group]Run go test\ngo test\nshell: bash\n##[endgroup]\n{failure}\
+             ##[error]Process completed with exit code 1."
+        )
+    };
+    time(bencher, bytes, step, INSPECT);
 }

@@ -1,18 +1,25 @@
 //! Reads a log that arrives in pieces, in bounded memory.
 
 use super::job::Outline;
-use super::log::{CleanText, Marker, Sieve, Step, StepOutcome, split_steps};
-use super::reading::{StepFindings, StepReading, passed_packages, runners, tests_run};
+use super::log::{CleanText, LINES_OF_PROOF, Marker, Sieve, Step, StepOutcome, split_steps};
+use super::reading::{
+    StepFindings, StepReading, passed_packages, runners, shows_a_failure, tests_run,
+};
 use super::{Findings, JobLog, Merge, Patterns, error_lines};
 use crate::text::regex;
 
 /// Text that passed the sieve is parsed, and then dropped, whenever there is this much. Each such
 /// piece of the log is a *stretch*.
 const STRETCH_BYTES: usize = 6 * 1024 * 1024;
+/// Short lines take more memory than their bytes.
+const STRETCH_LINES: usize = 150_000;
 /// Of a step that goes on, this much can be carried over to the next stretch.
 const CARRIED_BYTES: usize = STRETCH_BYTES / 3;
 /// A job has far fewer steps. More are folded into the last.
 const MAX_STEPS: usize = 200;
+/// Each costs time in proportion to the tests before it. The findings are incomplete by then, so
+/// later steps are not read.
+const MAX_FOLDED_FAILURES: usize = 800;
 
 /// Is fed a log in pieces of any size, and gives its [`Findings`] at the end.
 pub(crate) struct Scanner {
@@ -30,8 +37,10 @@ struct Reader {
     /// One for each of `steps`.
     notes: Vec<StepNotes>,
     outline: Outline,
-    /// A step failed at or past the limit, where steps are no longer kept apart.
-    has_folded_a_failure: bool,
+    /// How many steps failed at or past the limit, where steps are no longer kept apart.
+    folded_failures: usize,
+    /// The sieve has dropped repeated lines.
+    lacks_repeats: bool,
     /// What the runners need to see again of the last step.
     carried: Vec<(String, Marker)>,
     tested_merge: Option<Merge>,
@@ -46,7 +55,7 @@ struct StepNotes {
 impl Scanner {
     pub fn new(patterns: &Patterns) -> Self {
         Self {
-            sieve: Sieve::default(),
+            sieve: Sieve::new(matters),
             stretch_bytes: STRETCH_BYTES,
             carried_bytes: CARRIED_BYTES,
             reader: Reader {
@@ -54,7 +63,8 @@ impl Scanner {
                 steps: Vec::new(),
                 notes: Vec::new(),
                 outline: Outline::default(),
-                has_folded_a_failure: false,
+                folded_failures: 0,
+                lacks_repeats: false,
                 carried: Vec::new(),
                 tested_merge: None,
             },
@@ -80,7 +90,10 @@ impl Scanner {
     pub fn feed(&mut self, mut bytes: &[u8]) {
         while !bytes.is_empty() {
             bytes = self.sieve.fill(bytes);
-            if self.sieve.kept_bytes() >= self.stretch_bytes {
+            self.reader.lacks_repeats = self.sieve.has_dropped_repeats();
+            if self.sieve.kept_bytes() >= self.stretch_bytes
+                || self.sieve.kept_lines() >= STRETCH_LINES
+            {
                 self.reader
                     .read(self.sieve.take_kept(), Some(self.carried_bytes));
             }
@@ -111,8 +124,12 @@ impl Reader {
         if self.tested_merge.is_none() {
             self.tested_merge = lines.iter().find_map(|line| merge_in(line));
         }
-        let steps = split_steps(&lines, &markers);
+        let steps = split_steps(&lines, &markers, self.lacks_repeats);
         for (index, step) in steps.iter().enumerate() {
+            self.outline.add(step);
+            if self.folded_failures >= MAX_FOLDED_FAILURES {
+                continue;
+            }
             let mut reading = StepReading::of(step, &self.patterns);
             let is_last = index + 1 == steps.len();
             if is_last && let Some(room) = room {
@@ -124,7 +141,6 @@ impl Reader {
     }
 
     fn add(&mut self, step: &Step, reading: StepReading, continues: bool) {
-        self.outline.add(step);
         let mut notes = StepNotes {
             heading: self.outline.position(),
             error_lines: Vec::new(),
@@ -133,8 +149,9 @@ impl Reader {
             notes.error_lines = error_lines::of(step);
         }
         let is_full = self.steps.len() >= MAX_STEPS;
-        self.has_folded_a_failure |=
-            self.steps.len() + 1 >= MAX_STEPS && step.outcome() == StepOutcome::Failed;
+        if self.steps.len() + 1 >= MAX_STEPS && step.outcome() == StepOutcome::Failed {
+            self.folded_failures += 1;
+        }
         match self.steps.last_mut().zip(self.notes.last_mut()) {
             Some((last, its_notes)) if continues || is_full => {
                 last.continue_with(reading);
@@ -151,13 +168,13 @@ impl Reader {
     }
 
     fn finish(self) -> JobLog {
-        let tests_run = tests_run(&self.steps);
+        let tests_run = tests_run(&self.steps).filter(|_| !self.lacks_repeats);
         let (runners, passed_packages) = (runners(&self.steps), passed_packages(&self.steps));
         let mut steps = Vec::new();
         for (reading, notes) in self.steps.into_iter().zip(self.notes) {
             steps.push(StepFindings::new(reading, notes.heading, notes.error_lines));
         }
-        if self.has_folded_a_failure
+        if self.folded_failures > 0
             && let Some(last) = steps.last_mut()
         {
             last.has_failed = true;
@@ -174,6 +191,17 @@ impl Reader {
             tested_merge: self.tested_merge,
         }
     }
+}
+
+/// Whether a raw line must be read however often the like of it occurs.
+fn matters(raw: &[u8]) -> bool {
+    // Another tool's prefix is stripped only where several lines have it.
+    let clean = CleanText::new(&[raw, b"\n"].concat().repeat(LINES_OF_PROOF));
+    let (lines, markers) = clean.lines();
+    let (Some(line), Some(marker)) = (lines.first(), markers.first()) else {
+        return false;
+    };
+    matches!(marker, Marker::Error | Marker::Section) || shows_a_failure(line)
 }
 
 /// What `actions/checkout` prints for a pull request. No API gives the base that a run tested.

@@ -1,7 +1,7 @@
 //! Raw bytes to the clean lines of each step.
 //!
-//! The parts run in this order. `sieve` drops the blocks of a long log in which nothing goes wrong.
-//! `clean` decodes the rest and strips timestamps and colours, after `mojibake` has repaired
+//! The parts run in this order. `sieve` drops the blocks of a long log in which `trouble` finds
+//! nothing new. `clean` decodes the rest and strips timestamps and colours, after `mojibake` has repaired
 //! garbled symbols and `labels` has removed the columns of `gh run view`. `streams` sorts the mixed
 //! output of parallel commands by the `prefixes` on their lines. `steps` splits the result at the
 //! headers that the Actions runner prints, and says which steps failed.
@@ -13,7 +13,10 @@ mod prefixes;
 mod sieve;
 mod steps;
 mod streams;
+mod trouble;
+mod trouble_words;
 
 pub(super) use clean::{CleanText, Marker, middle_to_drop};
 pub(super) use sieve::{OMISSION, Sieve};
 pub(super) use steps::{Step, StepKind, StepOutcome, split_steps};
+pub(super) use streams::LINES_OF_PROOF;

@@ -16,6 +16,8 @@ pub(in crate::extract) struct Step<'a> {
     pub lines: &'a [&'a str],
     /// The runner has said all that it will about this step, so if no error shows, it passed.
     pub has_ended: bool,
+    /// Repeated lines were left out of the log, so passing tests and totals may be missing.
+    pub lacks_repeats: bool,
     markers: &'a [Marker],
 }
 
@@ -200,6 +202,7 @@ const SHUTDOWN: &str = "received a shutdown signal";
 pub(in crate::extract) fn split_steps<'a>(
     lines: &'a [&'a str],
     markers: &'a [Marker],
+    lacks_repeats: bool,
 ) -> Vec<Step<'a>> {
     let mut steps = Vec::new();
     let mut header = &lines[..0];
@@ -214,6 +217,7 @@ pub(in crate::extract) fn split_steps<'a>(
             header,
             lines: &lines[start..at],
             has_ended: true,
+            lacks_repeats,
             markers: &markers[start..at],
         });
         header = &lines[at..at + length];
@@ -225,6 +229,7 @@ pub(in crate::extract) fn split_steps<'a>(
         header,
         lines: &lines[start..],
         has_ended,
+        lacks_repeats,
         markers: &markers[start..],
     });
     steps

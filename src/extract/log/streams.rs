@@ -9,7 +9,7 @@ use super::prefixes::{Prefix, Proof, after_a_space, is_number, prefix_of};
 /// How many prefixes a line can have, as when Compose runs BuildKit, which runs Turborepo.
 const MAX_DEPTH: usize = 3;
 /// A shape that occurs less often is taken for a look-alike.
-const LINES_OF_PROOF: usize = 3;
+pub(in crate::extract) const LINES_OF_PROOF: usize = 3;
 /// After more lines without a prefix, the commands that ran side by side are over.
 const MAX_GAP: usize = 5;
 

@@ -13,9 +13,12 @@ pub(super) fn add_new_tests(tests: &mut Vec<TestFailure>, more: Vec<TestFailure>
     if more.is_empty() {
         return;
     }
-    let mut unmatched: HashMap<String, Vec<usize>> = HashMap::new();
+    let names = more.iter().map(|test| (test.name.clone(), Vec::new()));
+    let mut unmatched: HashMap<String, Vec<usize>> = names.collect();
     for (at, test) in tests.iter().enumerate() {
-        unmatched.entry(test.name.clone()).or_default().push(at);
+        if let Some(places) = unmatched.get_mut(&test.name) {
+            places.push(at);
+        }
     }
     for test in more {
         let earlier = unmatched.get_mut(&test.name).and_then(|places| {

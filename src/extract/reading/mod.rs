@@ -16,6 +16,6 @@ mod tally;
 mod tries;
 
 pub(super) use combine::{StepFindings, combine, passed_packages, runners, tests_run};
-pub(super) use step::StepReading;
+pub(super) use step::{StepReading, shows_a_failure};
 
 const MAX_PROBLEMS: usize = 200;

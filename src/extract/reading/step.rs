@@ -60,7 +60,8 @@ impl StepReading {
     fn of_one_try(step: &Step, outcome: StepOutcome, patterns: &Patterns) -> Self {
         let mut reading = Self::of_runners(step.lines, patterns);
         reading.outcome = outcome;
-        reading.has_doubtful_totals = !reading.tallies.is_empty() && is_told_to_stop_early(step);
+        reading.has_doubtful_totals =
+            !reading.tallies.is_empty() && (step.lacks_repeats || is_told_to_stop_early(step));
         let test_spans = [&reading.failed_spans[..], &reading.retried_spans].concat();
         if !reading.may_have_failed(step) {
             return reading;
@@ -183,6 +184,12 @@ impl StepReading {
             .filter(|test| test.runner == runner)
             .count()
     }
+}
+
+/// Whether one line, by itself, shows a failed test or a crash. Of a compiler's errors the first
+/// hundreds say enough.
+pub(in crate::extract) fn shows_a_failure(line: &str) -> bool {
+    !problems::signs_in(&[line]).is_empty() || !problems::crash_spans(&[line]).is_empty()
 }
 
 /// Whether the step's script, or one that a package manager echoed, has such a flag.

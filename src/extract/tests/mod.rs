@@ -5,6 +5,7 @@ mod damage;
 mod fixtures;
 mod folders;
 mod long_logs;
+mod noisy_logs;
 mod reproduce;
 mod totals;
 mod tries;

@@ -33,6 +33,8 @@ pub(super) static DIAGNOSTICS: BuiltIn<Shape> = catalogue!(
     "diagnostics/rust"
 );
 pub(in crate::extract) static INFRASTRUCTURE: BuiltIn<Ending> = catalogue!("infrastructure");
+pub(in crate::extract) static TRANSFERS: BuiltIn<AfterATransfer> = catalogue!("transfers");
+pub(in crate::extract) static BUILDS: BuiltIn<Build> = catalogue!("builds");
 pub(in crate::extract) static LINES: BuiltIn<Line> = catalogue!("lines/errors", "lines/wrappers");
 pub(in crate::extract) static COMMANDS: BuiltIn<Command> = catalogue!("commands");
 pub(in crate::extract) static SIGNS: BuiltIn<Sign> = catalogue!(
@@ -52,6 +54,8 @@ pub(super) struct Trouble {
     pub of_the_machine: bool,
     #[serde(default)]
     pub only_in_downloads: bool,
+    #[serde(default)]
+    pub of_a_transfer: bool,
     #[serde(default)]
     pub despite_assertions: bool,
 }
@@ -104,9 +108,40 @@ pub(in crate::extract) struct Ending {
 pub(in crate::extract) enum Cause {
     Download,
     Request,
+    Transfer,
     Outage,
     Exhausted,
     Killed,
+}
+
+#[derive(Deserialize)]
+pub(in crate::extract) struct AfterATransfer {
+    pub is: Sequel,
+}
+
+/// Where two patterns match one line, the earlier kind wins.
+#[derive(Deserialize, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(rename_all = "kebab-case")]
+pub(in crate::extract) enum Sequel {
+    Advice,
+    UnderWay,
+    Recovery,
+    OtherMatter,
+    Consequence,
+}
+
+#[derive(Deserialize)]
+pub(in crate::extract) struct Build {
+    pub says: BuildLine,
+}
+
+#[derive(Deserialize, Clone, Copy, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub(in crate::extract) enum BuildLine {
+    ToolCrashed,
+    OtherCause,
+    Passed,
+    Failed,
 }
 
 #[derive(Deserialize)]
@@ -139,6 +174,8 @@ pub(in crate::extract) struct Command {
 #[serde(rename_all = "kebab-case")]
 pub(in crate::extract) enum CommandKind {
     StaticCheck,
+    Build,
+    Install,
     Transfer,
     SetUp,
     Gate,

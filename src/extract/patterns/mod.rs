@@ -14,8 +14,8 @@ mod symptoms;
 use std::sync::Arc;
 
 pub(super) use built_in::{
-    CLOSING, COMMANDS, Cause, ClosingLine, CommandKind, INFRASTRUCTURE, LINES, LineKind, Role,
-    SIGNS, SignKind, TASKS, TaskLine,
+    BUILDS, BuildLine, CLOSING, COMMANDS, Cause, ClosingLine, CommandKind, INFRASTRUCTURE, LINES,
+    LineKind, Role, SIGNS, Sequel, SignKind, TASKS, TRANSFERS, TaskLine,
 };
 use custom::CompiledSymptom;
 pub(crate) use custom::{CustomSymptom, PatternError};
@@ -58,6 +58,11 @@ impl Patterns {
     pub(super) fn symptom_in_download(&self, error: &str) -> Option<Symptom> {
         self.symptom_in(error)
             .or_else(|| symptoms::find(error, Setting::Download))
+    }
+
+    /// Trouble with a connection, a server or a lock on one line of a tool that may be downloading.
+    pub(super) fn symptom_of_a_transfer(&self, line: &str) -> Option<Symptom> {
+        symptoms::find(line, Setting::Transfer)
     }
 
     /// Whether the error of a test file that failed to load is a compiler's, a parser's or a

@@ -1,6 +1,6 @@
 //! Finds the built-in symptom on an error's own lines, unless a veto rules it out.
 
-use super::built_in::{Reach, SYMPTOMS, VETOES};
+use super::built_in::{Reach, SYMPTOMS, Trouble, VETOES};
 use crate::extract::Symptom;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -8,6 +8,18 @@ pub(super) enum Setting {
     Anywhere,
     /// The error is known to be a failed download.
     Download,
+    /// Only the trouble of a transfer counts, and no test's or wait's timeout.
+    Transfer,
+}
+
+impl Setting {
+    fn allows(self, trouble: &Trouble) -> bool {
+        match self {
+            Self::Anywhere => !trouble.only_in_downloads,
+            Self::Download => true,
+            Self::Transfer => trouble.of_a_transfer,
+        }
+    }
 }
 
 /// The machine's trouble comes first, then the most telling wording, then the earliest line.
@@ -18,7 +30,7 @@ pub(super) fn find(error: &str, setting: Setting) -> Option<Symptom> {
                 .candidates(line)
                 .map(move |pattern| (line, pattern))
         })
-        .filter(|(_, pattern)| setting == Setting::Download || !pattern.meaning.only_in_downloads)
+        .filter(|(_, pattern)| setting.allows(&pattern.meaning))
         .filter(|(line, pattern)| pattern.is_match(line) && !has_veto(line, Reach::Line))
         .map(|(_, pattern)| pattern)
         .collect();

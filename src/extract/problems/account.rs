@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::ending::Ending;
 use super::mixed_step::outside_tests;
 use super::signs::{Sign, signs_in};
-use super::{closing, tasks};
+use super::{build, closing, crashes, tasks};
 use crate::extract::log::Step;
 use crate::extract::patterns::{SignKind, diagnostics_in};
 use crate::extract::{Patterns, Problem, ProblemKind, TestFailure, runners};
@@ -34,6 +34,9 @@ pub(in crate::extract) fn unaccounted(
         && let Some(sign) = unexplained_sign(step, read)
     {
         return Some(sign.reason(lines));
+    }
+    if build::is_cut(read.problems) || crashes::is_cut(read.problems) {
+        return Some("there are more errors than can be listed".to_owned());
     }
     // A step that has failed always has a test or a problem.
     if read.tests.is_empty() && read.problems.is_empty() {

@@ -37,6 +37,16 @@ pub(super) fn named_errors(step: &Step, diagnostics: &[Diagnostic]) -> Option<Di
     Some(diagnosis(step, &warnings))
 }
 
+/// Whether `problems` end in one that stands for more than could be listed.
+pub(super) fn is_cut(problems: &[Problem]) -> bool {
+    let mut errors = problems
+        .iter()
+        .filter(|problem| problem.kind == ProblemKind::Build);
+    errors
+        .nth(MAX_PROBLEMS - 1)
+        .is_some_and(|last| last.fingerprint.is_none())
+}
+
 pub(super) fn with_role<'d, 'a>(
     diagnostics: &'d [Diagnostic<'a>],
     role: Role,
@@ -84,9 +94,7 @@ pub(super) fn problems(step: &Step, diagnostics: &[&Diagnostic]) -> Vec<Problem>
         if !seen.insert((file.clone(), diagnostic.line, message.clone())) {
             continue;
         }
-        if problems.len() == MAX_PROBLEMS {
-            // It stands for the rest as well, which the base may not have.
-            problems[MAX_PROBLEMS - 1].fingerprint = None;
+        if problems.len() > MAX_PROBLEMS {
             break;
         }
         let mut problem = problem(ProblemKind::Build, Some(&diagnostic.pattern.id), &message);
@@ -103,7 +111,16 @@ pub(super) fn problems(step: &Step, diagnostics: &[&Diagnostic]) -> Vec<Problem>
             ..problem
         });
     }
+    cut_to_size(&mut problems);
     problems
+}
+
+/// The last problem that fits stands for the rest as well, which the base may not have.
+pub(super) fn cut_to_size(problems: &mut Vec<Problem>) {
+    if problems.len() > MAX_PROBLEMS {
+        problems.truncate(MAX_PROBLEMS);
+        problems[MAX_PROBLEMS - 1].fingerprint = None;
+    }
 }
 
 /// A second error with the same words in the same file is a new one, so `repeat` counts those

@@ -85,6 +85,14 @@ fn end_of_the_tests(lines: &[&str], read: &Read) -> usize {
     end.unwrap_or(0).min(lines.len())
 }
 
+/// Whether `line` speaks of a failure, an error, a mismatch, a threshold or a diff.
+pub(super) fn is_a_complaint(line: &str) -> bool {
+    matches!(
+        meaning_of(line),
+        Some(ClosingLine::Complaint | ClosingLine::FailedCheck)
+    )
+}
+
 fn meaning_of(line: &str) -> Option<ClosingLine> {
     CLOSING
         .matching(line)

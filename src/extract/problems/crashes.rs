@@ -92,6 +92,14 @@ pub(super) fn problems(crashes: Vec<Crash>, patterns: &Patterns) -> Vec<Problem>
     problems
 }
 
+/// Whether `problems` hold as many crashes as are read, so that there may be more.
+pub(super) fn is_cut(problems: &[Problem]) -> bool {
+    let crashes = problems
+        .iter()
+        .filter(|problem| problem.kind == ProblemKind::Other);
+    crashes.filter(|problem| problem.pattern.is_some()).count() > MAX_CRASHES
+}
+
 /// Playwright and others put `[WebServer] ` before what a server prints.
 fn without_a_label(line: &str) -> &str {
     let line = without_prefix(line);

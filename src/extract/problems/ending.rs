@@ -1,11 +1,12 @@
 //! The last lines of a step, sorted into errors and what surrounds them. This needs no knowledge of
 //! the tool.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::shown::is_traced;
 use super::signs::kind_of_sign;
 use super::traces::trace_files;
+use super::transfer::is_a_consequence;
 use crate::extract::Patterns;
 use crate::extract::log::Step;
 use crate::extract::patterns::{Cause, INFRASTRUCTURE, LINES, LineKind, SignKind, without_prefix};
@@ -20,11 +21,10 @@ const LINES_AFTER_A_LIKELY_ERROR: usize = 15;
 /// How much of the ordinary output after the last error can stand for the failure.
 const LAST_OUTPUT_LINES: usize = 5;
 const LINES_BEFORE_A_TITLE: usize = 5;
-const LINES_SHOWN: usize = 20;
 
-struct Line<'a> {
-    text: &'a str,
-    kind: LineKind,
+pub(super) struct Line<'a> {
+    pub text: &'a str,
+    pub kind: LineKind,
 }
 
 impl Line<'_> {
@@ -36,7 +36,7 @@ impl Line<'_> {
     }
 
     /// A *wrapper* is blank, or says only that a command ended, as "exit code 1" does.
-    fn is_wrapper(&self) -> bool {
+    pub fn is_wrapper(&self) -> bool {
         self.text.trim().is_empty()
             || matches!(
                 self.kind,
@@ -44,24 +44,29 @@ impl Line<'_> {
             )
     }
 
-    fn has_content(&self) -> bool {
+    /// A rule or the border of a box has none.
+    pub fn has_words(&self) -> bool {
+        self.text.contains(char::is_alphanumeric)
+    }
+
+    pub fn has_content(&self) -> bool {
         !self.is_wrapper() && !matches!(self.kind, LineKind::Frame | LineKind::Warning)
     }
 }
 
 pub(super) struct Ending<'a> {
-    lines: Vec<Line<'a>>,
+    pub lines: Vec<Line<'a>>,
     /// The index in the step of the first of `lines`.
-    offset: usize,
+    pub offset: usize,
     /// Each error, with its causes and details.
-    errors: Vec<Range<usize>>,
+    pub errors: Vec<Range<usize>>,
     /// The lines of the step before `lines`.
     earlier: &'a [&'a str],
 }
 
 impl<'a> Ending<'a> {
     pub fn of(step: &Step<'a>, patterns: &Patterns) -> Self {
-        let end = step.own_length();
+        let end = end_of_the_failed_command(&step.lines[..step.own_length()]);
         let offset = start_of_the_error_around(step.lines, end.saturating_sub(LINES_READ));
         let mut lines: Vec<Line> = Vec::new();
         for (at, raw) in step.lines[..end].iter().enumerate().skip(offset) {
@@ -122,10 +127,12 @@ impl<'a> Ending<'a> {
 
     /// A line that shows a failed test which no runner's parser has read.
     pub fn unread_failure(&self) -> Option<&'a str> {
-        let recent = self
-            .lines
-            .iter()
-            .find(|line| matches!(line.kind, LineKind::FailedTest | LineKind::Tally));
+        let recent = self.lines.iter().find(|line| match line.kind {
+            LineKind::FailedTest => true,
+            // A build tool counts a failed download among its errors.
+            LineKind::Tally => kind_of_sign(line.text).is_some() || !is_a_consequence(line.text),
+            _ => false,
+        });
         recent.map(|line| line.text).or_else(|| {
             self.earlier
                 .iter()
@@ -142,6 +149,33 @@ impl<'a> Ending<'a> {
             return None;
         }
         Some(self.content(last.clone()).join("\n"))
+    }
+
+    /// The error that the line `at` is a part of.
+    pub fn error_at(&self, at: usize) -> Option<&Range<usize>> {
+        self.errors.iter().rfind(|error| error.contains(&at))
+    }
+
+    /// Where the errors start that lead up to the line `at` with no other output between them.
+    pub fn start_of_the_errors_at(&self, at: usize) -> usize {
+        let mut start = at;
+        for error in self.errors.iter().rev().filter(|error| error.start <= at) {
+            let between = self.lines.get(error.end..start).unwrap_or_default();
+            if between
+                .iter()
+                .any(|line| line.has_content() && line.has_words())
+            {
+                break;
+            }
+            start = error.start;
+        }
+        start
+    }
+
+    /// The same errors before the last one, and the last one itself.
+    pub fn last_errors(&self) -> String {
+        let start = self.start_of_the_errors_at(self.last_error_start() - self.offset);
+        self.content(start..self.lines.len()).join("\n")
     }
 
     /// The index in the step where its last error starts.
@@ -188,7 +222,8 @@ impl<'a> Ending<'a> {
 
     /// The best guess at what went wrong. Never empty, if the step printed anything.
     pub fn likeliest_error(&self) -> String {
-        let last_output = self.last_output();
+        let mut last_output = self.last_output();
+        last_output.retain(|text| !is_traced(text));
         if self.was_cancelled() {
             return self.last_line().to_owned();
         }
@@ -239,45 +274,6 @@ impl<'a> Ending<'a> {
         })
     }
 
-    /// The lines for an excerpt: the last error first in importance, then earlier ones, then what
-    /// is around it.
-    pub fn shown(&self) -> Vec<&'a str> {
-        let end = self.lines.len();
-        let last = self.errors.last().cloned().unwrap_or(end..end);
-        let last_error = self
-            .visible(last.clone())
-            .filter(|&at| self.lines[at].has_content());
-        let after_it = self.visible(last.end..end).rev();
-        let earlier_errors = self
-            .errors
-            .iter()
-            .rev()
-            .skip(1)
-            .take(4)
-            .flat_map(|error| self.visible(error.clone()).take(2));
-        let with_its_frames = self.visible(last.clone());
-        let before_it = self
-            .visible(0..last.start)
-            .rev()
-            .filter(|&at| self.lines[at].text.contains(char::is_alphanumeric));
-        let by_importance = last_error
-            .take(10)
-            .chain(after_it.take(8))
-            .chain(earlier_errors)
-            .chain(with_its_frames.take(5))
-            .chain(before_it.take(if last.is_empty() { 12 } else { 8 }));
-        let mut chosen = BTreeSet::new();
-        for at in by_importance {
-            if chosen.len() < LINES_SHOWN {
-                chosen.insert(at);
-            }
-        }
-        if chosen.is_empty() || self.was_cancelled() {
-            chosen.extend(self.lines.iter().rposition(|line| !line.text.is_empty()));
-        }
-        chosen.into_iter().map(|at| self.lines[at].text).collect()
-    }
-
     /// Whether one of the last lines is of this kind.
     fn ends_near(&self, kind: LineKind) -> bool {
         self.lines
@@ -301,15 +297,10 @@ impl<'a> Ending<'a> {
     }
 
     /// The errors that say more than a count of failures.
-    fn named_errors(&self) -> impl DoubleEndedIterator<Item = &Range<usize>> {
+    pub fn named_errors(&self) -> impl DoubleEndedIterator<Item = &Range<usize>> {
         self.errors
             .iter()
             .filter(|error| self.lines[error.start].kind != LineKind::Tally)
-    }
-
-    /// The positions in `range` of the lines that are not wrappers.
-    fn visible(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = usize> {
-        range.filter(|&at| !self.lines[at].is_wrapper())
     }
 
     fn last_line(&self) -> &'a str {
@@ -325,7 +316,7 @@ impl<'a> Ending<'a> {
         self.content(self.errors.last().map_or(0, |last| last.end)..self.lines.len())
     }
 
-    fn content(&self, range: Range<usize>) -> Vec<&'a str> {
+    pub fn content(&self, range: Range<usize>) -> Vec<&'a str> {
         self.lines[range]
             .iter()
             .filter(|line| line.has_content())
@@ -337,6 +328,20 @@ impl<'a> Ending<'a> {
 pub(super) fn says_success(lines: &[&str]) -> bool {
     let mut last_lines = lines.iter().rev().take(LINES_OF_A_RESULT);
     last_lines.any(|line| kind_of(line) == LineKind::Success)
+}
+
+/// Travis goes on after a command has failed. If no other fails, what follows it does not matter.
+fn end_of_the_failed_command(lines: &[&str]) -> usize {
+    let mut last_lines = lines.iter().rev().take(LINES_OF_A_RESULT);
+    if !last_lines.any(|line| line.starts_with("Done. Your build exited with 1")) {
+        return lines.len();
+    }
+    let has_failed = regex!(r#"" (?:failed and )?exited with [1-9]"#);
+    let mut failed = (0..lines.len()).filter(|&at| has_failed.is_match(lines[at]));
+    match (failed.next(), failed.next()) {
+        (Some(at), None) if kind_of(lines[at]) == LineKind::Exit => at + 1,
+        _ => lines.len(),
+    }
 }
 
 /// The line `at`, or the first line of the error whose long message holds it.
@@ -380,6 +385,7 @@ fn names_trouble(line: &str, patterns: &Patterns) -> bool {
             .matching(line)
             .any(|found| match found.meaning.means {
                 Cause::Download | Cause::Request => patterns.symptom_in_download(line).is_some(),
+                Cause::Transfer => false,
                 Cause::Outage | Cause::Exhausted | Cause::Killed => true,
             })
 }
@@ -425,7 +431,8 @@ fn continues(lines: &[Line], error: &Range<usize>, at: usize) -> bool {
     let shares_a_label = ["npm error", "npm ERR!"]
         .iter()
         .any(|label| head.text.starts_with(label) && text.starts_with(label));
-    is_a_cause || is_a_detail || is_announced || shares_a_label
+    let is_in_its_box = text.starts_with('│') && previous.text.trim_start().starts_with(['│', '├']);
+    is_a_cause || is_in_its_box || is_a_detail || is_announced || shares_a_label
 }
 
 fn last_of<T>(items: &[T], count: usize) -> &[T] {

@@ -2,33 +2,48 @@
 
 use super::crashes::{self, Counting};
 use super::ending::Ending;
-use super::{Diagnosis, fingerprint, problem, runs};
+use super::servers::names_a_local_server;
+use super::signs::Sign;
+use super::{Diagnosis, UNNAMED_TESTS, fingerprint, problem, runs, transfer, unknown_runner};
 use crate::extract::log::Step;
 use crate::extract::patterns::{Cause, CommandKind, INFRASTRUCTURE, is_definite};
 use crate::extract::{Patterns, Problem, ProblemKind, Symptom};
-use crate::text::regex;
 
 /// How far back from the end a cause is looked for, where the last error is known to follow from
 /// it.
 const LINES_BEFORE_A_CONSEQUENCE: usize = 12;
 const ERRORS_OF_A_FULL_DISK: usize = 2;
+/// How much may follow the error that says that the memory, the time or the disk ran out.
+const ERRORS_AFTER_A_LIMIT: usize = 4;
+const LINES_AFTER_A_LIMIT: usize = 60;
 
-pub(super) fn trouble(step: &Step, ending: &Ending, patterns: &Patterns) -> Option<Diagnosis> {
+pub(super) fn trouble(
+    step: &Step,
+    ending: &Ending,
+    signs: &[Sign],
+    patterns: &Patterns,
+) -> Option<Diagnosis> {
     let mut found = limit(ending, Cause::Exhausted)
         .or_else(|| machine(ending, patterns))
-        .or_else(|| outage(ending))
+        .or_else(|| outage(ending, patterns))
         .or_else(|| failed_download(step, ending, patterns))
         .or_else(|| unreachable_index(step, ending, patterns))
-        .or_else(|| limit(ending, Cause::Killed))?;
+        .or_else(|| transfer::failed(step, ending, patterns))
+        .or_else(|| limit(ending, Cause::Killed))
+        .or_else(|| limit_before_its_consequences(ending))?;
     let mut shown = ending.shown();
+    let unread = ending.unread_failure();
+    shown.splice(..0, unread.filter(|line| !shown.contains(line)));
     let closing: Vec<_> = ending
         .closing_lines()
         .filter(|line| line.trim() == found.error && !shown.contains(line))
         .collect();
     shown.extend(closing);
-    let unread = ending
-        .unread_failure()
-        .map(|line| problem(ProblemKind::Other, None, line));
+    let unread = unread.map(|line| {
+        let pattern =
+            unknown_runner::shows_failed_tests(step.lines, signs).then_some(UNNAMED_TESTS);
+        problem(ProblemKind::Other, pattern, line)
+    });
     let mut crashes = Vec::new();
     // After a full disk or a lost runner, any program may crash.
     if !found.symptom.as_ref().is_some_and(|its| its.of_the_machine) {
@@ -94,14 +109,14 @@ fn errors_before_a_kill(ending: &Ending, patterns: &Patterns) -> Vec<String> {
     if all_agree { errors } else { Vec::new() }
 }
 
-fn outage(ending: &Ending) -> Option<Problem> {
+fn outage(ending: &Ending, patterns: &Patterns) -> Option<Problem> {
     let error = ending.final_error()?;
     let id = error
         .lines()
         .find_map(|line| pattern_in(line, Cause::Outage))?;
     // The runner reports why it could not download an action on the lines before.
     let is_refused = ending.output_backwards().take(3).any(is_definite);
-    (!is_refused).then(|| infrastructure(id, &error, None))
+    (!is_refused).then(|| infrastructure(id, &error, patterns.symptom_in_download(&error)))
 }
 
 fn failed_download(step: &Step, ending: &Ending, patterns: &Patterns) -> Option<Problem> {
@@ -109,7 +124,8 @@ fn failed_download(step: &Step, ending: &Ending, patterns: &Patterns) -> Option<
         return None;
     }
     let error = ending.final_error()?;
-    if names_a_local_server(&error) {
+    // An installer lists every download that failed, and a rerun will not bring one that was refused.
+    if names_a_local_server(&error) || is_refusal_among(&ending.last_errors()) {
         return None;
     }
     let id = error
@@ -121,8 +137,13 @@ fn failed_download(step: &Step, ending: &Ending, patterns: &Patterns) -> Option<
     Some(infrastructure(id, &error, Some(symptom)))
 }
 
+fn is_refusal_among(errors: &str) -> bool {
+    let mut lines = errors.lines();
+    lines.any(|line| is_definite(line) && download_in(line).is_some())
+}
+
 /// The id of the pattern by which `error` is a failed request, if the script asks a remote server.
-fn remote_request(step: &Step, error: &str) -> Option<&'static str> {
+pub(super) fn remote_request(step: &Step, error: &str) -> Option<&'static str> {
     let script = step.script().join("\n");
     if !script.contains("https://") || names_a_local_server(&script) {
         return None;
@@ -130,14 +151,6 @@ fn remote_request(step: &Step, error: &str) -> Option<&'static str> {
     error
         .lines()
         .find_map(|line| pattern_in(line, Cause::Request))
-}
-
-/// A server on this machine is the project's own, and the change may have broken it.
-fn names_a_local_server(text: &str) -> bool {
-    let local_server = regex!(
-        r"(?:://|to |host |tcp |ECONN[A-Z]+ |curl .* )(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[?::1\b)"
-    );
-    local_server.is_match(text)
 }
 
 /// pip says that a package does not exist when it could not reach the index. Its last retry is then
@@ -173,19 +186,56 @@ fn limit(ending: &Ending, cause: Cause) -> Option<Problem> {
     Some(problem(ProblemKind::Exhausted, Some(id), line))
 }
 
+/// A process that runs out of memory takes others with it, and each of them says so.
+fn limit_before_its_consequences(ending: &Ending) -> Option<Problem> {
+    let errors = ending.errors_backwards().take(ERRORS_AFTER_A_LIMIT);
+    let errors: Vec<String> = errors.collect();
+    let recent: Vec<&str> = ending
+        .output_backwards()
+        .take(LINES_AFTER_A_LIMIT)
+        .map(str::trim)
+        .collect();
+    for line in errors.iter().flat_map(|error| error.lines()) {
+        let id = pattern_in(line, Cause::Exhausted).or_else(|| pattern_in(line, Cause::Killed));
+        if id.is_some() && recent.contains(&line) && ending.unread_failure().is_none() {
+            return Some(problem(ProblemKind::Exhausted, id, line));
+        }
+    }
+    None
+}
+
+/// A disk that filled up some time before the step's last error. That error may follow from it or
+/// not, so both count.
+pub(super) fn earlier_full_disk(ending: &Ending, patterns: &Patterns) -> Option<Problem> {
+    let mut full = ending
+        .errors
+        .iter()
+        .enumerate()
+        .filter_map(|(index, error)| {
+            let mut lines = ending.content(error.clone()).into_iter();
+            lines.find_map(|line| Some((index, line, machine_symptom(line, patterns)?)))
+        });
+    let (index, line, symptom) = full.next()?;
+    let is_recent = ending.errors.len() - index <= ERRORS_AFTER_A_LIMIT;
+    if !is_recent && full.next().is_none() {
+        return None;
+    }
+    Some(infrastructure(&symptom.id.clone(), line, Some(symptom)))
+}
+
 /// The id of the pattern by which `line` is about a download.
 pub(super) fn download_in(line: &str) -> Option<&'static str> {
     pattern_in(line, Cause::Download)
 }
 
-fn pattern_in(line: &str, cause: Cause) -> Option<&'static str> {
+pub(super) fn pattern_in(line: &str, cause: Cause) -> Option<&'static str> {
     let found = INFRASTRUCTURE
         .candidates(line)
         .find(|pattern| pattern.meaning.means == cause && pattern.is_match(line));
     found.map(|pattern| pattern.id.as_str())
 }
 
-fn infrastructure(id: &str, error: &str, symptom: Option<Symptom>) -> Problem {
+pub(super) fn infrastructure(id: &str, error: &str, symptom: Option<Symptom>) -> Problem {
     let problem = problem(ProblemKind::Infrastructure, Some(id), error);
     Problem {
         symptom,

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::build::{MAX_PROBLEMS, fingerprint};
+use super::build::{MAX_PROBLEMS, cut_to_size, fingerprint};
 use super::ending::{Ending, is_failed_test, kind_of};
 use super::{Diagnosis, problem, runs};
 use crate::extract::frames::repository_path;
@@ -62,13 +62,10 @@ fn files(id: &str, output: &[&str], has_failed_tests: bool) -> Option<Diagnosis>
     let mut problems: Vec<_> = output
         .iter()
         .filter_map(|line| file_in(line))
-        .take(MAX_PROBLEMS)
+        .take(MAX_PROBLEMS + 1)
         .map(|path| file_to_change(id, path))
         .collect();
-    // The last that fits stands for the rest as well, which the base may not have.
-    if let Some(last) = problems.get_mut(MAX_PROBLEMS - 1) {
-        last.fingerprint = None;
-    }
+    cut_to_size(&mut problems);
     if problems.is_empty() {
         return None;
     }
@@ -98,7 +95,7 @@ fn places(id: &str, output: &[&str]) -> Option<Diagnosis> {
     let found: Vec<_> = output
         .iter()
         .filter_map(|line| place.captures(line))
-        .take(MAX_PROBLEMS)
+        .take(MAX_PROBLEMS + 1)
         .collect();
     let mut repeats = HashMap::new();
     let mut problems: Vec<Problem> = Vec::new();
@@ -109,19 +106,14 @@ fn places(id: &str, output: &[&str]) -> Option<Diagnosis> {
             .entry((file.clone(), groups[3].to_owned()))
             .and_modify(|count| *count += 1)
             .or_insert(0);
-        // The last that fits stands for the rest as well, which the base may not have.
-        let fingerprint = if problems.len() + 1 < MAX_PROBLEMS {
-            fingerprint(Some(&file), &groups[3], *repeat)
-        } else {
-            None
-        };
         problems.push(Problem {
-            fingerprint,
+            fingerprint: fingerprint(Some(&file), &groups[3], *repeat),
             file: Some(file),
             line: groups[2].parse().ok(),
             ..problem
         });
     }
+    cut_to_size(&mut problems);
     (!problems.is_empty()).then(|| Diagnosis::new(problems, found.iter().map(|groups| &groups[0])))
 }
 

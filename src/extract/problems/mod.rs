@@ -5,11 +5,12 @@
 //! nothing.
 //!
 //! For a step in which no test failed, [`diagnose`] asks in turn for an error of the `build`, for
-//! trouble with the `infrastructure`, and for a check's `listing` of files. A step that none of
-//! them explains is `unexplained`: it may be a `gate` for other jobs, the `aftermath` of an earlier
-//! step, or the output of an `unknown_runner`. Where tests did fail, `mixed_step` finds what else
-//! went wrong. `gate` and `aftermath` read a step's script with `shell`. On both paths, `crashes`
-//! finds programs that died along the way, and `traces` the files that they name.
+//! trouble with the `infrastructure`, such as a failed `transfer`, and for a check's `listing` of
+//! files. A step that none of them explains is `unexplained`: it may be a `failed_build` with no
+//! diagnostic, a `gate` for other jobs, the `aftermath` of an earlier step, or the output of an
+//! `unknown_runner`. Where tests did fail, `mixed_step` finds what else went wrong. On both paths,
+//! `crashes` finds programs that died along the way, and `traces` the files that they name.
+//! `commands` and `shell` say what a step ran, `servers` whom it asked, and `shown` picks its excerpt.
 //!
 //! Last, `account` checks what was read against the `signs` of failure in the step and its failed
 //! `tasks`, and against the `closing` lines after the tests. What is left over is unaccounted for.
@@ -18,20 +19,26 @@ mod account;
 mod aftermath;
 mod build;
 mod closing;
+mod commands;
 mod crashes;
 mod ending;
+mod failed_build;
 mod gate;
 mod infrastructure;
 mod listing;
 mod mixed_step;
+mod servers;
 mod shell;
+mod shown;
 mod signs;
 mod tasks;
 mod traces;
+mod transfer;
 mod unexplained;
 mod unknown_runner;
 
 pub(super) use account::{Read, unaccounted};
+use commands::runs;
 use crashes::Counting;
 use ending::Ending;
 pub(super) use mixed_step::beside_failed_tests;
@@ -39,15 +46,15 @@ pub(super) use signs::{Sign, signs_in};
 
 use std::ops::Range;
 
-use super::excerpt::excerpt;
-use super::log::{OMISSION, Step, middle_to_drop};
-use super::patterns::{COMMANDS, CommandKind, Diagnostic, Role, diagnostics_in};
+use super::excerpt::{abridged, excerpt};
+use super::log::{OMISSION, Step};
+use super::patterns::{Diagnostic, Role, diagnostics_in};
 use super::{Fingerprint, Patterns, Problem, ProblemKind, identity};
 use crate::text::redact;
 
 const MAX_ERROR_BYTES: usize = 1_000;
-const MAX_SHOWN_LINE_BYTES: usize = 400;
-const MAX_SHOWN_LINES: usize = 100;
+/// The `pattern` of a problem that stands for failed tests which no parser could name.
+const UNNAMED_TESTS: &str = "unnamed-tests";
 
 /// A step's problems, and the lines that show them.
 #[derive(Default)]
@@ -64,31 +71,12 @@ pub(super) struct Diagnosis {
 
 impl Diagnosis {
     fn new<'a>(problems: Vec<Problem>, shown: impl IntoIterator<Item = &'a str>) -> Self {
-        let shown = shown
-            .into_iter()
-            .filter(|line| !line.is_empty())
-            .take(MAX_SHOWN_LINES);
-        let shown: Vec<String> = shown
-            .map(|line| abridged(line, MAX_SHOWN_LINE_BYTES))
-            .collect();
         Self {
             problems,
-            excerpt: excerpt(shown.iter().map(String::as_str)),
+            excerpt: excerpt(shown),
             ..Self::default()
         }
     }
-}
-
-/// Cuts the middle out of a long text, since a chain of causes ends with the one that matters.
-fn abridged(text: &str, limit: usize) -> String {
-    if text.len() <= limit {
-        return text.to_owned();
-    }
-    let mut text = redact(text).to_string();
-    if let Some(middle) = middle_to_drop(&text, limit) {
-        text.replace_range(middle, "…");
-    }
-    text
 }
 
 /// What went wrong in a step in which no test failed. A step that is known to have failed always
@@ -105,17 +93,27 @@ pub(super) fn diagnose(
     diagnostics.retain(|found| {
         (has_failed || !found.pattern.meaning.fallback) && !is_transient(found, step, patterns)
     });
+    // A tool that has crashed goes on to say that the build failed, and may give a place.
+    let tool_crash = failed_build::first_crash(step.lines);
+    if tool_crash.is_some() {
+        diagnostics.retain(|found| {
+            found.role() == Role::Error && !failed_build::is_a_crash(step.lines[found.at])
+        });
+    }
     let explained = build::named_errors(step, &diagnostics)
-        .or_else(|| infrastructure::trouble(step, &ending, patterns))
+        .or_else(|| infrastructure::trouble(step, &ending, signs, patterns))
         .or_else(|| build::consequence(step, &diagnostics, &ending));
     if let Some(diagnosis) = explained {
         return diagnosis;
     }
-    if has_failed && let Some(diagnosis) = listing::of_a_static_check(step, &ending) {
+    if has_failed
+        && tool_crash.is_none()
+        && let Some(diagnosis) = listing::of_a_static_check(step, &ending)
+    {
         return diagnosis;
     }
     if has_failed || (step.header.is_empty() && ending.counts_failed_tests()) {
-        return unexplained::diagnose(step, &ending, signs, patterns);
+        return unexplained::diagnose(step, &ending, signs, tool_crash, patterns);
     }
     Diagnosis::default()
 }
@@ -154,11 +152,10 @@ fn is_transient(diagnostic: &Diagnostic, step: &Step, patterns: &Patterns) -> bo
 
 /// A problem with no place, symptom or fingerprint yet.
 fn problem(kind: ProblemKind, pattern: Option<&str>, error: &str) -> Problem {
-    let error = abridged(&redact(error.trim()), MAX_ERROR_BYTES);
     Problem {
         kind,
         pattern: pattern.map(str::to_owned),
-        error,
+        error: tidied(error),
         file: None,
         line: None,
         trace_files: Vec::new(),
@@ -167,13 +164,9 @@ fn problem(kind: ProblemKind, pattern: Option<&str>, error: &str) -> Problem {
     }
 }
 
-/// The id of the pattern by which the step's action or script is of this kind.
-fn runs(step: &Step, kind: CommandKind) -> Option<&'static str> {
-    let commands = step.header.iter().take(1).chain(step.script());
-    let found = commands
-        .flat_map(|line| COMMANDS.matching(line))
-        .find(|pattern| pattern.meaning.runs == kind);
-    found.map(|pattern| pattern.id.as_str())
+/// `error` as a problem holds it: masked, and cut to size.
+fn tidied(error: &str) -> String {
+    abridged(&redact(error.trim()), MAX_ERROR_BYTES)
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use ::regex::Captures;
 
 use crate::text::regex;
 
+const SEPARATORS: [char; 4] = ['\n', ';', '|', '&'];
 /// Words of the shell that start a command without being one.
 const KEYWORDS: &[&str] = &[
     "if", "then", "else", "elif", "fi", "do", "done", "while", "esac", "!", "{", "}",
@@ -29,6 +30,28 @@ pub(super) fn is_inert_or_a_filter(command: &str) -> bool {
 /// The first word of each command. `None` if a quoted substitution runs something that is not a
 /// filter.
 pub(super) fn commands_in(script: &str) -> Option<Vec<String>> {
+    let plain = without_quotes(script)?;
+    let commands = plain.split(SEPARATORS).filter_map(first_word);
+    Some(commands.map(str::to_owned).collect())
+}
+
+/// The same with each command's arguments, and without a `sudo` before it.
+pub(super) fn whole_commands_in(script: &str) -> Option<Vec<String>> {
+    let plain = without_quotes(script)?;
+    let mut commands = Vec::new();
+    for command in plain.split(SEPARATORS) {
+        let words = command.split_whitespace().skip_while(|word| {
+            !is_a_program(word) || word.starts_with('-') || matches!(*word, "sudo" | "time")
+        });
+        let words: Vec<&str> = words.collect();
+        if !words.is_empty() && !command.contains("=$(") {
+            commands.push(words.join(" "));
+        }
+    }
+    Some(commands)
+}
+
+fn without_quotes(script: &str) -> Option<String> {
     let mut substituted = regex!(r"\$\( *([\w./-]+)").captures_iter(script);
     if !substituted.all(|found| is_inert_or_a_filter(&found[1])) {
         return None;
@@ -37,9 +60,7 @@ pub(super) fn commands_in(script: &str) -> Option<Vec<String>> {
     let opaque = regex!(
         r#"\\\n|'[^']*'|"(?:[^"\\]|\\(?s:.))*"|\[\[(?s:.*?)\]\]|\$?\{[\w\[\]@!#]+\}|=\([^)]*\)|>&\d|(?m:(?:^|\s)#.*)"#
     );
-    let plain = opaque.replace_all(script, placeholder);
-    let commands = plain.split(['\n', ';', '|', '&']).filter_map(first_word);
-    Some(commands.map(str::to_owned).collect())
+    Some(opaque.replace_all(script, placeholder).into_owned())
 }
 
 /// What stands in for text that must not be split.
@@ -57,7 +78,9 @@ fn first_word(command: &str) -> Option<&str> {
     if command.contains("=$(") {
         return None;
     }
-    command
-        .split_whitespace()
-        .find(|word| !KEYWORDS.contains(word) && !word.contains('=') && !word.ends_with(')'))
+    command.split_whitespace().find(|word| is_a_program(word))
+}
+
+fn is_a_program(word: &str) -> bool {
+    !KEYWORDS.contains(&word) && !word.contains('=') && !word.ends_with(')')
 }

@@ -3,51 +3,125 @@
 use super::crashes::{self, Counting, Crash};
 use super::ending::Ending;
 use super::signs::Sign;
-use super::{Diagnosis, aftermath, fingerprint, gate, problem, unknown_runner};
+use super::{
+    Diagnosis, UNNAMED_TESTS, aftermath, failed_build, fingerprint, gate, infrastructure, problem,
+    tidied, unknown_runner,
+};
 use crate::extract::log::Step;
+use crate::extract::patterns::{SignKind, without_prefix};
 use crate::extract::{Patterns, Problem, ProblemKind, Symptom, identity};
+use crate::text::first_line;
 
+/// `tool_crash` is the line on which a compiler or a coverage tool crashed, if one did.
 pub(super) fn diagnose(
+    step: &Step,
+    ending: &Ending,
+    signs: &[Sign],
+    tool_crash: Option<usize>,
+    patterns: &Patterns,
+) -> Diagnosis {
+    let diagnosis = if ending.was_cancelled() {
+        // What it printed last says nothing of why it was stopped.
+        let last = problem(ProblemKind::Other, None, &ending.likeliest_error());
+        Diagnosis::new(vec![last], shown(step, ending))
+    } else if signs.is_empty() {
+        of_the_last_error(step, ending, tool_crash, patterns)
+    } else {
+        of_an_unknown_runner(step, ending, signs, patterns)
+    };
+    Diagnosis {
+        mirrors_other_jobs: gate::mirrors_other_jobs(step),
+        only_reports: aftermath::only_reports(step),
+        ..diagnosis
+    }
+}
+
+fn of_the_last_error(
+    step: &Step,
+    ending: &Ending,
+    tool_crash: Option<usize>,
+    patterns: &Patterns,
+) -> Diagnosis {
+    let mut last = with_a_fingerprint(
+        step,
+        &ending.likeliest_error(),
+        &ending.distinguishing_text(),
+    );
+    last.trace_files = ending.files();
+    last.symptom = symptom(ending, patterns);
+    let crashes = earlier_crashes(&step.lines[..step.own_length()], ending, &last);
+    let mut shown = shown(step, ending);
+    if let Some(at) = tool_crash {
+        let line = without_prefix(step.lines[at]);
+        last.error = tidied(line);
+        last.symptom = None;
+        show_first(&mut shown, line);
+    } else if let Some(build) = failed_build::at_the_end(step, ending, patterns) {
+        last.kind = ProblemKind::Build;
+        last.pattern = Some(build.id.to_owned());
+        last.error = tidied(&build.error(ending));
+        shown = ending.shown_with(build.at);
+    }
+    let full_disk = infrastructure::earlier_full_disk(ending, patterns);
+    let others: Vec<Problem> = crashes::problems(crashes, patterns);
+    // A wait that follows a real crash is no sign of transient trouble.
+    last.symptom
+        .take_if(|_| others.iter().any(|crash| crash.symptom.is_none()));
+    for other in others.first().into_iter().chain(&full_disk) {
+        show_first(&mut shown, first_line(&other.error));
+    }
+    let mut diagnosis = Diagnosis::new(vec![last], shown);
+    diagnosis
+        .problems
+        .extend(others.into_iter().chain(full_disk));
+    diagnosis
+}
+
+/// One problem stands for all the failures. It has a symptom only if each of them has one.
+fn of_an_unknown_runner(
     step: &Step,
     ending: &Ending,
     signs: &[Sign],
     patterns: &Patterns,
 ) -> Diagnosis {
     let lines = &step.lines[..step.own_length()];
-    let mut last = problem(ProblemKind::Other, None, &ending.likeliest_error());
-    // The same words from another command are another failure.
-    let command = identity::mask(step.header.first().copied().unwrap_or_default());
-    let mut crashes = Vec::new();
-    let mut covers_every_sign = false;
-    if ending.was_cancelled() {
-        // What it printed last says nothing of why it was stopped.
-    } else if signs.is_empty() {
-        last.symptom = symptom(ending, patterns);
-        last.fingerprint = fingerprint(&command, &ending.distinguishing_text());
-        last.trace_files = ending.files();
-        crashes = earlier_crashes(lines, ending, &last);
-    } else {
-        last.fingerprint = fingerprint(&command, &unknown_runner::every_failure(lines));
-        last.trace_files = ending.files();
-        covers_every_sign = true;
+    let output = unknown_runner::Output::of(lines);
+    let error = output.summary().unwrap_or_else(|| ending.likeliest_error());
+    let mut all = with_a_fingerprint(step, &error, &output.every_failure());
+    all.trace_files = ending.files();
+    if unknown_runner::shows_failed_tests(lines, signs) {
+        all.pattern = Some(UNNAMED_TESTS.to_owned());
     }
-    let mut shown = shown(step, ending);
-    if let Some(message) = crashes
-        .first()
-        .and_then(|crash| crash.message.lines().next())
-        && !shown.iter().any(|line| line.contains(message))
-    {
-        shown.insert(0, message);
+    let mut problems = vec![all];
+    if let Some((error, symptom)) = output.first_with_a_symptom(patterns) {
+        let mut transient = with_a_fingerprint(step, &error, &error);
+        transient.symptom = Some(symptom);
+        if output.is_all_transient(lines, signs, patterns) {
+            // The rules on the change look for hosts and ports in the error.
+            problems[0].error = tidied(&output.every_line());
+            problems[0].symptom = transient.symptom;
+        } else if signs.iter().any(|sign| sign.kind != SignKind::FailedTest) {
+            // A runner that got as far as its totals has described this failure whole.
+            problems.push(transient);
+        }
     }
-    let mut diagnosis = Diagnosis::new(vec![last], shown);
-    diagnosis
-        .problems
-        .extend(crashes::problems(crashes, patterns));
     Diagnosis {
-        mirrors_other_jobs: gate::mirrors_other_jobs(step),
-        only_reports: aftermath::only_reports(step),
-        covers_every_sign,
-        ..diagnosis
+        covers_every_sign: true,
+        ..Diagnosis::new(problems, shown(step, ending))
+    }
+}
+
+/// The same `text` from another command is another failure.
+fn with_a_fingerprint(step: &Step, error: &str, text: &str) -> Problem {
+    Problem {
+        fingerprint: fingerprint(&identity::mask(step.title()), text),
+        ..problem(ProblemKind::Other, None, error)
+    }
+}
+
+fn show_first<'a>(shown: &mut Vec<&'a str>, text: &'a str) {
+    if !shown.iter().any(|line| line.contains(text)) {
+        shown.insert(0, text);
     }
 }
 

@@ -1,11 +1,16 @@
-//! Failed tests where no parser knows the runner: the lines to show, and the text that tells them
-//! from other failures.
+//! Failed tests where no parser knows the runner: the lines to show, the text that tells them from
+//! other failures, and whether all of them look transient.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
+use super::closing::is_a_complaint;
+use super::crashes::{Counting, crashes_in};
 use super::ending::{is_failed_test, kind_of};
+use super::shown::is_traced;
+use super::signs::Sign;
 use crate::extract::log::Step;
-use crate::extract::patterns::{LineKind, without_prefix};
+use crate::extract::patterns::{LineKind, SignKind, without_prefix};
+use crate::extract::{Patterns, Symptom};
 use crate::text::{indentation, regex};
 
 const LINES_SHOWN: usize = 18;
@@ -20,7 +25,7 @@ const LINES_SEARCHED: usize = 25;
 pub(super) fn shown<'a>(step: &Step<'a>) -> Vec<&'a str> {
     let lines = &step.lines[..step.own_length()];
     let titles = (0..lines.len())
-        .filter(|&at| is_failed_test(lines[at]))
+        .filter(|&at| is_failed_test(lines[at]) && !is_traced(lines[at]))
         .take(FAILURES_TRIED);
     let mut failures: Vec<Vec<usize>> = titles.map(|title| failure_at(lines, title)).collect();
     if failures.is_empty() {
@@ -46,53 +51,186 @@ pub(super) fn shown<'a>(step: &Step<'a>) -> Vec<&'a str> {
     chosen.into_iter().map(|at| lines[at]).collect()
 }
 
-/// Every failed test and error with its description, and each count of failures, on one line. It
-/// leaves out passing tests and their number, which any other change can alter. Empty if there are
-/// only counts.
-pub(super) fn every_failure(lines: &[&str]) -> String {
-    let mut described = Vec::new();
-    let mut counts = Vec::new();
-    // The kind of the line that the next ones may describe.
-    let mut heading = None;
-    for line in lines.iter().map(|line| without_prefix(line)) {
-        let kind = kind_of(line);
-        if kind != LineKind::FailedTest && is_a_total(line, kind) {
-            counts.extend(failures_counted(line));
-            heading = None;
-            continue;
+/// Whether the signs are surely of tests. A script marks its own checks in much the same way.
+pub(super) fn shows_failed_tests(lines: &[&str], signs: &[Sign]) -> bool {
+    let counts_tests = regex!(r"(?i)\b(?:tests?|specs?|examples?|scenarios?|assertions?|cases?)\b");
+    let has_a_title = signs.iter().any(|sign| sign.kind == SignKind::FailedTest);
+    signs.iter().any(|sign| {
+        let line = without_prefix(lines[sign.at]).trim();
+        match sign.kind {
+            SignKind::Count => has_a_title || counts_tests.is_match(line),
+            SignKind::FailedTest => {
+                regex!(r"^(?:not ok \d|\S+\.py |[.FEs]{3,}(?:$| +[\[\d]))").is_match(line)
+            }
+            SignKind::Report | SignKind::Crash => false,
         }
-        let is_part_of_a_failure = match kind {
-            LineKind::FailedTest => {
-                heading = Some(kind);
-                true
+    })
+}
+
+/// A failed test or another error, with its description.
+struct Failure<'a> {
+    title: Option<&'a str>,
+    description: Vec<&'a str>,
+}
+
+impl<'a> Failure<'a> {
+    fn lines(&self) -> impl Iterator<Item = &'a str> {
+        self.title
+            .into_iter()
+            .chain(self.description.iter().copied())
+    }
+
+    /// The title is left out, since it may hold any words.
+    fn symptom(&self, patterns: &Patterns) -> Option<Symptom> {
+        let lines: Vec<&str> = self
+            .description
+            .iter()
+            .map(|line| uncommented(line))
+            .collect();
+        patterns.symptom_in(&lines.join("\n"))
+    }
+
+    /// Nothing tells a test's error from what it logged, so each line has to name the trouble or
+    /// be no more than a place or a label.
+    fn names_only_trouble(&self, patterns: &Patterns) -> bool {
+        let place_or_label = regex!(r"^\W*(?:[\w ]{1,20}:|(?:\w+:? )?\(?\S+\.\w+:\d+[:\d]*\)?)$");
+        self.symptom(patterns).is_some()
+            && self.description.iter().all(|line| {
+                !line.contains(char::is_alphanumeric)
+                    || place_or_label.is_match(line)
+                    || patterns.symptom_in(uncommented(line)).is_some()
+            })
+    }
+}
+
+fn uncommented(line: &str) -> &str {
+    line.trim_start_matches(['#', ' '])
+}
+
+/// All that a step says of failures. It leaves out passing tests and their number, which any other
+/// change can alter.
+pub(super) struct Output<'a> {
+    failures: Vec<Failure<'a>>,
+    totals: Vec<&'a str>,
+}
+
+impl<'a> Output<'a> {
+    pub fn of(lines: &[&'a str]) -> Self {
+        let mut failures: Vec<Failure> = Vec::new();
+        let mut totals = Vec::new();
+        // Whether the next lines may describe the last failure.
+        let mut is_open = false;
+        for line in lines.iter().map(|line| without_prefix(line)) {
+            let kind = kind_of(line);
+            if kind != LineKind::FailedTest && is_a_total(line, kind) {
+                totals.push(line.trim());
+                is_open = false;
+                continue;
             }
-            LineKind::Error | LineKind::Tally => {
-                heading = heading.or(Some(LineKind::Error));
-                true
-            }
-            LineKind::Progress | LineKind::Exit | LineKind::Success => {
-                heading = None;
-                false
-            }
-            LineKind::Frame | LineKind::Warning | LineKind::Epilogue => false,
-            LineKind::Plain if line.is_empty() => false,
-            LineKind::Plain => {
-                if heading == Some(LineKind::Error) && !is_a_detail(line) {
-                    heading = None;
+            let is_under_a_title = failures.last().is_some_and(|last| last.title.is_some());
+            match kind {
+                LineKind::Frame | LineKind::Warning | LineKind::Epilogue => continue,
+                LineKind::Plain if line.is_empty() => continue,
+                LineKind::Plain => is_open &= is_under_a_title || is_a_detail(line),
+                LineKind::Progress | LineKind::Exit | LineKind::Success => is_open = false,
+                LineKind::Error | LineKind::Tally if is_open => {}
+                LineKind::Error | LineKind::Tally | LineKind::FailedTest => {
+                    failures.push(Failure {
+                        title: (kind == LineKind::FailedTest).then_some(line.trim()),
+                        description: Vec::new(),
+                    });
+                    is_open = true;
                 }
-                heading.is_some()
             }
-        };
-        if is_part_of_a_failure {
-            described.push(without_its_position(line.trim()));
+            if is_open
+                && kind != LineKind::FailedTest
+                && let Some(last) = failures.last_mut()
+            {
+                last.description.push(line.trim());
+            }
         }
+        Self { failures, totals }
     }
-    described.retain(|text| text.contains(char::is_alphanumeric));
-    if described.is_empty() {
-        return String::new();
+
+    /// Every failure and each count of failures, on one line. Empty if there are only counts.
+    pub fn every_failure(&self) -> String {
+        let lines = self.failures.iter().flat_map(Failure::lines);
+        let mut described: Vec<&str> = lines.map(without_its_position).collect();
+        described.retain(|text| text.contains(char::is_alphanumeric));
+        if described.is_empty() {
+            return String::new();
+        }
+        described.extend(self.totals.iter().flat_map(|total| failures_counted(total)));
+        described.join(" ")
     }
-    described.append(&mut counts);
-    described.join(" ")
+
+    /// Every failure and every total, as they were printed.
+    pub fn every_line(&self) -> String {
+        let lines = self.failures.iter().flat_map(Failure::lines);
+        let lines: Vec<&str> = lines.chain(self.totals.iter().copied()).collect();
+        lines.join("\n")
+    }
+
+    /// The first failed tests, each with its first error, and the last total that counts them.
+    pub fn summary(&self) -> Option<String> {
+        let tests = self.failures.iter();
+        let tests = tests.filter(|failure| failure.title.is_some_and(|title| !is_traced(title)));
+        let mut lines = Vec::new();
+        for test in tests.take(FAILURES_SHOWN) {
+            let mut description = test.description.iter().copied();
+            lines.extend(test.title);
+            lines.extend(description.find(|line| kind_of(line) == LineKind::Error));
+        }
+        if lines.is_empty() {
+            return None;
+        }
+        let mut totals = self.totals.iter().copied();
+        lines.extend(totals.rfind(|total| kind_of(total) == LineKind::Tally));
+        Some(lines.join("\n"))
+    }
+
+    /// The lines of the first failure that has a symptom, and that symptom.
+    pub fn first_with_a_symptom(&self, patterns: &Patterns) -> Option<(String, Symptom)> {
+        let has_titles = self.failures.iter().any(|failure| failure.title.is_some());
+        // Beside failed tests, a loose error is what some test logged.
+        let mut failures = self
+            .failures
+            .iter()
+            .filter(|failure| failure.title.is_some() == has_titles);
+        failures.find_map(|failure| {
+            let symptom = failure.symptom(patterns)?;
+            Some((failure.lines().collect::<Vec<_>>().join("\n"), symptom))
+        })
+    }
+
+    /// Whether the runner counted its failures, each of them is described by a symptom alone, and
+    /// nothing else went wrong in `lines`.
+    pub fn is_all_transient(&self, lines: &[&str], signs: &[Sign], patterns: &Patterns) -> bool {
+        let mut titles = HashSet::new();
+        for failure in &self.failures {
+            let is_listed_again = failure.description.is_empty()
+                && failure.title.is_some_and(|title| titles.contains(title));
+            if !is_listed_again && !failure.names_only_trouble(patterns) {
+                return false;
+            }
+            titles.extend(failure.title);
+        }
+        let counts = self.totals.iter().flat_map(|total| failures_counted(total));
+        let counted = counts
+            .map(|count| count.parse().unwrap_or(usize::MAX))
+            .fold(0, usize::saturating_add);
+        let Some(total) = signs.last().filter(|sign| sign.kind == SignKind::Count) else {
+            return false;
+        };
+        let complains_later = lines[total.at + 1..].iter().any(|line| {
+            is_a_complaint(line) && !line.starts_with("Process completed with exit code")
+        });
+        counted == titles.len()
+            && counted > 0
+            && !complains_later
+            && signs.iter().all(|sign| sign.kind != SignKind::Report)
+            && crashes_in(lines, Counting::Deaths).is_empty()
+    }
 }
 
 /// Whether `line` counts tests. A message such as "expected 2 errors" does not.

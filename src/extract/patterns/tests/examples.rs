@@ -95,6 +95,8 @@ fn the_other_patterns_agree_with_their_examples() {
         faults_by_line(&TASKS),
         faults_by_line(&CLOSING),
         faults_by_line(&INFRASTRUCTURE),
+        faults_by_line(&TRANSFERS),
+        faults_by_line(&BUILDS),
     ];
     assert_none(&faults.concat());
 }

@@ -108,3 +108,94 @@ fn generated_code_that_is_out_of_date_is_a_build_problem() {
     let findings = failed("make generate\ngit diff --exit-code", &output);
     assert!(kinds(&findings) == [Build] && findings.excerpt.starts_with("diff --git"));
 }
+
+#[test]
+fn a_list_of_errors_that_was_cut_is_not_complete() {
+    for (script, line) in [
+        ("tsc", TYPE_ERROR),
+        ("gofmt -l .", "cart.go"),
+        ("vale docs", "docs/cart.md:3:9: Avoid the passive voice"),
+    ] {
+        for count in [100, 101] {
+            let lines = (0..count).map(|file| line.replace("cart", &format!("cart{file}")));
+            let findings = failed(script, &lines.collect::<Vec<_>>().join("\n"));
+            assert_eq!(findings.problems.len(), 100, "{script}");
+            assert_eq!(findings.unaccounted.is_some(), count > 100, "{script}");
+        }
+    }
+}
+
+/// The outputs are invented, after each tool's wording.
+#[test]
+fn a_build_that_fails_without_a_diagnostic_is_a_build_problem_and_shows_why() {
+    for layout in [
+        "@\nERROR: /src/cart/BUILD:3:8: Executing genrule //cart:rates failed: (Exit 1): bash failed\nINFO: Elapsed time: 3.1s\nERROR: Build did NOT complete successfully",
+        "error: builder for '/nix/store/a-shop.drv' failed with exit code 2;\n       last 1 log lines:\n       > @\nerror: 1 dependencies of derivation '/nix/store/b-all.drv' failed to build",
+        "checking for libtax... no\nconfigure: error: @",
+        "* What went wrong:\nExecution failed for task ':app:processDebugManifest'.\n> @\n\n* Try:\n> Run with --stacktrace option\n\nBUILD FAILED in 3s",
+        "[ERROR] Failed to execute goal org.shop:rates-maven-plugin:1:generate (default) on project shop: @",
+        "@\nclang: error: linker command failed with exit code 1 (use -v to see invocation)",
+        "error: @\n** BUILD FAILED **",
+        "error during build:\n@",
+    ] {
+        let findings = failed("./ci.sh", &layout.replace('@', "the rates are empty"));
+        assert_eq!(kinds(&findings), [Build], "{layout}");
+        assert!(findings.excerpt.contains("the rates are empty"), "{layout}");
+        assert!(findings.problems[0].fingerprint.is_some(), "{layout}");
+    }
+}
+
+#[test]
+fn a_script_that_only_builds_fails_in_its_build() {
+    let error = "Error: the page has no title";
+    assert_eq!(kinds(&failed("npm ci\nnpm run build", error)), [Build]);
+    assert_eq!(kinds(&failed("npm run build\n./smoke.sh", error)), [Other]);
+}
+
+#[test]
+fn a_build_with_another_cause_is_no_build_problem() {
+    for output in [
+        "Execution failed for task ':generateJooq'.\n> java.net.ConnectException: Connection refused",
+        "Execution failed for task ':compileJava'.\n> Could not GET 'https://repo.example.com/a.pom'. Received status code 401 from server: Unauthorized",
+        "Execution failed for task ':smoke'.\n> Process finished with non-zero exit value 1",
+        "error: failed to run custom build command for `shop`\n\nCaused by:\n  process didn't exit successfully (signal: 15, SIGTERM)",
+        "ERROR: Failed building wheel for tax\nSuccessfully installed tax-1.0\nError: no rate",
+        "error during build:\nError: EBUSY: resource busy or locked",
+    ] {
+        assert!(
+            !kinds(&failed("./ci.sh", output)).contains(&Build),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn a_crash_of_a_tool_is_shown_and_is_no_compile_error() {
+    let passing = "ok  \texample.com/shop/pay\t0.01s\n".repeat(500);
+    for (crash, later) in [
+        (
+            "cart.go:3:1: internal compiler error: bad type",
+            "FAIL\texample.com/shop [build failed]",
+        ),
+        ("go: no such tool \"cover\"", passing.as_str()),
+        (
+            "cart.cc:3:1: internal compiler error: in tsubst",
+            "make: *** [Makefile:3: cart.o] Error 1",
+        ),
+        (
+            "An exception has occurred in the compiler (21).",
+            "> Compilation failed; see the compiler error output for details.",
+        ),
+        (
+            "error: no profile can be merged",
+            "error: failed to generate the report",
+        ),
+    ] {
+        let findings = failed("make build", &format!("{crash}\n{later}"));
+        assert_eq!(kinds(&findings), [Other], "{crash}");
+        assert!(findings.problems[0].error == crash && findings.excerpt.contains(crash));
+        assert!(!is_excused(&findings));
+        let beside_an_error = failed("make build", &format!("{TYPE_ERROR}\n{crash}\n{later}"));
+        assert_eq!(kinds(&beside_an_error), [Build], "{crash}");
+    }
+}

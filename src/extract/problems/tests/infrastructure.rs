@@ -55,7 +55,7 @@ fn recovered_trouble_and_refusals_excuse_nothing() {
         "npm error code E403\nnpm error 403 Forbidden - PUT https://registry.example.com/shop",
         "Error response from daemon: manifest for tax:9 not found: manifest unknown",
         "curl: (22) The requested URL returned error: 500",
-        "not ok 1 adds the tax\ncurl: (6) Could not resolve host: example.com",
+        "✗ adds the tax\ncurl: (6) Could not resolve host: example.com",
         "12 examples, 2 failures\nError: read ECONNRESET",
         "Traceback (most recent call last):\n  File \"ci.py\", line 3, in <module>\n    fail(\"x: connection refused\")\nValueError: bad total",
     ] {
@@ -125,4 +125,19 @@ fn a_failed_lookup_in_apt_or_wget_is_a_download_that_names_its_host() {
         "./ci.sh",
         &format!("{apt} 404  Not Found")
     )));
+}
+
+#[test]
+fn a_limit_is_seen_behind_the_errors_that_follow_from_it() {
+    let output = "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory\n 1: 0xb7a940 node::Abort() [node]\nError: the worker is gone";
+    assert_eq!(kinds(&failed("./ci.sh", output)), [Exhausted]);
+}
+
+#[test]
+fn an_earlier_full_disk_is_listed_and_excuses_no_later_error() {
+    let output =
+        "cp: error writing 'a': No space left on device\ncopying\nError: the archive is empty";
+    let findings = failed("./ci.sh", output);
+    assert_eq!(kinds(&findings), [Other, Infrastructure]);
+    assert!(!is_excused(&findings));
 }

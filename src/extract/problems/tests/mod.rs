@@ -1,7 +1,9 @@
 mod build;
 mod infrastructure;
 mod steps;
+mod transfers;
 mod unexplained;
+mod unknown_runner;
 mod whole_step;
 
 use crate::extract::ProblemKind::{self, Build, Exhausted, Infrastructure, Other};

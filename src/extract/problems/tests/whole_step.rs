@@ -79,8 +79,8 @@ fn a_flake_does_not_excuse_what_follows_its_summary() {
         "FAIL Required test coverage of 90% not reached. Total coverage: 61.00%",
         "Line coverage (61.00%) is below the expected minimum coverage (90.00%).",
         "ERROR: the schema is out of date",
-        "not ok 3 adds the tax",
-        "12 specs, 1 failure",
+        "✗ adds the tax",
+        "12 checks, 1 failure",
         PYTHON_CRASH,
     ] {
         assert!(!clears(&format!("{FLAKE}\n{beside}")), "{beside}");
@@ -90,7 +90,7 @@ fn a_flake_does_not_excuse_what_follows_its_summary() {
         "Required test coverage of 90% reached. Total coverage: 95.00%",
         "ERROR: the tests failed",
         "Error: Command failed: pytest\n    at run (ci.js:3:1)",
-        "12 specs, 0 failures",
+        "12 checks, 0 failures",
     ] {
         assert!(clears(&format!("{FLAKE}\n{harmless}")), "{harmless}");
     }
@@ -191,7 +191,6 @@ fn a_step_that_was_stopped_keeps_the_failures_that_it_had_marked() {
         ),
         ("3 examples, 0 failures\n..F", "3 examples, 0 failures\n..*"),
         ("..E.  4 / 90 (  4%)", "..S.  4 / 90 (  4%)"),
-        ("not ok 1 adds", "not ok 1 adds # TODO"),
         (" ✗ adds", " ✓ fails when empty"),
         ("test_a (a.A.test_a) ... FAIL", "test_a (a.A.test_a) ... ok"),
         ("FAIL a.test.js", "PASS a.test.js"),
@@ -217,24 +216,6 @@ fn a_mark_is_kept_however_much_output_follows() {
         scanner.feed(step("./ci.sh", &format!("{marks}\n{noise}{LOST}")).as_bytes());
         assert_eq!(scanner.finish().unaccounted.is_none(), is_whole);
     }
-}
-
-#[test]
-fn a_runner_without_a_parser_is_known_by_all_its_failures_and_none_of_its_passes() {
-    let run = |first: &str, passes: usize, failures: usize| {
-        fingerprints(&format!(
-            "{first}\n{}not ok {passes} pays\n# timed out\nok 999 shows an error\n{} tests, {failures} failures",
-            "ok 1 adds\n".repeat(passes),
-            passes + failures,
-        ))
-    };
-    assert!(run("", 500, 1)[0].is_some());
-    assert_eq!(run("", 500, 1), run("", 520, 1));
-    assert_ne!(run("", 500, 1), run("", 500, 2));
-    assert_ne!(
-        run("not ok 1 taxes\n# got 3", 500, 2),
-        run("not ok 1 taxes\n# got 4", 500, 2)
-    );
 }
 
 #[test]

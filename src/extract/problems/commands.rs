@@ -9,8 +9,8 @@ use crate::text::regex;
 
 /// These prepare for another command or tidy up after it, and run nothing of the project's.
 const CHORES: &[&str] = &[
-    "cd", "pushd", "popd", "export", "source", "mkdir", "rm", "mv", "cp", "ln", "chmod", "tar",
-    "unzip", "tee", "gpg", "apt-key", "sleep", "ls", "which", "break",
+    "cd", "pushd", "popd", "export", "mkdir", "rm", "mv", "cp", "ln", "chmod", "tar", "unzip",
+    "tee", "gpg", "apt-key", "sleep", "ls", "which", "break",
 ];
 
 /// The id of the pattern by which the step's action or script is of this kind.
@@ -68,6 +68,7 @@ fn is_a_chore(program: &str, command: &str) -> bool {
         || command.ends_with(" --version")
         || command.starts_with("apt-get clean")
         || command.contains(" -m venv ")
+        || command.ends_with("/activate")
         || id_of(command, CommandKind::Install).is_some()
 }
 

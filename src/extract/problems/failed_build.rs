@@ -76,7 +76,7 @@ fn announced(ending: &Ending) -> Option<FailedBuild> {
 /// A script that only builds or lints can fail in no other way.
 fn by_its_command(step: &Step, ending: &Ending) -> Option<FailedBuild> {
     let script = step.script().join("\n");
-    if !ending.says_failure() || ending.named_errors().next().is_none() {
+    if !ending.says_failure() || ending.output_backwards().next().is_none() {
         return None;
     }
     let id = only_runs(&script, CommandKind::Build)

@@ -188,6 +188,9 @@ fn limit(ending: &Ending, cause: Cause) -> Option<Problem> {
 
 /// A process that runs out of memory takes others with it, and each of them says so.
 fn limit_before_its_consequences(ending: &Ending) -> Option<Problem> {
+    if !ending.says_failure() || ending.unread_failure().is_some() {
+        return None;
+    }
     let errors = ending.errors_backwards().take(ERRORS_AFTER_A_LIMIT);
     let errors: Vec<String> = errors.collect();
     let recent: Vec<&str> = ending
@@ -196,8 +199,10 @@ fn limit_before_its_consequences(ending: &Ending) -> Option<Problem> {
         .map(str::trim)
         .collect();
     for line in errors.iter().flat_map(|error| error.lines()) {
-        let id = pattern_in(line, Cause::Exhausted).or_else(|| pattern_in(line, Cause::Killed));
-        if id.is_some() && recent.contains(&line) && ending.unread_failure().is_none() {
+        // A bare "Killed" may be a server that the script stopped itself.
+        let killed = pattern_in(line, Cause::Killed).filter(|_| line.contains("signal"));
+        let id = pattern_in(line, Cause::Exhausted).or(killed);
+        if id.is_some() && recent.contains(&line) {
             return Some(problem(ProblemKind::Exhausted, id, line));
         }
     }

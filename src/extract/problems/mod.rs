@@ -50,7 +50,7 @@ use super::excerpt::{abridged, excerpt};
 use super::log::{OMISSION, Step};
 use super::patterns::{Diagnostic, Role, diagnostics_in};
 use super::{Fingerprint, Patterns, Problem, ProblemKind, identity};
-use crate::text::redact;
+use crate::text::{first_line, redact};
 
 const MAX_ERROR_BYTES: usize = 1_000;
 /// The `pattern` of a problem that stands for failed tests which no parser could name.
@@ -77,6 +77,15 @@ impl Diagnosis {
             ..Self::default()
         }
     }
+
+    /// Adds a problem from further up in the step, and shows its first line.
+    fn add(&mut self, problem: Problem) {
+        let line = first_line(&problem.error);
+        if !self.excerpt.contains(line) {
+            self.excerpt = excerpt(std::iter::once(line).chain(self.excerpt.lines()));
+        }
+        self.problems.push(problem);
+    }
 }
 
 /// What went wrong in a step in which no test failed. A step that is known to have failed always
@@ -94,7 +103,10 @@ pub(super) fn diagnose(
         (has_failed || !found.pattern.meaning.fallback) && !is_transient(found, step, patterns)
     });
     // A tool that has crashed goes on to say that the build failed, and may give a place.
-    let tool_crash = failed_build::first_crash(step.lines);
+    let may_have_crashed = has_failed || !diagnostics.is_empty();
+    let tool_crash = may_have_crashed
+        .then(|| failed_build::first_crash(step.lines))
+        .flatten();
     if tool_crash.is_some() {
         diagnostics.retain(|found| {
             found.role() == Role::Error && !failed_build::is_a_crash(step.lines[found.at])
@@ -103,7 +115,15 @@ pub(super) fn diagnose(
     let explained = build::named_errors(step, &diagnostics)
         .or_else(|| infrastructure::trouble(step, &ending, signs, patterns))
         .or_else(|| build::consequence(step, &diagnostics, &ending));
-    if let Some(diagnosis) = explained {
+    if let Some(mut diagnosis) = explained {
+        // A lack of memory or disk makes tools crash. A download that fails later does not.
+        let is_a_download =
+            |its: &Problem| its.symptom.as_ref().is_some_and(|its| !its.of_the_machine);
+        if let Some(at) = tool_crash
+            && diagnosis.problems.iter().any(is_a_download)
+        {
+            diagnosis.add(problem(ProblemKind::Other, None, step.lines[at]));
+        }
         return diagnosis;
     }
     if has_failed

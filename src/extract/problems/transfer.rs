@@ -152,13 +152,16 @@ fn transfer_in(error: &str) -> Option<&'static str> {
 }
 
 /// Someone else's action that fails with the error of a request has asked its own service, unless
-/// it was given a script to run or a server to wait for.
+/// it was given a script to run or an address to try.
 fn request_of_an_action(step: &Step, ending: &Ending, at: usize) -> Option<&'static str> {
     let start = ending.error_at(at)?.start;
     let runs_the_project = step.title().starts_with("Run ./")
         || step.header.iter().any(|line| {
             let input = line.trim_start().split(':').next().unwrap_or_default();
-            names_a_local_server(line) || matches!(input, "script" | "command" | "run" | "start")
+            let is_an_address = line.contains("://") && !line.contains("github.com");
+            is_an_address
+                || names_a_local_server(line)
+                || matches!(input, "script" | "command" | "run" | "start")
         });
     let is_its_own_error = step.kind() == Some(StepKind::Action)
         && step.is_marked_as_error(ending.offset + start)

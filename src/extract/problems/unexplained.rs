@@ -2,6 +2,7 @@
 
 use super::crashes::{self, Counting, Crash};
 use super::ending::Ending;
+use super::shown::is_traced;
 use super::signs::Sign;
 use super::{
     Diagnosis, UNNAMED_TESTS, aftermath, failed_build, fingerprint, gate, infrastructure, problem,
@@ -12,6 +13,8 @@ use crate::extract::patterns::{SignKind, without_prefix};
 use crate::extract::{Patterns, Problem, ProblemKind, Symptom, identity};
 use crate::text::first_line;
 
+const ERRORS_BESIDE_TESTS: usize = 3;
+
 /// `tool_crash` is the line on which a compiler or a coverage tool crashed, if one did.
 pub(super) fn diagnose(
     step: &Step,
@@ -20,7 +23,7 @@ pub(super) fn diagnose(
     tool_crash: Option<usize>,
     patterns: &Patterns,
 ) -> Diagnosis {
-    let diagnosis = if ending.was_cancelled() {
+    let mut diagnosis = if ending.was_cancelled() {
         // What it printed last says nothing of why it was stopped.
         let last = problem(ProblemKind::Other, None, &ending.likeliest_error());
         Diagnosis::new(vec![last], shown(step, ending))
@@ -29,6 +32,11 @@ pub(super) fn diagnose(
     } else {
         of_an_unknown_runner(step, ending, signs, patterns)
     };
+    if !ending.was_cancelled()
+        && let Some(full_disk) = infrastructure::earlier_full_disk(ending, patterns)
+    {
+        diagnosis.add(full_disk);
+    }
     Diagnosis {
         mirrors_other_jobs: gate::mirrors_other_jobs(step),
         only_reports: aftermath::only_reports(step),
@@ -62,18 +70,15 @@ fn of_the_last_error(
         last.error = tidied(&build.error(ending));
         shown = ending.shown_with(build.at);
     }
-    let full_disk = infrastructure::earlier_full_disk(ending, patterns);
     let others: Vec<Problem> = crashes::problems(crashes, patterns);
     // A wait that follows a real crash is no sign of transient trouble.
     last.symptom
         .take_if(|_| others.iter().any(|crash| crash.symptom.is_none()));
-    for other in others.first().into_iter().chain(&full_disk) {
-        show_first(&mut shown, first_line(&other.error));
+    if let Some(crash) = others.first() {
+        show_first(&mut shown, first_line(&crash.error));
     }
     let mut diagnosis = Diagnosis::new(vec![last], shown);
-    diagnosis
-        .problems
-        .extend(others.into_iter().chain(full_disk));
+    diagnosis.problems.extend(others);
     diagnosis
 }
 
@@ -146,18 +151,18 @@ fn earlier_crashes(lines: &[&str], ending: &Ending, last: &Problem) -> Vec<Crash
     crashes
 }
 
-/// The failed tests of a runner without a parser, and the last error. Without such tests, the end
+/// The failed tests of a runner without a parser, and the last errors. Without such tests, the end
 /// of the step.
 fn shown<'a>(step: &Step<'a>, ending: &Ending<'a>) -> Vec<&'a str> {
     let mut shown = unknown_runner::shown(step);
     if shown.is_empty() {
         return ending.shown();
     }
-    if ending.has_an_error()
-        && let Some(last_error) = ending.closing_lines().next()
-        && !shown.contains(&last_error)
-    {
-        shown.push(last_error);
+    for error in ending.named_errors().rev().take(ERRORS_BESIDE_TESTS) {
+        let line = ending.lines[error.start].text;
+        if !shown.iter().any(|seen| seen.ends_with(line)) && !is_traced(line) {
+            shown.push(line);
+        }
     }
     shown
 }

@@ -13,12 +13,15 @@ use crate::extract::patterns::{LineKind, SignKind, without_prefix};
 use crate::extract::{Patterns, Symptom};
 use crate::text::{indentation, regex};
 
-const LINES_SHOWN: usize = 18;
+const LINES_SHOWN: usize = 16;
 const FAILURES_SHOWN: usize = 3;
 /// Runners list their failures first and describe them later, so this many are tried for one with a
 /// description.
 const FAILURES_TRIED: usize = 60;
 const LINES_SEARCHED: usize = 25;
+/// Room for a stack trace between a title and its error.
+const LINES_OF_A_FAILURE: usize = 60;
+const ERRORS_OF_A_FAILURE: usize = 2;
 
 /// The first failures that come with a description, and the runner's total. Empty if no test
 /// failed.
@@ -42,26 +45,26 @@ pub(super) fn shown<'a>(step: &Step<'a>) -> Vec<&'a str> {
             chosen.insert(*at);
         }
     }
-    chosen.extend(
-        (0..lines.len())
-            .rev()
-            .take(LINES_SEARCHED)
-            .find(|&at| kind_of(lines[at]) == LineKind::Tally),
-    );
+    let last_lines = (0..lines.len()).rev().take(LINES_OF_A_FAILURE);
+    let totals = last_lines.filter(|&at| kind_of(lines[at]) == LineKind::Tally);
+    // "Tests failed" follows the total that says how many.
+    chosen.extend(totals.min_by_key(|&at| failures_counted(lines[at]).is_empty()));
     chosen.into_iter().map(|at| lines[at]).collect()
 }
 
 /// Whether the signs are surely of tests. A script marks its own checks in much the same way.
 pub(super) fn shows_failed_tests(lines: &[&str], signs: &[Sign]) -> bool {
-    let counts_tests = regex!(r"(?i)\b(?:tests?|specs?|examples?|scenarios?|assertions?|cases?)\b");
+    let counts_tests =
+        regex!(r"(?i)\b(?:tests?|specs?|examples?|scenarios?|assertions?|cases?|failing|passed)\b");
+    let marks_a_test = regex!(
+        r"^(?:not ok \d|\S+\.py |[.FEs]{3,}(?:$| +[\[\d]))|(?:\b|_)(?:test|spec)|Test|Spec\b"
+    );
     let has_a_title = signs.iter().any(|sign| sign.kind == SignKind::FailedTest);
     signs.iter().any(|sign| {
         let line = without_prefix(lines[sign.at]).trim();
         match sign.kind {
             SignKind::Count => has_a_title || counts_tests.is_match(line),
-            SignKind::FailedTest => {
-                regex!(r"^(?:not ok \d|\S+\.py |[.FEs]{3,}(?:$| +[\[\d]))").is_match(line)
-            }
+            SignKind::FailedTest => marks_a_test.is_match(line) && !is_traced(line),
             SignKind::Report | SignKind::Crash => false,
         }
     })
@@ -283,22 +286,41 @@ fn is_described(lines: &[&str], failure: &[usize]) -> bool {
         .any(|&at| describes_an_error(lines[at]))
 }
 
-/// The title, then an error just before it, as Bun prints it, then what follows up to the next
-/// test.
+/// The positions of a failure's lines, the most telling first: the title, the next line, the errors
+/// under it or else above it, and the rest up to the next test.
 fn failure_at(lines: &[&str], title: usize) -> Vec<usize> {
-    let error_before = (0..title)
-        .rev()
-        .take(LINES_SEARCHED)
-        .take_while(|&at| !ends_a_failure(lines[at]))
-        .find(|&at| lines[at].starts_with("error: "));
     let after = (title + 1..lines.len())
-        .take(LINES_SEARCHED)
+        .take(LINES_OF_A_FAILURE)
         .take_while(|&at| !ends_a_failure(lines[at]))
         .filter(|&at| has_content(lines[at]));
-    std::iter::once(title)
-        .chain(error_before)
-        .chain(after)
-        .collect()
+    let after: Vec<usize> = after.collect();
+    let mut errors: Vec<usize> = after
+        .iter()
+        .copied()
+        .filter(|&at| is_an_error(lines[at]))
+        .collect();
+    if errors.is_empty() {
+        let before = (0..title).rev().take(LINES_SEARCHED);
+        let before = before.take_while(|&at| !ends_a_failure(lines[at]));
+        errors.extend(before.filter(|&at| is_an_error(lines[at])));
+    }
+    let mut failure = vec![title];
+    failure.extend(after.first());
+    for &at in errors.iter().take(ERRORS_OF_A_FAILURE) {
+        failure.push(at);
+        let announces_more = lines[at].ends_with(':');
+        if announces_more && lines.get(at + 1).is_some_and(|next| has_content(next)) {
+            failure.push(at + 1);
+        }
+    }
+    failure.extend(after);
+    let mut seen = HashSet::new();
+    failure.retain(|at| seen.insert(*at));
+    failure
+}
+
+fn is_an_error(line: &str) -> bool {
+    matches!(kind_of(line), LineKind::Error | LineKind::FailedTest) && !is_traced(line)
 }
 
 fn ends_a_failure(line: &str) -> bool {

@@ -209,6 +209,10 @@ fn a_refusal_or_the_projects_own_server_is_no_failed_transfer() {
             "Downloaded https://dl.example.com/tax.tgz\nError: socket hang up",
         ),
         (
+            "./ci.sh",
+            "Failed to push a reminder to https://api.example.com/push: 500 Internal Server Error",
+        ),
+        (
             "helm install shop ./chart --wait",
             "Error: INSTALLATION FAILED: context deadline exceeded",
         ),
@@ -227,4 +231,10 @@ fn the_error_names_its_server_so_that_a_change_to_it_is_seen() {
     let findings = failed("wget \"https://$HOST/tax\"", output);
     assert!(is_a_failed_transfer(&findings));
     assert!(findings.problems[0].error.contains("dl.example.com"));
+}
+
+#[test]
+fn a_failed_download_does_not_excuse_a_compilers_crash() {
+    let output = format!("cart.go:3:1: internal compiler error: bad type\nretrying\n{NPM_RESET}");
+    assert_eq!(kinds(&failed("./ci.sh", &output)), [Infrastructure, Other]);
 }

@@ -50,7 +50,8 @@ pub(super) fn only_runs(script: &str, kind: CommandKind) -> Option<&'static str>
     let mut found = None;
     for command in whole_commands_in(script)? {
         let program = command.split(' ').next().unwrap_or_default();
-        let is_a_download = matches!(program, "curl" | "wget") && script.contains("https://");
+        let is_a_download = matches!(program, "curl" | "wget" | "iwr" | "Invoke-WebRequest")
+            && script.contains("https://");
         if let Some(id) = id_of(&command, kind) {
             found = found.or(Some(id));
         } else if is_a_download && kind == CommandKind::Install {

@@ -211,17 +211,21 @@ fn limit_before_its_consequences(ending: &Ending) -> Option<Problem> {
 
 /// A disk that filled up some time before the step's last error. That error may follow from it or
 /// not, so both count.
-pub(super) fn earlier_full_disk(ending: &Ending, patterns: &Patterns) -> Option<Problem> {
-    let mut full = ending
+pub(super) fn earlier_full_disk(
+    step: &Step,
+    ending: &Ending,
+    patterns: &Patterns,
+) -> Option<Problem> {
+    let lines = step.lines.iter().enumerate();
+    let mut full = lines
+        .filter(|(_, line)| line.contains("o space left on device"))
+        .filter_map(|(at, line)| Some((at, line, machine_symptom(line, patterns)?)));
+    let (at, line, symptom) = full.next()?;
+    let later_errors = ending
         .errors
         .iter()
-        .enumerate()
-        .filter_map(|(index, error)| {
-            let mut lines = ending.content(error.clone()).into_iter();
-            lines.find_map(|line| Some((index, line, machine_symptom(line, patterns)?)))
-        });
-    let (index, line, symptom) = full.next()?;
-    let is_recent = ending.errors.len() - index <= ERRORS_AFTER_A_LIMIT;
+        .filter(|error| ending.offset + error.start > at);
+    let is_recent = at >= ending.offset && later_errors.count() < ERRORS_AFTER_A_LIMIT;
     if !is_recent && full.next().is_none() {
         return None;
     }

@@ -151,7 +151,7 @@ fn transfer_in(error: &str) -> Option<&'static str> {
     lines.find_map(|line| pattern_in(line, Cause::Transfer))
 }
 
-/// Someone else's action that fails with the error of a request has asked its own service, unless
+/// The runner, or someone else's action, that fails with the error of a request has asked its own service, unless
 /// it was given a script to run or an address to try.
 fn request_of_an_action(step: &Step, ending: &Ending, at: usize) -> Option<&'static str> {
     let start = ending.error_at(at)?.start;
@@ -163,7 +163,7 @@ fn request_of_an_action(step: &Step, ending: &Ending, at: usize) -> Option<&'sta
                 || names_a_local_server(line)
                 || matches!(input, "script" | "command" | "run" | "start")
         });
-    let is_its_own_error = step.kind() == Some(StepKind::Action)
+    let is_its_own_error = matches!(step.kind(), Some(StepKind::Action | StepKind::Opening))
         && step.is_marked_as_error(ending.offset + start)
         && !runs_the_project;
     is_its_own_error.then_some("action-request")
@@ -184,5 +184,5 @@ fn is_advice(line: &str) -> bool {
 }
 
 fn without_a_border(line: &str) -> &str {
-    line.trim_start_matches([' ', '\t', '│', '├', '╰', '─', '▶', '×', '>'])
+    line.trim_start_matches([' ', '\t', '│', '├', '╰', '─', '▶', '×', '>', '|'])
 }

@@ -33,7 +33,7 @@ pub(super) fn diagnose(
         of_an_unknown_runner(step, ending, signs, patterns)
     };
     if !ending.was_cancelled()
-        && let Some(full_disk) = infrastructure::earlier_full_disk(ending, patterns)
+        && let Some(full_disk) = infrastructure::earlier_full_disk(step, ending, patterns)
     {
         diagnosis.add(full_disk);
     }

@@ -50,6 +50,9 @@ fn advice_and_consequences_do_not_hide_a_failed_transfer() {
         "curl: (18) transfer closed with 90 bytes remaining to read\nError: could not download https://dl.example.com/tax.tgz\nPlease check your network connection and try again.",
         "curl: (6) Could not resolve host: dl.example.com\n\ngzip: stdin: unexpected end of file\ntar: Child returned status 1\ntar: Error is not recoverable: exiting now",
         "Error: Download failed: server returned code 503 body ''. URL: https://cdn.example.com/chromium.zip\nFailed to install browsers\nError: Failed to download Chromium, caused by\nError: Download failure, code=1",
+        "pip._vendor.urllib3.exceptions.ReadTimeoutError: Read timed out.\npy: exit 2 (3.1 seconds) /src> python -m pip install tax pid=9\n  py: FAIL code 2 (4.1 seconds)\n  evaluation failed :( (4.2 seconds)",
+        "➤ YN0035: │ tax@npm:1: The remote server failed to provide the requested resource\n➤ YN0035: │   Response Code: 503 (Service Unavailable)\n➤ YN0035: │   Request Method: GET\n➤ YN0035: │   Request URL: https://registry.example.com/tax.tgz\n➤ YN0000: └ Completed\n➤ YN0000: · Failed with errors in 4s",
+        "CMake Error at download-tax.cmake:170 (message):\n  Each download failed!\n\n    error: downloading 'https://dl.example.com/tax.tgz' failed\n          status_code: 28\n          status_string: \"Timeout was reached\"\n\nCMake Error at /usr/share/cmake/Modules/FetchContent.cmake:1 (message):\n  Build step for tax failed: 1\nCall Stack (most recent call first):\n  CMakeLists.txt:9 (FetchContent_MakeAvailable)\n\n-- Configuring incomplete, errors occurred!",
         "hdiutil: create failed - Resource busy",
     ];
     let cases = outputs.map(|output| ("./ci.sh", output));

@@ -7,7 +7,7 @@ const RESET: &str = "✗ pays\n    Error: read ECONNRESET\n    at pay (pay.js:3:
 const WRONG: &str = "✗ adds\n    the total is 3";
 
 fn run(failures: &str, count: usize) -> Findings {
-    let output = format!("✓ opens\n{failures}\n✓ closes\n9 tests, {count} failed\nAll done in 3s");
+    let output = format!("✓ opens\n{failures}\n✓ closes\n9 checks, {count} failed\nAll done in 3s");
     failed("./till-tests", &output)
 }
 
@@ -22,13 +22,13 @@ fn has_a_symptom(findings: &Findings) -> bool {
 #[test]
 fn its_failure_and_its_tally_are_shown_however_much_follows() {
     let findings = run(&format!("{WRONG}{}", "\n✓ pays".repeat(500)), 1);
-    for text in ["✗ adds", "the total is 3", "9 tests, 1 failed"] {
+    for text in ["✗ adds", "the total is 3", "9 checks, 1 failed"] {
         assert!(findings.excerpt.contains(text), "{}", findings.excerpt);
     }
     let [problem] = &findings.problems[..] else {
         panic!("{findings:?}")
     };
-    assert_eq!(problem.error, "✗ adds\n9 tests, 1 failed");
+    assert_eq!(problem.error, "✗ adds\n9 checks, 1 failed");
     assert_eq!(problem.pattern.as_deref(), Some(UNNAMED_TESTS));
 }
 
@@ -64,7 +64,7 @@ fn it_clears_only_if_every_failure_that_it_counts_has_a_symptom() {
         assert!(!would_clear(&findings), "{failures}");
     }
     assert!(!would_clear(&failed("./till-tests", RESET)));
-    let later = format!("{RESET}\n9 tests, 1 failed\nThe receipts differ");
+    let later = format!("{RESET}\n9 checks, 1 failed\nThe receipts differ");
     assert!(!would_clear(&failed("./till-tests", &later)));
 }
 

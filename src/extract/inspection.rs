@@ -1,5 +1,6 @@
 //! A file's findings, as `inspect` prints them.
 
+use super::problems::UNNAMED_TESTS;
 use super::{FileReading, Problem, ProblemKind, Symptom, TestFailure};
 use crate::report::{FailureKind, InspectedError, InspectedSymptom, InspectedTest, Inspection};
 
@@ -28,6 +29,9 @@ impl Inspection {
             .collect();
         symptoms.sort();
         symptoms.dedup();
+        let mut patterns = findings.problems.iter().map(|its| its.pattern.as_deref());
+        let has_failed_tests =
+            !findings.tests.is_empty() || patterns.any(|its| its == Some(UNNAMED_TESTS));
         let errors: Vec<InspectedError> = findings.problems.into_iter().map(Into::into).collect();
         let complete = findings.unaccounted.is_none() && findings.reaches_its_end;
         warnings.extend(findings.unaccounted.filter(|why| !warnings.contains(why)));
@@ -43,10 +47,10 @@ impl Inspection {
         Self {
             schema_version: 1,
             path,
-            failure: if findings.tests.is_empty() {
-                without_tests
-            } else {
+            failure: if has_failed_tests {
                 FailureKind::Tests
+            } else {
+                without_tests
             },
             failing_tests: findings.tests.into_iter().map(Into::into).collect(),
             retried_tests: findings.retried.into_iter().map(Into::into).collect(),

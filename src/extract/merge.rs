@@ -136,7 +136,16 @@ impl Findings {
             let lines = problem.error.lines().chain(other_lines.clone());
             problem.kind == ProblemKind::Other && error_lines::are_explained_by(lines, tests)
         });
-        if let Some(at) = explained {
+        let Some(at) = explained else { return };
+        self.problems.remove(at);
+        // A runner without a parser has a second problem, for the one of its tests that has a symptom.
+        let repeats_a_test = self.problems.get(at).is_some_and(|next| {
+            next.kind == ProblemKind::Other
+                && next.pattern.is_none()
+                && next.symptom.is_some()
+                && error_lines::are_explained_by(next.error.lines(), tests)
+        });
+        if repeats_a_test {
             self.problems.remove(at);
         }
     }

@@ -31,12 +31,9 @@ pub(in crate::extract) fn unaccounted(
 ) -> Option<String> {
     let lines = &step.lines[..step.own_length()];
     if !read.covers_every_sign
-        && let Some(sign) = unexplained_sign(step, read)
+        && let Some(sign) = unexplained_signs(step, read).next()
     {
         return Some(sign.reason(lines));
-    }
-    if build::is_cut(read.problems) || crashes::is_cut(read.problems) {
-        return Some("there are more errors than can be listed".to_owned());
     }
     // A step that has failed always has a test or a problem.
     if read.tests.is_empty() && read.problems.is_empty() {
@@ -57,14 +54,20 @@ pub(in crate::extract) fn unaccounted(
         .or_else(|| closing::unexplained(step, &outside, read))
 }
 
+/// Says so if there were more `problems` than are listed.
+pub(in crate::extract) fn cut_list(problems: &[Problem]) -> Option<String> {
+    let is_cut = build::is_cut(problems) || crashes::is_cut(problems);
+    is_cut.then(|| "there are more errors than can be listed".to_owned())
+}
+
 fn is_transient(problem: &Problem) -> bool {
     problem.kind == ProblemKind::Infrastructure || problem.symptom.is_some()
 }
 
-fn unexplained_sign<'a>(step: &Step, read: &Read<'a>) -> Option<&'a Sign> {
-    if read.signs.is_empty() {
-        return None;
-    }
+pub(super) fn unexplained_signs<'a>(
+    step: &Step,
+    read: &Read<'a>,
+) -> impl Iterator<Item = &'a Sign> {
     let lines = &step.lines[..step.own_length()];
     let outside = outside_tests(lines, read.test_spans);
     let mut signs: Vec<&Sign> = read.signs.iter().collect();
@@ -86,8 +89,12 @@ fn unexplained_sign<'a>(step: &Step, read: &Read<'a>) -> Option<&'a Sign> {
         !is_read && !is_a_tests_own
     });
     // Searching every test's error for each of many equal reports would be slow.
-    signs.dedup_by_key(|sign| sign.unless_a_test_says);
-    signs.into_iter().find(|sign| !sign.is_told_by(read.tests))
+    signs.dedup_by(|sign, before| {
+        sign.unless_a_test_says.is_some() && sign.unless_a_test_says == before.unless_a_test_says
+    });
+    signs
+        .into_iter()
+        .filter(|sign| !sign.is_told_by(read.tests))
 }
 
 /// Whether the step was ended from outside.

@@ -21,8 +21,12 @@ const MIN_REPEATED_BYTES: usize = 8;
 
 /// Says so if something else failed beside the tests. `lines` has the tests' own lines left blank.
 pub(super) fn unexplained(step: &Step, lines: &[&str], read: &Read) -> Option<String> {
-    let line = failed_check(lines, read).or_else(|| late_complaint(step, lines, read))?;
-    Some(something_else_failed(line))
+    complaint(step, lines, read).map(something_else_failed)
+}
+
+/// The line that says so.
+pub(super) fn complaint<'a>(step: &Step, lines: &[&'a str], read: &Read) -> Option<&'a str> {
+    failed_check(lines, read).or_else(|| late_complaint(step, lines, read))
 }
 
 /// A build error that was read explains one failed check.

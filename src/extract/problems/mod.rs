@@ -13,10 +13,12 @@
 //! `commands` and `shell` say what a step ran, `servers` whom it asked, and `shown` picks its excerpt.
 //!
 //! Last, `account` checks what was read against the `signs` of failure in the step and its failed
-//! `tasks`, and against the `closing` lines after the tests. What is left over is unaccounted for.
+//! `tasks`, and against the `closing` lines after the tests. What is left over is unaccounted for,
+//! and `blockers` puts its lines before those of the tests.
 
 mod account;
 mod aftermath;
+mod blockers;
 mod build;
 mod closing;
 mod commands;
@@ -37,7 +39,8 @@ mod transfer;
 mod unexplained;
 mod unknown_runner;
 
-pub(super) use account::{Read, unaccounted};
+pub(super) use account::{Read, cut_list, unaccounted};
+pub(super) use blockers::lines_that_block;
 use commands::runs;
 use crashes::Counting;
 use ending::Ending;
@@ -54,7 +57,7 @@ use crate::text::{first_line, redact};
 
 const MAX_ERROR_BYTES: usize = 1_000;
 /// The `pattern` of a problem that stands for failed tests which no parser could name.
-const UNNAMED_TESTS: &str = "unnamed-tests";
+pub(super) const UNNAMED_TESTS: &str = "unnamed-tests";
 
 /// A step's problems, and the lines that show them.
 #[derive(Default)]

@@ -94,7 +94,8 @@ impl StepReading {
         // Lines that were carried over name their problems again.
         problems.retain(|problem| !self.problems.contains(problem));
         self.problems.append(&mut problems);
-        self.problems.truncate(MAX_PROBLEMS);
+        // One too many shows that the list was cut.
+        self.problems.truncate(MAX_PROBLEMS + 1);
     }
 
     fn add_later_tests(&mut self, later: Self) {

@@ -14,6 +14,7 @@ use crate::extract::{Patterns, Problem, ProblemKind, TestFailure, problems};
 /// These stop a run at its first failure, and its totals do not always show it.
 const FLAGS_THAT_STOP_EARLY: &[&str] = &["--bail", "-failfast", "--fail-fast"];
 const MAX_SIGNS_CARRIED: usize = 100;
+const TESTS_TRIED_FOR_THE_EXCERPT: usize = 100;
 
 #[derive(Default)]
 pub(in crate::extract) struct StepReading {
@@ -88,6 +89,12 @@ impl StepReading {
             covers_every_sign,
         };
         reading.unexplained = problems::unaccounted(step, &read, patterns);
+        if !read.tests.is_empty() && (!read.problems.is_empty() || reading.unaccounted().is_some())
+        {
+            let blockers = problems::lines_that_block(step, &read);
+            let blockers = blockers.iter().map(String::as_str);
+            reading.excerpt = excerpt(blockers.chain(reading.excerpt.lines()));
+        }
         reading.sign_spans = first_spans(&signs);
         reading
     }
@@ -114,12 +121,19 @@ impl StepReading {
     pub(super) fn of_runners(lines: &[&str], patterns: &Patterns) -> Self {
         let outputs = runners::parse(lines);
         let failed = outputs.iter().flat_map(|(_, output)| &output.failed);
+        // A test that looks transient is the least likely to be what blocks.
+        let mut failed: Vec<_> = failed.take(TESTS_TRIED_FOR_THE_EXCERPT).collect();
+        failed.sort_by_cached_key(|failure| patterns.symptom_in(&failure.message).is_some());
         let mut reading = Self {
             passed_packages: passed_go_packages(lines)
                 .into_iter()
                 .map(str::to_owned)
                 .collect(),
-            excerpt: excerpt(failed.flat_map(|failure| lines_to_show(failure, lines))),
+            excerpt: excerpt(
+                failed
+                    .into_iter()
+                    .flat_map(|failure| lines_to_show(failure, lines)),
+            ),
             ..Self::default()
         };
         for (runner, output) in outputs {
@@ -176,6 +190,7 @@ impl StepReading {
             .iter()
             .find_map(|(runner, tally)| tally.unaccounted(runner, self.tests_named_by(runner)))
             .or_else(|| self.unexplained.clone())
+            .or_else(|| problems::cut_list(&self.problems))
     }
 
     pub(super) fn tests_named_by(&self, runner: &str) -> usize {

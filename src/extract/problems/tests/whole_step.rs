@@ -288,3 +288,31 @@ fn a_transient_error_names_the_projects_files_in_its_trace() {
     assert_eq!(findings.problems.len(), 1);
     assert_eq!(findings.problems[0].trace_files, ["db/seed.js"]);
 }
+
+#[test]
+fn the_excerpt_starts_with_what_blocks_beside_a_flake() {
+    for beside in [
+        "==12==ERROR: LeakSanitizer: detected memory leaks",
+        "FAIL Required test coverage of 90% not reached. Total coverage: 61.00%",
+        "api.json is out of date",
+        "✗ adds the tax",
+    ] {
+        let excerpt = failed("./ci.sh", &format!("{FLAKE}\n{beside}")).excerpt;
+        assert!(
+            excerpt.starts_with(beside) && excerpt.contains("test_pays"),
+            "{excerpt}"
+        );
+    }
+    let excerpt = failed("./ci.sh", &format!("{TYPE_ERROR}\n{FLAKE}")).excerpt;
+    assert!(excerpt.starts_with("src/cart.ts:\nTS2304"), "{excerpt}");
+}
+
+#[test]
+fn a_test_without_a_symptom_is_shown_before_one_with() {
+    let flake = FAILED_GO_TEST.replace(": no\n", ": read: connection reset by peer\n");
+    let real = FAILED_GO_TEST
+        .replace("TestPay", "TestTax")
+        .replace("/pay", "/tax");
+    let excerpt = failed("go test ./...", &format!("{flake}\n{real}")).excerpt;
+    assert!(excerpt.starts_with("--- FAIL: TestTax"), "{excerpt}");
+}

@@ -129,10 +129,17 @@ impl<'a> Failure<'a> {
             && !job
                 .findings()
                 .is_some_and(|its| its.excerpt.contains("running out of disk space"));
+        // A handle that the code left open keeps an image busy too.
+        let is_a_busy_image = self
+            .symptom()
+            .is_some_and(|its| its.id == "disk-image-busy");
         let is_in_set_up = job.findings().is_some_and(|its| its.failed_in_set_up);
         self.is_readable()
             && !is_in_set_up
-            && (self.test().is_some() || is_another_disk || !self.is_infrastructure())
+            && (self.test().is_some()
+                || is_another_disk
+                || is_a_busy_image
+                || !self.is_infrastructure())
     }
 
     /// Whether there is an error to compare and to judge.

@@ -26,7 +26,7 @@ const WELL_KNOWN: &str = "localhost 127.0.0.1 0.0.0.0 443 \
     jestjs.io on.cypress.io playwright.dev";
 
 /// Each group that takes part in a match is a term.
-fn patterns() -> [&'static Regex; 9] {
+fn patterns() -> [&'static Regex; 10] {
     [
         // An address.
         regex!(r"\b[a-z][a-z0-9+]*://(?:[^\s/@]+@)?([\w.-]*\w)(?::(\d+))?"),
@@ -42,6 +42,11 @@ fn patterns() -> [&'static Regex; 9] {
         regex!(
             r#"\bresolv(?:e|ing) (?:host address )?['"‘]([\w.-]*\w)|\b(?:to|at|on) ([a-z][\w-]*):(\d{2,5})\b"#
         ),
+        // A registry, which installers name without a scheme.
+        regex!(concat!(
+            r#"\b(?:(?:from|for|push|registry|reach host|host lookup:|be resolved:|Unknown host) ['"]?|repository \[)"#,
+            r"((?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|cloud|internal|example))(?:$|[/:'\x22\s])",
+        )),
         // An image.
         regex!(concat!(
             r#"(?:\bimage|\bpull|manifest for|metadata for|access denied for) ['"]?"#,
@@ -121,6 +126,7 @@ mod tests {
             ),
             ("Error 111 connecting to cache:6379.", "6379|cache"),
             ("Could not resolve 'apt.example'", "apt.example"),
+            ("failed to push images.example/shop: EOF", "images.example"),
             (
                 "getaddrinfo ENOTFOUND regsitry.npmjs.org",
                 "regsitry.npmjs.org",

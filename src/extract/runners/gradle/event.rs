@@ -6,7 +6,7 @@ use crate::text::regex;
 
 /// A test's class, any nested classes or parameterised method, and its own name. Each may be a
 /// display name.
-pub(super) struct Title<'a> {
+pub(in crate::extract::runners) struct Title<'a> {
     class: &'a str,
     parts: Vec<&'a str>,
 }
@@ -53,7 +53,7 @@ impl<'a> Title<'a> {
         Self::parse(line.strip_suffix(" PASSED")?)
     }
 
-    fn parse(title: &'a str) -> Option<Self> {
+    pub fn parse(title: &'a str) -> Option<Self> {
         if title.starts_with([' ', '\t', '>']) {
             return None;
         }

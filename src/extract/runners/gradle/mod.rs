@@ -8,10 +8,11 @@ mod task;
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::android::Devices;
 use super::toolkit::{CheckedTest, command, number_in, sum_of_independent_runs};
 use super::{Runner, RunnerOutput};
 use crate::text::regex;
-use event::Title;
+pub(super) use event::Title;
 use task::{Ending, Task};
 
 pub(super) const RUNNER: Runner = Runner {
@@ -46,7 +47,9 @@ fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
 fn parse(lines: &[&str]) -> RunnerOutput {
     let mut outputs = Vec::new();
     let mut build = Build::default();
-    for at in 0..lines.len() {
+    let devices = Devices::of(lines);
+    // What failed on a device is for `android` to read.
+    for at in (0..lines.len()).filter(|at| !devices.has_failure(lines[*at])) {
         // Parts of a failed build's report can follow its last line, so only the next build's first
         // task ends it.
         if build.has_ended && task_heading(lines[at]).is_some() {

@@ -2,8 +2,10 @@
 //! `ERRORS` explain them. Flags can switch off any of the three, so each stands in for the others.
 //!
 //! `session` cuts the output into those parts, `outcome` reads a line that names a test, and
-//! `traceback` reads a report. This file pairs the outcomes with the reports.
+//! `traceback` reads a report. `death` names the test in which the process ended. This file pairs
+//! the outcomes with the reports.
 
+mod death;
 mod outcome;
 mod session;
 pub(in crate::extract) mod traceback;
@@ -13,7 +15,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use self::outcome::{Outcome, Status};
 use self::session::{Report, Session};
 use super::toolkit::{CheckedTest, Scripts, command, sum_of_runs};
-use super::{RawFailure, Runner, RunnerOutput, python};
+use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::Frame;
 use crate::text::{first_line, regex};
 
@@ -26,6 +28,7 @@ pub(in crate::extract) const RUNNER: Runner = Runner {
         "= ERRORS =",
         ".py::",
         "[100%]",
+        " in pytest_runtest_",
     ],
     wraps: &[],
     parse,
@@ -65,9 +68,11 @@ fn read_session(session: &Session, lines: &[&str]) -> RunnerOutput {
     all.extend(failures(session, Status::Error, lines));
     let unnamed = session.total.unwrap_or(0).saturating_sub(all.len());
     let mut failed = leaves(all);
-    let unfinished = session.was_interrupted || !session.reached_its_end();
+    let unfinished = session.was_interrupted
+        || !session.reached_its_end()
+        || death::has_died(session, &failed, lines);
     if unfinished {
-        failed.extend(killer(session, lines));
+        failed.extend(death::killer(session, &failed, lines));
     }
     let retried = retried(session, &failed, !unfinished && unnamed == 0);
     let ran = if session.has_stopped_early {
@@ -332,34 +337,6 @@ fn is_left_over(error: &str, in_teardown: &str) -> bool {
             || warning.contains("multiple unraisable exception warnings"))
 }
 
-/// The test that was running when a timeout or a fatal signal ended the process.
-fn killer(session: &Session, lines: &[&str]) -> Option<RawFailure> {
-    let (start, id) = session.running?;
-    let last_words = lines.get(start..session.end)?;
-    let message = last_words.iter().find_map(|line| {
-        let timeout = line
-            .contains("+++ Timeout +++")
-            .then_some("Failed: Timeout from pytest-timeout.");
-        timeout.or_else(|| line.find("Fatal Python error: ").map(|at| &line[at..]))
-    })?;
-    let frames = last_words.iter().filter_map(|line| python::frame(line));
-    // The stacks of all threads are dumped, so their files count and their order does not.
-    let frames = frames
-        .map(|frame| Frame {
-            function: None,
-            ..frame
-        })
-        .collect();
-    let mut failure = RawFailure {
-        message: message.into(),
-        frames,
-        span: start..session.end,
-        ..named_by_id(id, start)
-    };
-    locate(&mut failure);
-    Some(failure)
-}
-
 fn retried(
     session: &Session,
     failed: &[RawFailure],
@@ -464,6 +441,42 @@ mod tests {
             (names(&output), output.unfinished),
             (vec!["test_slow[a b]"], true)
         );
+    }
+
+    const DUMP: &str = "Fatal Python error: Aborted\n\nCurrent thread 0x01 (most recent call first):\n  \
+        File \"/shop/test_a.py\", line 4 in test_pays\n  File \"/lib/python3/_pytest/runner.py\", line 9 in pytest_runtest_call\n";
+
+    #[test]
+    fn the_test_in_which_the_interpreter_died_is_named_however_much_pytest_printed() {
+        for (log, name) in [
+            (format!("..{DUMP}"), "test_pays"),
+            (
+                format!("== test session starts ==\n{DUMP}test_a.py::TestCart::test_pays[2]"),
+                "TestCart::test_pays[2]",
+            ),
+        ] {
+            let output = read(&log);
+            assert_eq!((names(&output), output.unfinished), (vec![name], true));
+            assert_eq!(output.failed[0].line, Some(4));
+        }
+    }
+
+    #[test]
+    fn a_worker_that_died_is_named_once_and_leaves_the_run_unfinished() {
+        let output = read(&format!(
+            "== test session starts ==\n.{DUMP}== FAILURES ==\n__ test_a.py __\n\
+             worker 'gw0' crashed while running 'test_a.py::test_pays'\n== 1 failed, 2 passed in 1s =="
+        ));
+        assert_eq!(
+            (names(&output), output.unfinished),
+            (vec!["test_pays"], true)
+        );
+    }
+
+    #[test]
+    fn the_death_of_a_process_that_a_passing_test_started_is_no_failure() {
+        let log = format!("== test session starts ==\n{DUMP}== 1 passed in 1s ==");
+        assert!(read(&log).is_empty());
     }
 
     #[test]

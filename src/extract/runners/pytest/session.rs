@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::death;
 use super::outcome::{self, Outcome};
 use crate::text::regex;
 
@@ -23,6 +24,8 @@ pub(super) struct Session<'a> {
     pub was_interrupted: bool,
     /// The last test that `-v` announced, if it never got an outcome.
     pub running: Option<(usize, &'a str)>,
+    /// The line on which an interpreter last died while tests ran.
+    pub fatal_error: Option<usize>,
     pub end: usize,
     /// The folder in its header.
     pub rootdir: Option<&'a str>,
@@ -195,6 +198,9 @@ impl<'a> Session<'a> {
     }
 
     fn read_progress(&mut self, index: usize, line: &'a str) {
+        if line.contains("atal ") && death::fatal_error(line).is_some() {
+            self.fatal_error = Some(index);
+        }
         if let Some(outcome) = outcome::in_progress(index, line) {
             self.progress.push(outcome);
             self.running = None;

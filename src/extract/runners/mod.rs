@@ -74,6 +74,7 @@ const RUNNERS: &[Runner] = &[
     cucumber::RUNNER,
     cypress::RUNNER,
     dart::RUNNER,
+    dart::FLUTTER,
     deno::RUNNER,
     dotnet::RUNNER,
     exunit::RUNNER,

@@ -166,7 +166,7 @@ impl Block {
     }
 }
 
-fn starts_a_box(line: &str) -> bool {
+pub(super) fn starts_a_box(line: &str) -> bool {
     line.starts_with("══╡ EXCEPTION CAUGHT BY ")
 }
 

@@ -14,14 +14,23 @@ use self::error::{Errors, Layout};
 use self::heading::{Heading, Title, Totals};
 use super::toolkit::{CheckedTest, command, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
-use crate::text::is_same_file;
+use crate::text::{is_same_file, regex};
 
 pub(super) const RUNNER: Runner = Runner {
     name: "dart",
     markers: MARKERS,
     wraps: &[],
-    parse,
+    parse: |lines| parse_if(!is_flutter(lines), lines),
     reproduce: |test| reproduce("dart", test),
+};
+
+/// The same output, from tests that only `flutter test` can run again.
+pub(super) const FLUTTER: Runner = Runner {
+    name: "flutter",
+    markers: MARKERS,
+    wraps: &[],
+    parse: |lines| parse_if(is_flutter(lines), lines),
+    reproduce: |test| reproduce("flutter", test),
 };
 
 const MARKERS: &[&str] = &[
@@ -48,6 +57,24 @@ fn reproduce(program: &str, test: &CheckedTest) -> Option<Vec<String>> {
         None => format!("--name=^{}$", regex::escape(name)),
     };
     Some(command(&[program, "test", test.file()?, &filter]))
+}
+
+/// Only Flutter prints boxes, and gives the files in its titles as absolute paths.
+fn is_flutter(lines: &[&str]) -> bool {
+    let title = regex!(
+        r"(?:^[^ ]*[✅❌]|\d:|loading) (?:/|[A-Z]:[/\\])\S+_test\.dart(?:: |$| \[E\]| \(failed)"
+    );
+    lines.iter().any(|line| {
+        error::starts_a_box(line) || line.contains("_test.dart") && title.is_match(line)
+    })
+}
+
+fn parse_if(applies: bool, lines: &[&str]) -> RunnerOutput {
+    if applies {
+        parse(lines)
+    } else {
+        RunnerOutput::default()
+    }
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {

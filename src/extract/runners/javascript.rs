@@ -1,7 +1,10 @@
 //! V8 stack traces and the errors around them, which every JavaScript runner prints.
 
+use std::ops::Range;
+
+use super::RawFailure;
 use super::toolkit::{ErrorText, MAX_FRAMES, Message};
-use crate::extract::frames::Frame;
+use crate::extract::frames::{Frame, repository_path};
 use crate::text::regex;
 
 const MAX_FRAME_BYTES: usize = 500;
@@ -41,7 +44,7 @@ pub(in crate::extract) fn frame(line: &str) -> Option<Frame> {
     })
 }
 
-/// An error as Jest and Vitest print it, less the source code that they quote.
+/// An error as a runner prints it, less the source code that it quotes.
 #[derive(Debug, Clone, Default)]
 pub(in crate::extract) struct PrintedError {
     pub message: ErrorText,
@@ -90,6 +93,78 @@ impl PrintedError {
         }
     }
 
+    /// The same for Bun, Deno and browsers, whose traces also hold frames without a place, and
+    /// modules that are built in or were downloaded.
+    pub fn read_in_any_runtime<'a>(
+        lines: impl IntoIterator<Item = &'a str>,
+        frame_on: fn(&str) -> Option<Frame>,
+    ) -> Self {
+        let lines = lines
+            .into_iter()
+            .filter(|line| frame_on(line).is_some() || !is_frame(line));
+        let mut error = Self::read(lines, frame_on);
+        for frame in &mut error.frames {
+            frame.file = frame.file.trim_start_matches("file://").to_owned();
+        }
+        let is_foreign = |file: &str| regex!(r"^[a-z]{3,}:").is_match(file) || !is_script(file);
+        error.frames.retain(|frame| !is_foreign(&frame.file));
+        error
+    }
+
+    /// All the errors of one test. It has a symptom only if each of them has one.
+    pub fn joined(errors: Vec<Self>) -> Self {
+        let errors = match <[Self; 1]>::try_from(errors) {
+            Ok([only]) => return only,
+            Err(errors) => errors,
+        };
+        let mut all = Self::default();
+        for error in errors {
+            all.message.include_error(&error.message);
+            all.message.append_new_error(&error.message);
+            all.frames.extend(error.frames);
+            all.frames.truncate(MAX_FRAMES);
+        }
+        all
+    }
+
+    /// For a failed assertion whose wording no veto knows. The values that it quotes are no symptom.
+    pub fn rule_out_symptoms(&mut self) {
+        if !self.message.is_empty() {
+            self.message.include_error(&"an assertion failed".into());
+        }
+    }
+
+    /// The outermost file of the trace that is named like a test's.
+    pub fn test_file(&self) -> Option<String> {
+        let is_a_tests = regex!(r"(?:^|[/._-])(?:[Tt]ests?|specs?|e2e)[/._-]|[a-z](?:Spec|Test)\.");
+        let mut files = self.frames.iter().rev().map(|frame| &frame.file);
+        files
+            .find(|file| is_a_tests.is_match(&repository_path(file)))
+            .cloned()
+    }
+
+    /// The failure of the test `name`. Where the runner gives no `file`, the trace may.
+    pub fn into_failure(self, name: &str, file: Option<&str>, span: Range<usize>) -> RawFailure {
+        let file = file.map(str::to_owned).or_else(|| self.test_file());
+        RawFailure {
+            name: name.to_owned(),
+            line: file.as_deref().and_then(|file| self.line_in(file)),
+            file,
+            message: self.message,
+            frames: self.frames,
+            span,
+            ..RawFailure::default()
+        }
+    }
+
+    /// The failure of a whole `file`, which stands for its tests.
+    pub fn into_failure_to_load(self, file: &str, span: Range<usize>) -> RawFailure {
+        RawFailure {
+            failed_to_load: true,
+            ..self.into_failure(&repository_path(file), Some(file), span)
+        }
+    }
+
     /// The innermost line of the trace that is in `file`.
     pub fn line_in(&self, file: &str) -> Option<u32> {
         let file = file.replace('\\', "/");
@@ -112,9 +187,62 @@ fn is_source_or_native_frame(line: &str) -> bool {
         .is_match(line)
 }
 
+/// Whether `line` is a frame, even one without a place such as `at <Jasmine>`.
+pub(super) fn is_frame(line: &str) -> bool {
+    line.starts_with([' ', '\t'])
+        && line.trim_start().starts_with("at ")
+        && regex!(r"^\s+at (?:(?:async )?\S+|.*\(.*\)(?: \{)?|.*:\d+)$").is_match(line)
+}
+
+/// Whether `line` only points at a place in the source line above it.
+pub(super) fn is_caret(line: &str) -> bool {
+    line.ends_with('^') && line.trim_start().bytes().all(|byte| byte == b'^')
+}
+
+/// A regex for a whole name, for runners that match a title after its suites and a space. A ` > `
+/// may also be a part of the title.
+pub(super) fn name_pattern(name: &str) -> String {
+    let parts: Vec<String> = name.split(" > ").map(::regex::escape).collect();
+    parts.join(" (?:> )?")
+}
+
 /// Whether `path` could be a test file of a JavaScript runner.
 pub(in crate::extract) fn is_script(path: &str) -> bool {
     regex!(r"\.(?:[cm]?[jt]sx?|vue|svelte|coffee|res|feature|mdx?)$").is_match(path)
+}
+
+/// For the tests of the runners.
+#[cfg(test)]
+pub(super) mod testing {
+    use crate::extract::runners::{RawFailure, Runner, RunnerOutput, reproduce};
+    use crate::extract::{Patterns, TestToRun, failure::test_failure};
+
+    pub(in crate::extract::runners) fn output_of(runner: &Runner, log: &str) -> RunnerOutput {
+        (runner.parse)(&log.lines().collect::<Vec<_>>())
+    }
+
+    pub(in crate::extract::runners) fn names(tests: &[RawFailure]) -> Vec<&str> {
+        tests.iter().map(|test| test.name.as_str()).collect()
+    }
+
+    pub(in crate::extract::runners) fn has_a_symptom(test: &RawFailure) -> bool {
+        let failure = test_failure("any", test.clone(), &Patterns::default());
+        failure.symptom.is_some()
+    }
+
+    pub(in crate::extract::runners) fn command_for(
+        runner: &Runner,
+        name: &str,
+        file: &str,
+    ) -> Option<String> {
+        let test = TestToRun {
+            runner: runner.name,
+            name,
+            file: Some(file),
+            scope: None,
+        };
+        Some(reproduce(test)?.join(" "))
+    }
 }
 
 #[cfg(test)]
@@ -153,6 +281,22 @@ mod tests {
             assert_eq!(frame(line), Some(expected));
         }
         assert_eq!(frame("at 10:11:12"), None);
+    }
+
+    #[test]
+    fn only_the_projects_frames_are_kept_in_any_runtime() {
+        let lines = [
+            "Error: no",
+            "  at least one item is needed",
+            "    at <Jasmine>",
+            "    at assert (https://jsr.io/@std/assert/1.0.0/assert.ts:21:11)",
+            "    at wrapped (ext:cli/40_test.js:300:11)",
+            "    at run (native:7:39)",
+            "    at file:///shop/cart_test.ts:4:2",
+        ];
+        let error = PrintedError::read_in_any_runtime(lines, frame);
+        assert_eq!(error.message, "Error: no\nat least one item is needed");
+        assert_eq!(error.frames, [Frame::at("/shop/cart_test.ts", "4")]);
     }
 
     #[test]

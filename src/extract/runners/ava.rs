@@ -44,7 +44,7 @@ fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
         return None;
     }
     // A pattern that starts with `!` picks all the other tests.
-    let pattern = title.replace('*', r"\*");
+    let pattern = title.replace('\\', r"\\").replace('*', r"\*");
     let pattern = regex!("^!").replace(&pattern, "*");
     Some(command(&[
         "npx",

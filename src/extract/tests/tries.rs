@@ -44,7 +44,7 @@ fn a_test_that_the_last_try_may_not_have_reached_still_counts() {
         ["pays adds", ""]
     );
     assert_eq!(names(&retried(&pytest("adds", 9), NPM_RESET)), ["adds", ""]);
-    let unread = retried("not ok 1 adds", NPM_RESET);
+    let unread = retried("✗ adds", NPM_RESET);
     assert!(
         unread
             .problems

@@ -119,6 +119,21 @@ mod tests {
     }
 
     #[test]
+    fn passes_that_were_left_out_of_a_long_log_break_no_plan() {
+        let log = |last| {
+            format!(
+                "1..9\nnot ok 1 a\nok 2 b{}\nok {last} c",
+                crate::extract::log::OMISSION
+            )
+        };
+        assert_eq!(
+            (output(&log(9)).unfinished, output(&log(9)).ran),
+            (false, None)
+        );
+        assert!(output(&log(8)).unfinished);
+    }
+
+    #[test]
     fn several_streams_add_up() {
         let output =
             output("ok 1\nnot ok 2 a\n1..2\n1..1\nnot ok 1 b\nTAP version 14\nnot ok - c\n1..1");

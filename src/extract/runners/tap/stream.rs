@@ -95,7 +95,20 @@ pub(super) fn is_of_the_protocol(line: &str) -> bool {
 struct Level {
     depth: usize,
     results: usize,
+    last_number: Option<usize>,
     plan: Option<usize>,
+}
+
+impl Level {
+    fn has_every_result(&self) -> bool {
+        self.plan == Some(self.results)
+    }
+
+    /// Results that passed may be left out of a long log. Then the last one's number decides.
+    fn keeps_its_plan(&self, has_a_gap: bool) -> bool {
+        self.has_every_result()
+            || (has_a_gap && self.plan.is_some() && self.plan == self.last_number)
+    }
 }
 
 #[derive(Default)]
@@ -117,6 +130,7 @@ struct Stream<'a> {
     counted: usize,
     has_bailed_out: bool,
     has_broken_subtest: bool,
+    misses_a_subtest: bool,
     has_a_gap: bool,
     is_of_node: bool,
 }
@@ -195,7 +209,8 @@ impl<'a> Stream<'a> {
         let mut has_any = false;
         while let Some(level) = self.nested.pop_if(|level| level.depth > depth) {
             has_any = true;
-            self.has_broken_subtest |= !keeps_its_plan(&level, self.has_a_gap);
+            self.has_broken_subtest |= !level.keeps_its_plan(self.has_a_gap);
+            self.misses_a_subtest |= !level.has_every_result();
         }
         has_any
     }
@@ -203,7 +218,8 @@ impl<'a> Stream<'a> {
     fn read_result(&mut self, point: &TestPoint<'a>, lines: &[&'a str], at: usize) -> usize {
         let depth = indentation(lines[at]);
         let has_subtests = self.end_subtests(depth);
-        self.level(depth).results += 1;
+        let level = self.level(depth);
+        (level.results, level.last_number) = (level.results + 1, point.number);
         let yaml = Yaml::under(lines, at);
         let next = at + 1 + yaml.as_ref().map_or(0, Yaml::length);
         self.is_of_node |= yaml.as_ref().is_some_and(|yaml| self.shows_node(yaml));
@@ -258,14 +274,16 @@ impl<'a> Stream<'a> {
         if self.is_of_node || !is_a_stream {
             return RunnerOutput::default();
         }
-        let is_whole = keeps_its_plan(&self.top, self.has_a_gap)
+        let is_whole = self.top.keeps_its_plan(self.has_a_gap)
             && !self.has_bailed_out
             && !self.has_broken_subtest;
         let failed = self.leaves.into_failures();
         let counted = self.counted.saturating_sub(self.failed_parents);
         // Without a plan or a failure, these are just lines that start with "ok".
         let is_surely_tap = self.has_version || self.has_bailed_out || self.top.plan.is_some();
-        let left_tests_out = self.has_a_gap || failed.iter().any(|test| test.failed_to_load);
+        let left_tests_out = self.misses_a_subtest
+            || !self.top.has_every_result()
+            || failed.iter().any(|test| test.failed_to_load);
         RunnerOutput {
             counted: counted.max(failed.len()),
             ran: (is_whole && !left_tests_out).then_some(self.ran),
@@ -274,13 +292,6 @@ impl<'a> Stream<'a> {
             retried: Vec::new(),
         }
     }
-}
-
-/// Only lines without a failure are ever left out of a long log.
-fn keeps_its_plan(level: &Level, has_a_gap: bool) -> bool {
-    level
-        .plan
-        .is_some_and(|plan| plan == level.results || (has_a_gap && plan > level.results))
 }
 
 /// node-tap makes each file a test.

@@ -45,7 +45,20 @@ fn parse(lines: &[&str]) -> RunnerOutput {
         start = own_lines.end;
     }
     runs.extend(stream::runs(lines, start..lines.len()));
-    sum_of_runs(runs)
+    let mut output = sum_of_runs(runs);
+    // Nothing else in a saved stream would say that it failed.
+    if output.unfinished && is_only_tap(lines) {
+        output.counted = output.counted.max(1);
+    }
+    output
+}
+
+/// Whether nothing was printed before or after the stream, such as the reason why it stopped.
+fn is_only_tap(lines: &[&str]) -> bool {
+    let is_of_a_stream =
+        |line: &&str| stream::is_of_the_protocol(line) || line.starts_with(['#', ' ']);
+    let mut printed = lines.iter().filter(|line| !line.is_empty());
+    printed.next().is_some_and(is_of_a_stream) && printed.next_back().is_none_or(is_of_a_stream)
 }
 
 /// Failures, each with the indentation of its outermost test so far. A test's result comes after
@@ -131,6 +144,15 @@ mod tests {
             (false, None)
         );
         assert!(output(&log(8)).unfinished);
+    }
+
+    #[test]
+    fn a_saved_stream_that_stops_short_is_a_failure() {
+        assert_eq!(output("1..3\nok 1 a").counted, 1);
+        assert_eq!(
+            output("1..3\nok 1 a\nThe operation was canceled.").counted,
+            0
+        );
     }
 
     #[test]

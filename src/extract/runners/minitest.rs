@@ -57,7 +57,8 @@ fn parse(lines: &[&str]) -> RunnerOutput {
     let mut reader = Reader::default();
     let mut at = 0;
     while at < lines.len() {
-        if let Some(heading) = heading(&lines[at..], reader.suite) {
+        let is_test_units = at > 0 && lines[at] == "Error:" && ruby::is_rule(lines[at - 1]);
+        if !is_test_units && let Some(heading) = heading(&lines[at..], reader.suite) {
             let failure = failure(heading, lines, at);
             at = failure.span.end;
             reader.add(failure);
@@ -105,7 +106,10 @@ impl<'a> Reader<'a> {
         } else if line.contains("[MinitestRetry]") {
             self.current.retried.extend(retry(line, at));
         } else if let Some(totals) = totals(line) {
-            self.end_run(line, totals);
+            // test-unit's totals start alike. Its versions before 2.4 print failures alike too.
+            if !line.contains(" pendings, ") || !self.current.failed.is_empty() {
+                self.end_run(line, totals);
+            }
         } else if line.starts_with(char::is_alphabetic)
             && lines.get(at + 1).is_some_and(|next| is_spec_result(next))
         {
@@ -191,6 +195,10 @@ fn retry(line: &str, at: usize) -> Option<RawFailure> {
         span: at..at + 1,
         ..RawFailure::default()
     })
+}
+
+pub(super) fn starts_a_failure(lines: &[&str]) -> bool {
+    heading(lines, "").is_some()
 }
 
 fn heading(lines: &[&str], suite: &str) -> Option<Heading> {
@@ -299,7 +307,7 @@ fn ends_body(lines: &[&str]) -> bool {
         || line.ends_with("Skipped:")
         || line.contains("[MinitestRetry]")
         || totals(line).is_some()
-        || heading(lines, "").is_some()
+        || starts_a_failure(lines)
 }
 
 /// Rails ends each failure with the command that runs it again.

@@ -1,4 +1,4 @@
-//! What RSpec and Minitest share: Ruby's backtraces, and parallel_tests around either of them.
+//! What Ruby's runners share: its backtraces, and parallel_tests around any of them.
 
 use crate::extract::frames::Frame;
 use crate::text::regex;
@@ -26,9 +26,24 @@ pub(super) fn line_in(file: &str, frames: &[Frame]) -> Option<u32> {
     frames.iter().find(|frame| frame.file.ends_with(file))?.line
 }
 
+/// Whether `line` is one of those that test-unit draws around a failure.
+pub(super) fn is_rule(line: &str) -> bool {
+    line.len() >= 40 && line.bytes().all(|byte| byte == b'=')
+}
+
 /// How many processes parallel_tests started. Each owes a summary.
 pub(super) fn parallel_processes(lines: &[&str]) -> usize {
     let announcement = regex!(r"^(\d+) process(?:es)? for \d+ (?:spec|test)s?, ~");
+    announced_processes(announcement, lines)
+}
+
+/// The same, around Cucumber.
+pub(super) fn parallel_feature_processes(lines: &[&str]) -> usize {
+    let announcement = regex!(r"^(\d+) process(?:es)? for \d+ (?:feature|scenario)s?, ~");
+    announced_processes(announcement, lines)
+}
+
+fn announced_processes(announcement: &::regex::Regex, lines: &[&str]) -> usize {
     let announced = lines.iter().filter(|line| line.contains(" per process"));
     announced
         .filter_map(|line| announcement.captures(line)?[1].parse().ok())

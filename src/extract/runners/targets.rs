@@ -7,19 +7,28 @@
 use std::ops::Range;
 
 use super::toolkit::{ErrorText, Message, sum_of_runs};
-use super::{RUNNERS, RawFailure, RunnerOutput, googletest};
+use super::{RUNNERS, RawFailure, RunnerOutput, catch2, googletest};
 use crate::text::regex;
 
 /// The runners that are read inside a target.
 pub(super) const INNER_RUNNERS: &[&str] = &[
+    "behave",
     "cargo test",
+    "catch2",
+    "cucumber",
+    "cucumber-jvm",
+    "cucumber-ruby",
+    "doctest",
     "go-test",
     "googletest",
     "jest",
+    "junit-console",
     "minitest",
     "mocha",
     "pytest",
+    "robot",
     "rspec",
+    "test-unit",
     "unittest",
     "vitest",
 ];
@@ -82,7 +91,7 @@ pub(super) fn failures(name: &str, at: usize, ending: &Ending, printed: &Printed
     } else {
         inner_tests(&printed.lines)
     };
-    if output.failed.is_empty() {
+    if output.failed.is_empty() || is_one_test_case(&output, printed) {
         let whole = printed
             .in_step(&(0..printed.lines.len()))
             .unwrap_or(at..at + 1);
@@ -94,6 +103,11 @@ pub(super) fn failures(name: &str, at: usize, ending: &Ending, printed: &Printed
         let failure = RawFailure {
             name: name.to_owned(),
             message: message(ending, printed),
+            frames: output
+                .failed
+                .into_iter()
+                .flat_map(|test| test.frames)
+                .collect(),
             span,
             ..Default::default()
         };
@@ -114,6 +128,12 @@ pub(super) fn failures(name: &str, at: usize, ending: &Ending, printed: &Printed
         test.scope = (test.name != name).then(|| name.to_owned());
     }
     output
+}
+
+/// Whether the target is one test case of Catch2 or doctest, as their CMake scripts register them.
+/// It then keeps the target's name and message, which stored fingerprints are made of.
+fn is_one_test_case(output: &RunnerOutput, printed: &Printed) -> bool {
+    output.ran == Some(1) && catch2::ran_one_test_case(&printed.lines)
 }
 
 /// The failures of a run that a later one made good.

@@ -1,6 +1,6 @@
 //! A file's findings, as `inspect` prints them.
 
-use super::problems::UNNAMED_TESTS;
+use super::problems::{BUILD_COMMAND, UNNAMED_TESTS};
 use super::{FileReading, Problem, ProblemKind, Symptom, TestFailure};
 use crate::report::{FailureKind, InspectedError, InspectedSymptom, InspectedTest, Inspection};
 
@@ -101,6 +101,7 @@ impl From<Problem> for InspectedError {
         let kind = match kind {
             ProblemKind::Build => FailureKind::Build,
             ProblemKind::Infrastructure | ProblemKind::Exhausted => FailureKind::Infrastructure,
+            ProblemKind::Other if pattern.as_deref() == Some(BUILD_COMMAND) => FailureKind::Build,
             ProblemKind::Other => FailureKind::Other,
         };
         Self {

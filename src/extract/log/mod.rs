@@ -20,3 +20,5 @@ pub(super) use clean::{CleanText, Marker, middle_to_drop};
 pub(super) use sieve::{OMISSION, Sieve};
 pub(super) use steps::{Step, StepKind, StepOutcome, split_steps};
 pub(super) use streams::LINES_OF_PROOF;
+#[cfg(test)]
+pub(super) use trouble_words::any_in as has_a_word_of_trouble;

@@ -13,6 +13,8 @@ const TROUBLE: &[&str] = &[
     "●", "✕", "✗", "✖", "✘", "passed", "passing", "unning", "Tests", "lak", "imed out", "illed", "RUN", "Merge ",
     "=== ", "--- PASS", "(retry ", "(Attempt ", "TRY ", "ok  \t", "Doc-tests", " across ", "Finished)", "START [", " OK ]",
     "..F", "F..", "..E", "E..", "❌", "× ", "@@ -", "ismatch", "out of date",
+    "Sanitizer", "data race", "Segmentation", "dumped)", "Node.js v", "ejection", "xpected minimum", "Bail out", "Scenario",
+    " [E]", "=> ./", ") test ", "s = F", "⨯", "TAP version", "Test Suite ", "Test run ", "Executed ", "Loaded suite", "| PASS |",
 ];
 
 /// Where words are many, calling the SIMD search directly saves a quarter of the time. `None` on a
@@ -30,7 +32,7 @@ static PLAIN_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
         .expect("a few short literals always build")
 });
 
-pub(super) fn any_in(bytes: &[u8]) -> bool {
+pub(in crate::extract) fn any_in(bytes: &[u8]) -> bool {
     match &*SIMD_FINDER {
         Some(finder) => finder.find(bytes).is_some(),
         None => PLAIN_FINDER.is_match(bytes),

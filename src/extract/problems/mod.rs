@@ -58,6 +58,9 @@ use crate::text::{first_line, redact};
 const MAX_ERROR_BYTES: usize = 1_000;
 /// The `pattern` of a problem that stands for failed tests which no parser could name.
 pub(super) const UNNAMED_TESTS: &str = "unnamed-tests";
+/// The `pattern` of an unknown error in a step that only builds. It is a failed build, but may be a
+/// flaky one, so it is judged like any other error.
+pub(super) const BUILD_COMMAND: &str = "build-command";
 
 /// A step's problems, and the lines that show them.
 #[derive(Default)]

@@ -11,11 +11,15 @@ const MAX_QUOTED_BYTES: usize = 120;
 
 /// These print a character for each test.
 const RUNNERS_WITH_A_ROW_OF_MARKS: &[&str] = &[
+    "behat",
     "cargo test",
     "cucumber",
+    "cucumber-jvm",
+    "cucumber-ruby",
     "exunit",
     "gotestsum",
     "jasmine",
+    "junit-console",
     "minitest",
     "mocha",
     "pest",

@@ -5,8 +5,8 @@ use super::ending::Ending;
 use super::shown::is_traced;
 use super::signs::Sign;
 use super::{
-    Diagnosis, UNNAMED_TESTS, aftermath, failed_build, fingerprint, gate, infrastructure, problem,
-    tidied, unknown_runner,
+    BUILD_COMMAND, Diagnosis, UNNAMED_TESTS, aftermath, failed_build, fingerprint, gate,
+    infrastructure, problem, tidied, unknown_runner,
 };
 use crate::extract::log::Step;
 use crate::extract::patterns::{SignKind, without_prefix};
@@ -65,7 +65,9 @@ fn of_the_last_error(
         last.symptom = None;
         show_first(&mut shown, line);
     } else if let Some(build) = failed_build::at_the_end(step, ending, patterns) {
-        last.kind = ProblemKind::Build;
+        if build.id != BUILD_COMMAND {
+            last.kind = ProblemKind::Build;
+        }
         last.pattern = Some(build.id.to_owned());
         last.error = tidied(&build.error(ending));
         shown = ending.shown_with(build.at);

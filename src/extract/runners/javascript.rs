@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::RawFailure;
-use super::toolkit::{ErrorText, MAX_FRAMES, Message};
+use super::toolkit::{ErrorText, MAX_FRAMES, Message, all_errors, as_assertion};
 use crate::extract::frames::{Frame, repository_path};
 use crate::text::regex;
 
@@ -113,25 +113,19 @@ impl PrintedError {
 
     /// All the errors of one test. It has a symptom only if each of them has one.
     pub fn joined(errors: Vec<Self>) -> Self {
-        let errors = match <[Self; 1]>::try_from(errors) {
-            Ok([only]) => return only,
-            Err(errors) => errors,
-        };
-        let mut all = Self::default();
-        for error in errors {
-            all.message.include_error(&error.message);
-            all.message.append_new_error(&error.message);
-            all.frames.extend(error.frames);
-            all.frames.truncate(MAX_FRAMES);
+        let (messages, frames): (Vec<_>, Vec<_>) = errors
+            .into_iter()
+            .map(|error| (error.message, error.frames))
+            .unzip();
+        Self {
+            message: all_errors(&messages),
+            frames: frames.into_iter().flatten().take(MAX_FRAMES).collect(),
         }
-        all
     }
 
     /// For a failed assertion whose wording no veto knows. The values that it quotes are no symptom.
     pub fn rule_out_symptoms(&mut self) {
-        if !self.message.is_empty() {
-            self.message.include_error(&"an assertion failed".into());
-        }
+        self.message = as_assertion(std::mem::take(&mut self.message));
     }
 
     /// The outermost file of the trace that is named like a test's.

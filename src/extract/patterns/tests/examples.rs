@@ -102,6 +102,18 @@ fn the_other_patterns_agree_with_their_examples() {
 }
 
 #[test]
+fn a_long_log_keeps_every_line_that_is_a_sign() {
+    let examples = SIGNS.patterns.iter().flat_map(|pattern| &pattern.matches);
+    let lost: Vec<_> = examples
+        .filter(|line| !crate::extract::log::has_a_word_of_trouble(line.as_bytes()))
+        .collect();
+    assert!(
+        lost.is_empty(),
+        "log/trouble_words.rs lacks a word of {lost:#?}"
+    );
+}
+
+#[test]
 fn a_sign_names_only_runners_that_exist() {
     let known = crate::extract::runners::names();
     for pattern in &SIGNS.patterns {

@@ -148,8 +148,11 @@ fn a_build_that_fails_without_a_diagnostic_is_a_build_problem_and_shows_why() {
 #[test]
 fn a_script_that_only_builds_fails_in_its_build() {
     let error = "Error: the page has no title";
-    assert_eq!(kinds(&failed("npm ci\nnpm run build", error)), [Build]);
-    assert_eq!(kinds(&failed("npm run build\n./smoke.sh", error)), [Other]);
+    let pattern = |script| failed(script, error).problems.remove(0).pattern;
+    assert_eq!(pattern("npm ci\nnpm run build").unwrap(), "build-command");
+    assert_eq!(pattern("npm run build\n./smoke.sh"), None);
+    // Its history may show that such a build is flaky, and nothing clears an error of the build.
+    assert_eq!(kinds(&failed("npm run build", error)), [Other]);
 }
 
 #[test]

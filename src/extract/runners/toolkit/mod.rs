@@ -10,6 +10,7 @@ mod command;
 mod error_text;
 mod message;
 mod scripts;
+mod symptomless;
 mod totals;
 
 pub(crate) use command::TestToRun;
@@ -17,4 +18,5 @@ pub(in crate::extract) use command::{CheckedTest, command};
 pub(in crate::extract) use error_text::ErrorText;
 pub(in crate::extract) use message::*;
 pub(super) use scripts::Scripts;
+pub(super) use symptomless::{all_errors, as_assertion, with_all_errors};
 pub(super) use totals::{FailureKey, number_in, ran_in_both, sum_of_independent_runs, sum_of_runs};

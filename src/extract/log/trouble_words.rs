@@ -17,32 +17,63 @@ const TROUBLE: &[&str] = &[
     " [E]", "=> ./", ") test ", "s = F", "⨯", "TAP version", "Test Suite ", "Test run ", "Executed ", "Loaded suite", "| PASS |",
 ];
 
-/// Where words are many, calling the SIMD search directly saves a quarter of the time. `None` on a
-/// processor without it.
-static SIMD_FINDER: LazyLock<Option<packed::Searcher>> = LazyLock::new(|| {
-    let mut config = packed::Config::new();
-    config.heuristic_pattern_limits(false);
-    config.builder().extend(TROUBLE).build()
+/// The search tells words apart by as many bytes as its shortest word has, up to four. So the
+/// shortest have a search of their own, and the others raise far fewer false alarms.
+static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| {
+    let (short, long) = TROUBLE.iter().copied().partition(|word| word.len() < 4);
+    [Finder::new(long), Finder::new(short)]
 });
 
-static PLAIN_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostFirst)
-        .build(TROUBLE)
-        .expect("a few short literals always build")
-});
+enum Finder {
+    /// Where words are many, calling the SIMD search directly saves a quarter of the time.
+    Simd(packed::Searcher),
+    Plain(AhoCorasick),
+}
 
-pub(in crate::extract) fn any_in(bytes: &[u8]) -> bool {
-    match &*SIMD_FINDER {
-        Some(finder) => finder.find(bytes).is_some(),
-        None => PLAIN_FINDER.is_match(bytes),
+impl Finder {
+    fn new(words: Vec<&str>) -> Self {
+        let mut config = packed::Config::new();
+        config.heuristic_pattern_limits(false);
+        if let Some(finder) = config.builder().extend(&words).build() {
+            return Self::Simd(finder);
+        }
+        let mut builder = AhoCorasick::builder();
+        let finder = builder.match_kind(MatchKind::LeftmostFirst).build(words);
+        Self::Plain(finder.expect("a few short literals always build"))
+    }
+
+    fn is_match(&self, bytes: &[u8]) -> bool {
+        match self {
+            Self::Simd(finder) => finder.find(bytes).is_some(),
+            Self::Plain(finder) => finder.is_match(bytes),
+        }
+    }
+
+    fn add_all(&self, bytes: &[u8], words: &mut Vec<Range<usize>>) {
+        match self {
+            Self::Simd(finder) => words.extend(finder.find_iter(bytes).map(|it| it.range())),
+            Self::Plain(finder) => words.extend(finder.find_iter(bytes).map(|it| it.range())),
+        }
     }
 }
 
-/// In order, and none overlaps another.
+pub(in crate::extract) fn any_in(bytes: &[u8]) -> bool {
+    FINDERS.iter().any(|finder| finder.is_match(bytes))
+}
+
+/// In order. Words that overlap are joined.
 pub(super) fn all_in(bytes: &[u8]) -> Vec<Range<usize>> {
-    match &*SIMD_FINDER {
-        Some(finder) => finder.find_iter(bytes).map(|it| it.range()).collect(),
-        None => PLAIN_FINDER.find_iter(bytes).map(|it| it.range()).collect(),
+    let mut words = Vec::new();
+    for finder in &*FINDERS {
+        finder.add_all(bytes, &mut words);
     }
+    words.sort_by_key(|word| word.start);
+    words.dedup_by(|later, earlier| {
+        let overlaps = later.start < earlier.end;
+        if overlaps {
+            earlier.end = earlier.end.max(later.end);
+        }
+        overlaps
+    });
+    words
 }

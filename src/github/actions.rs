@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::masking::{masked, masked_if_any};
 use super::sinks::{Sink, ZipSink};
 use super::transport::Request;
 use super::{GitHub, GitHubError, PAGE_SIZE, Repo};
@@ -54,6 +55,7 @@ pub(crate) struct Job {
 /// GraphQL gives the same fields, with the conclusion in upper case.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Step {
+    #[serde(deserialize_with = "masked")]
     pub name: String,
     pub conclusion: Option<String>,
 }
@@ -63,7 +65,9 @@ pub(crate) struct Status {
     pub node_id: String,
     pub context: String,
     pub state: String,
+    #[serde(default, deserialize_with = "masked_if_any")]
     pub description: Option<String>,
+    #[serde(default, deserialize_with = "masked_if_any")]
     pub target_url: Option<String>,
     pub created_at: Timestamp,
 }

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::field_errors::FieldError;
+use super::masking::mask_answer;
 use super::transport::{Api, BACKOFF, Request};
 use super::{GitHub, GitHubError};
 
@@ -266,9 +267,10 @@ fn answer_in(data: &mut Value, errors: &[FieldError], alias: &str, part: &Part) 
     if field.is_null() {
         return Err(GitHubError::NotFound);
     }
-    let value = field
+    let mut value = field
         .pointer_mut(part.pointer)
         .map(Value::take)
         .unwrap_or_default();
+    mask_answer(&mut value);
     Ok(Answered { value, is_partial })
 }

@@ -4,7 +4,7 @@
 //! sends one request politely: paced, timed, retried, and with the token going to one host alone.
 //! `graphql` batches the independent `queries` into few requests. `actions`, `issues` and
 //! `git_data` read what only REST offers, and `writes` holds every write. `cache` keeps what cannot
-//! change or can be revalidated.
+//! change or can be revalidated, after `masking` has taken the credentials out of it.
 
 pub(crate) mod actions;
 mod attempts;
@@ -16,6 +16,7 @@ pub(crate) mod git_data;
 mod graphql;
 mod host;
 pub(crate) mod issues;
+mod masking;
 pub(crate) mod queries;
 mod run_listing;
 mod sinks;

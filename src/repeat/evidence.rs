@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Checkout;
-use super::tail::masked;
+use super::tail::{masked, masked_command};
 use crate::extract::{TestFailure, mask};
 use crate::report::{CommandRun, Disposition, Evidence, FailedTest, FailureRate, TestTally};
 use crate::statistics::{self, Z_95, rounded};
@@ -74,7 +74,7 @@ impl Evidence {
         .map(rounded);
         let mut evidence = Self {
             check_id: check_id.to_owned(),
-            command: command.iter().map(|word| masked(word)).collect(),
+            command: masked_command(command),
             commit: checkout.commit.clone(),
             edits: checkout.edits.clone(),
             disposition,
@@ -98,7 +98,7 @@ impl Evidence {
 
     /// The id of a command that was given none.
     pub fn id_of(command: &[String]) -> String {
-        masked(&command.join(" "))
+        masked_command(command).join(" ")
     }
 
     /// What in the stored entry of `id` does not follow from its exit codes.

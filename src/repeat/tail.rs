@@ -1,6 +1,6 @@
 //! The end of a stream, in bounded memory and with credentials masked.
 
-use crate::text::{redact, regex};
+use crate::text::{redact, redact_words, regex};
 
 const TAIL_BYTES: usize = 64 * 1024;
 /// Kept before the tail, so that a credential that straddles its start is still recognised.
@@ -29,15 +29,25 @@ pub(super) fn last_bytes(text: &str, limit: usize) -> &str {
 /// Here no CI masks the environment's secrets, so their values are masked too, whatever they look
 /// like.
 pub(super) fn masked(text: &str) -> String {
+    redact(&without_the_environments_secrets(text)).into_owned()
+}
+
+pub(super) fn masked_command(words: &[String]) -> Vec<String> {
+    let words = words
+        .iter()
+        .map(|word| without_the_environments_secrets(word));
+    redact_words(&words.collect::<Vec<_>>())
+}
+
+fn without_the_environments_secrets(text: &str) -> String {
     let is_secret = |name: &str| {
-        regex!(r"TOKEN|SECRET|PASSW|CREDENTIAL|WEBHOOK|_KEY$").is_match(&name.to_uppercase())
+        regex!(r"TOKEN|SECRET|PASSW|CREDENTIAL|WEBHOOK|_(?:KEY|PASS|PWD|PAT)$")
+            .is_match(&name.to_uppercase())
     };
     let secrets = std::env::vars_os()
         .filter(|(name, _)| is_secret(&name.to_string_lossy()))
         .filter_map(|(_, value)| value.into_string().ok());
     secrets
         .filter(|secret| secret.len() >= SHORTEST_SECRET)
-        .fold(redact(text).into_owned(), |text, secret| {
-            text.replace(&secret, "***")
-        })
+        .fold(text.to_owned(), |text, secret| text.replace(&secret, "***"))
 }

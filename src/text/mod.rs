@@ -4,7 +4,7 @@ mod decode;
 mod redact;
 
 pub(crate) use decode::{decode, decode_piece, decoding, decoding_as};
-pub(crate) use redact::redact;
+pub(crate) use redact::{redact, redact_words};
 
 /// A regex that is compiled on first use, with ASCII `\w`, `\d` and `\b`.
 macro_rules! regex {

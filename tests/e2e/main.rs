@@ -21,6 +21,7 @@ mod ci_states;
 mod configuration;
 mod conflicts;
 mod counter_signals;
+mod credentials;
 mod descriptions;
 mod doctor;
 mod explaining;

@@ -42,7 +42,8 @@ impl<'a> Observer<'a> {
     pub async fn of(github: &'a GitHub, repo: &Repo) -> Result<Self, CollectError> {
         let mut batch = Batch::default();
         let settings = SettingsQuery::add_to(&mut batch, repo);
-        let settings = settings.take(&mut github.send(batch).await, None)?;
+        let mut replies = github.send(batch).await;
+        let settings = settings.take(github, &mut replies, None).await?;
         Ok(Self {
             github,
             jobs: JobReader::new(github, &settings),

@@ -14,8 +14,8 @@ use crate::github::queries::{checks, pulls};
 use crate::github::{Batch, Cache, Connection, GitHub, GitHubError, Host, HostError, Repo, Token};
 use crate::report::{Checkup, Diagnosis};
 use crate::repository::address::{self, RepoAddress};
-use crate::repository::config;
-use crate::repository::settings::{SettingsError, SettingsQuery};
+use crate::repository::settings::{Settings, SettingsError, SettingsQuery};
+use crate::repository::{config, flaky_list};
 use trial::Trial;
 
 /// What the default mode spends on a red pull request, with room to spare.
@@ -188,8 +188,9 @@ async fn examine_repository(github: &GitHub, repo: &Repo) -> Vec<Diagnosis> {
         );
     }
     if let Ok(file) = file {
-        let loaded = settings.take(&mut replies, None);
-        diagnoses.push(configuration(file.is_some(), loaded.err()));
+        let loaded = settings.take(github, &mut replies, None).await;
+        diagnoses.push(configuration(file.is_some(), loaded.as_ref()));
+        diagnoses.extend(loaded.ok().and_then(unread_flaky_list));
     }
     // Enterprise Server alone tells a version, and it is not needed for a verdict.
     let version = github.enterprise_version().await.unwrap_or_default();
@@ -217,18 +218,32 @@ fn enterprise_server(version: &str) -> Diagnosis {
     Diagnosis::ok("server", detail)
 }
 
-/// `refusal` is what the loader that every command uses has against it.
-fn configuration(exists: bool, refusal: Option<SettingsError>) -> Diagnosis {
+/// `loaded` is what the loader that every command uses made of it.
+fn configuration(exists: bool, loaded: Result<&Settings, &SettingsError>) -> Diagnosis {
     const NAME: &str = "configuration";
-    match refusal {
-        None if exists => Diagnosis::ok(NAME, format!("{} is valid", config::PATH)),
-        None => Diagnosis::ok(NAME, "there is none, and none is needed"),
-        Some(SettingsError::BadConfig(mistake)) => {
-            let fix = format!("Mend {} on the default branch.", config::PATH);
-            Diagnosis::failed(NAME, mistake.to_string(), fix)
+    let fix = format!("Mend {} on the default branch.", config::PATH);
+    match loaded.map(|settings| settings.config.dead_settings()) {
+        Ok(dead) if !dead.is_empty() => {
+            Diagnosis::failed(NAME, dead.join("; "), fix).into_warning()
         }
-        Some(error) => of_message(NAME, &error.to_string()),
+        Ok(_) if exists => Diagnosis::ok(NAME, format!("{} is valid", config::PATH)),
+        Ok(_) => Diagnosis::ok(NAME, "there is none, and none is needed"),
+        Err(SettingsError::BadConfig(mistake)) => Diagnosis::failed(NAME, mistake.to_string(), fix),
+        Err(error) => of_message(NAME, &error.to_string()),
     }
+}
+
+fn unread_flaky_list(settings: Settings) -> Option<Diagnosis> {
+    const NAME: &str = "flaky list";
+    let diagnosis = match settings.flaky_list {
+        Ok(text) if config::is_text(&text) => return None,
+        Ok(_) => {
+            let fix = format!("Mend {} on the default branch.", flaky_list::PATH);
+            Diagnosis::failed(NAME, config::NOT_TEXT, fix)
+        }
+        Err(error) => of_github_error(NAME, &error),
+    };
+    Some(diagnosis.into_warning())
 }
 
 fn permission(name: &'static str, what: &str, refusal: Option<&GitHubError>) -> Diagnosis {

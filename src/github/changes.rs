@@ -84,7 +84,10 @@ impl GitHub {
         Ok(files.map(|file| file.path).collect())
     }
 
-    async fn get_uncached<T: DeserializeOwned>(&self, path: String) -> Result<T, GitHubError> {
+    pub(super) async fn get_uncached<T: DeserializeOwned>(
+        &self,
+        path: String,
+    ) -> Result<T, GitHubError> {
         let request = Request::get(self.host().rest_url(&path));
         let read = || async {
             let reply = self.transport.send(&request).await?;

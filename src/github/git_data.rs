@@ -124,8 +124,10 @@ impl GitHub {
         }
     }
 
+    /// A file can hold anything, so it is not cached.
     pub async fn blob(&self, repo: &Repo, sha: &str) -> Result<Vec<u8>, GitHubError> {
-        let Blob { content } = self.get(&format!("/repos/{repo}/git/blobs/{sha}")).await?;
+        let path = format!("/repos/{repo}/git/blobs/{sha}");
+        let Blob { content } = self.get_uncached(path).await?;
         base64::prelude::BASE64_STANDARD
             .decode(content.replace('\n', ""))
             .map_err(|error| GitHubError::Broken(error.to_string()))

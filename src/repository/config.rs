@@ -7,6 +7,12 @@ use crate::extract::{CustomSymptom, PatternError, Patterns};
 /// Where a repository keeps it. It is read from the default branch, so a pull request cannot excuse itself.
 pub(crate) const PATH: &str = ".github/ci-flake-classifier.toml";
 const VERSION: u32 = 1;
+pub(crate) const NOT_TEXT: &str = "it is not text; save it as UTF-8";
+
+/// UTF-16 without a byte-order mark reads as text with zeros in it.
+pub(crate) fn is_text(decoded: &str) -> bool {
+    !decoded.contains('\0')
+}
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -52,20 +58,43 @@ impl Default for Recurrence {
     }
 }
 
+impl Checks {
+    /// Every name, with its key.
+    pub fn patterns(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let lists = [
+            ("checks.ignore", &self.ignore),
+            ("checks.deterministic", &self.deterministic),
+            ("checks.gates", &self.gates),
+        ];
+        let lists = lists.into_iter();
+        lists.flat_map(|(key, names)| names.0.iter().map(move |name| (key, name.as_str())))
+    }
+}
+
 /// Check names, in which `*` stands for any text. Brackets are common in names, so they are not glob syntax.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CheckNames(pub Vec<String>);
 
 impl CheckNames {
-    /// A check is known by its own name, and by "Workflow / name", as reports print it.
     pub fn contains(&self, workflow: Option<&str>, name: &str) -> bool {
-        self.0.iter().any(|pattern| {
-            // Otherwise "lint*" would take in every job of a workflow called "lint and test".
-            let workflow = workflow.filter(|_| pattern.contains(" / "));
-            matches(pattern, name)
-                || workflow.is_some_and(|its| matches(pattern, &format!("{its} / {name}")))
-        })
+        let mut patterns = self.0.iter();
+        patterns.any(|pattern| is_named_by(pattern, workflow, name))
     }
+}
+
+/// A check is known by its own name, and by "Workflow / name", as reports print it.
+pub(crate) fn is_named_by(pattern: &str, workflow: Option<&str>, name: &str) -> bool {
+    let pattern = as_read(pattern);
+    // Otherwise "lint*" would take in every job of a workflow called "lint and test".
+    let workflow = workflow.filter(|_| pattern.contains(" / "));
+    matches(&pattern, &as_read(name))
+        || workflow.is_some_and(|its| matches(&pattern, &as_read(&format!("{its} / {name}"))))
+}
+
+/// Without the case of its letters and the spaces that a page does not show.
+fn as_read(name: &str) -> String {
+    let words: Vec<&str> = name.split_whitespace().collect();
+    words.join(" ").to_lowercase()
 }
 
 fn matches(pattern: &str, name: &str) -> bool {
@@ -93,7 +122,7 @@ pub(crate) enum ConfigError {
         "it has version {0}, and this release reads version {VERSION}; upgrade ci-flake-classifier"
     )]
     Version(i64),
-    #[error("it is not text; save it as UTF-8")]
+    #[error("{NOT_TEXT}")]
     NotText,
     #[error(transparent)]
     Pattern(#[from] PatternError),
@@ -101,6 +130,9 @@ pub(crate) enum ConfigError {
 
 impl Config {
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
+        if !is_text(text) {
+            return Err(ConfigError::NotText);
+        }
         // The version comes first, since a newer file's keys would otherwise be reported as mistakes.
         let table: toml::Table = text.parse()?;
         if let Some(version) = table
@@ -113,6 +145,28 @@ impl Config {
         let config: Self = toml::from_str(text)?;
         config.patterns()?;
         Ok(config)
+    }
+
+    /// The settings that are valid, and still can have no effect. Each is a sentence without its end.
+    pub fn dead_settings(&self) -> Vec<String> {
+        let mut dead = Vec::new();
+        for (key, pattern) in self.checks.patterns() {
+            if pattern.trim().is_empty() {
+                dead.push(format!("{key} has an empty name"));
+            } else if key != "checks.ignore" && self.checks.ignore.contains(None, pattern) {
+                dead.push(format!("checks.ignore leaves out \"{pattern}\" of {key}"));
+            }
+        }
+        for symptom in &self.symptoms {
+            // As a TOML string of several lines does, unless the regex is told to skip spaces.
+            if symptom.pattern.ends_with('\n') && !symptom.pattern.contains("(?x") {
+                dead.push(format!(
+                    "the pattern of symptom `{}` ends in a line break, which no line holds",
+                    symptom.id
+                ));
+            }
+        }
+        dead
     }
 
     /// The built-in patterns and the repository's own.
@@ -145,6 +199,34 @@ mod tests {
         assert!(names.contains(Some("CI"), "unit"));
         assert!(!names.contains(Some("Web"), "unit"));
         assert!(!names.contains(Some("lint and test"), "test"));
+    }
+
+    #[test]
+    fn letter_case_and_extra_spaces_do_not_count() {
+        let names = CheckNames(vec![" ci /  Unit (Linux, *)".to_owned()]);
+        assert!(names.contains(Some("CI"), "unit (linux, 3.12)"));
+        assert!(!names.contains(Some("CI"), "unit (windows, 3.12)"));
+    }
+
+    #[test]
+    fn a_byte_order_mark_and_crlf_change_nothing() {
+        let plain = include_str!("../../fixtures/config/v1.toml");
+        let saved = format!("\u{feff}{}", plain.replace('\n', "\r\n"));
+        assert_eq!(
+            Config::parse(&saved).unwrap(),
+            Config::parse(plain).unwrap()
+        );
+    }
+
+    #[test]
+    fn a_setting_that_can_have_no_effect_is_named() {
+        let text = "[checks]\nignore = ['e2e*']\ngates = ['e2e-ok', 'ok', '']\n\
+                    [[symptoms]]\nid = 'asleep'\npattern = '''\nis asleep\n'''";
+        let dead = Config::parse(text).unwrap().dead_settings();
+        assert_eq!(dead.len(), 3, "{dead:?}");
+        assert!(
+            dead[0].contains("e2e-ok") && dead[1].contains("empty") && dead[2].contains("asleep")
+        );
     }
 
     #[test]

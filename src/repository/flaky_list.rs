@@ -1,10 +1,11 @@
 //! `.github/flaky-tests.txt`: the tests that the maintainers know to be flaky, as `test<TAB>reason` lines.
+//! Two or more spaces do for the tab, since editors replace it.
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::extract::comparable_name;
-use crate::text::regex;
+use crate::text::{is_same_file, regex};
 
 pub(crate) const PATH: &str = ".github/flaky-tests.txt";
 /// In a reason, it says that the test is skipped in its source too.
@@ -22,14 +23,13 @@ pub(crate) struct Entry {
 
 impl FlakyList {
     pub fn parse(text: &str) -> Self {
-        let lines = text
-            .trim_start_matches('\u{feff}')
-            .split(['\n', '\r'])
-            .map(str::trim);
+        let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']);
         let entries = lines
+            .map(str::trim_start)
             .filter(|line| !line.is_empty() && !line.starts_with('#'))
             .map(|line| {
-                let (test, reason) = line.split_once('\t').unwrap_or((line, ""));
+                let parts = line.split_once('\t').or_else(|| line.split_once("  "));
+                let (test, reason) = parts.unwrap_or((line, ""));
                 Entry {
                     test: test.trim().to_owned(),
                     reason: reason.trim().to_owned(),
@@ -39,20 +39,54 @@ impl FlakyList {
     }
 
     pub fn entry_of(&self, name: &str, file: Option<&str>) -> Option<&Entry> {
-        self.0
-            .iter()
-            .find(|entry| names_test(&entry.test, name, file))
+        if self.0.is_empty() {
+            return None;
+        }
+        let comparable = comparable_name(name);
+        self.0.iter().find(|entry| {
+            // The spaces may be the name's own, on a line without a reason.
+            let is_the_whole_line = name.contains("  ")
+                && name.strip_prefix(&entry.test).map(str::trim) == Some(&entry.reason);
+            is_the_whole_line || names_comparable(&entry.test, &comparable, file)
+        })
+    }
+
+    /// For a test that is not listed, an entry that was likely meant for it: one in another letter
+    /// case, in quotes, or with its reason after a single space, a comma or the like.
+    pub fn entry_that_misses(&self, name: &str, file: Option<&str>) -> Option<&Entry> {
+        if self.entry_of(name, file).is_some() {
+            return None;
+        }
+        let name = name.to_lowercase();
+        self.0.iter().find(|entry| {
+            let line = entry.test.to_lowercase();
+            let Some((before, after)) = line.split_once(&name) else {
+                return false;
+            };
+            let before = before.trim_matches(['"', '\'', '`', '-', '*', ' ']);
+            let after = after.trim_start_matches(['"', '\'', '`']);
+            let is_its_file =
+                |path| file.is_some_and(|its| is_same_file(path, &its.to_lowercase()));
+            let has_a_reason_after = entry.reason.is_empty()
+                && after.starts_with([' ', ',', ';', ':', '|'])
+                && !after.starts_with("::");
+            (before.is_empty() || before.strip_suffix("::").is_some_and(is_its_file))
+                && (after.is_empty() || has_a_reason_after)
+        })
     }
 }
 
 /// Whether `given` is the test's whole name, alone or after its file. A part of a name is another test's.
 pub(crate) fn names_test(given: &str, name: &str, file: Option<&str>) -> bool {
-    let is_its_file = |path: &str| file.is_some_and(|file| crate::text::is_same_file(path, file));
+    names_comparable(given, &comparable_name(name), file)
+}
+
+fn names_comparable(given: &str, name: &str, file: Option<&str>) -> bool {
+    let is_its_file = |path: &str| file.is_some_and(|file| is_same_file(path, file));
     let after_a_file = ["::", " > "]
         .into_iter()
         .filter_map(|separator| given.split_once(separator))
         .filter(|(path, _)| is_its_file(path));
-    let name = comparable_name(name);
     std::iter::once(given)
         .chain(after_a_file.map(|(_, rest)| rest))
         .any(|given| comparable_name(given) == name)
@@ -91,6 +125,40 @@ mod tests {
             ("# why", "a.py"),
         ] {
             assert_eq!(list.entry_of(name, Some(file)), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn two_or_more_spaces_do_for_the_tab() {
+        let list = FlakyList::parse("cart adds    slow since 2026-01-02\na  b\treason\nc  d\n");
+        assert!(list.entry_of("cart adds", None).unwrap().date().is_some());
+        assert!(list.entry_of("a  b", None).is_some() && list.entry_of("a", None).is_none());
+        assert!(list.entry_of("c  d", None).is_some());
+    }
+
+    #[test]
+    fn a_line_that_nearly_names_a_test_is_found() {
+        let misses = |line: &str| {
+            let list = FlakyList::parse(line);
+            list.entry_that_misses("test_a", Some("a.py")).is_some()
+        };
+        for line in [
+            "test_a is slow",
+            "test_a,slow",
+            "TEST_A\tslow",
+            "- `test_a`",
+            "a.py::test_a # slow",
+        ] {
+            assert!(misses(line), "{line}");
+        }
+        for line in [
+            "test_a",
+            "test_a_b slow",
+            "test_a twice\tslow",
+            "b.py::test_a",
+            "test_a is slow\ntest_a",
+        ] {
+            assert!(!misses(line), "{line}");
         }
     }
 }

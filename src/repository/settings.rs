@@ -6,7 +6,8 @@ use super::config::{self, Config, ConfigError};
 use super::flaky_list;
 use crate::extract::Patterns;
 use crate::github::queries::pulls::{self, Blob, Repository};
-use crate::github::{Batch, GitHubError, Replies, Repo, Ticket};
+use crate::github::{Batch, GitHub, GitHubError, Replies, Repo, Ticket};
+use crate::text::decode;
 
 /// What every command that reads CI needs to know of the repository.
 pub(crate) struct Settings {
@@ -57,8 +58,9 @@ impl SettingsQuery {
     }
 
     /// A configuration that is `supplied` takes the place of the repository's own.
-    pub fn take(
+    pub async fn take(
         self,
+        github: &GitHub,
         replies: &mut Replies,
         supplied: Option<&Config>,
     ) -> Result<Settings, SettingsError> {
@@ -67,16 +69,18 @@ impl SettingsQuery {
             Err(GitHubError::NotFound) => return Err(SettingsError::NoRepository(self.repo)),
             Err(error) => return Err(SettingsError::Repository(error)),
         };
+        let repo = Repo::parse(&repository.name_with_owner).unwrap_or(self.repo);
         // The configuration may say that a check is never flaky, so nothing is judged without it.
         let config = match supplied {
             Some(config) => config.clone(),
-            None => config_in(replies.take(self.config))?,
+            None => {
+                let text = text_of(github, &repo, replies.take(self.config)).await;
+                Config::parse(&text.map_err(SettingsError::UnreadConfig)?)?
+            }
         };
-        let flaky_list = replies
-            .take(self.flaky_list)
-            .map(|file| file.and_then(|file| file.text).unwrap_or_default());
+        let flaky_list = text_of(github, &repo, replies.take(self.flaky_list)).await;
         Ok(Settings {
-            repo: Repo::parse(&repository.name_with_owner).unwrap_or(self.repo),
+            repo,
             default_branch: repository.default_branch_ref.map(|branch| branch.name),
             is_an_administrator: repository.viewer_permission.as_deref() == Some("ADMIN"),
             may_rerun: repository
@@ -89,11 +93,18 @@ impl SettingsQuery {
     }
 }
 
-fn config_in(reply: Result<Option<Blob>, GitHubError>) -> Result<Config, SettingsError> {
-    let Some(file) = reply.map_err(SettingsError::UnreadConfig)? else {
-        return Ok(Config::default());
+/// Empty where there is no such file.
+async fn text_of(
+    github: &GitHub,
+    repo: &Repo,
+    reply: Result<Option<Blob>, GitHubError>,
+) -> Result<String, GitHubError> {
+    let Some(file) = reply? else {
+        return Ok(String::new());
     };
-    // GitHub gives no text for a file that it takes for binary.
-    let text = file.text.ok_or(ConfigError::NotText)?;
-    Ok(Config::parse(&text)?)
+    match file.text {
+        Some(text) => Ok(text),
+        // GraphQL gives no text for a file that it takes for binary, as it may one in UTF-16.
+        None => Ok(decode(&github.blob(repo, &file.oid).await?).into_owned()),
+    }
 }

@@ -10,7 +10,8 @@
 //!    clears needs a `proof`.
 //! 5. `entry` lets a job's worst ruling decide its check. `followers` covers jobs that are red only
 //!    because another is, and `reporters` checks that only list the tests of a job.
-//! 6. `status`, `next_step`, `scan` and `gaps` sum the checks up.
+//! 6. `status`, `next_step`, `scan` and `gaps` sum the checks up, and `settings` notes a setting that
+//!    just misses one.
 //!
 //! `needs` runs the same rules on a snapshot that is still being collected, to say what to fetch.
 
@@ -29,6 +30,7 @@ mod reporters;
 mod rules;
 mod ruling;
 mod scan;
+mod settings;
 mod status;
 #[cfg(test)]
 mod tests;
@@ -54,6 +56,8 @@ pub(crate) fn judge(snapshot: &Snapshot) -> Report {
         .filter(|_| checks.pending.is_empty())
         .unwrap_or_default();
     let scan = scan::of(snapshot);
+    let mut notes = scan::notes(snapshot, &entries, &scan);
+    notes.extend(settings::notes(snapshot, &entries, &checks.pending));
     let pull = snapshot.subject.pull();
     Report {
         schema_version: SCHEMA_VERSION,
@@ -64,7 +68,7 @@ pub(crate) fn judge(snapshot: &Snapshot) -> Report {
         status,
         next_step: next_step::choose(snapshot, status, &entries, &not_run),
         summary: status::summary(&entries),
-        notes: scan::notes(snapshot, &entries, &scan),
+        notes,
         classifications: entries,
         omitted_checks: 0,
         omitted: Vec::new(),

@@ -1,8 +1,12 @@
-//! The optional configuration file.
+//! The optional configuration file, and the list of flaky tests.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
 
 use crate::stories::*;
-use crate::support::{Product, Report, Server, World, classify, fail, log, pass};
+use crate::support::{Fault, Product, Report, Server, World, classify, fail, log, pass};
 
+const FLAKY_LIST: &str = ".github/flaky-tests.txt";
 const IGNORE_UNIT: &str = "[checks]\nignore = ['unit']";
 
 fn classify_with(config: &str, mut world: World) -> Report {
@@ -162,4 +166,81 @@ fn a_bad_pattern_is_an_error_that_names_it() {
         error.contains(CONFIGURATION) && error.contains("asleep"),
         "{error}"
     );
+}
+
+#[test]
+fn a_check_can_be_named_as_it_is_printed_in_any_letter_case() {
+    let leg = fail(
+        "unit (Linux, 3.12)",
+        log::pytest("test_a", log::WRONG_TOTAL),
+    );
+    let world = pull_with([leg, pass("lint")]);
+
+    let report = classify_with("[checks]\nignore = ['ci / Unit (linux, 3.12)']", world);
+
+    assert_eq!(report["status"], "passing");
+}
+
+#[test]
+fn a_name_that_just_misses_a_failing_check_excuses_nothing_and_is_noted() {
+    let leg = fail("unit (arm)", log::pytest("test_a", log::WRONG_TOTAL));
+    let mut world = World::new();
+    world.commit(600).ci([pass("unit (arm)")]);
+    world.pull(7).push(60).ci([leg]);
+
+    let report = classify_with("[checks]\nignore = ['unit', 'codecov/*']", world);
+
+    assert_eq!(report["status"], "blocking");
+    let notes = report["notes"].to_string();
+    assert!(
+        notes.contains("unit (*)") && !notes.contains("codecov"),
+        "{notes}"
+    );
+}
+
+fn classify_listing(list: &str) -> Report {
+    let mut world = pull_with([connection_reset()]);
+    world.file(FLAKY_LIST, list);
+    classify(world, 7)
+}
+
+#[test]
+fn a_flaky_list_works_with_spaces_for_the_tab() {
+    let report = classify_listing("\u{feff}test_payment    the bank hangs up\r\n");
+
+    assert_eq!(report.check("unit")["rule"], "quarantined");
+}
+
+#[test]
+fn a_flaky_list_that_has_no_effect_is_named_in_the_report() {
+    for (list, field) in [("test_payment is slow", "notes"), ("t\0e\0s\0t\0", "gaps")] {
+        let report = classify_listing(list);
+
+        assert_eq!(report.verdict("unit"), SUSPECTED);
+        assert!(report[field].to_string().contains(FLAKY_LIST), "{report:?}");
+    }
+}
+
+#[test]
+fn both_files_work_in_utf16() {
+    for (path, text, rule) in [
+        (FLAKY_LIST, "test_payment\tslow\r\n", "quarantined"),
+        (
+            CONFIGURATION,
+            "[checks]\r\ndeterministic = ['unit']",
+            "build_error",
+        ),
+    ] {
+        let mut world = pull_with([connection_reset()]);
+        world.file(path, "\0");
+        let server = Server::start(world);
+        // The stand-in keeps only text, so it is told what to answer.
+        let units = [0xfeff].into_iter().chain(text.encode_utf16());
+        let content = BASE64_STANDARD.encode(Vec::from_iter(units.flat_map(u16::to_le_bytes)));
+        server.inject(Fault::Reply(json!({ "content": content })).on_path("/git/blobs/"));
+
+        let report = Product::new(&server).run(["7"]).report();
+
+        assert_eq!(report.check("unit")["rule"], rule);
+    }
 }

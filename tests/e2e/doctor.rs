@@ -325,3 +325,20 @@ fn a_server_without_a_graphql_budget_is_healthy() {
     let names = report.each("checks", "name");
     assert!(names.contains(&"REST budget") && !names.contains(&"GraphQL budget"));
 }
+
+#[test]
+fn a_setting_that_can_have_no_effect_is_a_warning() {
+    for (path, text, name) in [
+        (
+            CONFIGURATION,
+            "[checks]\nignore = ['ok']\ngates = ['ok']",
+            "configuration",
+        ),
+        (".github/flaky-tests.txt", "t\0e\0s\0t\0", "flaky list"),
+    ] {
+        let mut world = green_base();
+        world.file(path, text);
+
+        assert_finds(&doctor(&Server::start(world)), name, "warning", path);
+    }
+}

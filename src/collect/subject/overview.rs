@@ -12,6 +12,7 @@ use crate::github::queries::checks::{self, CommitSuites, PushStatuses};
 use crate::github::queries::pulls::{self, CommitOf, OwnPull};
 use crate::github::{Batch, GitHub, GitHubError, Repo};
 use crate::report::Gap;
+use crate::repository::config;
 use crate::repository::flaky_list::{self, FlakyList};
 use crate::repository::settings::{Settings, SettingsQuery};
 use crate::snapshot::{
@@ -37,7 +38,9 @@ pub(in crate::collect) async fn overview<'a>(
     let required = RequiredAsked::new(&mut batch, repo, number);
     let mut replies = github.send(batch).await;
 
-    let settings = settings.take(&mut replies, scope.config.as_ref())?;
+    let settings = settings
+        .take(github, &mut replies, scope.config.as_ref())
+        .await?;
     let pull = match replies.take(pull) {
         Err(GitHubError::NotFound) => return Err(CollectError::NoPull(repo.clone(), number)),
         other => other.map_err(reading("the pull request"))?,
@@ -91,6 +94,10 @@ fn start_snapshot(github: &GitHub, settings: Settings, pull: &OwnPull) -> Snapsh
         subject.gaps.push(unread);
         String::new()
     });
+    if !config::is_text(&list) {
+        let unread = Gap::new(flaky_list::PATH, config::NOT_TEXT);
+        subject.gaps.push(unread);
+    }
     let repository = Repository {
         name: settings.repo.to_string(),
         host: github.host().enterprise_name().map(str::to_owned),

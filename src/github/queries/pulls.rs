@@ -32,6 +32,7 @@ pub(crate) fn repository(repo: &Repo) -> Section<Repository> {
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct Blob {
+    pub oid: String,
     /// `None` for a binary file.
     pub text: Option<String>,
 }
@@ -43,7 +44,7 @@ pub(crate) fn file(repo: &Repo, path: &str) -> Section<Option<Blob>> {
 
 pub(crate) fn file_at(repo: &Repo, commit: &str, path: &str) -> Section<Option<Blob>> {
     let selection = format!(
-        "object(expression: {}) {{ ... on Blob {{ text }} }}",
+        "object(expression: {}) {{ ... on Blob {{ oid text }} }}",
         literal(format!("{commit}:{path}"))
     );
     Section::new(in_repository(repo, &selection), "/object", 1)

@@ -2,10 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use sha2::{Digest, Sha256};
+
 use super::{DEFAULT_BRANCH, Line, World};
 
 /// Contents by path.
 pub type Files = BTreeMap<String, String>;
+
+pub fn blob_sha(text: &str) -> String {
+    Sha256::digest(text)
+        .iter()
+        .take(20)
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
+}
 
 #[derive(Default)]
 pub struct Git {

@@ -20,7 +20,7 @@ use jiff::{SignedDuration, Timestamp};
 
 pub use comment::{BOT, Comment};
 pub use commit::{Commit, CommitBuilder, Line, Status};
-pub use git::{Files, Git, GitCommit};
+pub use git::{Files, Git, GitCommit, blob_sha};
 pub use job::{
     Annotation, Artifact, Job, Log, cancelled, cancelled_after, fail, pass, pass_with, reporter,
     running, skipped,

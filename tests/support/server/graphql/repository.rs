@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::{Arguments, Node, checks, rules};
-use crate::support::world::{Commit, DEFAULT_BRANCH, Pull, World};
+use crate::support::world::{Commit, DEFAULT_BRANCH, Pull, World, blob_sha};
 
 const MAX_IDS: usize = 100;
 const MAX_LISTED_COMMITS: usize = 250;
@@ -71,7 +71,10 @@ fn git_object<'w>(world: &'w World, expression: &str) -> Node<'w> {
         .files_at(revision)
         .and_then(|mut files| files.remove(path));
     text.map_or(Node::NULL, |text| {
-        Node::object("Blob", json!({ "text": text }), |_, _| None)
+        // GitHub takes a file with a zero byte for binary.
+        let shown = Some(&text).filter(|text| !text.contains('\0'));
+        let plain = json!({ "oid": blob_sha(&text), "text": shown });
+        Node::object("Blob", plain, |_, _| None)
     })
 }
 

@@ -3,18 +3,9 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::{Call, Response};
-use crate::support::world::{Files, GitCommit};
-
-fn blob_sha(text: &str) -> String {
-    Sha256::digest(text)
-        .iter()
-        .take(20)
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
-}
+use crate::support::world::{Files, GitCommit, blob_sha};
 
 fn reference(status: u16, sha: &str) -> Response {
     Response::json(status, &json!({ "object": { "sha": sha } }))

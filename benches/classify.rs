@@ -3,6 +3,9 @@
 //! The repository is invented, and the tests' own GitHub serves it on the loopback interface with 100 ms of latency.
 //! The pull request has a known flake and a real failure. No history settles the second, so every mode reads all that
 //! it may. Seconds are those of the whole process.
+//!
+//! A second table times the verdict alone, from a saved snapshot, where thousands of tests fail beside thousands of
+//! changed files. Twice the size should take about twice as long.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -20,6 +23,9 @@ const BASE_COMMITS: i64 = 80;
 const SHARDS: u64 = 8;
 const QUIET_LINES_A_LOG: usize = 2_000;
 const JUDGED: u64 = OTHER_PULLS + 1;
+/// Failing tests and changed files. The last are the most that are kept, and that GitHub lists.
+const LARGE_CHANGES: [(usize, usize); 3] = [(1_250, 750), (2_500, 1_500), (5_000, 3_000)];
+const PACKAGES: usize = 50;
 
 fn shard(number: u64) -> String {
     format!("unit ({})", number % SHARDS)
@@ -74,6 +80,54 @@ fn busy_repository() -> World {
         .push(30)
         .ci(jobs([flake(), failing(1, "test_vat", "KeyError: 'rate'")]));
     world
+}
+
+/// Each test has a file of its own, and none of those is changed, so no search through the change ends early.
+fn large_change(tests: usize, files: usize) -> World {
+    let test = |number: usize| {
+        let package = number % PACKAGES;
+        format!(
+            "FAILED packages/p{package}/tests/test_case{number}.py::test_it - {}\n",
+            log::WRONG_TOTAL
+        )
+    };
+    let failures: String = (0..tests).map(test).collect();
+    let output = format!(
+        "{:=^80}\ncollected {tests} items\n\n{:=^80}\n{failures}{:=^80}",
+        " test session starts ",
+        " short test summary info ",
+        format!(" {tests} failed in 9.52s "),
+    );
+    let file = |number: usize| format!("packages/p{}/src/part{number}.py", number % PACKAGES);
+    let mut world = World::new();
+    world.commit(DAY).ci([pass("unit")]);
+    world
+        .pull(JUDGED)
+        .files((0..files).map(file))
+        .push(30)
+        .ci([fail("unit", log::failed_step("pytest --tb=no", &output))]);
+    world
+}
+
+fn measure_a_large_change(tests: usize, files: usize, samples: usize) -> Duration {
+    let server = Server::start(large_change(tests, files));
+    let product = Product::new(&server);
+    product
+        .run([&JUDGED.to_string(), "--save-snapshot", "saved.json"])
+        .success();
+    let mut times = Vec::new();
+    for _ in 0..samples {
+        let start = Instant::now();
+        let report = product.run(["--snapshot", "saved.json"]).report();
+        times.push(start.elapsed());
+        let against = report.check("unit")["counter_signals"].to_string();
+        assert!(
+            against.contains(&format!("{tests} tests fail")),
+            "{against}"
+        );
+    }
+    times.sort();
+    times[times.len() / 2]
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -149,6 +203,13 @@ fn main() -> io::Result<()> {
             "{mode:<18} {:>8.2} {requests:>13} {downloads:>10}",
             time.as_secs_f64()
         )?;
+    }
+
+    writeln!(out, "\nfailing tests  changed files  seconds")?;
+    // One size shows that it works.
+    for (tests, files) in LARGE_CHANGES.into_iter().take(samples) {
+        let seconds = measure_a_large_change(tests, files, samples).as_secs_f64();
+        writeln!(out, "{tests:>13} {files:>14} {seconds:>8.2}")?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::change::{Site, terms_in};
+use super::change::{ChangedFiles, Site, terms_in};
 use super::checks::failing_jobs;
 use super::ending::Ending;
 use super::evidence::{Evidence, FailedJob, Sightings};
@@ -59,6 +59,7 @@ pub(crate) fn log_could_matter(snapshot: &Snapshot, run: &Run, job: &Job) -> boo
 
 pub(crate) fn needs(snapshot: &Snapshot) -> Vec<Need<'_>> {
     let sightings = Sightings::in_snapshot(snapshot);
+    let changed = ChangedFiles::of(&snapshot.subject);
     let mut jobs = failing_jobs(snapshot);
     jobs.retain(|(run, job)| {
         run.is_of_a_pipeline() && (was_cancelled(run, job) || !is_follower(snapshot, run, job))
@@ -67,7 +68,7 @@ pub(crate) fn needs(snapshot: &Snapshot) -> Vec<Need<'_>> {
     let mut needs = Vec::new();
     let mut broken_by_the_change: Vec<(&Run, &Job)> = Vec::new();
     for (run, job) in jobs {
-        let failed_job = FailedJob::new(snapshot, &sightings, run, job);
+        let failed_job = FailedJob::new(snapshot, &sightings, &changed, run, job);
         let failures = Evidence::all_of(&failed_job);
         let mut deciding_logs = deciding_logs(&failed_job, &failures);
         if !was_cancelled(run, job) {
@@ -108,9 +109,10 @@ pub(crate) fn change_wanted(snapshot: &Snapshot) -> ChangeWanted {
         return wanted;
     }
     let sightings = Sightings::in_snapshot(snapshot);
+    let changed = ChangedFiles::of(&snapshot.subject);
     let (mut needs_the_layout, mut tests) = (false, BTreeSet::new());
     for (run, job) in failing_jobs(snapshot) {
-        let failed_job = FailedJob::new(snapshot, &sightings, run, job);
+        let failed_job = FailedJob::new(snapshot, &sightings, &changed, run, job);
         for evidence in Evidence::all_of(&failed_job) {
             let test = evidence.failure.test();
             // Without the layout, a Go test's folder is a guess.

@@ -4,19 +4,22 @@
 //! changed file. So the change is weighed, and [`Closeness`] says how close it comes. `site` finds
 //! where in the repository a failure is. `terms` are what its error names that a changed line may
 //! hold. `near` and `reach` compare the site with each changed file, and `packages` says which
-//! package a file is in.
+//! package a file is in. `files` finds the changed files that are worth comparing.
 
+mod files;
 mod near;
 mod packages;
 mod reach;
 mod site;
 mod terms;
 
+use std::rc::Rc;
+
 use super::evidence::FailedJob;
 use super::failure::Failure;
-use crate::repository::file_kind::FileKind;
 use crate::snapshot::Subject;
 use crate::text::regex;
+pub(super) use files::ChangedFiles;
 use reach::Reach;
 pub(super) use site::Site;
 pub(super) use terms::terms_in;
@@ -49,49 +52,35 @@ pub(super) enum Closeness<'a> {
 
 impl<'a> Closeness<'a> {
     pub fn of(failed_job: &FailedJob<'a>, failure: &Failure, site: &Site) -> Self {
-        let subject = &failed_job.snapshot.subject;
-        let changed = subject.files.paths.iter().map(String::as_str);
-        let named = changed.clone().filter(|file| site.names(file));
-        if let Some(file) = named.min_by_key(|file| site.may_be_a_namesake_of(file)) {
+        let (subject, changed) = (&failed_job.snapshot.subject, failed_job.changed_files);
+        if let Some(file) = changed.named_by(site) {
             return Self::Touches(file);
         }
         let terms = terms_in(failure);
         if let Some(holds) = terms.iter().find_map(|term| Self::holding(subject, term)) {
             return holds;
         }
-        let reach = Reach::new(subject, site, &failed_job.job.name);
-        let runs_the_code = failure.could_be_the_codes_doing(failed_job.job);
-        let mut within_reach = changed
-            .clone()
-            .filter(|file| runs_the_code && reach.includes(file));
-        if let Some(file) = within_reach.clone().find(|file| near::is_near(site, file)) {
+        let reached = if failure.could_be_the_codes_doing(failed_job.job) {
+            changed.within(Reach::new(subject, site, &failed_job.job.name))
+        } else {
+            Rc::default()
+        };
+        if let Some(file) = changed.near(site, &reached) {
             return Self::Near(file);
         }
         if site.go_package.is_some()
             && subject.layout.is_none()
-            && let Some(file) = within_reach.clone().find(|file| file.ends_with(".go"))
+            && let Some(file) = changed.in_go(&reached)
         {
             return Self::MayBeNear(file);
         }
-        // Source is the likelier cause, and so the more useful to name.
-        let mut source = within_reach
-            .clone()
-            .filter(|file| FileKind::of(file) == FileKind::Source);
-        let by_reach = source.next().or_else(|| within_reach.next());
+        let by_reach = changed.likeliest_cause(&reached);
         let by_reach = by_reach.map_or(Self::OutOfReach, Self::WithinReach);
         if by_reach.casts_doubt_on(failure) {
             return by_reach;
         }
         for term in terms {
-            let was_looked_for = subject.patches.terms.contains_key(&term);
-            let unseen = changed.clone().find(|file| match FileKind::of(file) {
-                FileKind::Documentation => false,
-                _ if !was_looked_for => true,
-                _ if !subject.patches.missing.contains(*file) => false,
-                FileKind::Ci | FileKind::Settings => true,
-                FileKind::Test | FileKind::Source => runs_the_code && reach.includes(file),
-            });
-            if let Some(file) = unseen {
+            if let Some(file) = changed.unseen_for(&term, &reached) {
                 return Self::MayHold { file, term };
             }
         }

@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::Site;
-use super::packages::{is_private_to, package_of, used_by};
+use super::files::ChangedFile;
+use super::packages::{package_of, used_by};
 use crate::repository::file_kind::FileKind;
 use crate::snapshot::{Layout, Subject};
 use crate::text::{folder_of, is_under, regex};
 
-pub(super) struct Reach<'a> {
-    /// `None` where any source is within reach.
-    packages: Option<Packages<'a>>,
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Reach {
+    /// The folders of the packages that the test may be in. `None` where any source is within reach.
+    homes: Option<BTreeSet<String>>,
     /// The failure is in a file of the documentation, as a doctest's is.
     is_in_documentation: bool,
     /// The job builds or tests the documentation.
@@ -20,74 +22,84 @@ pub(super) struct Reach<'a> {
 }
 
 struct Packages<'a> {
-    layout: &'a Layout,
-    /// The folders of the packages that the test may be in.
-    homes: BTreeSet<String>,
+    homes: &'a BTreeSet<String>,
     /// Those, and all that they use.
     used: BTreeSet<String>,
+    /// The folders that those are below.
+    above_used: BTreeSet<String>,
 }
 
-impl<'a> Reach<'a> {
-    pub fn new(subject: &'a Subject, site: &Site, job_name: &str) -> Self {
+impl Reach {
+    pub fn new(subject: &Subject, site: &Site, job_name: &str) -> Self {
         let mut kinds = site.files.iter().map(|file| FileKind::of(file));
         let layout = subject.layout.as_ref();
         Self {
             is_in_documentation: kinds.any(|kind| kind == FileKind::Documentation),
             is_a_docs_job: regex!(r"(?i)\bdoc(?:s|umentation|tests?)?\b").is_match(job_name),
             is_in_ci: site.test_file.as_deref().map(FileKind::of) == Some(FileKind::Ci),
-            packages: layout
+            homes: layout
                 .filter(|_| !is_end_to_end(site, job_name))
-                .and_then(|layout| Packages::of(layout, site)),
+                .and_then(|layout| homes_of(layout, site)),
         }
     }
 
-    pub fn includes(&self, changed: &str) -> bool {
-        match (FileKind::of(changed), &self.packages) {
+    /// Those of `files` that it includes.
+    pub fn positions_in(&self, files: &[ChangedFile], layout: Option<&Layout>) -> Vec<usize> {
+        let packages = layout.zip(self.homes.as_ref());
+        let packages = packages.map(|(layout, homes)| Packages::of(layout, homes));
+        (0..files.len())
+            .filter(|&at| self.includes(&files[at], packages.as_ref()))
+            .collect()
+    }
+
+    fn includes(&self, changed: &ChangedFile, packages: Option<&Packages>) -> bool {
+        match (changed.kind, packages) {
             (FileKind::Documentation, _) => {
-                self.is_a_docs_job || (self.is_in_documentation && !folder_of(changed).is_empty())
+                self.is_a_docs_job
+                    || (self.is_in_documentation && !folder_of(changed.path).is_empty())
             }
             (FileKind::Ci, _) => self.is_in_ci,
             (_, None) => true,
             // Another test can leak a port or a timer, but only into the run that it is part of.
-            (FileKind::Test, Some(packages)) => packages.is_at_home(changed),
+            (FileKind::Test, Some(packages)) => packages.homes.contains(&changed.package),
             (FileKind::Settings | FileKind::Source, Some(packages)) => packages.may_read(changed),
         }
     }
 }
 
+fn homes_of(layout: &Layout, site: &Site) -> Option<BTreeSet<String>> {
+    let files = site.test_files(layout)?;
+    let homes: BTreeSet<String> = files.iter().map(|file| package_of(layout, file)).collect();
+    // A package of nothing but tests reaches the others by their paths, or over the network.
+    let only_tests = regex!(r"(?i)integration|(?:^|[/._-])(?:tests?|specs?)$");
+    let has_a_manifest = |home: &String| layout.packages.iter().any(|its| its.folder == *home);
+    let has_only_tests = |home: &String| only_tests.is_match(home) && has_a_manifest(home);
+    (!homes.iter().any(has_only_tests)).then_some(homes)
+}
+
 impl<'a> Packages<'a> {
-    fn of(layout: &'a Layout, site: &Site) -> Option<Self> {
-        let files = site.test_files(layout)?;
-        let homes: BTreeSet<String> = files.iter().map(|file| package_of(layout, file)).collect();
-        // A package of nothing but tests reaches the others by their paths, or over the network.
-        let only_tests = regex!(r"(?i)integration|(?:^|[/._-])(?:tests?|specs?)$");
-        let mut folders = layout.packages.iter().map(|package| &package.folder);
-        if folders.any(|folder| only_tests.is_match(folder) && homes.contains(folder)) {
-            return None;
+    fn of(layout: &Layout, homes: &'a BTreeSet<String>) -> Self {
+        let used = used_by(layout, homes);
+        let mut above_used = BTreeSet::new();
+        for folder in &used {
+            let slashes = folder.match_indices('/').map(|(at, _)| at);
+            above_used.extend(slashes.chain([0]).map(|end| folder[..end].to_owned()));
         }
-        Some(Self {
-            layout,
-            used: used_by(layout, &homes),
+        Self {
             homes,
-        })
+            used,
+            above_used,
+        }
     }
 
-    fn is_at_home(&self, changed: &str) -> bool {
-        self.homes.contains(&package_of(self.layout, changed))
-    }
-
-    fn may_read(&self, changed: &str) -> bool {
-        let package = package_of(self.layout, changed);
-        let is_inside = self.homes.iter().any(|home| is_under(changed, home));
+    fn may_read(&self, changed: &ChangedFile) -> bool {
+        let is_inside = self.homes.iter().any(|home| is_under(changed.path, home));
         // Such as a workspace's lock file, or a folder of shared code without a manifest.
-        let is_shared = self.used.iter().any(|used| is_under(used, &package))
-            && !is_private_to(self.layout, &package, changed);
+        let is_shared = self.above_used.contains(&changed.package) && !changed.is_private;
         // Packages are listed by their folders, and tools are set up, in the folders above them.
-        let is_above = self
-            .homes
-            .iter()
-            .any(|home| is_under(home, folder_of(changed)));
-        self.used.contains(&package) || is_inside || is_shared || is_above
+        let folder = folder_of(changed.path);
+        let is_above = self.homes.iter().any(|home| is_under(home, folder));
+        self.used.contains(&changed.package) || is_inside || is_shared || is_above
     }
 }
 

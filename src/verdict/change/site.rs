@@ -90,8 +90,11 @@ impl Site {
             // Only the test's own file was confirmed. A frame may be from anywhere.
             Anchor::Root if Some(file) == self.test_file.as_ref() => file == changed,
             Anchor::Likely(folder) if is_under(changed, folder) && is_under(file, folder) => {
-                let inside = |path: &str| path[folder.len()..].trim_start_matches('/').to_owned();
-                is_same_file(&inside(changed), &inside(file))
+                let [changed, file] = [changed, file].map(|path| &path[folder.len()..]);
+                is_same_file(
+                    changed.trim_start_matches('/'),
+                    file.trim_start_matches('/'),
+                )
             }
             _ => is_same_file(changed, file),
         })

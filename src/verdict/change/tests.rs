@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::{Closeness, Site};
+use super::{ChangedFiles, Closeness, Site};
 use crate::extract::{Findings, Symptom, TestFailure};
 use crate::repository::packages::{is_manifest, packages};
 use crate::snapshot::builder::Builder;
@@ -48,7 +48,8 @@ fn assert_closeness(tree: Option<Tree>, test: &TestFailure, expected: &[(&str, &
         let mut snapshot = builder.finish();
         snapshot.subject.layout = tree.map(|tree| layout_of(tree, test));
         let (run, sightings) = (&snapshot.subject.runs[0], Sightings::default());
-        let failed_job = FailedJob::new(&snapshot, &sightings, run, &run.jobs[0]);
+        let files = ChangedFiles::of(&snapshot.subject);
+        let failed_job = FailedJob::new(&snapshot, &sightings, &files, run, &run.jobs[0]);
         let failure = Failure::Test(test);
         let site = Site::of(&failure, snapshot.subject.layout.as_ref());
         let closeness = format!("{:?}", Closeness::of(&failed_job, &failure, &site));

@@ -8,14 +8,15 @@ mod job;
 mod outweighed;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::change::ChangedFiles;
 use super::checks::Checks;
 use super::evidence::{FailedJob, Sightings};
 use super::failure::Failure;
 use super::followers;
 use super::ruling::{Ruling, Severity};
-use crate::report::{Cause, CheckVerdict};
+use crate::report::{Cause, CheckVerdict, FailingTest};
 use crate::snapshot::{Job, Outcome, Run, Snapshot};
 
 /// One job's entry, before jobs of one name are folded together.
@@ -28,12 +29,13 @@ struct JudgedJob<'a> {
 /// Blockers first.
 pub(super) fn entries(snapshot: &Snapshot, checks: &Checks) -> Vec<CheckVerdict> {
     let sightings = Sightings::in_snapshot(snapshot);
+    let changed = ChangedFiles::of(&snapshot.subject);
     let red_jobs = checks.failing.iter().chain(&checks.maybe_failing);
     let (mut following, roots): (Vec<_>, Vec<_>) =
         red_jobs.partition(|(run, job)| followers::is_follower(snapshot, run, job));
     let mut judged = Vec::new();
     for (run, job) in roots {
-        let failed_job = FailedJob::new(snapshot, &sightings, run, job);
+        let failed_job = FailedJob::new(snapshot, &sightings, &changed, run, job);
         let entry = job::judge(&failed_job, Failure::all_in(job));
         judged.extend(entry.map(|entry| JudgedJob { run, job, entry }));
     }
@@ -41,7 +43,7 @@ pub(super) fn entries(snapshot: &Snapshot, checks: &Checks) -> Vec<CheckVerdict>
     following.sort_by_key(|(run, job)| !followers::was_cancelled(run, job));
     let mut followed = Vec::new();
     for (run, job) in following {
-        let failed_job = FailedJob::new(snapshot, &sightings, run, job);
+        let failed_job = FailedJob::new(snapshot, &sightings, &changed, run, job);
         let entry = follower::judge(&failed_job, &judged, &followed);
         followed.extend(entry.map(|entry| JudgedJob { run, job, entry }));
     }
@@ -72,13 +74,15 @@ fn fold(mut same_check: Vec<CheckVerdict>) -> Option<CheckVerdict> {
     same_check.sort_by_key(|entry| Reverse(severity(entry)));
     let mut entries = same_check.into_iter();
     let mut worst = entries.next()?;
+    let id = |test: &FailingTest| (test.name.clone(), test.file.clone());
+    let mut known: BTreeSet<_> = worst.failing_tests.iter().map(id).collect();
     for mut other in entries {
         worst.occurrences += 1;
         worst.required = worst.required.max(other.required);
-        other.failing_tests.retain(|test| {
-            let mut known = worst.failing_tests.iter();
-            !known.any(|known| known.name == test.name && known.file == test.file)
-        });
+        other
+            .failing_tests
+            .retain(|test| !known.contains(&id(test)));
+        known.extend(other.failing_tests.iter().map(id));
         worst.failing_tests.append(&mut other.failing_tests);
     }
     worst

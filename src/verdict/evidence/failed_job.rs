@@ -3,11 +3,13 @@
 use super::Sightings;
 use super::base::BaseResults;
 use crate::snapshot::{Job, Log, Origin, Run, Snapshot, same_matrix};
+use crate::verdict::change::ChangedFiles;
 use crate::verdict::log_could_matter;
 
 pub(in crate::verdict) struct FailedJob<'a> {
     pub snapshot: &'a Snapshot,
     pub sightings: &'a Sightings<'a>,
+    pub changed_files: &'a ChangedFiles<'a>,
     pub run: &'a Run,
     pub job: &'a Job,
     pub base: BaseResults<'a>,
@@ -25,12 +27,14 @@ impl<'a> FailedJob<'a> {
     pub fn new(
         snapshot: &'a Snapshot,
         sightings: &'a Sightings<'a>,
+        changed_files: &'a ChangedFiles<'a>,
         run: &'a Run,
         job: &'a Job,
     ) -> Self {
         let mut failed_job = Self {
             snapshot,
             sightings,
+            changed_files,
             run,
             job,
             base: BaseResults::new(snapshot, run, job),

@@ -2,7 +2,6 @@
 //! still blocks. This rule is not in the table: it amends every rule that blames the change.
 
 use crate::report::Cause;
-use crate::repository::file_kind::FileKind;
 use crate::verdict::evidence::Evidence;
 use crate::verdict::ruling::Ruling;
 
@@ -17,9 +16,7 @@ pub(super) fn amend(evidence: &Evidence, ruling: Ruling) -> Ruling {
     );
     let failed_in_set_up = job.findings().is_some_and(|its| its.failed_in_set_up);
     // Set-up actions read settings too, such as a toolchain's version.
-    let mut kinds = files.paths.iter().map(|path| FileKind::of(path));
-    let leaves_ci_alone =
-        files.complete && !kinds.any(|kind| matches!(kind, FileKind::Ci | FileKind::Settings));
+    let leaves_ci_alone = files.complete && !evidence.failed_job.changed_files.has_ci_or_settings();
     if ruling.cause != Cause::Change
         || !failed_in_set_up
         || !leaves_ci_alone

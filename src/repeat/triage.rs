@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,15 @@ use crate::report::{Disposition, Evidence, TriageValidation};
 use crate::text::{decode, shorten};
 
 const VERSION: u64 = 1;
+/// A check of 10,000 runs with full tails takes about 30 MB.
+const MAX_MB: u64 = 128;
+const MAX_BYTES: u64 = MAX_MB << 20;
+
+/// Reads past all else without keeping it, so that the wrong file costs no memory.
+#[derive(Deserialize)]
+struct Version {
+    schema_version: u64,
+}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct TriageFile {
@@ -37,24 +46,26 @@ pub(crate) enum TriageError {
     Corrupt(PathBuf, String),
     #[error("{} is from a newer release, and was left as it is. Upgrade ci-flake-classifier.", .0.display())]
     Newer(PathBuf),
+    #[error("{} is larger than the limit of {MAX_MB} MB, and was left as it is. Delete it, or name another with --evidence.", .0.display())]
+    TooLarge(PathBuf),
+    #[error("With these runs {} would be larger than the limit of {MAX_MB} MB, so they were not stored. Make fewer, or name another file with --evidence.", .0.display())]
+    Full(PathBuf),
     #[error("Could not use {path}: {1}. Check the path and its permissions.", path = .0.display())]
     Io(PathBuf, std::io::Error),
 }
 
 impl TriageFile {
     pub fn read(path: &Path) -> Result<Self, TriageError> {
-        let bytes = std::fs::read(path).map_err(|error| match error.kind() {
-            ErrorKind::NotFound => TriageError::Missing(path.to_owned()),
-            _ => TriageError::Io(path.to_owned(), error),
-        })?;
+        let bytes = read_within_the_limit(path)?;
+        let text = decode(&bytes);
         let corrupt = |error: serde_json::Error| {
             TriageError::Corrupt(path.to_owned(), shorten(&error.to_string(), 200))
         };
-        let json: serde_json::Value = serde_json::from_str(&decode(&bytes)).map_err(corrupt)?;
-        if json["schema_version"].as_u64() > Some(VERSION) {
+        let Version { schema_version } = serde_json::from_str(&text).map_err(corrupt)?;
+        if schema_version > VERSION {
             return Err(TriageError::Newer(path.to_owned()));
         }
-        serde_json::from_value(json).map_err(corrupt)
+        serde_json::from_str(&text).map_err(corrupt)
     }
 
     /// Reads, changes and replaces the file under a lock, so that two writers both get their way
@@ -75,6 +86,9 @@ impl TriageFile {
         };
         let outcome = change(&mut file);
         let json = serde_json::to_string_pretty(&file).map_err(|error| io(error.into()))?;
+        if json.len() as u64 >= MAX_BYTES {
+            return Err(TriageError::Full(path.to_owned()));
+        }
         disk::write_private(path, format!("{json}\n").as_bytes()).map_err(io)?;
         Ok(outcome)
     }
@@ -106,6 +120,24 @@ impl TriageFile {
                 && evidence.commit == deferral.commit
         })
     }
+}
+
+fn read_within_the_limit(path: &Path) -> Result<Vec<u8>, TriageError> {
+    let io = |error: std::io::Error| match error.kind() {
+        ErrorKind::NotFound => TriageError::Missing(path.to_owned()),
+        _ => TriageError::Io(path.to_owned(), error),
+    };
+    let file = File::open(path).map_err(io)?;
+    if file.metadata().map_err(io)?.len() > MAX_BYTES {
+        return Err(TriageError::TooLarge(path.to_owned()));
+    }
+    // A pipe or a device does not tell its size.
+    let mut bytes = Vec::new();
+    let mut within = file.take(MAX_BYTES + 1);
+    if within.read_to_end(&mut bytes).map_err(io)? as u64 > MAX_BYTES {
+        return Err(TriageError::TooLarge(path.to_owned()));
+    }
+    Ok(bytes)
 }
 
 /// Replaces the check's entry. A deferral rested on the old one, and goes with it.

@@ -259,3 +259,19 @@ fn the_sample_of_version_1_opens_whole() {
         (&before["checks"]["cart"], &before["deferrals"])
     );
 }
+
+#[test]
+fn a_file_past_the_limit_is_refused_and_left_as_it_is() {
+    const BYTES: u64 = (128 << 20) + 1;
+    let product = product();
+    product.write(FILE, "");
+    let file = std::fs::File::create(product.path(FILE)).unwrap();
+    file.set_len(BYTES).unwrap();
+
+    for command in ["triage validate", "repeat -k 1 -- sh -c true"] {
+        let error = product.run(command.split(' ')).error();
+
+        assert!(error.contains("limit of 128 MB"), "{error}");
+    }
+    assert_eq!(product.path(FILE).metadata().unwrap().len(), BYTES);
+}

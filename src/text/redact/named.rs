@@ -82,43 +82,52 @@ fn find(text: &str, spans: &mut Spans) {
         r"(?i-u)[\w.-]*(?:{})[\w.-]*",
         HINTS.join("|").replace('=', "")
     ));
-    let mut at = 0;
-    while let Some(name) = names.find_at(text, at) {
-        at = name.end();
-        let found = secrets_after(text, name.range());
-        at = found.last().map_or(at, |last| last.end.max(at));
-        spans.extend(found);
+    let (mut at, mut end_of_cookies) = (0, 0);
+    while let Some(found) = names.find_at(text, at) {
+        at = found.end();
+        let (before, name) = (&text[..found.start()], found.as_str());
+        let Some(noun) = noun_of(before, name) else {
+            continue;
+        };
+        let Some((join, length)) = join_of(before, name, &text[at..]) else {
+            continue;
+        };
+        let start = at + length;
+        if noun != Noun::Cookies {
+            let secret = secret_at(text, found.range(), start, noun, join);
+            at = secret.as_ref().map_or(at, |secret| secret.end);
+            spans.extend(secret);
+        } else if start >= end_of_cookies {
+            end_of_cookies = add_cookies(text, start, spans);
+        }
     }
 }
 
-fn secrets_after(text: &str, span: Range<usize>) -> Spans {
-    let (before, name) = (&text[..span.start], &text[span.clone()]);
-    let Some(noun) = noun_of(before, name) else {
-        return Spans::new();
-    };
-    let Some((join, length)) = join_of(before, name, &text[span.end..]) else {
-        return Spans::new();
-    };
-    let start = span.end + length;
-    if noun == Noun::Cookies {
-        return cookies_at(text, start);
-    }
+/// The value at `start`, if it is a secret.
+fn secret_at(
+    text: &str,
+    name: Range<usize>,
+    start: usize,
+    noun: Noun,
+    join: Join,
+) -> Option<Range<usize>> {
+    let (before, name) = (&text[..name.start], &text[name]);
     let value = Value::at(text, start);
     if noun == Noun::Authorization
         && join != Join::Loose
         && let Some(credentials) = after_a_scheme(text, value.span.start)
     {
-        return Spans::from_iter(credentials.may_be_a_key().then_some(credentials.span));
+        return credentials.may_be_a_key().then_some(credentials.span);
     }
     // Passing over it would mean reading it again for each name inside it.
     if value.is_very_long() {
-        return vec![value.span];
+        return Some(value.span);
     }
     let is_assigned = match join {
         Join::Equals | Join::Assignment => true,
         Join::Colon => value.is_quoted || is_a_line_of_settings(before, &value, text),
         // As in a frame of a trace: `at getToken (/app/chunk-5f3a9c1e.js)`.
-        Join::Loose if value.text.starts_with(['(', '[', '/']) => return Spans::new(),
+        Join::Loose if value.text.starts_with(['(', '[', '/']) => return None,
         Join::Loose => false,
     };
     let is_secret = match noun {
@@ -132,7 +141,7 @@ fn secrets_after(text: &str, span: Range<usize>) -> Spans {
         Noun::Parameter => join == Join::Equals && value.is_random(),
         _ => value.is_random(),
     };
-    Spans::from_iter(is_secret.then_some(value.span))
+    is_secret.then_some(value.span)
 }
 
 /// What `name` says of its value. Only its end counts: a `token_type` is no token.
@@ -244,10 +253,9 @@ fn after_a_scheme(text: &str, start: usize) -> Option<Value<'_>> {
     Some(Value::at(text, start + scheme.end()))
 }
 
-/// The values in `a=1; b=2` that may open a session.
-fn cookies_at(text: &str, start: usize) -> Spans {
+/// Adds the values in `a=1; b=2` that may open a session, and says where the list ends.
+fn add_cookies(text: &str, start: usize, spans: &mut Spans) -> usize {
     let cookie = regex!(r#"^(?:; ?|\[?b?\\*["']?)([\w.-]+)=([^\s;,"'\\\]]*)"#);
-    let mut spans = Spans::new();
     let mut at = start;
     while let Some(found) = cookie.captures(&text[at..]) {
         at += found[0].len();
@@ -259,7 +267,8 @@ fn cookies_at(text: &str, start: usize) -> Spans {
     }
     if at == start {
         let value = Value::at(text, start);
+        at = value.span.end;
         spans.extend(value.is_random().then_some(value.span));
     }
-    spans
+    at
 }

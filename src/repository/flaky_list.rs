@@ -52,7 +52,7 @@ impl FlakyList {
     }
 
     /// For a test that is not listed, an entry that was likely meant for it: one in another letter
-    /// case, in quotes, or with its reason after a single space, a comma or the like.
+    /// case, in quotes, with its reason first, or with that after a single space, a comma or the like.
     pub fn entry_that_misses(&self, name: &str, file: Option<&str>) -> Option<&Entry> {
         if self.entry_of(name, file).is_some() {
             return None;
@@ -61,7 +61,7 @@ impl FlakyList {
         self.0.iter().find(|entry| {
             let line = entry.test.to_lowercase();
             let Some((before, after)) = line.split_once(&name) else {
-                return false;
+                return entry.reason.to_lowercase() == name;
             };
             let before = before.trim_matches(['"', '\'', '`', '-', '*', ' ']);
             let after = after.trim_start_matches(['"', '\'', '`']);
@@ -145,6 +145,7 @@ mod tests {
         for line in [
             "test_a is slow",
             "test_a,slow",
+            "slow\ttest_a",
             "TEST_A\tslow",
             "- `test_a`",
             "a.py::test_a # slow",

@@ -4,16 +4,30 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::folder::Folder;
 use super::{CliError, CliResult};
 use crate::disk::{self, FileError};
-use crate::extract::{FileReading, Patterns, read_file, read_test_reports};
+use crate::extract::{FileReading, Patterns, Wanted, read_file, read_folder, read_test_reports};
 use crate::report::{self, Report};
 use crate::repository::config::Config;
 use crate::text::{decode, shorten};
 
-const MAX_TEXT_MB: u64 = 256;
+/// A configuration, or an agent's verdict for `triage gate`.
+const MAX_TEXT_MB: u64 = 4;
+/// A snapshot, a report or a flake report.
+const MAX_JSON_MB: u64 = 256;
+
+/// What is read of our own JSON before the rest, which is skipped and takes no memory.
+#[derive(Deserialize)]
+#[serde(expecting = "a JSON object")]
+struct Header {
+    schema_version: Option<u64>,
+    /// What a command that failed prints in place of its result.
+    error: Option<String>,
+}
 
 pub(super) fn open(path: &Path) -> CliResult<Box<dyn Read>> {
     if path == Path::new("-") {
@@ -28,20 +42,32 @@ fn unreadable(path: &Path, error: std::io::Error) -> FileError {
     FileError::Read(path.to_owned(), error)
 }
 
-/// A text file, also as PowerShell's `>` saves it: UTF-16 or UTF-8 behind a byte-order mark.
+/// A short text file, also as PowerShell's `>` saves it: UTF-16 or UTF-8 behind a byte-order mark.
 pub(super) fn read_text(path: &Path) -> CliResult<String> {
+    Ok(decode(&read_within(path, MAX_TEXT_MB)?).into_owned())
+}
+
+fn read_within(path: &Path, megabytes: u64) -> CliResult<Vec<u8>> {
+    let limit = megabytes << 20;
+    let too_large = || {
+        CliError::new(format!(
+            "{} is larger than {megabytes} MB. Check that it is the right file.",
+            path.display()
+        ))
+    };
+    // A pipe has no size, and is refused only once that much has been read.
+    if path.metadata().is_ok_and(|file| file.len() > limit) {
+        return Err(too_large());
+    }
     let mut bytes = Vec::new();
     open(path)?
-        .take((MAX_TEXT_MB << 20) + 1)
+        .take(limit + 1)
         .read_to_end(&mut bytes)
         .map_err(|error| unreadable(path, error))?;
-    if bytes.len() as u64 > MAX_TEXT_MB << 20 {
-        return Err(CliError::new(format!(
-            "{} is larger than {MAX_TEXT_MB} MB. Check that it is the right file.",
-            path.display()
-        )));
+    if bytes.len() as u64 > limit {
+        return Err(too_large());
     }
-    Ok(decode(&bytes).into_owned())
+    Ok(bytes)
 }
 
 pub(super) fn read_config(path: &Path) -> CliResult<Config> {
@@ -53,14 +79,27 @@ pub(super) fn read_config(path: &Path) -> CliResult<Config> {
     })
 }
 
+/// A file, or all the files of a folder together.
 pub(super) fn read_log_or_report(path: &Path, patterns: &Patterns) -> CliResult<FileReading> {
-    Ok(read_file(open(path)?, patterns).map_err(|error| unreadable(path, error))?)
+    Ok(match list_if_a_folder(path)? {
+        Some(mut folder) => read_folder(&mut folder, Wanted::ReportsAndLogs, patterns),
+        None => read_file(open(path)?, patterns).map_err(|error| unreadable(path, error))?,
+    })
 }
 
-/// Logs in an archive are left out.
-pub(super) fn read_junit_reports(path: &Path) -> CliResult<FileReading> {
-    let reading = read_test_reports(open(path)?, &Patterns::default());
-    Ok(reading.unwrap_or_else(|| FileReading::unreadable("it holds no <testsuite>")))
+/// Logs in an archive or a folder are left out.
+pub(super) fn read_reports_of_tests(path: &Path) -> CliResult<FileReading> {
+    let patterns = Patterns::default();
+    Ok(match list_if_a_folder(path)? {
+        Some(mut folder) => read_folder(&mut folder, Wanted::Reports, &patterns),
+        None => read_test_reports(open(path)?, &patterns),
+    })
+}
+
+fn list_if_a_folder(path: &Path) -> Result<Option<Folder>, FileError> {
+    let is_a_folder = path != Path::new("-") && path.is_dir();
+    let folder = is_a_folder.then(|| Folder::list(path));
+    folder.transpose().map_err(|error| unreadable(path, error))
 }
 
 pub(super) fn read_report(path: &Path) -> CliResult<Report> {
@@ -85,19 +124,23 @@ pub(super) fn read_versioned<T: DeserializeOwned>(
             path.display()
         ))
     };
-    let json: serde_json::Value =
-        serde_json::from_str(&read_text(path)?).map_err(|error| wrong(error.to_string()))?;
-    match (json["schema_version"].as_u64(), json["error"].as_str()) {
+    let invalid = |error: serde_json::Error| wrong(shorten(&error.to_string(), 300));
+    let bytes = read_within(path, MAX_JSON_MB)?;
+    let json = decode(&bytes);
+    // serde would take the first items of a list for the header's fields.
+    if json.trim_start().starts_with('[') {
+        return Err(wrong("it is a list".to_owned()));
+    }
+    let header: Header = serde_json::from_str(&json).map_err(invalid)?;
+    match (header.schema_version, header.error) {
         (Some(version), _) if version > u64::from(newest) => Err(CliError::new(format!(
             "{} has version {version}, and this release reads up to {newest}. Upgrade ci-flake-classifier.",
             path.display()
         ))),
-        (Some(1..), _) => {
-            serde_json::from_value(json).map_err(|error| wrong(shorten(&error.to_string(), 300)))
-        }
+        (Some(1..), _) => serde_json::from_str(&json).map_err(invalid),
         (_, Some(error)) => Err(wrong(format!(
             "it holds the error \"{}\"",
-            shorten(error, 300)
+            shorten(&error, 300)
         ))),
         _ => Err(wrong("it has no schema_version".to_owned())),
     }

@@ -1,4 +1,4 @@
-//! `inspect`: what logs and JUnit reports say, offline.
+//! `inspect`: what logs and test reports say, offline.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -11,7 +11,7 @@ use crate::report::Inspection;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A log or a JUnit report, also gzipped; a zip or a tar of them; or - for standard input
+    /// A log or a test report, also gzipped; a zip, a tar or a folder of them; or - for standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Also look for this configuration's symptoms

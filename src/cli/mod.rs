@@ -10,6 +10,7 @@ mod doctor;
 mod duration;
 mod error;
 mod files;
+mod folder;
 mod inspect;
 mod ledger;
 mod man;

@@ -1,8 +1,9 @@
-//! Joins what several logs and JUnit reports say of one job. Each adds to the others, and none
+//! Joins what several logs and test reports say of one job. Each adds to the others, and none
 //! erases a failure.
 
 use std::collections::{HashMap, HashSet};
 
+use super::other_reports::DOTNET;
 use super::{FileReading, Findings, ProblemKind, TestFailure, TestReport, error_lines, identity};
 
 impl Findings {
@@ -56,7 +57,7 @@ impl Findings {
     pub fn without_a_log(why: &str) -> Self {
         Self {
             unaccounted: Some(format!(
-                "its log could not be read ({why}), so more may have failed than its JUnit report \
+                "its log could not be read ({why}), so more may have failed than its test report \
                  names"
             )),
             ..Self::default()
@@ -162,7 +163,6 @@ impl TestReport {
             self.findings.excerpt = findings.excerpt;
         }
         self.findings.unaccounted = self.findings.unaccounted.take().or(findings.unaccounted);
-        self.passed.extend(other.passed);
         self.skipped.extend(other.skipped);
         self.warnings.extend(other.warnings);
     }
@@ -188,7 +188,14 @@ fn add_unnamed(named: &mut Vec<TestFailure>, reported: Vec<TestFailure>) {
     // One test of the log stands for one of the report, since two files may hold tests of the same
     // name.
     for test in reported {
-        let namesakes = unmatched.entry(bare(&test.name)).or_default();
+        let mut name = bare(&test.name);
+        if !unmatched.contains_key(&name) && test.runner == DOTNET {
+            name = bare(without_class(&test.name));
+        }
+        let Some(namesakes) = unmatched.get_mut(&name) else {
+            named.push(test);
+            continue;
+        };
         let same = namesakes
             .iter()
             .position(|&at| stands_for(&named[at], &test));
@@ -199,6 +206,12 @@ fn add_unnamed(named: &mut Vec<TestFailure>, reported: Vec<TestFailure>) {
             None => named.push(test),
         }
     }
+}
+
+/// A log names the class of a .NET test only if its stack trace does.
+fn without_class(name: &str) -> &str {
+    let path = name.split('(').next().unwrap_or(name);
+    path.rfind('.').map_or(name, |dot| &name[dot + 1..])
 }
 
 /// Whether two failures of one name are one. A symptom never stands for an error without any.

@@ -3,14 +3,19 @@
 //! A [`Scanner`] is fed a log in pieces. `log` drops the quiet parts, cleans the rest and splits it
 //! into steps. `reading` gives each step to the `runners` whose markers it holds, and to `problems`
 //! for errors that are not tests. `job` says whether the log is whole and which steps count.
-//! `junit` reads test reports, `file` tells what a saved file is, and `archive` unpacks it. `merge`
-//! joins the findings of several files, with `error_lines` to say what a report explains.
+//!
+//! `file` reads what people save. `sniff` tells a file's kind, and `contents` gives it, or each file
+//! in it, to its reader: `archive`, `log_file`, `junit` or `other_reports`. `banner` finds a report
+//! among other text, `members` says what a file's name means, and `run_logs` knows GitHub's zip of a
+//! run. `merge` joins the findings of several files, with `error_lines` to say what a report explains.
 //!
 //! Every failing test passes through `failure`, which tidies it, looks for a symptom with
 //! `patterns`, has `working_directory` give its paths from the repository's root, and has `identity`
 //! give it a fingerprint, by which it is recognised in another log.
 
 mod archive;
+mod banner;
+mod contents;
 mod error_lines;
 mod excerpt;
 mod failure;
@@ -22,21 +27,29 @@ mod inspection;
 mod job;
 mod junit;
 mod log;
+mod log_file;
+mod members;
 mod merge;
+mod other_reports;
 mod passes;
 mod patterns;
 mod problems;
 mod reading;
+mod run_logs;
 mod runners;
 mod scanner;
 mod sniff;
 mod working_directory;
 
-pub(crate) use file::{FileReading, MAX_LOG_MB, MAX_ZIP_MB, read_file, read_test_reports};
+pub(crate) use archive::MAX_ZIP_MB;
+pub(crate) use contents::{MAX_MEMBERS, Wanted};
+pub(crate) use file::{FileReading, read_artifact, read_file, read_folder, read_test_reports};
 pub(crate) use findings::*;
 pub(crate) use identity::{comparable_name, mask};
 pub(crate) use job::{JobLog, ListedStep, NO_END, StepResult};
 pub(crate) use junit::{TestName, TestReport};
+pub(crate) use log_file::MAX_LOG_MB;
+pub(crate) use members::Members;
 pub(crate) use passes::RedTry;
 pub(crate) use patterns::{CustomSymptom, PatternError, Patterns};
 pub(crate) use runners::reproduce;

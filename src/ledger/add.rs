@@ -1,4 +1,4 @@
-//! Adds one job of another CI system, from its JUnit reports.
+//! Adds one job of another CI system, from its test reports.
 
 use std::path::{Path, PathBuf};
 
@@ -21,13 +21,13 @@ pub(crate) struct ExternalJob {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("Nothing was added: {} is not a whole JUnit report ({why}). Check the file.", path.display())]
+#[error("Nothing was added: {} is not a whole test report ({why}). Check the file.", path.display())]
 pub(crate) struct NotAReport {
     path: PathBuf,
     why: String,
 }
 
-/// What the JUnit reports of one job say together.
+/// What the test reports of one job say together.
 #[derive(Default)]
 pub(crate) struct JobReports(TestReport);
 
@@ -41,7 +41,7 @@ impl JobReports {
             warnings,
         } = reading;
         if !is_test_report || (findings.unaccounted.is_some() && findings.tests.is_empty()) {
-            let why = warnings.first().map_or("it is not XML", String::as_str);
+            let why = warnings.first().map_or("it is a log", String::as_str);
             return Err(NotAReport {
                 path: path.to_owned(),
                 why: why.to_owned(),
@@ -51,7 +51,6 @@ impl JobReports {
             findings,
             skipped,
             warnings,
-            passed: Vec::new(),
         });
         Ok(())
     }

@@ -3,7 +3,7 @@
 mod decode;
 mod redact;
 
-pub(crate) use decode::{decode, decode_piece, decoding, decoding_as};
+pub(crate) use decode::{decode, decode_piece, decoding, decoding_as, missing_mark};
 pub(crate) use redact::{redact, redact_words};
 
 /// A regex that is compiled on first use, with ASCII `\w`, `\d` and `\b`.

@@ -34,7 +34,15 @@ fn added_reports_make_a_flip_and_adding_them_again_changes_nothing() {
 fn a_file_that_is_no_whole_report_is_not_added_as_a_pass() {
     let product = Product::offline();
     add(&product, Some(log::WRONG_TOTAL), 1);
-    for text in ["", "all is well", "<testsuite tests=\"1\"><testcase name="] {
+    for text in [
+        "",
+        "all is well",
+        "<testsuite tests=\"1\"><testcase name=",
+        "<TestRun><Results/></TestRun>",
+        "<!DOCTYPE html><html>Sign in</html>",
+        r#"{"message": "Not Found"}"#,
+        r#"{"success": false, "numFailedTests": 0, "testResults": []}"#,
+    ] {
         product.write("junit.xml", text);
         ledger(
             &product,
@@ -44,6 +52,21 @@ fn a_file_that_is_no_whole_report_is_not_added_as_a_pass() {
     }
 
     assert_eq!(standings(&report(&product)), ["test_total watching 0/1"]);
+}
+
+#[test]
+fn a_folder_is_added_as_a_pass_only_if_all_its_reports_were_read() {
+    let product = Product::offline();
+    add(&product, Some(log::WRONG_TOTAL), 1);
+    let add_folder = || ledger(&product, "add results --sha abc123 --job unit --attempt 2");
+    product.write("results/1.xml", log::junit(&[("test_total", None)]));
+    product.write("results/2.xml", "<html>Bad gateway</html>");
+    assert!(add_folder().error().contains("2.xml"));
+
+    product.write("results/2.xml", log::junit(&[("test_empty", None)]));
+    add_folder().success();
+
+    assert_eq!(standings(&report(&product)), ["test_total active 1/1"]);
 }
 
 #[test]

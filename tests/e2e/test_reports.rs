@@ -1,4 +1,4 @@
-//! JUnit reports: from artifacts with `--deep`, and from files with `--log`.
+//! Test reports: from artifacts with `--deep`, and from files with `--log`.
 
 use crate::stories::*;
 use crate::support::world::Job;
@@ -58,6 +58,35 @@ fn an_artifact_that_was_uploaded_unzipped_is_read() {
         ["test_total"]
     );
     assert!(names_in("test_total went wrong".to_owned()).is_empty());
+}
+
+#[test]
+fn reports_in_other_formats_are_read_from_artifacts() {
+    for (upload, test) in [
+        (
+            include_str!("../../fixtures/test-reports/jest.json"),
+            "Cart > adds up",
+        ),
+        (
+            include_str!("../../fixtures/test-reports/ctrf-mocha.json"),
+            "Cart total adds up",
+        ),
+        (
+            include_str!("../../fixtures/test-reports/vstest.trx"),
+            "Shop.CartTests.Adds",
+        ),
+        (
+            include_str!("../../fixtures/test-reports/nunit2.xml"),
+            "Shop.CartTests.Adds",
+        ),
+    ] {
+        let report = deep(pull_with([silent("unit").artifact("results", upload)]));
+
+        assert!(
+            test_names(&report, "unit").iter().any(|name| name == test),
+            "{test}"
+        );
+    }
 }
 
 #[test]
@@ -132,6 +161,35 @@ fn an_external_check_is_judged_from_a_supplied_log_or_report() {
         verdict(log::junit(&[("test_payment", Some(log::CONNECTION_RESET))])),
         SUSPECTED
     );
+}
+
+#[test]
+fn a_supplied_folder_is_read_whole() {
+    let mut world = pull_with([pass("unit")]);
+    world
+        .pull(7)
+        .head()
+        .status("ci/jenkins", "failure", "Build failed");
+    let server = Server::start(world);
+    let product = Product::new(&server);
+    let verdict = || {
+        product
+            .run(["7", "--log", "ci/jenkins=out"])
+            .report()
+            .verdict("ci/jenkins")
+    };
+    product.write(
+        "out/console.txt",
+        log::pytest("test_payment", log::CONNECTION_RESET),
+    );
+    assert_eq!(verdict(), SUSPECTED);
+
+    product.write(
+        "out/reports/junit.xml",
+        log::junit(&[("test_total", Some(log::WRONG_TOTAL))]),
+    );
+
+    assert_eq!(verdict(), REAL);
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::time::ago;
 
 #[derive(clap::Args)]
 pub(super) struct Addition {
-    /// JUnit reports, also gzipped or in a zip
+    /// Test reports, also gzipped; or an archive or a folder of them
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// The commit that was tested
@@ -82,7 +82,7 @@ pub(super) fn add(place: &LedgerOptions, addition: Addition) -> CliResult<ExitCo
     let repo = address::find(place.repo.named.clone(), &Host::from_environment()?)?;
     let mut reports = JobReports::default();
     for path in &addition.files {
-        reports.add(path, files::read_junit_reports(path)?)?;
+        reports.add(path, files::read_reports_of_tests(path)?)?;
     }
     let job = ExternalJob {
         repo: repo.to_string(),

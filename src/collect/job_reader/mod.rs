@@ -1,4 +1,4 @@
-//! Reads what a job left behind: its log, and the JUnit reports among its run's artifacts.
+//! Reads what a job left behind: its log, and the test reports among its run's artifacts.
 //!
 //! [`JobReader`] streams one download into the extractor, for verdicts and for the ledger alike.
 //! `uploads` says which job uploaded an artifact. `logs` and `reports` put what was read into a
@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use tokio::sync::Semaphore;
 
 use crate::extract::{
-    JobLog, MAX_LOG_MB, MAX_ZIP_MB, Patterns, Scanner, TestReport, read_test_reports,
+    JobLog, MAX_LOG_MB, MAX_ZIP_MB, Patterns, Scanner, TestReport, read_artifact,
 };
 use crate::github::actions::Artifact;
 use crate::github::{GitHub, GitHubError, LogSink, Repo};
@@ -69,12 +69,11 @@ impl JobReader {
     pub async fn read_reports(&self, artifact: &Artifact) -> Result<TestReport, GitHubError> {
         let _turn = self.zips.acquire().await;
         let download = self.github.artifact(&self.repo, artifact, MAX_ZIP_MB);
-        let Some(reading) = read_test_reports(download.await?.as_slice(), &self.patterns) else {
+        let Some(reading) = read_artifact(download.await?.as_slice(), &self.patterns) else {
             return Ok(TestReport::default());
         };
         Ok(TestReport {
             findings: reading.findings,
-            passed: Vec::new(),
             skipped: reading.skipped,
             warnings: reading.warnings,
         })

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use super::xml::Tag;
 use crate::extract::log::CleanText;
-use crate::text::regex;
+use crate::text::{first_line, redact, regex, shorten};
+
+const MAX_QUOTED_BYTES: usize = 200;
 
 /// A `<failure>`, an `<error>` or one of their kin.
 pub(super) struct Fault {
@@ -46,10 +48,11 @@ pub(super) enum Outcome {
 
 impl Case {
     pub fn outcome(&self) -> Outcome {
+        let statuses = [self.tag.get("status"), self.tag.get("result")];
         let has_status = |words: &[&str]| {
-            let statuses = [self.tag.get("status"), self.tag.get("result")];
             statuses
                 .iter()
+                .filter(|status| !status.is_empty())
                 .any(|status| words.iter().any(|word| status.eq_ignore_ascii_case(word)))
         };
         let has_fault =
@@ -87,11 +90,8 @@ impl Case {
             "Required Files Missing",
             "Fixture dependency failed",
         ];
-        self.tag.get("status") == "notrun"
-            && self
-                .skipped
-                .as_ref()
-                .is_some_and(|it| reasons.contains(&it.get("message")))
+        let has_a_reason = |skipped: &Tag| reasons.contains(&skipped.get("message"));
+        self.skipped.as_ref().is_some_and(has_a_reason) && self.tag.get("status") == "notrun"
     }
 }
 
@@ -133,8 +133,13 @@ impl<'a> Placed<'a> {
     }
 }
 
+/// A name or a message from a report, fit for a warning.
+pub(in crate::extract) fn quoted(text: &str) -> String {
+    shorten(first_line(&redact(&clean(text))), MAX_QUOTED_BYTES)
+}
+
 /// `text` without colour codes and control characters, as a log's lines are.
-pub(super) fn clean(text: &str) -> String {
+pub(in crate::extract) fn clean(text: &str) -> String {
     // XML cannot hold an escape byte, so writers spell it out or replace it.
     let spelled = regex!(r"(?:#x1B|&#27;|&amp#27;|\\u001[bB]|\\e|[\x{fffd}\x{241b}])(\[[0-9;]*m)");
     CleanText::new(spelled.replace_all(text, "\x1b$1").as_bytes())

@@ -6,25 +6,23 @@ use std::io::BufRead;
 use std::rc::Rc;
 
 use super::JunitError;
-use super::case::{Case, Fault, Outcome, Placed, clean};
+use super::case::{Case, Fault, Outcome, Placed, quoted};
 use super::results::Results;
-use super::xml::{Clipped, Node, Nodes, Tag};
+use super::xml::{Clipped, Ending, MAX_DEPTH, Node, Nodes, Tag};
 use crate::extract::log::OMISSION;
 use crate::text::{count, shorten};
 
-const MAX_REPORT_MEGABYTES: u64 = 512;
-const MAX_SUITE_DEPTH: usize = 500;
 const MAX_SUITE_NAMES: usize = 50_000;
 const MAX_SUITE_NAME_BYTES: usize = 500;
 const MAX_FAULTS_OF_A_CASE: usize = 20;
 /// XML that has come this far without a suite is something else, such as a coverage report, and is
 /// not read on.
 const MAX_TAGS_BEFORE_A_SUITE: usize = 10_000;
-const MAX_QUOTED_BYTES: usize = 100;
+const MAX_ROOT_NAME_BYTES: usize = 100;
 
 /// Adds the test cases in `xml` to `results`. After an error, nothing has been added.
-pub(super) fn read(xml: impl BufRead, results: &mut Results) -> Result<(), JunitError> {
-    let mut nodes = Nodes(xml.take(MAX_REPORT_MEGABYTES << 20));
+pub(in crate::extract) fn read(xml: impl BufRead, results: &mut Results) -> Result<(), JunitError> {
+    let mut nodes = Nodes::new(xml);
     let mut document = Document::default();
     let ending = document.read(&mut nodes, results);
     if !document.is_junit {
@@ -33,30 +31,12 @@ pub(super) fn read(xml: impl BufRead, results: &mut Results) -> Result<(), Junit
             .root
             .map_or(JunitError::NoContent, |root| JunitError::NotJunit { root }));
     }
-    match ending {
-        Err(error) => results.add_gap(format!("the report could not be read to its end: {error}")),
-        Ok(_) if nodes.0.limit() == 0 => {
-            results.add_gap(format!(
-                "only the first {MAX_REPORT_MEGABYTES} MB of the report were read"
-            ));
-        }
-        Ok(Ending::TooDeep) => results.add_gap(format!(
-            "the report nests more than {MAX_SUITE_DEPTH} suites"
-        )),
-        Ok(Ending::Cut) => {
-            results.add_gap("the report is cut short, so tests may be missing".to_owned())
-        }
-        Ok(Ending::Whole) => {}
+    if let Some(why) = nodes.gap(ending) {
+        results.add_gap(why);
     }
     document.abandon_case(results);
     results.end_document();
     Ok(())
-}
-
-enum Ending {
-    Whole,
-    Cut,
-    TooDeep,
 }
 
 struct Suite {
@@ -123,19 +103,19 @@ impl Document {
                 }
                 None | Some(Node::Cut) => return Ok(Ending::Cut),
                 Some(Node::End { name }) => self.close(&name, results),
-                Some(Node::Start { .. }) if self.suites.len() > MAX_SUITE_DEPTH => {
+                Some(Node::Start { .. }) if self.suites.len() > MAX_DEPTH => {
                     return Ok(Ending::TooDeep);
                 }
                 Some(Node::Start { tag, is_empty }) => {
                     let root = self
                         .root
-                        .get_or_insert_with(|| shorten(&tag.name, MAX_QUOTED_BYTES));
+                        .get_or_insert_with(|| shorten(tag.name(), MAX_ROOT_NAME_BYTES));
                     // PHPUnit's configuration has `<testsuite>` elements too.
                     if root == "phpunit" {
                         break;
                     }
-                    self.open_roots += usize::from(*root == tag.name);
-                    let closed = is_empty.then(|| tag.name.clone());
+                    self.open_roots += usize::from(root == tag.name());
+                    let closed = is_empty.then(|| tag.name().to_owned());
                     self.open(tag, results);
                     if let Some(name) = closed {
                         self.close(&name, results);
@@ -147,7 +127,7 @@ impl Document {
     }
 
     fn open(&mut self, tag: Tag, results: &mut Results) {
-        let name = tag.name.as_str();
+        let name = tag.name();
         if is_suite(name) || name == "testcase" {
             self.is_junit = true;
             if self.case.is_some() {
@@ -219,7 +199,7 @@ impl Document {
             self.end_case(results);
         } else if let Some(capture) = &mut self.capture {
             capture.is_paused &= !is_output(name);
-            if capture.tag.name == name {
+            if capture.tag.name() == name {
                 self.end_capture(results);
             }
         }
@@ -233,7 +213,7 @@ impl Document {
             tag,
             text: text.into_string(),
         };
-        self.faults += usize::from(matches!(fault.tag.name.as_str(), "failure" | "error"));
+        self.faults += usize::from(matches!(fault.tag.name(), "failure" | "error"));
         let Some(case) = &mut self.case else {
             return self.add(
                 &Case {
@@ -243,7 +223,7 @@ impl Document {
                 results,
             );
         };
-        let list = match fault.tag.name.as_str() {
+        let list = match fault.tag.name() {
             "failure" | "error" => &mut case.faults,
             "flakyFailure" | "flakyError" => &mut case.flaky_faults,
             "rerunFailure" | "rerunError" => &mut case.rerun_faults,
@@ -292,15 +272,14 @@ impl Document {
         else {
             return;
         };
-        let number = |key| tag.get(key).parse::<usize>().unwrap_or(0);
         let (counted, named) = (
-            number("failures").saturating_add(number("errors")),
+            tag.sum_of(&["failures", "errors"]),
             self.faults - faults_before,
         );
         if counted > named {
             let suite = match tag.get("name") {
                 "" => "the report".to_owned(),
-                name => format!("the suite \"{}\"", shorten(&clean(name), MAX_QUOTED_BYTES)),
+                name => format!("the suite \"{}\"", quoted(name)),
             };
             results.add_gap(format!(
                 "{suite} counts {}, and names {named}",

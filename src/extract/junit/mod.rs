@@ -1,37 +1,36 @@
-//! JUnit XML reports, alone or in an artifact's zip.
+//! JUnit XML reports.
 //!
 //! `xml` cuts bytes into tags and text, `document` gathers them into test cases, `dialects` names
 //! each case as its runner's log would, and `results` adds the cases up. What could not be read
 //! always leaves a warning and `unaccounted`, or an error, so that it never looks like a pass.
+//! The readers of `other_reports` add to the same [`Results`].
 
-mod artifact;
 mod case;
 mod dialects;
 mod document;
 mod results;
 #[cfg(test)]
 mod tests;
-mod xml;
+pub(super) mod xml;
 
 use std::io::{self, BufRead, BufReader, Read};
 
 use serde::{Deserialize, Serialize};
 
-use self::results::Results;
-use super::sniff::sniff;
-use super::{Findings, Patterns};
+use super::Findings;
 use crate::text::{decode, decode_piece, decoding_as, regex};
-pub(crate) use artifact::read_artifact;
+pub(super) use case::{clean, quoted};
+pub(super) use dialects::{with_any_error, with_jest_errors, with_pytest_errors, with_v8_errors};
+pub(super) use document::read as read_junit;
+pub(super) use results::{FailedTest, MAX_SKIPPED_TESTS, Results};
 
-const BUFFER_BYTES: usize = 16 * 1024;
+const BUFFER_BYTES: usize = 64 * 1024;
 
-/// What one or more reports say. A test that passed only on a retry is in `findings.retried`, and
-/// not in `passed`.
+/// What one or more reports say. A test that passed only on a retry is in `findings.retried`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct TestReport {
     pub findings: Findings,
-    pub passed: Vec<TestName>,
     pub skipped: Vec<TestName>,
     pub warnings: Vec<String>,
 }
@@ -46,31 +45,17 @@ pub(crate) struct TestName {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum JunitError {
-    #[error("the XML is not a JUnit report: <{root}> holds no <testsuite> or <testcase>")]
+pub(super) enum JunitError {
+    #[error("the XML is not a test report: <{root}> holds no <testsuite> or <testcase>")]
     NotJunit { root: String },
     #[error("the report is empty, is not XML, or ends before its first test suite")]
     NoContent,
     #[error("the report could not be read: {0}")]
     Io(#[from] io::Error),
-    #[error("the artifact could not be read as a zip: {0}")]
-    Zip(#[from] zip::result::ZipError),
-    #[error("the artifact holds {found} files, and at most {limit} are read")]
-    TooManyMembers { found: usize, limit: usize },
-    #[error("no report in the artifact could be read: {reason}")]
-    NoReadableMember { reason: String },
-}
-
-/// Reads one report.
-pub(super) fn read_junit(xml: impl Read, patterns: &Patterns) -> Result<TestReport, JunitError> {
-    let (start, xml) = sniff(xml)?;
-    let mut results = Results::new(patterns);
-    document::read(decoded(xml, &start), &mut results)?;
-    Ok(results.finish())
 }
 
 /// `xml`, whose first bytes are `start`, as UTF-8.
-fn decoded<R: Read>(xml: R, start: &[u8]) -> impl BufRead + use<R> {
+pub(super) fn decoded<R: Read>(xml: R, start: &[u8]) -> impl BufRead + use<R> {
     // Nothing matches after a byte-order mark, which thereby overrules the declaration.
     let start = decode_piece(start);
     let declaration = regex!(r#"^\s*<\?xml\s[^>]*\bencoding\s*=\s*["']([^"']+)"#).captures(&start);

@@ -5,18 +5,32 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
 use super::case::{Outcome, Placed, clean};
-use super::dialects::{Dialect, Repeats};
+use super::dialects::{Dialect, Repeats, says_nothing};
 use super::{TestName, TestReport};
 use crate::extract::excerpt::excerpt;
 use crate::extract::failure::{MAX_TESTS, test_failure};
 use crate::extract::runners::RawFailure;
+use crate::extract::runners::toolkit::ErrorText;
 use crate::extract::{Findings, Patterns, TestFailure};
-use crate::text::{redact, shorten};
+use crate::text::{count, redact, shorten};
 
-const MAX_LISTED_TESTS: usize = 500_000;
-const MAX_LISTED_BYTES: usize = 64 << 20;
+const MAX_REMEMBERED_PASSES: usize = 2_000_000;
+pub(in crate::extract) const MAX_SKIPPED_TESTS: usize = 500_000;
+const MAX_SKIPPED_BYTES: usize = 64 << 20;
 const MAX_WARNINGS: usize = 20;
 const MAX_PLACE_BYTES: usize = 1_000;
+
+/// A hash of a case's names and file, as the report writes them.
+type CaseKey = u64;
+
+/// A test that failed, from a report in another format.
+pub(in crate::extract) struct FailedTest {
+    pub runner: &'static str,
+    pub test: RawFailure,
+    /// Its errors in clean lines, for the excerpt.
+    pub text: String,
+    pub passed_on_retry: bool,
+}
 
 struct Failure {
     test: TestFailure,
@@ -31,7 +45,7 @@ struct Failure {
     may_be_a_parent: bool,
 }
 
-/// The earlier cases of one name in a document.
+/// The earlier cases of one name in a document, of which some failed.
 #[derive(Default)]
 struct Earlier {
     has_passed: bool,
@@ -39,20 +53,21 @@ struct Earlier {
     failures: Vec<usize>,
 }
 
-pub(super) struct Results<'a> {
+pub(in crate::extract) struct Results<'a> {
     patterns: &'a Patterns,
     failures: Vec<Failure>,
     /// Only within a document is a pass a retry. Another document may come from another platform.
-    earlier: HashMap<u64, Earlier>,
+    earlier: HashMap<CaseKey, Earlier>,
     hasher: RandomState,
     document: usize,
-    passed: BTreeSet<TestName>,
-    skipped: BTreeSet<TestName>,
-    listed_bytes: usize,
+    /// The last document in which each case passed. Most cases pass, so they are never named.
+    passed: HashMap<CaseKey, usize>,
+    skipped: Vec<(TestName, Option<CaseKey>)>,
+    skipped_bytes: usize,
     tests_run: usize,
     warnings: Vec<String>,
     unaccounted: Option<String>,
-    /// The artifact's file that is being read, for warnings.
+    /// The file of an archive or a folder that is being read, for warnings.
     pub member: Option<String>,
 }
 
@@ -64,9 +79,9 @@ impl<'a> Results<'a> {
             earlier: HashMap::new(),
             hasher: RandomState::new(),
             document: 0,
-            passed: BTreeSet::new(),
-            skipped: BTreeSet::new(),
-            listed_bytes: 0,
+            passed: HashMap::new(),
+            skipped: Vec::new(),
+            skipped_bytes: 0,
             tests_run: 0,
             warnings: Vec::new(),
             unaccounted: None,
@@ -86,8 +101,25 @@ impl<'a> Results<'a> {
         self.unaccounted.get_or_insert(reason);
     }
 
-    pub fn first_gap(&self) -> Option<&str> {
-        self.unaccounted.as_deref()
+    /// Notes a gap if the report's own total is more than the failures that it names.
+    pub fn check_total(&mut self, counted: usize, named: usize) {
+        if counted > named {
+            let counted = count(counted, "failure");
+            self.add_gap(format!("the report counts {counted}, and names {named}"));
+        }
+    }
+
+    pub fn has_a_gap(&self) -> bool {
+        self.unaccounted.is_some()
+    }
+
+    /// Whether another failure can be listed. If not, that is a gap.
+    pub fn has_room(&mut self, waiting: usize) -> bool {
+        let has_room = self.failures.len() + waiting < MAX_TESTS;
+        if !has_room && !self.has_a_gap() {
+            self.add_gap("there are more failures than can be listed".to_owned());
+        }
+        has_room
     }
 
     fn warn(&mut self, warning: &str) {
@@ -102,46 +134,101 @@ impl<'a> Results<'a> {
         self.document += 1;
     }
 
-    pub fn add(&mut self, placed: Placed) {
-        let (dialect, outcome) = (Dialect::of(placed), placed.case.outcome());
-        if outcome == Outcome::Skipped {
-            return self.list(dialect.identify(placed), outcome);
-        }
-        let identity = (
+    /// Adds a case of a JUnit report.
+    pub(super) fn add(&mut self, placed: Placed) {
+        let key = self.hasher.hash_one((
             placed.suite_name(),
             placed.suite.get("hostname"),
             placed.class(),
             placed.name(),
             placed.file(),
-        );
-        let key = (dialect.repeats != Repeats::OtherTests).then(|| self.hasher.hash_one(identity));
-        let earlier = key.and_then(|key| self.earlier.remove(&key));
-        self.tests_run += usize::from(earlier.is_none());
-        let mut earlier = earlier.unwrap_or_default();
-        match (outcome, earlier.failures.as_slice()) {
-            (Outcome::Passed, []) => {
-                earlier.has_passed = true;
-                self.list(dialect.identify(placed), outcome);
+        ));
+        match placed.case.outcome() {
+            Outcome::Passed => self.add_passed_case(placed, key),
+            Outcome::Skipped => {
+                self.list_as_skipped(Dialect::of(placed).identify(placed), Some(key))
             }
-            // Nobody retries a pass, so after one the repeats are cases of a parameterised test.
-            (Outcome::Passed, [only]) => {
-                self.failures[*only].has_passed |=
-                    !earlier.has_passed && dialect.repeats != Repeats::Invocations;
-            }
-            (Outcome::Passed, _) => {}
-            _ => self.add_failure(placed, dialect, &mut earlier),
-        }
-        if let Some(key) = key
-            && (!earlier.failures.is_empty() || self.earlier.len() < MAX_LISTED_TESTS)
-        {
-            self.earlier.insert(key, earlier);
+            Outcome::Failed | Outcome::PassedOnRetry => self.add_failed_case(placed, key),
         }
     }
 
-    fn add_failure(&mut self, placed: Placed, dialect: &Dialect, earlier: &mut Earlier) {
-        if self.failures.len() >= MAX_TESTS {
-            return self.add_gap("there are more failures than can be listed".to_owned());
+    /// Adds a test of a format that writes each test once, however often it was tried.
+    pub fn add_passed_test(&mut self) {
+        self.tests_run += 1;
+    }
+
+    pub fn add_skipped_test(&mut self, test: RawFailure) {
+        self.list_as_skipped(test, None);
+    }
+
+    pub fn add_failed_test(&mut self, failed: FailedTest) {
+        let FailedTest {
+            runner,
+            test: mut raw,
+            text,
+            passed_on_retry,
+        } = failed;
+        self.tests_run += usize::from(!raw.failed_to_load);
+        if !self.has_room(0) {
+            return;
         }
+        if says_nothing(&raw.message) {
+            raw.message = ErrorText::default();
+        }
+        let test = tidy(runner, raw.clone(), self.patterns);
+        self.failures.push(Failure {
+            excerpt: excerpt([test.name.as_str()].into_iter().chain(text.lines())),
+            test,
+            raw,
+            is_stale: false,
+            document: self.document,
+            has_passed: passed_on_retry,
+            may_be_a_parent: false,
+        });
+    }
+
+    /// The dialect is slow to tell, and matters only for a name that is repeated.
+    fn add_passed_case(&mut self, placed: Placed, key: CaseKey) {
+        if let Some(earlier) = self.earlier.get(&key) {
+            // Nobody retries a pass, so after one the repeats are cases of a parameterised test.
+            if let [only] = earlier.failures.as_slice() {
+                self.failures[*only].has_passed |=
+                    !earlier.has_passed && Dialect::of(placed).repeats != Repeats::Invocations;
+            }
+            return;
+        }
+        let is_repeat = self.remembers_every_pass()
+            && self.passed.insert(key, self.document) == Some(self.document)
+            && Dialect::of(placed).repeats != Repeats::OtherTests;
+        self.tests_run += usize::from(!is_repeat);
+    }
+
+    fn remembers_every_pass(&self) -> bool {
+        self.passed.len() < MAX_REMEMBERED_PASSES
+    }
+
+    fn add_failed_case(&mut self, placed: Placed, key: CaseKey) {
+        if !self.has_room(0) {
+            return;
+        }
+        let dialect = Dialect::of(placed);
+        if dialect.repeats == Repeats::OtherTests {
+            self.tests_run += 1;
+            return self.add_failure(placed, dialect, &mut Earlier::default());
+        }
+        let mut earlier = self.earlier.remove(&key).unwrap_or_else(|| {
+            let has_passed = self.passed.get(&key) == Some(&self.document);
+            self.tests_run += usize::from(!has_passed);
+            Earlier {
+                has_passed: has_passed || !self.remembers_every_pass(),
+                failures: Vec::new(),
+            }
+        });
+        self.add_failure(placed, dialect, &mut earlier);
+        self.earlier.insert(key, earlier);
+    }
+
+    fn add_failure(&mut self, placed: Placed, dialect: &Dialect, earlier: &mut Earlier) {
         let failure = self.describe(placed, dialect);
         let is_same = |known: &Failure| {
             dialect.repeats != Repeats::Unknown
@@ -201,47 +288,38 @@ impl<'a> Results<'a> {
         failure
     }
 
-    fn list(&mut self, raw: RawFailure, outcome: Outcome) {
-        if self.passed.len() + self.skipped.len() >= MAX_LISTED_TESTS
-            || self.listed_bytes >= MAX_LISTED_BYTES
-        {
-            return self.warn("there are more passed and skipped tests than can be listed");
+    fn list_as_skipped(&mut self, raw: RawFailure, key: Option<CaseKey>) {
+        if self.skipped.len() >= MAX_SKIPPED_TESTS || self.skipped_bytes >= MAX_SKIPPED_BYTES {
+            return self.warn("there are more skipped tests than can be listed");
         }
-        let TestFailure {
-            name, file, scope, ..
-        } = tidy(
-            "",
-            RawFailure {
-                failed_to_load: false,
-                ..raw
-            },
-            self.patterns,
-        );
-        self.listed_bytes += name.len() + file.iter().chain(&scope).map(String::len).sum::<usize>();
-        let list = if outcome == Outcome::Skipped {
-            &mut self.skipped
-        } else {
-            &mut self.passed
+        let raw = RawFailure {
+            failed_to_load: false,
+            ..raw
         };
-        list.insert(TestName { name, file, scope });
+        let test = name_of(&tidy("", raw, self.patterns));
+        let places = test.file.iter().chain(&test.scope);
+        self.skipped_bytes += test.name.len() + places.map(String::len).sum::<usize>();
+        self.skipped.push((test, key));
+    }
+
+    /// The tests that were skipped, and ran nowhere else in the reports.
+    fn take_skipped(&mut self) -> Vec<TestName> {
+        let failed: HashSet<_> = self.failures.iter().map(|its| name_of(&its.test)).collect();
+        let mut skipped = BTreeSet::new();
+        for (test, key) in std::mem::take(&mut self.skipped) {
+            let has_passed = key.is_some_and(|key| self.passed.contains_key(&key));
+            if !has_passed && !failed.contains(&test) {
+                skipped.insert(test);
+            }
+        }
+        skipped.into_iter().collect()
     }
 
     pub fn finish(mut self) -> TestReport {
         for failure in &mut self.failures {
             failure.update_test(self.patterns);
         }
-        for TestFailure {
-            name, file, scope, ..
-        } in self.failures.iter().map(|failure| &failure.test)
-        {
-            let test = TestName {
-                name: name.clone(),
-                file: file.clone(),
-                scope: scope.clone(),
-            };
-            self.passed.remove(&test);
-            self.skipped.remove(&test);
-        }
+        let skipped = self.take_skipped();
         let (retried, failed): (Vec<_>, Vec<_>) = self
             .failures
             .into_iter()
@@ -261,14 +339,8 @@ impl<'a> Results<'a> {
             unaccounted: self.unaccounted,
             ..Findings::default()
         };
-        let skipped = self
-            .skipped
-            .into_iter()
-            .filter(|test| !self.passed.contains(test))
-            .collect();
         TestReport {
             findings,
-            passed: self.passed.into_iter().collect(),
             skipped,
             warnings: self.warnings,
         }
@@ -290,6 +362,14 @@ impl Failure {
         if std::mem::take(&mut self.is_stale) {
             self.test = tidy(&self.test.runner, self.raw.clone(), patterns);
         }
+    }
+}
+
+fn name_of(test: &TestFailure) -> TestName {
+    TestName {
+        name: test.name.clone(),
+        file: test.file.clone(),
+        scope: test.scope.clone(),
     }
 }
 

@@ -6,21 +6,32 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Take};
+use std::ops::Range;
 
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::BytesStart;
 
 use crate::extract::log::OMISSION;
-use crate::text::{decode_piece, regex};
+use crate::text::decode_piece;
 
 /// Of a longer text, this much of the start and of the end is kept: Java puts the error first, and
 /// Python last.
 const TEXT_END_BYTES: usize = 256 * 1024;
+const MAX_REPORT_MB: u64 = 512;
 const MAX_ATTRIBUTE_BYTES: usize = 64 * 1024;
 const MAX_TAG_BYTES: usize = 256 * 1024;
+pub(in crate::extract) const MAX_DEPTH: usize = 500;
 
-pub(super) enum Node {
+/// How reading a report ended.
+pub(in crate::extract) enum Ending {
+    Whole,
+    Cut,
+    Malformed,
+    TooDeep,
+}
+
+pub(in crate::extract) enum Node {
     Start {
         tag: Tag,
         is_empty: bool,
@@ -32,54 +43,72 @@ pub(super) enum Node {
     Cut,
 }
 
+/// A large report has millions, so all of its strings are in one.
 #[derive(Default)]
-pub(super) struct Tag {
-    /// Without its namespace prefix.
-    pub name: String,
-    attributes: Vec<(String, String)>,
+pub(in crate::extract) struct Tag {
+    /// Its name, and then each attribute's key and value.
+    text: String,
+    name_length: usize,
+    attributes: Vec<(Range<usize>, Range<usize>)>,
 }
 
 impl Tag {
     fn parse(content: &str) -> Self {
-        let start = BytesStart::from_content(
-            content,
-            content.find(char::is_whitespace).unwrap_or(content.len()),
-        );
-        let mut attributes = start.html_attributes();
-        let attributes = attributes.with_checks(false).flatten();
+        let name_end = content.find(char::is_whitespace).unwrap_or(content.len());
+        let mut text = String::with_capacity(content.len());
+        let mut append = |part: &str| {
+            text.push_str(part);
+            text.len() - part.len()..text.len()
+        };
+        let name_length = append(without_prefix(&content[..name_end])).end;
+        let start = BytesStart::from_content(content, name_end);
+        let mut attributes = Vec::new();
+        for attribute in start.html_attributes().with_checks(false).flatten() {
+            let key = append(attribute.key.0);
+            attributes.push((key, append(unescape(&attribute.value).trim())));
+        }
         Self {
-            name: local_name(content),
-            attributes: attributes
-                .map(|it| (it.key.0.to_owned(), unescape(&it.value).into_owned()))
-                .collect(),
+            text,
+            name_length,
+            attributes,
         }
     }
 
+    /// Without its namespace prefix.
+    pub fn name(&self) -> &str {
+        &self.text[..self.name_length]
+    }
+
     pub fn has(&self, key: &str) -> bool {
-        self.attributes.iter().any(|(name, _)| name == key)
+        self.value(key).is_some()
     }
 
     /// The attribute's trimmed value, which is empty if there is none.
     pub fn get(&self, key: &str) -> &str {
-        self.attributes
-            .iter()
-            .find(|(name, _)| name == key)
-            .map_or("", |(_, value)| value.trim())
+        self.value(key).unwrap_or_default()
+    }
+
+    /// The sum of these attributes. One that is missing or no number counts as 0.
+    pub fn sum_of(&self, keys: &[&str]) -> usize {
+        let numbers = keys.iter().filter_map(|key| self.get(key).parse().ok());
+        numbers.fold(0, usize::saturating_add)
+    }
+
+    fn value(&self, key: &str) -> Option<&str> {
+        let is_key = |range: &Range<usize>| self.text.as_bytes()[range.clone()] == *key.as_bytes();
+        let (_, value) = self.attributes.iter().find(|(its, _)| is_key(its))?;
+        Some(&self.text[value.clone()])
     }
 }
 
-fn local_name(content: &str) -> String {
-    content
-        .split_whitespace()
-        .next()
-        .and_then(|name| name.rsplit(':').next())
-        .unwrap_or_default()
-        .to_owned()
+fn without_prefix(name: &str) -> &str {
+    let colon = name.bytes().rposition(|byte| byte == b':');
+    colon.map_or(name, |colon| &name[colon + 1..])
 }
 
 /// The start and the end of a text, with a mark where its middle was dropped.
 #[derive(Default)]
-pub(super) struct Clipped {
+pub(in crate::extract) struct Clipped {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     is_cut: bool,
@@ -101,13 +130,17 @@ impl Clipped {
             self.head.extend(format!("\n…{OMISSION}\n").bytes());
         }
         self.head.extend(self.tail);
-        text_without_nul(&self.head)
+        text_without_nul(&self.head).into_owned()
     }
 }
 
 /// XML cannot hold NUL, which tests print all the same.
-fn text_without_nul(bytes: &[u8]) -> String {
-    decode_piece(bytes).replace('\0', "")
+fn text_without_nul(bytes: &[u8]) -> Cow<'_, str> {
+    let text = decode_piece(bytes);
+    match memchr::memchr(0, bytes) {
+        Some(_) => text.replace('\0', "").into(),
+        None => text,
+    }
 }
 
 /// An unknown entity, or a bare `&`, stays as it is written.
@@ -115,21 +148,37 @@ fn unescape(text: &str) -> Cow<'_, str> {
     if !text.contains('&') {
         return text.into();
     }
-    regex!(r"&(?:#[xX][0-9a-fA-F]{1,8}|#\d{1,10}|[a-z]{2,4});").replace_all(
-        text,
-        |found: &::regex::Captures| {
-            let name = found[0].trim_matches(['&', ';']);
-            let Some(number) = name.strip_prefix('#') else {
-                return resolve_xml_entity(name).unwrap_or(&found[0]).to_owned();
-            };
-            let code = number
-                .strip_prefix(['x', 'X'])
-                .map_or_else(|| number.parse(), |hex| u32::from_str_radix(hex, 16));
-            code.ok()
-                .and_then(char::from_u32)
-                .unwrap_or(char::REPLACEMENT_CHARACTER)
-                .to_string()
-        },
+    let mut parts = text.split('&');
+    let mut plain = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let entity = part.split_once(';');
+        match entity.and_then(|(name, rest)| Some((character_named(name)?, rest))) {
+            Some((character, rest)) => {
+                plain.push(character);
+                plain.push_str(rest);
+            }
+            None => plain.extend(["&", part]),
+        }
+    }
+    plain.into()
+}
+
+/// The character of an entity such as `lt`, `#60` or `#x3c`.
+fn character_named(name: &str) -> Option<char> {
+    let Some(number) = name.strip_prefix('#') else {
+        return resolve_xml_entity(name)?.chars().next();
+    };
+    let (digits, radix, max_digits) = match number.strip_prefix(['x', 'X']) {
+        Some(hex) => (hex, 16, 8),
+        None => (number, 10, 10),
+    };
+    if !(1..=max_digits).contains(&digits.len()) || !digits.chars().all(|c| c.is_digit(radix)) {
+        return None;
+    }
+    let code = u32::from_str_radix(digits, radix).ok();
+    Some(
+        code.and_then(char::from_u32)
+            .unwrap_or(char::REPLACEMENT_CHARACTER),
     )
 }
 
@@ -140,17 +189,40 @@ fn keep(text: &mut Option<&mut Clipped>, bytes: &[u8]) {
     }
 }
 
-pub(super) struct Nodes<R>(pub R);
+pub(in crate::extract) struct Nodes<R> {
+    xml: Take<R>,
+    tag: TagBytes,
+}
 
 impl<R: BufRead> Nodes<R> {
+    pub fn new(xml: R) -> Self {
+        Self {
+            xml: xml.take(MAX_REPORT_MB << 20),
+            tag: TagBytes::default(),
+        }
+    }
+
+    /// Why the nodes may not be the whole report, given how reading them ended.
+    pub fn gap(&self, ending: io::Result<Ending>) -> Option<String> {
+        Some(match ending {
+            Err(error) => format!("the report could not be read to its end: {error}"),
+            Ok(_) if self.xml.limit() == 0 => {
+                format!("only the first {MAX_REPORT_MB} MB of the report were read")
+            }
+            Ok(Ending::TooDeep) => format!("the report nests more than {MAX_DEPTH} levels deep"),
+            Ok(Ending::Cut) => "the report is cut short, so tests may be missing".to_owned(),
+            Ok(Ending::Malformed) => "the report is malformed, so tests may be missing".to_owned(),
+            Ok(Ending::Whole) => return None,
+        })
+    }
+
     /// The next tag. The text before it is added to `text`, if that is wanted.
     pub fn next(&mut self, mut text: Option<&mut Clipped>) -> io::Result<Option<Node>> {
         loop {
-            let mut raw = Clipped::default();
-            let has_markup = self.read_past(b'<', text.is_some().then_some(&mut raw))?;
-            if let Some(text) = &mut text {
-                text.push(unescape(&raw.into_string()).as_bytes());
-            }
+            let has_markup = match &mut text {
+                Some(text) => self.read_text(text)?,
+                None => self.read_past(b'<', None)?,
+            };
             if !has_markup {
                 return Ok(None);
             }
@@ -172,8 +244,16 @@ impl<R: BufRead> Nodes<R> {
         }
     }
 
+    /// Says whether markup follows the text.
+    fn read_text(&mut self, text: &mut Clipped) -> io::Result<bool> {
+        let mut raw = Clipped::default();
+        let has_markup = self.read_past(b'<', Some(&mut raw))?;
+        text.push(unescape(&raw.into_string()).as_bytes());
+        Ok(has_markup)
+    }
+
     fn peek(&mut self) -> io::Result<Option<u8>> {
-        Ok(self.0.fill_buf()?.first().copied())
+        Ok(self.xml.fill_buf()?.first().copied())
     }
 
     /// Consumes as much of `expected` as comes next, and says whether that was all of it.
@@ -182,7 +262,7 @@ impl<R: BufRead> Nodes<R> {
             if self.peek()? != Some(*byte) {
                 return Ok(false);
             }
-            self.0.consume(1);
+            self.xml.consume(1);
         }
         Ok(true)
     }
@@ -190,11 +270,11 @@ impl<R: BufRead> Nodes<R> {
     /// Says whether `end` was found before the input ended.
     fn read_past(&mut self, end: u8, mut text: Option<&mut Clipped>) -> io::Result<bool> {
         loop {
-            let buffer = self.0.fill_buf()?;
+            let buffer = self.xml.fill_buf()?;
             let found = memchr::memchr(end, buffer);
             let length = found.unwrap_or(buffer.len());
             keep(&mut text, &buffer[..length]);
-            self.0.consume(length + usize::from(found.is_some()));
+            self.xml.consume(length + usize::from(found.is_some()));
             if found.is_some() || length == 0 {
                 return Ok(found.is_some());
             }
@@ -221,14 +301,14 @@ impl<R: BufRead> Nodes<R> {
 
     /// A CDATA section, a comment, or a DOCTYPE or one of the declarations inside it.
     fn read_declaration(&mut self, text: Option<&mut Clipped>) -> io::Result<bool> {
-        self.0.consume(1);
+        self.xml.consume(1);
         if self.accept(b"[CDATA[")? {
             return self.read_past_doubled(b']', text);
         } else if self.accept(b"--")? {
             return self.read_past_doubled(b'-', None);
         }
         while let Some(byte) = self.peek()? {
-            self.0.consume(1);
+            self.xml.consume(1);
             match byte {
                 b'>' | b'[' => return Ok(true),
                 b'"' | b'\'' => _ = self.read_past(byte, None)?,
@@ -239,72 +319,98 @@ impl<R: BufRead> Nodes<R> {
     }
 
     fn read_tag(&mut self) -> io::Result<Node> {
-        let mut tag = TagBytes::default();
+        self.tag.clear();
         loop {
-            let buffer = self.0.fill_buf()?;
+            let buffer = self.xml.fill_buf()?;
             if buffer.is_empty() {
                 return Ok(Node::Cut);
             }
-            let end = buffer.iter().position(|byte| tag.ends_at(*byte));
+            let end = self.tag.take(buffer);
             // After a stray `<` in text, the next one starts the real tag.
             let length = end.map_or(buffer.len(), |end| end + usize::from(buffer[end] == b'>'));
-            self.0.consume(length);
+            self.xml.consume(length);
             if end.is_some() {
-                return Ok(tag.into_node());
+                return Ok(self.tag.to_node());
             }
         }
     }
 }
 
+/// A tag that is being read.
 #[derive(Default)]
 struct TagBytes {
     kept: Vec<u8>,
     /// The quote that opened the current value, and the value's length so far.
     value: Option<(u8, usize)>,
-    /// The last byte that is not a space.
+    /// The last byte outside a value that is not a space.
     previous: u8,
 }
 
 impl TagBytes {
-    fn ends_at(&mut self, byte: u8) -> bool {
-        self.value = match (self.value, byte) {
-            (None, b'>' | b'<') => return true,
-            (None, b'"' | b'\'') if self.previous == b'=' => Some((byte, 0)),
-            (Some((quote, length)), _) if quote != byte => Some((quote, length + 1)),
-            _ => None,
-        };
-        if self.kept.len() < MAX_TAG_BYTES
-            && self
-                .value
-                .is_none_or(|(_, length)| length <= MAX_ATTRIBUTE_BYTES)
-        {
-            self.kept.push(byte);
-        } else if self.kept.len() < MAX_TAG_BYTES
-            && self
-                .value
-                .is_some_and(|(_, length)| length == MAX_ATTRIBUTE_BYTES + 1)
-        {
-            self.kept.extend(OMISSION.bytes());
-        }
-        if !byte.is_ascii_whitespace() {
-            self.previous = byte;
-        }
-        false
+    fn clear(&mut self) {
+        self.kept.clear();
+        (self.value, self.previous) = (None, 0);
     }
 
-    fn into_node(self) -> Node {
+    /// Takes the tag's next bytes, and gives the position of the `>` or `<` that ends it.
+    fn take(&mut self, bytes: &[u8]) -> Option<usize> {
+        let mut at = 0;
+        loop {
+            if let Some((quote, length)) = self.value {
+                at += self.take_value(&bytes[at..], quote, length)?;
+            }
+            let rest = &bytes[at..];
+            let is_special = |byte: &u8| matches!(byte, b'>' | b'<' | b'"' | b'\'');
+            let special = rest.iter().position(is_special);
+            let plain = &rest[..special.unwrap_or(rest.len())];
+            self.previous = *plain.trim_ascii_end().last().unwrap_or(&self.previous);
+            self.keep(plain);
+            let byte = rest[special?];
+            at += plain.len();
+            if matches!(byte, b'>' | b'<') {
+                return Some(at);
+            }
+            self.value = (self.previous == b'=').then_some((byte, 0));
+            self.previous = byte;
+            self.keep(&[byte]);
+            at += 1;
+        }
+    }
+
+    /// Takes more of a value that has `length` bytes so far. If it ends, gives how many were taken.
+    fn take_value(&mut self, bytes: &[u8], quote: u8, length: usize) -> Option<usize> {
+        let end = memchr::memchr(quote, bytes);
+        let more = end.unwrap_or(bytes.len());
+        if let Some(room) = MAX_ATTRIBUTE_BYTES.checked_sub(length) {
+            self.keep(&bytes[..more.min(room)]);
+            if more > room {
+                self.keep(OMISSION.as_bytes());
+            }
+        }
+        self.value = end.is_none().then_some((quote, length + more));
+        let end = end?;
+        self.keep(&[quote]);
+        Some(end + 1)
+    }
+
+    fn keep(&mut self, bytes: &[u8]) {
+        let room = MAX_TAG_BYTES - self.kept.len();
+        self.kept.extend_from_slice(&bytes[..bytes.len().min(room)]);
+    }
+
+    fn to_node(&self) -> Node {
         let content = text_without_nul(&self.kept);
         match content.strip_prefix('/') {
-            Some(rest) => Node::End {
-                name: local_name(rest),
-            },
-            None => {
-                let tag = Tag::parse(content.trim_end().trim_end_matches('/'));
-                Node::Start {
-                    tag,
-                    is_empty: self.previous == b'/',
+            Some(rest) => {
+                let name = rest.split_whitespace().next().unwrap_or_default();
+                Node::End {
+                    name: without_prefix(name).to_owned(),
                 }
             }
+            None => Node::Start {
+                tag: Tag::parse(content.trim_end().trim_end_matches('/')),
+                is_empty: self.previous == b'/',
+            },
         }
     }
 }

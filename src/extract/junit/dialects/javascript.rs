@@ -22,7 +22,7 @@ pub(super) const JEST: Dialect = Dialect {
     repeats: Repeats::OtherTests,
     recognises: |placed| placed.root_name() == "jest tests",
     name: jest_name,
-    error: jest_error,
+    error: |_, test, faults| with_jest_errors(test, faults),
 };
 
 /// jest-junit writes a file that fails to load twice, the second time with `{}` for its error.
@@ -66,7 +66,7 @@ pub(super) const MOCHA: Dialect = Dialect {
     repeats: Repeats::OtherTests,
     recognises: |placed| placed.root_name() == "Mocha Tests",
     name: mocha_name,
-    error: mocha_error,
+    error: |_, test, faults| with_v8_errors(test, faults),
 };
 
 pub(super) const CYPRESS: Dialect = Dialect {
@@ -123,7 +123,7 @@ fn jest_name(placed: Placed) -> RawFailure {
     }
 }
 
-fn jest_error(_: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
+pub(in crate::extract) fn with_jest_errors(test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
     let read = |lines: &Vec<&str>| {
         let mut lines = lines.clone();
         lines.retain(|line| !line.ends_with(JEST_LOAD_FAILURE) && *line != "{}");
@@ -235,7 +235,7 @@ fn playwright_error(placed: Placed, test: RawFailure, faults: &[Vec<&str>]) -> R
         .skip_while(|line| line.is_empty())
         .collect();
     let Some(label) = lines.first().and_then(|heading| Label::parse(heading)) else {
-        return mocha_error(placed, test, faults);
+        return with_v8_errors(test, faults);
     };
     let has_symptom = |message: &str| Patterns::default().symptom_in(message).is_some();
     let failure = label.failure(playwright::error::of_block(&lines, has_symptom), 0..0);
@@ -290,7 +290,7 @@ fn split_at_titles<'a>(mut suites: &'a str, known: &HashSet<String>) -> Vec<&'a 
     titles
 }
 
-fn mocha_error(_: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
+pub(in crate::extract) fn with_v8_errors(test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
     let read = |lines: &Vec<&str>| PrintedError::read(lines.iter().copied(), frame);
     with_errors(test, faults.iter().map(read).collect())
 }

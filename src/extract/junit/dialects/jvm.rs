@@ -16,7 +16,7 @@ pub(super) const SUREFIRE: Dialect = Dialect {
             .contains("/maven-")
     },
     name,
-    error,
+    error: |placed, test, faults| with_errors(placed.class(), test, faults),
 };
 
 /// TestNG's own reports, which lie beside Surefire's, end their timestamps with a zone's name.
@@ -71,13 +71,13 @@ fn name(placed: Placed) -> RawFailure {
     }
 }
 
-pub(super) fn error(placed: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
-    let mut failure = java::failure_in(&faults.concat(), placed.class());
+pub(super) fn with_errors(class: &str, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
+    let mut failure = java::failure_in(&faults.concat(), class);
     // Reading stops where the first trace ends.
     for fault in faults.iter().skip(1) {
         failure
             .message
-            .include_error(&java::failure_in(fault, placed.class()).message);
+            .include_error(&java::failure_in(fault, class).message);
     }
     RawFailure {
         name: test.name,

@@ -11,6 +11,9 @@ mod jvm;
 mod other;
 mod python;
 
+pub(in crate::extract) use self::javascript::{with_jest_errors, with_v8_errors};
+pub(in crate::extract) use self::other::with_any_error;
+pub(in crate::extract) use self::python::with_pytest_errors;
 use super::case::{Fault, Placed, clean};
 use crate::extract::log::OMISSION;
 use crate::extract::runners::RawFailure;
@@ -160,7 +163,7 @@ impl Dialect {
 }
 
 /// Words that any failure would have must not give different failures one fingerprint.
-fn says_nothing(message: &str) -> bool {
+pub(super) fn says_nothing(message: &str) -> bool {
     regex!(r"(?i)^(?:(?:test )?fail(?:ed|ure)|error|exited with error code \d+)?$")
         .is_match(message.trim())
 }

@@ -182,11 +182,19 @@ fn with_error(test: RawFailure, error: RawFailure) -> RawFailure {
     }
 }
 
-/// Sorts the lines of any language's error into its message and its frames.
 fn any_error(placed: Placed, test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
+    with_any_error(placed.class(), test, faults)
+}
+
+/// Sorts the lines of any language's error into its message and its frames.
+pub(in crate::extract) fn with_any_error(
+    class: &str,
+    test: RawFailure,
+    faults: &[Vec<&str>],
+) -> RawFailure {
     let lines = faults.concat();
     if lines.iter().any(|line| java::is_frame(line)) {
-        return jvm::error(placed, test, faults);
+        return jvm::with_errors(class, test, faults);
     }
     let (message, frames) =
         if let Some(start) = lines.iter().position(|line| python::starts_traceback(line)) {

@@ -12,7 +12,7 @@ pub(super) const PYTEST: Dialect = Dialect {
     repeats: Repeats::Retries,
     recognises,
     name,
-    error,
+    error: |_, test, faults| with_pytest_errors(test, faults),
 };
 
 fn recognises(placed: Placed) -> bool {
@@ -64,7 +64,10 @@ fn name(placed: Placed) -> RawFailure {
     }
 }
 
-fn error(_: Placed, mut test: RawFailure, faults: &[Vec<&str>]) -> RawFailure {
+pub(in crate::extract) fn with_pytest_errors(
+    mut test: RawFailure,
+    faults: &[Vec<&str>],
+) -> RawFailure {
     let Some(lines) = faults.first() else {
         return test;
     };

@@ -6,12 +6,10 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{FAILING, PASSING, names, read, zip_of};
-use crate::extract::Patterns;
+use super::{FAILING, PASSING, names, read, try_to_read, zip_of};
 use crate::extract::junit::results::Results;
-use crate::extract::junit::{
-    JunitError, TestReport, document, looks_like_xml, read_artifact, read_junit,
-};
+use crate::extract::junit::{JunitError, TestReport, document, looks_like_xml};
+use crate::extract::{Patterns, read_artifact};
 
 fn is_clean_pass(report: &TestReport) -> bool {
     report.findings.tests.is_empty() && report.findings.unaccounted.is_none()
@@ -60,8 +58,11 @@ fn a_declared_entity_is_never_expanded() {
         "{doctype}<testcase name='adds'><failure>&x; &y;</failure></testcase>"
     ));
     assert_eq!(
-        (report.findings.tests[0].error.as_str(), report.passed.len()),
-        ("&x; &y;", 0)
+        (
+            report.findings.tests[0].error.as_str(),
+            report.findings.tests_run
+        ),
+        ("&x; &y;", Some(1))
     );
 }
 
@@ -83,13 +84,10 @@ fn other_xml_is_an_error_that_says_so() {
         "<coverage><line/></coverage>",
         "<phpunit><testsuites><testsuite name='a'/></testsuites></phpunit>",
     ] {
-        let error = read_junit(xml.as_bytes(), &Patterns::default()).unwrap_err();
-        assert!(error.to_string().contains("not a JUnit report"), "{error}");
+        let error = try_to_read(xml.as_bytes()).unwrap_err();
+        assert!(error.to_string().contains("not a test report"), "{error}");
     }
-    assert!(matches!(
-        read_junit(&b""[..], &Patterns::default()),
-        Err(JunitError::NoContent)
-    ));
+    assert!(matches!(try_to_read(&b""[..]), Err(JunitError::NoContent)));
 }
 
 #[test]
@@ -110,15 +108,11 @@ fn xml_is_told_from_a_log() {
 fn a_report_cut_anywhere_keeps_what_it_read_and_says_that_it_was_cut() {
     let past_the_failure = FAILING.find("<![CDATA[").unwrap();
     for end in 0..FAILING.len() {
-        let Ok(report) = read_junit(&FAILING.as_bytes()[..end], &Patterns::default()) else {
+        let Ok(report) = try_to_read(&FAILING.as_bytes()[..end]) else {
             continue;
         };
         assert!(
             report.findings.unaccounted.is_some() && !report.warnings.is_empty(),
-            "{end}"
-        );
-        assert!(
-            report.passed.iter().all(|test| test.name != "adds"),
             "{end}"
         );
         assert_eq!(
@@ -138,9 +132,7 @@ fn a_huge_attribute_or_text_is_shortened() {
     let xml = start
         .chain(filler())
         .chain(&b"</failure></testcase></testsuite>"[..]);
-    let findings = read_junit(BufReader::new(xml), &Patterns::default())
-        .unwrap()
-        .findings;
+    let findings = try_to_read(BufReader::new(xml)).unwrap().findings;
     assert_eq!(
         (names(&findings.tests), &findings.unaccounted),
         (vec!["adds"], &None)
@@ -184,7 +176,7 @@ proptest! {
 
     #[test]
     fn no_changed_byte_turns_a_failing_report_into_a_pass(edit in edit()) {
-        let report = read_junit(&mutated(FAILING.into(), &[edit])[..], &Patterns::default());
+        let report = try_to_read(&mutated(FAILING.into(), &[edit])[..]);
         prop_assert!(!report.is_ok_and(|report| is_clean_pass(&report)));
     }
 
@@ -198,7 +190,7 @@ proptest! {
         ][..]),
         edits in prop::collection::vec(edit(), 1..20),
     ) {
-        let report = read_junit(&mutated(xml.into(), &edits)[..], &Patterns::default());
+        let report = try_to_read(&mutated(xml.into(), &edits)[..]);
         prop_assert!(!report.is_ok_and(|report| is_clean_pass(&report)));
     }
 
@@ -206,7 +198,7 @@ proptest! {
     fn no_damage_to_a_zip_turns_it_into_a_pass(edit in edit(), end in prop::option::of(any::<Index>())) {
         let mut zip = mutated(zip_of(&[("a.xml", PASSING.as_bytes()), ("b.xml", FAILING.as_bytes())]), &[edit]);
         zip.truncate(end.map_or(zip.len(), |end| end.index(zip.len())));
-        let report = read_artifact(&zip, &Patterns::default());
-        prop_assert!(!report.is_ok_and(|report| report.is_none_or(|report| is_clean_pass(&report))));
+        let reading = read_artifact(&zip[..], &Patterns::default());
+        prop_assert!(reading.is_some_and(|reading| reading.findings.shows_a_failure()));
     }
 }

@@ -51,7 +51,7 @@ fn the_log_and_the_report_of_a_run_agree() {
 }
 
 #[test]
-fn each_dialect_names_a_test_alike_whether_it_passes_or_fails() {
+fn each_dialect_names_a_test_alike_whether_it_is_skipped_or_fails() {
     #[rustfmt::skip]
     let dialects = [
         ("pytest", "", "name='unit'", "classname='tests.test_cart.TestCart' name='test_adds[a.b]'", "TestCart::test_adds[a.b]"),
@@ -72,9 +72,9 @@ fn each_dialect_names_a_test_alike_whether_it_passes_or_fails() {
                 "<testsuites {root}><testsuite {suite}><testcase {case}>{body}</testcase>"
             ))
         };
-        let (failed, passed) = (
+        let (failed, skipped) = (
             with("<failure>wrong</failure>").findings.tests.remove(0),
-            with("").passed.remove(0),
+            with("<skipped/>").skipped.remove(0),
         );
         assert_eq!(
             (failed.runner.as_str(), failed.name.as_str()),
@@ -82,7 +82,7 @@ fn each_dialect_names_a_test_alike_whether_it_passes_or_fails() {
         );
         assert_eq!(
             (failed.name, failed.file, failed.scope),
-            (passed.name, passed.file, passed.scope)
+            (skipped.name, skipped.file, skipped.scope)
         );
     }
 }

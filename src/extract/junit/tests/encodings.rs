@@ -18,7 +18,10 @@ fn assert_is_read(xml: &[u8]) {
 #[test]
 fn a_declared_encoding_is_used() {
     for name in ["ISO-8859-1", "windows-1252"] {
-        assert_is_read(&encoding_rs::WINDOWS_1252.encode(&report(name)).0);
+        for banner in ["", "> shop@1.0.0 test\n"] {
+            let file = banner.to_owned() + &report(name);
+            assert_is_read(&encoding_rs::WINDOWS_1252.encode(&file).0);
+        }
     }
 }
 
@@ -26,8 +29,11 @@ fn a_declared_encoding_is_used() {
 fn a_byte_order_mark_overrules_the_declaration() {
     let xml = format!("\u{feff}{}", report("ISO-8859-1"));
     assert_is_read(xml.as_bytes());
-    let utf_16: Vec<u8> = xml.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_is_read(&utf_16);
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf_16: Vec<u8> = xml.encode_utf16().flat_map(to_bytes).collect();
+        assert_is_read(&utf_16);
+        assert_is_read(&utf_16[2..]);
+    }
 }
 
 #[test]

@@ -1,14 +1,13 @@
-mod artifacts;
 mod damage;
 mod dialects;
 mod encodings;
 mod outcomes;
 
-use std::io::{Cursor, Write};
+use std::io::{Cursor, Read, Write};
 
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use super::{TestReport, read_junit};
+use super::{JunitError, Results, TestReport, decoded, read_junit};
 use crate::extract::{Patterns, TestFailure};
 
 const FAILING: &str = r#"<?xml version="1.0"?>
@@ -19,7 +18,14 @@ const FAILING: &str = r#"<?xml version="1.0"?>
 const PASSING: &str = r#"<testsuite name="cart"><testcase name="adds"/></testsuite>"#;
 
 fn read(xml: impl AsRef<[u8]>) -> TestReport {
-    read_junit(xml.as_ref(), &Patterns::default()).unwrap()
+    try_to_read(xml.as_ref()).unwrap()
+}
+
+fn try_to_read(xml: impl Read) -> Result<TestReport, JunitError> {
+    let patterns = Patterns::default();
+    let mut results = Results::new(&patterns);
+    read_junit(decoded(xml, b""), &mut results)?;
+    Ok(results.finish())
 }
 
 fn names(tests: &[TestFailure]) -> Vec<&str> {

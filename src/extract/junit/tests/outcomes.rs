@@ -16,12 +16,8 @@ fn cases_are_sorted_by_their_elements_and_their_status() {
     );
     assert_eq!(names(&report.findings.tests), ["d", "e", "f"]);
     assert_eq!(
-        (
-            report.passed.len(),
-            report.skipped.len(),
-            report.findings.tests_run
-        ),
-        (1, 2, Some(4))
+        (report.skipped.len(), report.findings.tests_run),
+        (2, Some(4))
     );
     assert!(report.findings.excerpt.contains("e\nno till"));
 }
@@ -61,9 +57,25 @@ fn only_a_pass_that_ends_a_run_of_failures_is_a_retry() {
         let counts = (
             report.findings.tests.len(),
             report.findings.retried.len(),
-            report.passed.len(),
+            report.findings.tests_run,
         );
-        assert_eq!(counts, (failed, retried, 0), "{cases:?}");
+        assert_eq!(counts, (failed, retried, Some(1)), "{cases:?}");
+    }
+}
+
+#[test]
+fn a_test_is_skipped_only_if_it_ran_nowhere_else() {
+    let skipped = r#"<testcase name="adds"><skipped/></testcase>"#;
+    for (other, left) in [
+        (PASSES, 0),
+        (FAILS, 0),
+        (skipped, 1),
+        (r#"<testcase name="pays"/>"#, 1),
+    ] {
+        let report = read(format!(
+            "<testsuite>{skipped}</testsuite><testsuite>{other}</testsuite>"
+        ));
+        assert_eq!(report.skipped.len(), left, "{other}");
     }
 }
 

@@ -2,13 +2,16 @@
 //! written twice.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::hash::{BuildHasher, RandomState};
+use std::hash::BuildHasher;
+
+use foldhash::quality::RandomState;
 
 use super::case::{Outcome, Placed, clean};
 use super::dialects::{Dialect, Repeats, says_nothing};
 use super::{TestName, TestReport};
 use crate::extract::excerpt::excerpt;
 use crate::extract::failure::{MAX_TESTS, test_failure};
+use crate::extract::frames::repository_path;
 use crate::extract::runners::RawFailure;
 use crate::extract::runners::toolkit::ErrorText;
 use crate::extract::{Findings, Patterns, TestFailure};
@@ -54,14 +57,14 @@ struct Earlier {
 }
 
 pub(in crate::extract) struct Results<'a> {
-    patterns: &'a Patterns,
+    pub patterns: &'a Patterns,
     failures: Vec<Failure>,
     /// Only within a document is a pass a retry. Another document may come from another platform.
     earlier: HashMap<CaseKey, Earlier>,
     hasher: RandomState,
     document: usize,
     /// The last document in which each case passed. Most cases pass, so they are never named.
-    passed: HashMap<CaseKey, usize>,
+    passed: HashMap<CaseKey, usize, RandomState>,
     skipped: Vec<(TestName, Option<CaseKey>)>,
     skipped_bytes: usize,
     tests_run: usize,
@@ -77,9 +80,9 @@ impl<'a> Results<'a> {
             patterns,
             failures: Vec::new(),
             earlier: HashMap::new(),
-            hasher: RandomState::new(),
+            hasher: RandomState::default(),
             document: 0,
-            passed: HashMap::new(),
+            passed: HashMap::default(),
             skipped: Vec::new(),
             skipped_bytes: 0,
             tests_run: 0,
@@ -292,11 +295,12 @@ impl<'a> Results<'a> {
         if self.skipped.len() >= MAX_SKIPPED_TESTS || self.skipped_bytes >= MAX_SKIPPED_BYTES {
             return self.warn("there are more skipped tests than can be listed");
         }
-        let raw = RawFailure {
-            failed_to_load: false,
-            ..raw
+        // As `tidy` would name it, without the work on an error.
+        let test = TestName {
+            name: shorten(&redact(clean(&raw.name).trim()), MAX_PLACE_BYTES),
+            file: raw.file.map(|file| repository_path(&bounded(file))),
+            scope: raw.scope.map(bounded),
         };
-        let test = name_of(&tidy("", raw, self.patterns));
         let places = test.file.iter().chain(&test.scope);
         self.skipped_bytes += test.name.len() + places.map(String::len).sum::<usize>();
         self.skipped.push((test, key));
@@ -373,8 +377,11 @@ fn name_of(test: &TestFailure) -> TestName {
     }
 }
 
+fn bounded(place: String) -> String {
+    shorten(&clean(&place), MAX_PLACE_BYTES)
+}
+
 fn tidy(runner: &str, raw: RawFailure, patterns: &Patterns) -> TestFailure {
-    let bounded = |place: String| shorten(&clean(&place), MAX_PLACE_BYTES);
     let raw = RawFailure {
         name: clean(&raw.name),
         file: raw.file.map(bounded),

@@ -115,7 +115,7 @@ impl Test {
             .map(|(message, trace)| error_of(runner, message.as_deref(), trace.as_deref()))
             .filter(|error| !error.is_empty())
             .collect();
-        let mut failed = failed_test(runner, self.named(runner), &errors);
+        let mut failed = failed_test(runner, self.named(runner), &errors, results.patterns);
         failed.test.line = failed.test.line.or(self.line);
         failed.passed_on_retry = passed_on_retry;
         results.add_failed_test(failed);

@@ -1,5 +1,6 @@
 //! The errors of a test in a JSON report, read as its runner's log would be.
 
+use crate::extract::Patterns;
 use crate::extract::junit::{
     FailedTest, clean, with_any_error, with_jest_errors, with_pytest_errors, with_v8_errors,
 };
@@ -20,18 +21,32 @@ pub(super) const PLAYWRIGHT: &str = playwright::RUNNER.name;
 pub(super) const PYTEST: &str = pytest::RUNNER.name;
 
 /// `test` with its `errors`, each a message and a stack trace.
-pub(super) fn failed_test(runner: &'static str, test: RawFailure, errors: &[String]) -> FailedTest {
+pub(super) fn failed_test(
+    runner: &'static str,
+    test: RawFailure,
+    errors: &[String],
+    patterns: &Patterns,
+) -> FailedTest {
     let kept = errors.iter().take(MAX_ERRORS_OF_A_TEST);
     let texts: Vec<String> = kept
         .map(|text| clean(text.trim_start_matches(PLACEHOLDER)))
         .collect();
     let lines: Vec<Vec<&str>> = texts.iter().map(|text| text.lines().collect()).collect();
-    let mut test = match runner {
-        JEST => with_jest_errors(test, &lines),
-        VITEST | MOCHA | CYPRESS | PLAYWRIGHT => with_v8_errors(test, &lines),
-        PYTEST => with_pytest_errors(test, &lines),
-        _ => with_any_error("", test, &lines),
+    let read = |errors: &[Vec<&str>]| match runner {
+        JEST => with_jest_errors(test.clone(), errors),
+        VITEST | MOCHA | CYPRESS | PLAYWRIGHT => with_v8_errors(test.clone(), errors),
+        PYTEST => with_pytest_errors(test.clone(), errors),
+        _ => with_any_error("", test.clone(), errors),
     };
+    let has_a_symptom = |test: &RawFailure| patterns.symptom_in(&test.message).is_some();
+    let mut test = read(&lines);
+    // A timeout on one try must not excuse a wrong result on another.
+    if has_a_symptom(&test)
+        && let Some(mut plain) = lines.chunks(1).map(read).find(|its| !has_a_symptom(its))
+    {
+        plain.message.include_error(&test.message);
+        test = plain;
+    }
     let lacks_a_part = |text: &String| text.starts_with(PLACEHOLDER) || text.contains(OMISSION);
     if errors.len() > MAX_ERRORS_OF_A_TEST || errors.iter().any(lacks_a_part) {
         test.message.mark_a_gap();

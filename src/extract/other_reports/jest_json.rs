@@ -141,7 +141,12 @@ impl File {
             ..RawFailure::default()
         };
         if results.has_room(0) {
-            results.add_failed_test(failed_test(runner, file, &[error.to_owned()]));
+            results.add_failed_test(failed_test(
+                runner,
+                file,
+                &[error.to_owned()],
+                results.patterns,
+            ));
         }
         true
     }
@@ -169,7 +174,7 @@ impl Test {
         if !self.has_failed() && errors.is_empty() && self.invocations <= 1 {
             results.add_passed_test();
         } else if results.has_room(0) {
-            let mut failed = failed_test(runner, self.named(file), &errors);
+            let mut failed = failed_test(runner, self.named(file), &errors, results.patterns);
             failed.passed_on_retry = !self.has_failed();
             results.add_failed_test(failed);
         }

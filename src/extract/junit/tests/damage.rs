@@ -67,18 +67,6 @@ fn a_declared_entity_is_never_expanded() {
 }
 
 #[test]
-fn the_size_of_the_buffer_changes_nothing() {
-    let patterns = Patterns::default();
-    let mut results = Results::new(&patterns);
-    document::read(
-        BufReader::with_capacity(1, FAILING.as_bytes()),
-        &mut results,
-    )
-    .unwrap();
-    assert_eq!(results.finish(), read(FAILING));
-}
-
-#[test]
 fn other_xml_is_an_error_that_says_so() {
     for xml in [
         "<coverage><line/></coverage>",
@@ -178,6 +166,19 @@ proptest! {
     fn no_changed_byte_turns_a_failing_report_into_a_pass(edit in edit()) {
         let report = try_to_read(&mutated(FAILING.into(), &[edit])[..]);
         prop_assert!(!report.is_ok_and(|report| is_clean_pass(&report)));
+    }
+
+    /// With one byte at a time, no tag is ever whole in the buffer.
+    #[test]
+    fn the_size_of_the_buffer_changes_nothing(edits in prop::collection::vec(edit(), 0..4)) {
+        let xml = mutated(FAILING.replace("adds", " a &lt; b/> ").into(), &edits);
+        let read_with = |capacity| {
+            let patterns = Patterns::default();
+            let mut results = Results::new(&patterns);
+            document::read(BufReader::with_capacity(capacity, &xml[..]), &mut results).ok()?;
+            Some(results.finish())
+        };
+        prop_assert_eq!(read_with(1), read_with(1_000));
     }
 
     #[test]

@@ -23,19 +23,20 @@ pub(super) fn declaration(start: &[u8]) -> &[u8] {
     memchr::memmem::find(start, b"\n<?xml").map_or(&[], |at| &start[at..])
 }
 
-/// The reports in `text`, in order. One file has them all in XML, or all in JSON.
+/// The reports in `text`, in order.
 pub(super) fn reports_in(text: &str) -> Vec<(Format, Range<usize>)> {
-    let next = if xml_root(text).is_some() {
-        next_xml
-    } else {
-        next_json
-    };
     let (mut reports, mut done) = (Vec::new(), 0);
-    while let Some((format, span)) = next(&text[done..]) {
-        reports.push((format, done + span.start..done + span.end));
-        done += span.end;
+    loop {
+        let xml = next_xml(&text[done..]).map(|span| done + span.start..done + span.end);
+        let before_the_xml = &text[..xml.as_ref().map_or(text.len(), |span| span.start)];
+        while let Some((format, span)) = next_json(&before_the_xml[done..]) {
+            reports.push((Format::Json(format), done + span.start..done + span.end));
+            done += span.end;
+        }
+        let Some(xml) = xml else { return reports };
+        done = xml.end;
+        reports.push((Format::Xml, xml));
     }
-    reports
 }
 
 /// Where the first XML report starts, and its root's opening such as `<testsuites`.
@@ -52,17 +53,17 @@ fn xml_root(text: &str) -> Option<(usize, Range<usize>)> {
 }
 
 /// A report ends where its root is last closed, before the next report with that root.
-fn next_xml(text: &str) -> Option<(Format, Range<usize>)> {
+fn next_xml(text: &str) -> Option<Range<usize>> {
     let (start, root) = xml_root(text)?;
     let opening = &text[root.clone()];
     let mut limit = root.end;
     while let Some((next, its_root)) = xml_root(&text[limit..]) {
         if &text[limit..][its_root.clone()] == opening {
-            return Some((Format::Xml, start..end_of(opening, &text[..limit + next])));
+            return Some(start..end_of(opening, &text[..limit + next]));
         }
         limit += its_root.end;
     }
-    Some((Format::Xml, start..end_of(opening, text)))
+    Some(start..end_of(opening, text))
 }
 
 /// A report that is never closed takes all of `text`.
@@ -74,7 +75,7 @@ fn end_of(opening: &str, text: &str) -> usize {
 }
 
 /// A report that is no valid JSON takes the rest of `text`.
-fn next_json(text: &str) -> Option<(Format, Range<usize>)> {
+fn next_json(text: &str) -> Option<(JsonFormat, Range<usize>)> {
     let (format, start) = JsonFormat::find(text)?;
     let json = serde_json::Deserializer::from_str(&text[start..]);
     let mut documents = json.into_iter::<serde::de::IgnoredAny>();
@@ -82,5 +83,5 @@ fn next_json(text: &str) -> Option<(Format, Range<usize>)> {
         Some(Ok(_)) => start + documents.byte_offset(),
         _ => text.len(),
     };
-    Some((Format::Json(format), start..end))
+    Some((format, start..end))
 }

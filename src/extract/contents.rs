@@ -299,7 +299,7 @@ impl Contents<'_> {
         }
         around.push_str(&text[done..]);
         if self.wanted == Wanted::ReportsAndLogs && !around.trim().is_empty() {
-            let mut log = read_log(&[], around.as_bytes(), self.patterns);
+            let mut log = read_log(around.as_bytes(), around.as_bytes(), self.patterns);
             // What looks like a report can be a part of a test's error.
             if !log.findings.tests.is_empty() {
                 log = read_log(&[], text.as_bytes(), self.patterns);

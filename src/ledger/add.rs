@@ -63,6 +63,15 @@ impl Ledger {
         JobReports(mut report): JobReports,
     ) -> Result<AddSummary, LedgerError> {
         let now = Timestamp::now();
+        // Some reporters leave out a file that fails to load, and all the files may have.
+        if report.findings.tests_run == Some(0)
+            && report.skipped.is_empty()
+            && !report.findings.shows_a_failure()
+        {
+            let why = "the reports hold no test, so the job does not count as a pass";
+            report.findings.unaccounted = Some(why.to_owned());
+            report.warnings.push(why.to_owned());
+        }
         let warnings = std::mem::take(&mut report.warnings);
         let failing_tests = report.findings.tests.len();
         let repository = self.repository(&job.repo)?.unwrap_or(Repository {

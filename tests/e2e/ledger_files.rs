@@ -55,6 +55,21 @@ fn a_file_that_is_no_whole_report_is_not_added_as_a_pass() {
 }
 
 #[test]
+fn a_report_without_tests_is_no_pass() {
+    let product = Product::offline();
+    add(&product, Some(log::WRONG_TOTAL), 1);
+    product.write("junit.xml", "<testsuites/>");
+
+    let added = ledger(
+        &product,
+        "add junit.xml --sha abc123 --job unit --attempt 2 --format json",
+    );
+
+    assert!(added.report()["warnings"].to_string().contains("no test"));
+    assert_eq!(standings(&report(&product)), ["test_total watching 0/1"]);
+}
+
+#[test]
 fn a_folder_is_added_as_a_pass_only_if_all_its_reports_were_read() {
     let product = Product::offline();
     add(&product, Some(log::WRONG_TOTAL), 1);

@@ -49,11 +49,10 @@ pub(super) enum Outcome {
 impl Case {
     pub fn outcome(&self) -> Outcome {
         let statuses = [self.tag.get("status"), self.tag.get("result")];
+        let has_any_status = statuses.iter().any(|status| !status.is_empty());
         let has_status = |words: &[&str]| {
-            statuses
-                .iter()
-                .filter(|status| !status.is_empty())
-                .any(|status| words.iter().any(|word| status.eq_ignore_ascii_case(word)))
+            let is_one = |status: &&str| words.iter().any(|word| status.eq_ignore_ascii_case(word));
+            has_any_status && statuses.iter().any(is_one)
         };
         let has_fault =
             !self.faults.is_empty() || !self.rerun_faults.is_empty() || self.could_not_start();
@@ -101,6 +100,8 @@ pub(super) struct Placed<'a> {
     pub case: &'a Case,
     /// The innermost suite.
     pub suite: &'a Tag,
+    /// A hash of its name and its host.
+    pub suite_key: u64,
     /// The outermost `<testsuites>` or `<testsuite>`.
     pub root: &'a Tag,
     /// The file that a suite around it names, or else Mocha's "Root Suite" before it.

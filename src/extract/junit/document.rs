@@ -1,6 +1,7 @@
 //! Gathers a report's tags into suites and test cases, and checks them against the suites' own
 //! counts.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::BufRead;
 use std::rc::Rc;
@@ -41,6 +42,7 @@ pub(in crate::extract) fn read(xml: impl BufRead, results: &mut Results) -> Resu
 
 struct Suite {
     tag: Tag,
+    key: u64,
     file: Rc<str>,
     /// How many failures had been read when it opened.
     faults_before: usize,
@@ -115,7 +117,11 @@ impl Document {
                         break;
                     }
                     self.open_roots += usize::from(root == tag.name());
-                    let closed = is_empty.then(|| tag.name().to_owned());
+                    // The commonest tag of all is spared a copy of its name.
+                    let closed = is_empty.then(|| match tag.name() {
+                        "testcase" => Cow::Borrowed("testcase"),
+                        name => Cow::Owned(name.to_owned()),
+                    });
                     self.open(tag, results);
                     if let Some(name) = closed {
                         self.close(&name, results);
@@ -135,7 +141,7 @@ impl Document {
             }
             self.abandon_case(results);
             if is_suite(name) {
-                self.open_suite(tag)
+                self.open_suite(tag, results)
             } else {
                 self.case = Some(Case {
                     tag,
@@ -164,7 +170,7 @@ impl Document {
         }
     }
 
-    fn open_suite(&mut self, tag: Tag) {
+    fn open_suite(&mut self, tag: Tag, results: &Results) {
         let inherited = self
             .suites
             .last()
@@ -182,6 +188,7 @@ impl Document {
                 .insert(shorten(tag.get("name"), MAX_SUITE_NAME_BYTES));
         }
         self.suites.push(Suite {
+            key: results.key_of_suite(&tag),
             tag,
             file,
             faults_before: self.faults,
@@ -220,6 +227,7 @@ impl Document {
                     faults: vec![fault],
                     ..Case::default()
                 },
+                Outcome::Failed,
                 results,
             );
         };
@@ -249,20 +257,23 @@ impl Document {
     fn end_case(&mut self, results: &mut Results) {
         self.end_capture(results);
         if let Some(case) = self.case.take() {
-            self.faults += usize::from(case.faults.is_empty() && case.outcome() == Outcome::Failed);
-            self.add(&case, results);
+            let outcome = case.outcome();
+            self.faults += usize::from(case.faults.is_empty() && outcome == Outcome::Failed);
+            self.add(&case, outcome, results);
         }
     }
 
-    fn add(&self, case: &Case, results: &mut Results) {
+    fn add(&self, case: &Case, outcome: Outcome, results: &mut Results) {
         let (none, suite) = (Tag::default(), self.suites.last());
-        results.add(Placed {
+        let placed = Placed {
             case,
+            suite_key: suite.map_or(0, |suite| suite.key),
             suite: suite.map_or(&none, |suite| &suite.tag),
             root: self.suites.first().map_or(&none, |suite| &suite.tag),
             suite_file: suite.map_or("", |suite| &suite.file),
             suite_names: &self.suite_names,
-        });
+        };
+        results.add(placed, outcome);
     }
 
     fn end_suite(&mut self, results: &mut Results) {

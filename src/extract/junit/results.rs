@@ -8,6 +8,7 @@ use foldhash::quality::RandomState;
 
 use super::case::{Outcome, Placed, clean};
 use super::dialects::{Dialect, Repeats, says_nothing};
+use super::xml::Tag;
 use super::{TestName, TestReport};
 use crate::extract::excerpt::excerpt;
 use crate::extract::failure::{MAX_TESTS, test_failure};
@@ -137,16 +138,21 @@ impl<'a> Results<'a> {
         self.document += 1;
     }
 
+    /// Equal for suites whose cases of one name are one test.
+    pub(super) fn key_of_suite(&self, suite: &Tag) -> u64 {
+        self.hasher
+            .hash_one((suite.get("name"), suite.get("hostname")))
+    }
+
     /// Adds a case of a JUnit report.
-    pub(super) fn add(&mut self, placed: Placed) {
+    pub(super) fn add(&mut self, placed: Placed, outcome: Outcome) {
         let key = self.hasher.hash_one((
-            placed.suite_name(),
-            placed.suite.get("hostname"),
+            placed.suite_key,
             placed.class(),
             placed.name(),
             placed.file(),
         ));
-        match placed.case.outcome() {
+        match outcome {
             Outcome::Passed => self.add_passed_case(placed, key),
             Outcome::Skipped => {
                 self.list_as_skipped(Dialect::of(placed).identify(placed), Some(key))

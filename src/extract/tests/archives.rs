@@ -17,6 +17,11 @@ fn report(test: &str) -> Vec<u8> {
     format!("<testsuite>{case}</testsuite>").into_bytes()
 }
 
+fn ctrf(test: &str) -> Vec<u8> {
+    format!(r#"{{"results": {{"tests": [{{"name": "{test}", "status": "failed"}}]}}}}"#)
+        .into_bytes()
+}
+
 fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
@@ -272,13 +277,15 @@ const BANNER: &[u8] = b"\n> shop@1.0.0 test\n> ./run-tests\n";
 
 #[test]
 fn reports_are_found_among_what_a_package_manager_prints() {
-    let ctrf = |name: &str| {
-        format!(r#"{{"results": {{"tests": [{{"name": "{name}", "status": "failed"}}]}}}}"#)
-            .into_bytes()
-    };
     let complaint = b"npm ERR! Test failed.  See above for more details.";
-    for write in [report, ctrf] {
-        let file = printed(&[BANNER, &write("adds"), BANNER, &write("pays"), complaint]);
+    let pairs: [[fn(&str) -> Vec<u8>; 2]; 4] = [
+        [report, report],
+        [ctrf, ctrf],
+        [report, ctrf],
+        [ctrf, report],
+    ];
+    for [first, second] in pairs {
+        let file = printed(&[BANNER, &first("adds"), BANNER, &second("pays"), complaint]);
         let findings = read(&file);
         assert_eq!(names(&findings), ["adds", "pays"]);
         assert_eq!(

@@ -64,6 +64,7 @@ impl Tag {
     }
 
     /// The attribute's trimmed value, which is empty if there is none.
+    #[inline(always)]
     pub fn get(&self, key: &str) -> &str {
         self.value(key).map_or("", str::trim)
     }
@@ -74,6 +75,8 @@ impl Tag {
         numbers.fold(0, usize::saturating_add)
     }
 
+    /// Inlined, a literal key is compared without a call.
+    #[inline(always)]
     fn value(&self, key: &str) -> Option<&str> {
         let is_key = |range: &Range<usize>| {
             range.end - range.start == key.len()

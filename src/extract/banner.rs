@@ -1,6 +1,7 @@
 //! Finds the reports in what a command printed, as after `npm test > junit.xml`: the package
 //! manager's banner comes first, and its complaint about the exit code last.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::other_reports::JsonFormat;
@@ -21,6 +22,11 @@ pub(super) fn holds_a_report(start: &[u8]) -> bool {
 /// Where the XML declaration is, if a line starts with one. It may name an encoding.
 pub(super) fn declaration(start: &[u8]) -> &[u8] {
     memchr::memmem::find(start, b"\n<?xml").map_or(&[], |at| &start[at..])
+}
+
+/// `text` without Yarn's greeting, which would pass for the error of a command that says no more.
+pub(super) fn without_greeting(text: &str) -> Cow<'_, str> {
+    regex!(r"(?m)^yarn (?:run|workspaces?) v[\d.]+\r?$").replace_all(text, "")
 }
 
 /// The reports in `text`, in order.

@@ -298,6 +298,7 @@ impl Contents<'_> {
             self.has_a_report = true;
         }
         around.push_str(&text[done..]);
+        let around = banner::without_greeting(&around);
         if self.wanted == Wanted::ReportsAndLogs && !around.trim().is_empty() {
             let mut log = read_log(around.as_bytes(), around.as_bytes(), self.patterns);
             // What looks like a report can be a part of a test's error.

@@ -340,6 +340,10 @@ impl<'a> Results<'a> {
             .map(|failure| (failure.test.id(), &failure.test.name))
             .collect();
         retried.retain(|failure| !still_failing.contains(&(failure.test.id(), &failure.test.name)));
+        // Of two reports of one run, one may know only that a test was retried.
+        let with_an_error = retried.iter().filter(|its| !its.test.error.is_empty());
+        let described: HashSet<String> = with_an_error.map(|its| its.test.id()).collect();
+        retried.retain(|its| !its.test.error.is_empty() || !described.contains(&its.test.id()));
         let findings = Findings {
             reaches_its_end: true,
             excerpt: excerpt(failed.iter().flat_map(|failure| failure.excerpt.lines())),

@@ -304,6 +304,19 @@ fn reports_are_found_among_what_a_package_manager_prints() {
 }
 
 #[test]
+fn yarns_banner_is_no_error() {
+    let (banner, complaint) = (
+        b"yarn run v1.22.22\n$ ./run-tests",
+        b"error Command failed with exit code 1.",
+    );
+    let findings = read(&printed(&[banner, &report("adds"), complaint]));
+    assert_eq!(
+        (names(&findings), findings.problems.len()),
+        (vec!["adds"], 0)
+    );
+}
+
+#[test]
 fn a_failure_printed_around_a_report_is_kept() {
     for parts in [
         [LOG, PASSING, BANNER, PASSING],

@@ -93,3 +93,9 @@ fn a_failure_has_one_fingerprint_in_the_log_and_in_the_report_of_a_run() {
         }
     }
 }
+
+#[test]
+fn two_reports_of_one_run_list_each_test_once() {
+    let both = read([fixture("ctrf-jest.json"), fixture("jest.json")].join(&b'\n')).findings;
+    assert_eq!((both.tests.len(), both.retried.len()), (4, 1));
+}

@@ -50,8 +50,9 @@ fn xml_root(text: &str) -> Option<(usize, Range<usize>)> {
     if !text.starts_with('<') && !text.contains("\n<") {
         return None;
     }
+    // Each part ends with its line, or a file of open tags would be searched to its end for each.
     let start = regex!(concat!(
-        r"(?m)^(?:<\?xml[^>]*>\s*(?:<!--[^>]*>\s*)?)?",
+        r"(?m)^(?:<\?xml[^>\n]*>\s*(?:<!--[^>\n]*>\s*)?)?",
         r"(<(?:testsuites?|TestRun|test-run|test-results|assemblies))[\s>]",
     ));
     let found = start.captures(text)?;

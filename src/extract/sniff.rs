@@ -138,8 +138,9 @@ fn is_one_json_document(start: &str) -> bool {
 pub(super) fn may_hide_results(start: &[u8]) -> bool {
     let text = decode(head(start));
     let report = regex!(concat!(
-        r#"(?s)^\s*[\[{].*"(?:numFailedTest\w*|testResults|stats|summary|suites|examples|elements|tests|failures|config)"\s*:"#,
-        r"|(?m:^(?:not ok [^#\n]*$|\s*<testsuites?[ >]))",
+        r#"(?s)^\s*[\[{].*"(?:testResults|stats|summary|suites|examples|elements|tests|failures|config)"\s*:"#,
+        r#"|"(?:num(?:Failed|Total)Test\w*|reportFormat|specVersion)"\s*:"#,
+        r"|(?m:^(?:not ok [^#\n]*$|\s*<(?:testsuites?|testcase|test-suite|UnitTestResult|assembly)[ >]))",
     ));
     report.is_match(&text) || text.matches('\0').count() * 3 > text.len()
 }

@@ -6,6 +6,8 @@ use super::step;
 use crate::extract::contents::{Contents, Wanted};
 use crate::extract::{Findings, Patterns, read_artifact, read_file, read_test_reports};
 
+type Writer = fn(&str) -> Vec<u8>;
+
 const BZIP2: &[u8] = b"BZh11AY&SY\x01\x02";
 const PASSING: &[u8] = b"<testsuite><testcase name='adds'/></testsuite>";
 const NOT_FOUND: &[u8] = br#"{"message":"Not Found","status":"404"}"#;
@@ -164,10 +166,12 @@ fn what_was_saved_in_place_of_a_report_is_never_a_pass() {
         b"\x04\x22\x4d\x18\x64\x40\xa7\x01\0\0",
         b"\x89PNG\r\n\x1a\n",
         b"PK\x03\x04 not really",
+        b"assemblies>\n  <assembly total='1' failed='1'>",
         b"<!doctype html><title>Sign in</title>",
         b"<?xml version='1.0'?><html><body>Bad gateway</body></html>",
         b"<?xml version='1.0'?><Error><Code>BlobNotFound</Code></Error>",
         br#"{"numFailedTests": 1, "testResults": ["#,
+        br#""numFailedTests": 1, "testResults": []}"#,
     ] {
         let shown = String::from_utf8_lossy(bytes);
         assert!(is_refused_or_unaccounted(bytes), "{shown}");
@@ -278,7 +282,7 @@ const BANNER: &[u8] = b"\n> shop@1.0.0 test\n> ./run-tests\n";
 #[test]
 fn reports_are_found_among_what_a_package_manager_prints() {
     let complaint = b"npm ERR! Test failed.  See above for more details.";
-    let pairs: [[fn(&str) -> Vec<u8>; 2]; 4] = [
+    let pairs: [[Writer; 2]; 4] = [
         [report, report],
         [ctrf, ctrf],
         [report, ctrf],
@@ -313,6 +317,16 @@ fn yarns_banner_is_no_error() {
     assert_eq!(
         (names(&findings), findings.problems.len()),
         (vec!["adds"], 0)
+    );
+}
+
+#[test]
+fn a_text_of_tags_that_never_close_is_a_gap() {
+    let tags = "<testsuite \n<?xml \n".repeat(100_000);
+    assert!(
+        read(&printed(&[BANNER, b"<testsuites>", tags.as_bytes()]))
+            .unaccounted
+            .is_some()
     );
 }
 

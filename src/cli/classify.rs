@@ -13,7 +13,7 @@ use crate::collect::{self, Scope};
 use crate::github::Host;
 use crate::repository::address;
 use crate::repository::config::Config;
-use crate::snapshot::{self, LedgerRecords, RunId, Snapshot, StoredSnapshot};
+use crate::snapshot::{LedgerRecords, RunId, Snapshot};
 use crate::verdict::judge;
 
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ pub(super) struct Arguments {
     /// With --wait: go on until every check has finished, even if one blocks
     #[arg(long, requires = "wait")]
     wait_for_all: bool,
-    /// Add a log or a JUnit report to a check, such as one of another CI system; may be repeated
+    /// Add a log or a test report to a check, such as one of another CI system; may be repeated
     #[arg(long = "log", value_name = "CHECK=FILE", value_parser = parse_log)]
     logs: Vec<LogArgument>,
     #[command(flatten)]
@@ -110,9 +110,7 @@ pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
 
 impl Arguments {
     fn open_snapshot(&self, path: &Path, config: Option<Config>) -> CliResult<Snapshot> {
-        let advice = "Save one with --save-snapshot.";
-        let StoredSnapshot(mut saved) =
-            files::read_versioned(path, "a snapshot", snapshot::SCHEMA_VERSION, advice)?;
+        let mut saved = files::read_snapshot(path)?;
         if let Some(config) = config {
             saved.repository.config = config;
         }

@@ -13,6 +13,7 @@ use crate::disk::{self, FileError};
 use crate::extract::{FileReading, Patterns, Wanted, read_file, read_folder, read_test_reports};
 use crate::report::{self, Report};
 use crate::repository::config::Config;
+use crate::snapshot::{self, Snapshot, parse_stored};
 use crate::text::{decode, shorten};
 
 /// A configuration, or an agent's verdict for `triage gate`.
@@ -111,12 +112,36 @@ pub(super) fn read_report(path: &Path) -> CliResult<Report> {
     )
 }
 
+pub(super) fn read_snapshot(path: &Path) -> CliResult<Snapshot> {
+    let advice = "Save one with --save-snapshot.";
+    read_versioned_with(
+        path,
+        "a snapshot",
+        snapshot::SCHEMA_VERSION,
+        advice,
+        parse_stored,
+    )
+}
+
 /// One of our own JSON files, of a version that this release knows.
 pub(super) fn read_versioned<T: DeserializeOwned>(
     path: &Path,
     what: &str,
     newest: u32,
     how_to_get_one: &str,
+) -> CliResult<T> {
+    read_versioned_with(path, what, newest, how_to_get_one, |json, _| {
+        serde_json::from_str(json)
+    })
+}
+
+/// `parse` is given the JSON and its version.
+fn read_versioned_with<T>(
+    path: &Path,
+    what: &str,
+    newest: u32,
+    how_to_get_one: &str,
+    parse: impl FnOnce(&str, u64) -> serde_json::Result<T>,
 ) -> CliResult<T> {
     let wrong = |why: String| {
         CliError::new(format!(
@@ -137,7 +162,7 @@ pub(super) fn read_versioned<T: DeserializeOwned>(
             "{} has version {version}, and this release reads up to {newest}. Upgrade ci-flake-classifier.",
             path.display()
         ))),
-        (Some(1..), _) => serde_json::from_str(&json).map_err(invalid),
+        (Some(version @ 1..), _) => parse(&json, version).map_err(invalid),
         (_, Some(error)) => Err(wrong(format!(
             "it holds the error \"{}\"",
             shorten(&error, 300)

@@ -29,7 +29,7 @@ pub(crate) use ids::{JobId, JobKey, PipelineId, PullNumber, RunId, RunKey, Sha};
 pub(crate) use job::{Annotation, Job, Log, Outcome, same_matrix};
 pub(crate) use origin::Origin;
 pub(crate) use run::{Branch, Event, Home, JobCoverage, PipelineRun, Run, Source};
-pub(crate) use stored::StoredSnapshot;
+pub(crate) use stored::parse_stored;
 pub(crate) use subject::{Files, MergeNeeds, PullRequest, QueueTurn, Subject, SubjectKind};
 
 pub(crate) const SCHEMA_VERSION: u32 = 2;

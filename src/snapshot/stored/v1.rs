@@ -284,7 +284,7 @@ impl Job {
 mod tests {
     use serde_json::{Value, json};
 
-    use crate::snapshot::{Origin, StoredSnapshot};
+    use crate::snapshot::{Origin, parse_stored};
 
     #[test]
     fn every_stored_origin_is_derived_again_and_the_commits_stay() {
@@ -304,7 +304,7 @@ mod tests {
             old["runs"][1]["origin"] = stored;
             old["runs"][1]["key"] = "changed".into();
 
-            let StoredSnapshot(snapshot) = old.try_into().unwrap();
+            let snapshot = parse_stored(&old.to_string(), 1).unwrap();
 
             let mut runs = snapshot.runs().into_iter();
             let run = runs.find(|run| run.key.0 == "changed").unwrap();

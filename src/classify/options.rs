@@ -36,7 +36,7 @@ impl Options {
         Self { window, ..self }
     }
 
-    /// Reads up to 200 failed logs and the jobs' JUnit reports, like `--deep`.
+    /// Reads up to 200 failed logs and the jobs' test reports, like `--deep`.
     #[must_use]
     pub fn deep(self, deep: bool) -> Self {
         Self { deep, ..self }

@@ -1,4 +1,4 @@
-//! `--log CHECK=FILE`: logs and JUnit reports that GitHub does not have. They add to a
+//! `--log CHECK=FILE`: logs and test reports that GitHub does not have. They add to a
 //! job's own log, and stand in for it only where it could not be read.
 
 use std::collections::BTreeMap;

@@ -63,7 +63,7 @@ struct Cli {
 enum Command {
     /// Classify an invented pull request, with no token and no network
     Demo(demo::Arguments),
-    /// Show what failed in a log or a JUnit report, offline
+    /// Show what failed in a log or a test report, offline
     Inspect(inspect::Arguments),
     /// Turn a saved JSON report into Markdown or text
     Render(render::Arguments),

@@ -1,6 +1,6 @@
 //! For the ledger: what the tests of a finished run did.
 //!
-//! It reads JUnit artifacts, and a red job's log where they name no failure. A green job's log is
+//! It reads uploaded test reports, and a red job's log where they name no failure. A green job's log is
 //! never read.
 
 use futures::future::{join, try_join_all};

@@ -21,7 +21,7 @@ const JOBS: Purpose = Purpose::new(
     "the ledger misses runs, and a verdict may miss jobs",
 );
 const LOGS: Purpose = Purpose::new(PERMISSION, "no failing test is seen, so none is cleared");
-const REPORTS: Purpose = Purpose::new(PERMISSION, "JUnit reports are not read");
+const REPORTS: Purpose = Purpose::new(PERMISSION, "test reports are not read");
 
 /// What is skipped or cancelled may have no log.
 fn ran_to_its_end(conclusion: Option<&str>) -> bool {

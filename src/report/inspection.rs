@@ -1,9 +1,9 @@
-//! What one log or JUnit report says, as `inspect` prints it.
+//! What one log or test report says, as `inspect` prints it.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-/// What failed in one log or JUnit report.
+/// What failed in one log or test report.
 #[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct Inspection {
     /// The version of this format.

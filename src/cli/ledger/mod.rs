@@ -50,7 +50,7 @@ enum Command {
         #[command(flatten)]
         format: PlainFormat,
     },
-    /// Add the JUnit reports of one job of any CI system
+    /// Add the test reports of one job of any CI system
     Add(write::Addition),
     /// Show the flaky tests, worst first
     Report {

@@ -1,4 +1,4 @@
-//! With `--deep`: the JUnit reports that failed jobs uploaded, into a snapshot.
+//! With `--deep`: the test reports that failed jobs uploaded, into a snapshot.
 //!
 //! An artifact could name a failure that the log does not. So a job of the subject is unaccounted
 //! wherever one of its artifacts was not read.
@@ -152,7 +152,7 @@ impl RunReports {
 
     fn add_upload(&mut self, upload: &Upload, report: TestReport, wanted: &[&Job]) {
         let name = &upload.artifact.name;
-        let what = format!("the JUnit reports in the artifact {name}");
+        let what = format!("the test reports in the artifact {name}");
         let warnings = report.warnings.iter();
         self.gaps.extend(warnings.map(|why| Gap::new(&what, why)));
         let mut findings = report.findings;
@@ -191,7 +191,7 @@ impl RunReports {
             if self.is_judged {
                 snapshot.subject.gaps.push(gap);
             } else {
-                let gap = Gap::new("some JUnit reports of other runs", gap.why);
+                let gap = Gap::new("some test reports of other runs", gap.why);
                 snapshot.history.gaps.push(gap);
             }
         }

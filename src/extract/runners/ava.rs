@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::javascript::{self, PrintedError};
-use super::toolkit::{CheckedTest, command, number_in, sum_of_runs};
+use super::toolkit::{CheckedTest, command, follows_a_dead_run, number_in, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::Frame;
 use crate::text::regex;
@@ -20,6 +20,8 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 const RULE: &str = "  ─";
+const FAILED: &str = "  ✘ [fail]: ";
+const UNEXPECTED_PASS: &str = "  ✘ [unexpected pass]: ";
 const SEPARATOR: &str = " › ";
 /// A title is looked for among this many first words of a line.
 const MAX_TITLE_WORDS: usize = 100;
@@ -132,9 +134,15 @@ fn finished_run(
     let left_tests_out = crashes > 0
         || failed.iter().any(|test| is_a_hook(&test.name))
         || (lines.get(described.end + 2)).is_some_and(|line| line.contains("--fail-fast"));
+    let printed = lines[start..described.end].iter();
+    let marked = printed
+        .filter(|line| line.starts_with(FAILED) || line.starts_with(UNEXPECTED_PASS))
+        .count();
     RunnerOutput {
         ran: ran(listing, totals).filter(|_| !left_tests_out),
-        unfinished: has_timed_out || totals.pending > 0,
+        unfinished: has_timed_out
+            || totals.pending > 0
+            || follows_a_dead_run(marked, totals.failed),
         counted,
         failed,
         retried: Vec::new(),
@@ -151,7 +159,7 @@ fn ran(listing: &[&str], totals: &Totals) -> Option<usize> {
 
 fn unfinished_run(lines: &[&str], start: usize) -> RunnerOutput {
     let failure = |at: usize| {
-        let text = lines[at].strip_prefix("  ✘ [fail]: ")?;
+        let text = lines[at].strip_prefix(FAILED)?;
         let title = regex!(r" (?:Error thrown in|Rejected promise returned by) test$");
         Some(PrintedError::default().into_failure(&title.replace(text, ""), None, at..at + 1))
     };

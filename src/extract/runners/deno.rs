@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::javascript::{self, PrintedError, is_caret};
-use super::toolkit::{CheckedTest, command, number_in, sum_of_runs};
+use super::toolkit::{CheckedTest, command, follows_a_dead_run, number_in, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::{indentation, regex};
 
@@ -103,6 +103,8 @@ impl Totals {
 fn finished_run(lines: &[&str], run: Range<usize>, totals: &Totals) -> RunnerOutput {
     let mut listing = Listing::read(lines, run.clone());
     let mut failed = described_failures(lines, run.clone(), &mut listing);
+    let described = failed.iter().filter(|test| !test.failed_to_load).count();
+    let shown = listing.failed.len().max(described);
     if failed.is_empty() && totals.failed > 0 {
         failed = listing.failed;
     }
@@ -117,14 +119,15 @@ fn finished_run(lines: &[&str], run: Range<usize>, totals: &Totals) -> RunnerOut
     } else {
         all_failed.saturating_sub(parents_of(&failed))
     };
+    let counted = counted.max(listed.count());
     let ended = totals.passed.saturating_add(totals.failed);
     let left_tests_out = has_cancelled || ended.saturating_add(totals.ignored) < listing.planned;
     RunnerOutput {
-        counted: counted.max(listed.count()),
+        counted,
         ran: (!left_tests_out).then(|| all_passed.saturating_add(all_failed)),
         failed,
         retried: listing.retried,
-        unfinished: false,
+        unfinished: follows_a_dead_run(shown, counted),
     }
 }
 
@@ -235,6 +238,10 @@ impl<'a> Listing<'a> {
             if let Some((tests, file)) = file_that_starts(lines[at]) {
                 listing.planned = listing.planned.saturating_add(tests);
                 (running, listing.has_started) = (Some(file), true);
+            }
+            // Other runners put dots after a name too, and are not worth the regex.
+            if running.is_none() && !lines[at].contains(" => ") {
+                continue;
             }
             let Some((file, name, result)) = result_on(lines[at]) else {
                 continue;

@@ -81,6 +81,8 @@ fn starts_a_run(lines: &[&str], at: usize) -> bool {
     let is_a_row = |line: &&str| !line.is_empty() && line.chars().all(|c| ".F*".contains(c));
     match lines[at] {
         "Jasmine started" => true,
+        // Ruby's test-unit starts with the same word.
+        "Started" if at > 0 && lines[at - 1].starts_with("Loaded suite ") => false,
         "Started" => follows_a_seed() || lines.get(at + 1).is_some_and(is_a_row),
         _ => false,
     }

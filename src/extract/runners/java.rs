@@ -93,6 +93,11 @@ pub(in crate::extract) fn failure_in(lines: &[&str], class: &str) -> RawFailure 
     }
 }
 
+/// Whether `line` starts as a trace does, with a class's full name and perhaps a message.
+pub(super) fn starts_with_a_class(line: &str) -> bool {
+    regex!(r"^(?:[\w$]+\.)+[A-Z][\w$]*(?::|$)").is_match(line)
+}
+
 /// Whether `line` is a frame of a JVM's stack trace.
 pub(in crate::extract) fn is_frame(line: &str) -> bool {
     Call::parse(line.trim()).is_some_and(|call| {

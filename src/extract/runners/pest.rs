@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use super::toolkit::{CheckedTest, Message, command, sum_of_runs};
+use super::toolkit::{CheckedTest, Message, command, follows_a_dead_run, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::Frame;
 use crate::text::regex;
@@ -45,6 +45,8 @@ struct Run<'a> {
     class: Option<&'a str>,
     /// In the order in which they are described later.
     marks: VecDeque<Mark<'a>>,
+    /// How many marks there were before any was described.
+    marked: usize,
     failed: Vec<RawFailure>,
     /// Risky tests are described only where they fail the run.
     risky: usize,
@@ -69,6 +71,7 @@ fn parse(lines: &[&str]) -> RunnerOutput {
         } else if let Some((class, title)) = run.class.zip(line.strip_prefix("  ⨯ ")) {
             let title = regex!(r" +\d+\.\d\ds$").replace(title, "").replace('`', "");
             run.marks.push_back(Mark { class, title, at });
+            run.marked += 1;
         }
         at += 1;
     }
@@ -103,6 +106,7 @@ impl Run<'_> {
 
     fn finish(mut self, totals: Option<Totals>) -> RunnerOutput {
         let counted = totals.map_or(usize::MAX, |totals| totals.failed);
+        let shown = self.marked.max(self.failed.len());
         let missing = counted.saturating_sub(self.failed.len());
         let undescribed = self.marks.iter().take(missing).map(|mark| RawFailure {
             span: mark.at..mark.at + 1,
@@ -112,7 +116,8 @@ impl Run<'_> {
         RunnerOutput {
             counted: totals.map_or(0, |totals| totals.failed.saturating_add(self.risky)),
             ran: totals.and_then(|totals| totals.ran),
-            unfinished: totals.is_none() && (self.class.is_some() || !self.failed.is_empty()),
+            unfinished: follows_a_dead_run(shown, counted)
+                || (totals.is_none() && (self.class.is_some() || shown > 0)),
             failed: self.failed,
             ..RunnerOutput::default()
         }
@@ -180,7 +185,10 @@ fn heading(line: &str) -> Option<(&str, Option<&str>)> {
 }
 
 fn ends_an_error(line: &str) -> bool {
-    line.starts_with("  ───") || totals(line).is_some() || heading(line).is_some()
+    line.starts_with("  ───")
+        || totals(line).is_some()
+        || heading(line).is_some()
+        || class(line).is_some()
 }
 
 fn error_in(name: String, exception: Option<&str>, body: &[&str]) -> RawFailure {

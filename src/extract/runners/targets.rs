@@ -7,30 +7,44 @@
 use std::ops::Range;
 
 use super::toolkit::{ErrorText, Message, sum_of_runs};
-use super::{RUNNERS, RawFailure, RunnerOutput, catch2, googletest};
+use super::{RawFailure, RunnerOutput, catch2, googletest, runners_in};
 use crate::text::regex;
 
 /// The runners that are read inside a target.
 pub(super) const INNER_RUNNERS: &[&str] = &[
+    "ava",
+    "behat",
     "behave",
+    "bun",
     "cargo test",
     "catch2",
     "cucumber",
     "cucumber-jvm",
     "cucumber-ruby",
+    "dart",
+    "deno",
     "doctest",
+    "exunit",
+    "flutter",
     "go-test",
     "googletest",
+    "jasmine",
     "jest",
     "junit-console",
+    "karma",
     "minitest",
     "mocha",
+    "pest",
     "pytest",
     "robot",
     "rspec",
+    "scalatest",
+    "swift-testing",
+    "tap",
     "test-unit",
     "unittest",
     "vitest",
+    "xctest",
 ];
 
 #[derive(Clone, PartialEq)]
@@ -160,11 +174,7 @@ pub(super) fn with_the_rest_of_the_step(runs: Vec<RunnerOutput>, outside: &[&str
 }
 
 fn inner_tests(lines: &[&str]) -> RunnerOutput {
-    let is_present = |marker: &&str| lines.iter().any(|line| line.contains(marker));
-    let runners = RUNNERS
-        .iter()
-        .filter(|runner| INNER_RUNNERS.contains(&runner.name));
-    let present = runners.filter(|runner| runner.markers.iter().any(is_present));
+    let present = runners_in(lines).filter(|runner| INNER_RUNNERS.contains(&runner.name));
     let outputs: Vec<_> = present
         .map(|runner| (runner, (runner.parse)(lines)))
         .filter(|(_, output)| !output.is_empty())

@@ -138,7 +138,10 @@ fn fault(lines: &[&str], at: usize) -> Option<RawFailure> {
 
 fn ends_a_fault(line: &str) -> bool {
     let next = regex!(r"^ *\d+\) (?:Failure|Error|Pending|Omission|Notification):");
-    ruby::is_rule(line) || line.starts_with("Finished in ") || next.is_match(line)
+    ruby::is_rule(line)
+        || line.starts_with("Finished in ")
+        || line.starts_with(START)
+        || next.is_match(line)
 }
 
 /// The name in `test_pays(CartTest): words`, or of a class whose `startup` failed, and the words.

@@ -7,6 +7,7 @@ mod folders;
 mod long_logs;
 mod noisy_logs;
 mod reproduce;
+mod several_runs;
 mod totals;
 mod tries;
 mod whole_messages;

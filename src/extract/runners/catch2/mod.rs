@@ -7,7 +7,7 @@ mod doctest;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::toolkit::{ErrorText, MAX_FRAMES, all_errors};
+use super::toolkit::{ErrorText, MAX_FRAMES, all_errors, follows_a_dead_run};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::Frame;
 use crate::text::regex;
@@ -98,7 +98,7 @@ impl Run {
     fn finish(mut self, totals: Option<Totals>) -> RunnerOutput {
         self.headings.retain(|(_, checks)| !checks.is_empty());
         // Catch2 prints the failures that it expects like any other.
-        if totals.is_some_and(|totals| totals.failed == 0) {
+        if totals.is_some_and(|totals| totals.failed == 0 && totals.failed_as_expected > 0) {
             self.headings.clear();
         }
         let cases: HashSet<_> = self
@@ -106,18 +106,20 @@ impl Run {
             .iter()
             .map(|(heading, _)| &heading.case)
             .collect();
-        let unnamed = totals
+        let printed = totals
             .filter(|totals| totals.failed > 0)
             .map_or(0, |totals| {
-                let printed = totals.failed.saturating_add(totals.failed_as_expected);
-                printed.saturating_sub(cases.len())
+                totals.failed.saturating_add(totals.failed_as_expected)
             });
+        let unnamed = printed.saturating_sub(cases.len());
+        let has_died =
+            (self.has_started && totals.is_none()) || follows_a_dead_run(cases.len(), printed);
         let failed = one_for_each_name(self.headings);
         RunnerOutput {
             counted: failed.len().saturating_add(unnamed),
             ran: totals.map(|totals| totals.ran),
             // After a crash the totals are printed, and the other cases are not run.
-            unfinished: self.has_crashed || (self.has_started && totals.is_none()),
+            unfinished: self.has_crashed || has_died,
             failed,
             ..RunnerOutput::default()
         }

@@ -111,7 +111,7 @@ fn errors_after(lines: &[&str], run: &Run) -> Vec<RawFailure> {
             at += 1;
             continue;
         }
-        if !regex!(r"^(?:[\w$]+\.)+[A-Z][\w$]*(?::|$)").is_match(line) {
+        if !java::starts_with_a_class(line) {
             break;
         }
         let length = lines[at..]

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use self::totals::{Dialect, Totals};
-use super::toolkit::{all_errors, sum_of_runs};
+use super::toolkit::{all_errors, follows_a_dead_run, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::{indentation, regex};
 
@@ -152,6 +152,7 @@ fn read_runs(
         if let Some(totals) = own {
             output.counted = output.counted.saturating_add(totals.counted());
             output.ran = totals.ran();
+            output.unfinished |= follows_a_dead_run(output.failed.len(), output.counted);
         } else {
             let has_begun = follows_its_own_run
                 && totals.is_none()

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use self::error::{Errors, Layout};
 use self::heading::{Heading, Title, Totals};
-use super::toolkit::{CheckedTest, command, sum_of_runs};
+use super::toolkit::{CheckedTest, command, follows_a_dead_run, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::{is_same_file, regex};
 
@@ -192,8 +192,8 @@ impl<'a> Run<'a> {
         let counted = totals.map_or(0, |totals| totals.failed);
         let surely_failed = self.tests.iter().filter(|test| !test.may_have_passed);
         let surely_failed = surely_failed.count();
-        // More failures than the totals count are those of an earlier run that died.
-        let unfinished = totals.is_none() || self.was_cut_short || surely_failed > counted;
+        let unfinished =
+            totals.is_none() || self.was_cut_short || follows_a_dead_run(surely_failed, counted);
         // No reporter says that a retry passed, so the totals must leave no room for it to fail.
         let retries_passed = !unfinished && surely_failed == counted;
         let left_tests_out = self

@@ -1,6 +1,7 @@
 //! Ant's `junit` task. `printsummary` only counts, and the `plain` and `brief` formatters name tests.
 
 use super::{after_task, class_and_method, failure, run_of};
+use crate::extract::runners::java;
 use crate::extract::runners::toolkit::number_in;
 use crate::extract::runners::{RawFailure, RunnerOutput};
 use crate::text::regex;
@@ -119,8 +120,7 @@ fn described(lines: &[&str], at: usize, running: &str) -> Option<RawFailure> {
     let is_inside = |line: &&&str| !line.starts_with("Testcase: ") && started(line).is_none();
     let end = start + lines[start..].iter().take_while(is_inside).count();
     // The message is printed once by itself, and then in the trace.
-    let exception = regex!(r"^(?:[\w$]+\.)+[A-Z][\w$]*(?::|$)");
-    let trace = (start + 1..end).find(|at| exception.is_match(lines[*at]));
+    let trace = (start + 1..end).find(|at| java::starts_with_a_class(lines[*at]));
     Some(failure(
         lines,
         at,

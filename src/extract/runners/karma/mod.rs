@@ -102,6 +102,8 @@ struct Run<'a> {
     failures: Vec<(&'a str, RawFailure)>,
     /// What passed and what failed in all the browsers.
     totals: Option<(usize, usize)>,
+    /// The last line that sums up. A cross after it is another tool's.
+    summed_up_at: Option<usize>,
     is_disconnected: bool,
     /// Something was thrown outside the tests.
     has_an_error: bool,
@@ -125,6 +127,7 @@ impl<'a> Run<'a> {
     fn read(&mut self, lines: &[&'a str], at: usize) {
         let (line, rest) = (lines[at], &lines[at + 1..]);
         if let Some((browser, status)) = Status::on(line) {
+            self.summed_up_at = (!status.has_tests_left).then_some(at);
             self.browsers.insert(browser, status);
         } else if let Some((browser, name)) = failure_on(line) {
             let details = tabbed(rest);
@@ -138,7 +141,7 @@ impl<'a> Run<'a> {
                 self.has_an_error = true;
             }
         } else if let Some(totals) = totals_on(line, rest) {
-            self.totals = Some(totals);
+            (self.totals, self.summed_up_at) = (Some(totals), Some(at));
         } else {
             self.has_started |= is_a_banner(line) || line.contains("]: Connected on socket ");
         }
@@ -171,8 +174,7 @@ impl<'a> Run<'a> {
             || has_an_error
             || failed.iter().any(|test| test.name.contains("\" hook"));
         // Before Karma 3 one browser has no totals but its status.
-        let has_stopped = self.totals.is_none()
-            && (has_tests_left || (self.browsers.is_empty() && !failed.is_empty()));
+        let has_stopped = !has_counts || (self.totals.is_none() && has_tests_left);
         let outside_tests = usize::from(has_an_error && !is_disconnected);
         RunnerOutput {
             counted: (failed.len() + outside_tests).saturating_add(unnamed),
@@ -195,7 +197,8 @@ impl<'a> Run<'a> {
             })
             .collect();
         if failures.is_empty() {
-            failures = tree::failures(lines, run);
+            let tree_end = self.summed_up_at.unwrap_or(run.end);
+            failures = tree::failures(lines, run, tree_end);
         }
         let described = failures.iter().map(|(_, browsers)| browsers).sum();
         let mut seen = HashSet::new();

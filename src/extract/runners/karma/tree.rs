@@ -23,15 +23,23 @@ struct Leaf<'a> {
     start: usize,
 }
 
-/// Each failure, with the number of browsers that it stands for.
-pub(super) fn failures(lines: &[&str], run: Range<usize>) -> Vec<(RawFailure, usize)> {
+/// Each failure, with the number of browsers that it stands for. The first tree is over by the line
+/// `tree_end`.
+pub(super) fn failures(
+    lines: &[&str],
+    run: Range<usize>,
+    tree_end: usize,
+) -> Vec<(RawFailure, usize)> {
     let Some(list) = run.clone().find(|at| lines[*at] == CLOSING_LIST) else {
         let failure = |leaf: &Leaf| {
             let details = tabbed(&lines[leaf.at + 1..run.end]);
             let span = leaf.at..leaf.at + 1 + details.len();
             (error_in(details).into_failure(&leaf.name, None, span), 1)
         };
-        return leaves(lines, run.clone()).iter().map(failure).collect();
+        return leaves(lines, run.start..tree_end)
+            .iter()
+            .map(failure)
+            .collect();
     };
     // The list leaves out a suite whose last test was skipped, so the first tree has better names.
     let mut names: HashMap<&str, VecDeque<String>> = HashMap::new();

@@ -4,7 +4,8 @@ mod dotted;
 mod verbose;
 
 use super::toolkit::{
-    CheckedTest, ErrorText, Message, all_errors, as_assertion, command, number_in, sum_of_runs,
+    CheckedTest, ErrorText, Message, all_errors, as_assertion, command, follows_a_dead_run,
+    number_in, sum_of_runs,
 };
 use super::{Runner, RunnerOutput};
 use crate::text::regex;
@@ -50,6 +51,7 @@ fn without_the_untried(mut run: RunnerOutput) -> RunnerOutput {
     let untried = before - run.failed.len();
     run.counted = run.counted.saturating_sub(untried);
     run.ran = run.ran.filter(|_| untried == 0);
+    run.unfinished |= follows_a_dead_run(run.failed.len(), run.counted);
     run.unfinished |= run.failed.iter().any(|test| {
         test.message.starts_with("Test execution stopped due to")
             || test.message.starts_with("Error occurred and exit-on-error")

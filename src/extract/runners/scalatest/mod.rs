@@ -9,7 +9,7 @@ mod outline;
 use std::collections::HashSet;
 
 use self::outline::Outline;
-use super::toolkit::{CheckedTest, FailureKey, command, number_in};
+use super::toolkit::{CheckedTest, FailureKey, command, follows_a_dead_run, number_in};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::regex;
 
@@ -184,8 +184,8 @@ impl<'a> Reader<'a> {
 
     fn finish(self) -> RunnerOutput {
         let mut output = self.output;
-        // More failures than the totals count are those of a run that died.
-        output.unfinished |= self.awaits_totals || output.failed.len() > output.counted;
+        output.unfinished |=
+            self.awaits_totals || follows_a_dead_run(output.failed.len(), output.counted);
         output.ran = output.ran.filter(|_| !self.left_tests_out);
         if output.failed.is_empty() {
             return output;

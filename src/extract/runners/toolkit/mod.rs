@@ -19,4 +19,6 @@ pub(in crate::extract) use error_text::ErrorText;
 pub(in crate::extract) use message::*;
 pub(super) use scripts::Scripts;
 pub(super) use symptomless::{all_errors, as_assertion, with_all_errors};
-pub(super) use totals::{FailureKey, number_in, ran_in_both, sum_of_independent_runs, sum_of_runs};
+pub(super) use totals::{
+    FailureKey, follows_a_dead_run, number_in, ran_in_both, sum_of_independent_runs, sum_of_runs,
+};

@@ -14,6 +14,12 @@ pub(in crate::extract::runners) fn number_in(totals: &Captures, group: usize) ->
         .map_or(0, |digits| digits.as_str().parse().unwrap_or(usize::MAX))
 }
 
+/// Whether the lines before a run's totals show more failures than these count. The others are of
+/// an earlier run, which died before its own totals.
+pub(in crate::extract::runners) fn follows_a_dead_run(shown: usize, counted: usize) -> bool {
+    shown > counted
+}
+
 /// A test that fails the same way in a later run is one failure. With another error it is a
 /// second, so that a known flake in one run cannot hide a real failure in the next.
 pub(in crate::extract::runners) fn sum_of_runs(

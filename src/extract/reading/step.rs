@@ -189,8 +189,18 @@ impl StepReading {
         self.tallies
             .iter()
             .find_map(|(runner, tally)| tally.unaccounted(runner, self.tests_named_by(runner)))
+            .or_else(|| self.stopped_beside_failed_tests())
             .or_else(|| self.unexplained.clone())
             .or_else(|| problems::cut_list(&self.problems))
+    }
+
+    /// One runner's failed tests do not explain why another stopped.
+    fn stopped_beside_failed_tests(&self) -> Option<String> {
+        self.tests.first()?;
+        let (runner, _) = self.tallies.iter().find(|(_, tally)| tally.unfinished)?;
+        Some(format!(
+            "{runner} stopped before its summary, so some tests never ran"
+        ))
     }
 
     pub(super) fn tests_named_by(&self, runner: &str) -> usize {

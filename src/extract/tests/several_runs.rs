@@ -90,3 +90,12 @@ fn a_target_of_ctest_fails_by_the_tests_of_the_runner_inside_it() {
         assert_eq!(errors(&findings), errors(&alone), "{fixture}");
     }
 }
+
+#[test]
+fn one_runners_failed_test_does_not_explain_why_another_stopped() {
+    let jest = "FAIL a.test.js\n  ● adds\n\n    boom\n\n\
+                Test Suites: 1 failed, 1 total\nTests:       1 failed, 1 total";
+    assert_eq!(failed_step(&[jest]).unaccounted, None);
+    let why = failed_step(&["bun test v1.2.0 (b0c5a765)", jest]).unaccounted;
+    assert!(why.unwrap().starts_with("bun stopped"));
+}

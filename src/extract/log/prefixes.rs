@@ -81,12 +81,20 @@ fn bracketed(line: &str) -> Option<Prefix<'_>> {
         .take(MAX_NAME_BYTES)
         .position(|byte| byte == b']')?;
     let (stream, rest) = line.split_at(end + 1);
-    let (name, rest) = (&stream[1..end], after_a_space(rest)?);
+    let has_a_colon = rest.starts_with(':');
+    let rest = after_a_space(rest.strip_prefix(':').unwrap_or(rest))?;
+    let name = &stream[1..end];
     if matches!(
         name,
         "INFO" | "WARNING" | "WARN" | "ERROR" | "DEBUG" | "info" | "warn" | "error"
     ) {
         return None;
+    }
+    // Melos and Yarn print `[cart]: text`.
+    if has_a_colon {
+        let is_a_package = name.starts_with(|c: char| c.is_ascii_lowercase() || c == '@')
+            && name.trim_start_matches('@').split('/').all(is_name);
+        return is_a_package.then_some(Prefix::new(stream, rest, Proof::Some));
     }
     if name.contains('/')
         && let Some(output) = rest.strip_prefix("  |").and_then(after_a_space)

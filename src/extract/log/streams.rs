@@ -187,6 +187,7 @@ mod tests {
             "@shop/web: ",
             "packages/web test: ",
             "[0] ",
+            "[cart]: ",
             "[CI/unit tests]   | ",
             "03:04:05  ",
             "[03:04:05] ",

@@ -38,6 +38,8 @@ pub(super) struct Trouble {
     shapes: HashMap<Box<[u8]>, Seen>,
     /// Reused for each line.
     shape: Vec<u8>,
+    /// The last line that was found harmless, with its line end.
+    last_harmless: Vec<u8>,
 }
 
 enum Seen {
@@ -53,6 +55,7 @@ impl Trouble {
             bytes_to_read_in_full: BYTES_READ_IN_FULL,
             shapes: HashMap::new(),
             shape: Vec::new(),
+            last_harmless: Vec::new(),
         }
     }
 
@@ -64,6 +67,11 @@ impl Trouble {
         if self.bytes_to_read_in_full > 0 {
             self.bytes_to_read_in_full = self.bytes_to_read_in_full.saturating_sub(block.len());
             return Block::News;
+        }
+        // Much noise is one line with other numbers, which is quicker to compare than to search.
+        let mut block = block;
+        while let Some(rest) = after_the_like_of(&self.last_harmless, block) {
+            block = rest;
         }
         let words = trouble_words::all_in(block);
         let mut rest = words.as_slice();
@@ -79,9 +87,12 @@ impl Trouble {
             self.make_shape(block, start..line.end, its_words);
             if block[first.start..].starts_with(START_OF_A_STEP) {
                 self.shapes.clear();
+                self.last_harmless.clear();
             }
-            if self.is_news(&block[line]) {
+            if self.is_news(&block[line.clone()]) {
                 weight = Block::News;
+            } else if rest.is_empty() {
+                self.last_harmless = [&block[line], b"\n"].concat();
             }
         }
         weight
@@ -129,6 +140,33 @@ impl Trouble {
             Seen::Times(_) => *seen = Seen::Harmless,
         }
         true
+    }
+}
+
+/// The rest of `block`, if it starts with `line` but for its numbers.
+fn after_the_like_of<'a>(mut line: &[u8], mut block: &'a [u8]) -> Option<&'a [u8]> {
+    line.first()?;
+    loop {
+        let chunks = line.as_chunks::<8>().0.iter().zip(block.as_chunks::<8>().0);
+        let mut same = 8 * chunks.take_while(|(one, other)| one == other).count();
+        let bytes = line[same..].iter().zip(&block[same..]);
+        same += bytes.take_while(|(one, other)| one == other).count();
+        if same == line.len() {
+            return Some(&block[same..]);
+        }
+        // The difference must lie in a number that both have.
+        let is_in_a_number = line[..same].last().is_some_and(u8::is_ascii_digit);
+        let digits = |text: &[u8]| {
+            text[same..]
+                .iter()
+                .take_while(|it| it.is_ascii_digit())
+                .count()
+        };
+        let (ours, theirs) = (digits(line), digits(block));
+        if ours + theirs == 0 || (!is_in_a_number && ours.min(theirs) == 0) {
+            return None;
+        }
+        (line, block) = (&line[same + ours..], &block[same + theirs..]);
     }
 }
 
@@ -222,6 +260,23 @@ mod tests {
             ("a call failed", "1 test failed"),
         ] {
             assert_eq!(after(noise, line), Block::News, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_line_is_like_another_only_if_no_more_than_its_numbers_differ() {
+        let rest =
+            |block: &'static str| after_the_like_of(b"error 12 in part 3\n", block.as_bytes());
+        assert_eq!(rest("error 1 in part 345\nnext"), Some(b"next".as_slice()));
+        assert_eq!(rest("error 97 in part 3\n"), Some(b"".as_slice()));
+        for other in [
+            "error  in part 3\n",
+            "error 12 in part 3 FAIL\n",
+            "error 12 on part 3\n",
+            "error 12",
+            "",
+        ] {
+            assert_eq!(rest(other), None, "{other}");
         }
     }
 

@@ -13,6 +13,8 @@ use crate::text::regex;
 const STRETCH_BYTES: usize = 6 * 1024 * 1024;
 /// Short lines take more memory than their bytes.
 const STRETCH_LINES: usize = 150_000;
+/// So do failures, about 2 kB each.
+const STRETCH_FAILURES: usize = 2_000;
 /// Of a step that goes on, this much can be carried over to the next stretch.
 const CARRIED_BYTES: usize = STRETCH_BYTES / 3;
 /// A job has far fewer steps. More are folded into the last.
@@ -93,6 +95,7 @@ impl Scanner {
             self.reader.lacks_repeats = self.sieve.has_dropped_repeats();
             if self.sieve.kept_bytes() >= self.stretch_bytes
                 || self.sieve.kept_lines() >= STRETCH_LINES
+                || self.sieve.kept_failures() >= STRETCH_FAILURES
             {
                 self.reader
                     .read(self.sieve.take_kept(), Some(self.carried_bytes));

@@ -148,6 +148,11 @@ impl Sieve {
         self.kept_lines
     }
 
+    /// How many of those lines repeat the shape of a failure.
+    pub fn kept_failures(&self) -> usize {
+        self.trouble.failures
+    }
+
     /// Whether lines with a word of trouble were dropped. They may have been passing tests.
     pub fn has_dropped_repeats(&self) -> bool {
         self.has_dropped_repeats
@@ -155,7 +160,7 @@ impl Sieve {
 
     /// The whole lines kept since the last call.
     pub fn take_kept(&mut self) -> Vec<u8> {
-        self.kept_lines = 0;
+        (self.kept_lines, self.trouble.failures) = (0, 0);
         std::mem::take(&mut self.kept)
     }
 

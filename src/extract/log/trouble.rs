@@ -40,6 +40,8 @@ pub(super) struct Trouble {
     shape: Vec<u8>,
     /// The last line that was found harmless, with its line end.
     last_harmless: Vec<u8>,
+    /// How many lines had a shape that is known to matter.
+    pub failures: usize,
 }
 
 enum Seen {
@@ -56,6 +58,7 @@ impl Trouble {
             shapes: HashMap::new(),
             shape: Vec::new(),
             last_harmless: Vec::new(),
+            failures: 0,
         }
     }
 
@@ -131,7 +134,7 @@ impl Trouble {
         };
         match seen {
             Seen::Harmless => return false,
-            Seen::Matters => {}
+            Seen::Matters => self.failures += 1,
             Seen::Times(times) if *times < TIMES_A_SHAPE_IS_READ => *times += 1,
             // A shape has no digits, and "0 failed" must not make "1 failed" harmless.
             Seen::Times(_) if (self.matters)(line) || (self.matters)(&without_zeros(line)) => {

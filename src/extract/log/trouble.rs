@@ -284,6 +284,16 @@ mod tests {
     }
 
     #[test]
+    fn repeated_failures_are_counted_so_that_a_stretch_can_end_early() {
+        let mut trouble = Trouble {
+            bytes_to_read_in_full: 0,
+            ..Trouble::new(|line| line.starts_with(b"FAIL"))
+        };
+        trouble.weigh("FAIL a\nerror b\n".repeat(301).as_bytes());
+        assert_eq!(trouble.failures, 100);
+    }
+
+    #[test]
     fn each_step_starts_afresh() {
         assert_eq!(after("##[group]suite", "##[group]Run make"), Block::News);
     }

@@ -103,6 +103,7 @@ impl Trouble {
             let before = block[done..word.start].iter().rev();
             let start = word.start - before.take_while(|it| it.is_ascii_alphabetic()).count();
             add_marks(&mut self.shape, &block[done..start]);
+            self.shape.push(what_precedes(&block[line.start..start]));
             self.shape.extend_from_slice(&block[start..word.end]);
             done = word.end;
         }
@@ -129,6 +130,20 @@ impl Trouble {
             Seen::Times(_) => *seen = Seen::Harmless,
         }
         true
+    }
+}
+
+/// Tells "1 test failed" from "1 call failed", and ": error:" from ": read error:".
+fn what_precedes(before: &[u8]) -> u8 {
+    match before {
+        [.., b'e', b's', b't', b's', b' '] | [.., b'e', b's', b't', b' ']
+            if !before.ends_with(b"quest ") && !before.ends_with(b"quests ") =>
+        {
+            b't'
+        }
+        [.., b'0'..=b'9', b' '] => b'0',
+        [.., b'a'..=b'z' | b'A'..=b'Z', b' '] => WORDS,
+        _ => b' ',
     }
 }
 
@@ -220,6 +235,9 @@ mod tests {
             ("ConnectException: no", "NullPointerException: no"),
             ("  panic: no", "panic: no"),
             ("a call failed", "1 test failed"),
+            ("3 requests failed", "1 test failed"),
+            ("3 calls failed", "9 passed 1 failed"),
+            ("a.go:1: read error: no", "a.c:1: error: no"),
         ] {
             assert_eq!(after(noise, line), Block::News, "{line}");
         }

@@ -73,6 +73,13 @@ fn announced(ending: &Ending) -> Option<FailedBuild> {
     found
 }
 
+/// Whether the line `at` of the ending says that a build failed, and none passed after it.
+pub(super) fn is_a_lasting_failure(ending: &Ending, at: usize) -> bool {
+    let mut later = ending.lines[at..].iter();
+    says(ending.lines[at].text, BuildLine::Failed).is_some()
+        && !later.any(|line| says(line.text, BuildLine::Passed).is_some())
+}
+
 /// A script that only builds or lints can fail in no other way.
 fn by_its_command(step: &Step, ending: &Ending) -> Option<FailedBuild> {
     let script = step.script().join("\n");

@@ -4,7 +4,9 @@ use super::crashes::{self, Counting};
 use super::ending::Ending;
 use super::servers::names_a_local_server;
 use super::signs::Sign;
-use super::{Diagnosis, UNNAMED_TESTS, fingerprint, problem, runs, transfer, unknown_runner};
+use super::{
+    Diagnosis, UNNAMED_TESTS, fingerprint, index, problem, runs, transfer, unknown_runner,
+};
 use crate::extract::log::Step;
 use crate::extract::patterns::{Cause, CommandKind, INFRASTRUCTURE, is_definite};
 use crate::extract::{Patterns, Problem, ProblemKind, Symptom};
@@ -23,12 +25,17 @@ pub(super) fn trouble(
     signs: &[Sign],
     patterns: &Patterns,
 ) -> Option<Diagnosis> {
+    let mut unrelated = None;
     let mut found = limit(ending, Cause::Exhausted)
         .or_else(|| machine(ending, patterns))
         .or_else(|| outage(ending, patterns))
-        .or_else(|| failed_download(step, ending, patterns))
-        .or_else(|| unreachable_index(step, ending, patterns))
-        .or_else(|| transfer::failed(step, ending, patterns))
+        .or_else(|| index::unreachable(step, ending, patterns))
+        .or_else(|| {
+            let download = failed_download(step, ending, patterns)
+                .or_else(|| transfer::failed(step, ending, patterns))?;
+            unrelated = transfer::unrelated_error(ending, patterns);
+            Some(download)
+        })
         .or_else(|| limit(ending, Cause::Killed))
         .or_else(|| limit_before_its_consequences(ending))?;
     let mut shown = ending.shown();
@@ -58,7 +65,11 @@ pub(super) fn trouble(
     let mut problems = vec![found];
     problems.extend(unread);
     problems.extend(crashes::problems(crashes, patterns));
-    Some(Diagnosis::new(problems, shown))
+    let mut diagnosis = Diagnosis::new(problems, shown);
+    if let Some(line) = unrelated {
+        diagnosis.add(problem(ProblemKind::Other, None, line));
+    }
+    Some(diagnosis)
 }
 
 /// A lost runner or a full disk.
@@ -151,31 +162,6 @@ pub(super) fn remote_request(step: &Step, error: &str) -> Option<&'static str> {
     error
         .lines()
         .find_map(|line| pattern_in(line, Cause::Request))
-}
-
-/// pip says that a package does not exist when it could not reach the index. Its last retry is then
-/// just above.
-fn unreachable_index(step: &Step, ending: &Ending, patterns: &Patterns) -> Option<Problem> {
-    let lines: Vec<&str> = ending.output_backwards().take(3).collect();
-    let [last, versions, retry] = lines[..] else {
-        return None;
-    };
-    if !last.contains("No matching distribution") || !versions.contains("(from versions: none)") {
-        return None;
-    }
-    let (_, cause) = retry
-        .split_once("Retry(total=0")?
-        .1
-        .split_once("after connection broken by ")?;
-    // Only this line names the host.
-    let mut lines = step.lines.iter().copied();
-    let indexes = lines.rfind(|line| line.starts_with("Looking in indexes: "));
-    let error: Vec<&str> = [retry].into_iter().chain(indexes).collect();
-    Some(infrastructure(
-        "python-download",
-        &error.join("\n"),
-        Some(patterns.symptom_in_download(cause)?),
-    ))
 }
 
 /// The limit says nothing of what used up the time or the memory, so it has no fingerprint.

@@ -5,11 +5,11 @@
 //! nothing.
 //!
 //! For a step in which no test failed, [`diagnose`] asks in turn for an error of the `build`, for
-//! trouble with the `infrastructure`, such as a failed `transfer`, and for a check's `listing` of
-//! files. A step that none of them explains is `unexplained`: it may be a `failed_build` with no
-//! diagnostic, a `gate` for other jobs, the `aftermath` of an earlier step, or the output of an
-//! `unknown_runner`. Where tests did fail, `mixed_step` finds what else went wrong. On both paths,
-//! `crashes` finds programs that died along the way, and `traces` the files that they name.
+//! trouble with the `infrastructure`, such as a failed `transfer` or an unreachable `index`, and for
+//! a check's `listing` of files. A step that none of them explains is `unexplained`: it may be a
+//! `failed_build` with no diagnostic, a `gate` for other jobs, the `aftermath` of an earlier step, or
+//! the output of an `unknown_runner`. Where tests did fail, `mixed_step` finds what else went wrong.
+//! On both paths, `crashes` finds programs that died along the way, and `traces` the files that they name.
 //! `commands` and `shell` say what a step ran, `servers` whom it asked, and `shown` picks its excerpt.
 //!
 //! Last, `account` checks what was read against the `signs` of failure in the step and its failed
@@ -26,6 +26,7 @@ mod crashes;
 mod ending;
 mod failed_build;
 mod gate;
+mod index;
 mod infrastructure;
 mod listing;
 mod mixed_step;
@@ -108,6 +109,9 @@ pub(super) fn diagnose(
     diagnostics.retain(|found| {
         (has_failed || !found.pattern.meaning.fallback) && !is_transient(found, step, patterns)
     });
+    if index::of_a_font(&ending, patterns).is_some() {
+        diagnostics.retain(|found| !step.lines[found.at].ends_with("Failed to compile."));
+    }
     // A tool that has crashed goes on to say that the build failed, and may give a place.
     let may_have_crashed = has_failed || !diagnostics.is_empty();
     let tool_crash = may_have_crashed

@@ -6,11 +6,13 @@ use std::ops::Range;
 
 use super::commands::{failed_in_installing, only_installs, runs};
 use super::ending::Ending;
+use super::failed_build::is_a_lasting_failure;
 use super::infrastructure::{download_in, infrastructure, pattern_in, remote_request};
 use super::servers::{names_a_container, names_a_local_server, names_another_machine};
 use crate::extract::log::{Step, StepKind};
 use crate::extract::patterns::{Cause, CommandKind, LineKind, Sequel, TRANSFERS};
 use crate::extract::{Patterns, Problem, Symptom};
+use crate::text::regex;
 
 /// How much a tool may say after its error.
 const MAX_LINES_AFTER: usize = 60;
@@ -23,7 +25,8 @@ pub(super) fn failed(step: &Step, ending: &Ending, patterns: &Patterns) -> Optio
     }
     let installer = runs(step, CommandKind::Transfer)
         .or_else(|| only_installs(step))
-        .or_else(|| failed_in_installing(ending));
+        .or_else(|| failed_in_installing(ending))
+        .filter(|_| !has_run_a_script_of_the_project(ending));
     let (at, symptom) = last_trouble(ending, installer.is_some(), patterns)?;
     let lines = ending.start_of_the_errors_at(at)..ending.lines.len();
     let error = error_in(ending, lines.clone());
@@ -38,9 +41,55 @@ pub(super) fn failed(step: &Step, ending: &Ending, patterns: &Patterns) -> Optio
     let id = known_download(ending, lines)
         .or(installer)
         .or_else(|| remote_request(step, &error))
-        .or_else(|| transfer_in(&error))
-        .or_else(|| request_of_an_action(step, ending, at))?;
+        .or_else(|| {
+            let id = transfer_in(&error).or_else(|| request_of_an_action(step, ending, at));
+            id.filter(|_| !is_a_finding(ending.lines[at].text))
+        })?;
     Some(infrastructure(id, &error, Some(symptom)))
+}
+
+/// An installer that runs the project's own scripts can fail in any way that they do.
+fn has_run_a_script_of_the_project(ending: &Ending) -> bool {
+    let banner = regex!(concat!(
+        r"^> (?:\S+@\S+ )?(?:(?:pre|post)?install|prepare)(?:$| /)|^\. (?:(?:pre|post)?install|prepare)\$ ",
+        r"|^\$ (?:node|tsx?|ts-node) |^> @php ",
+    ));
+    let mut lines = ending.lines.iter();
+    lines.any(|line| line.text.starts_with(['>', '.', '$']) && banner.is_match(line.text))
+}
+
+/// Whether `line` is what a check found out about a transfer, and not the transfer's own error.
+fn is_a_finding(line: &str) -> bool {
+    regex!(concat!(
+        r"(?i)(?:^| )(?:should|must|expected|tests?|health ?check|smoke|unhealthy",
+        r"|(?:was|were|did) not (?:resume|retr[iy]|recover|handle)\w*)(?:$|[ :,.])",
+    ))
+    .is_match(line)
+}
+
+/// An error before a failed transfer that the network does not explain: a build that failed, or
+/// another matter among the step's last errors.
+pub(super) fn unrelated_error<'a>(ending: &Ending<'a>, patterns: &Patterns) -> Option<&'a str> {
+    let is_about_a_transfer = |error: &Range<usize>| {
+        ending.lines[error.clone()].iter().any(|line| {
+            download_in(line.text).is_some() || patterns.symptom_in_download(line.text).is_some()
+        })
+    };
+    let trouble = ending.errors.iter().rposition(is_about_a_transfer)?;
+    let start = ending.start_of_the_errors_at(ending.errors[trouble].start);
+    // What follows an earlier try's trouble is a consequence of it.
+    let earlier = ending.errors[..trouble].iter();
+    let mut earlier = earlier.take_while(|error| !is_about_a_transfer(error));
+    let error = earlier.find(|error| {
+        let text = without_a_border(ending.lines[error.start].text);
+        if error.start >= start && sequel_of(text) == Some(Sequel::OtherMatter) {
+            return true;
+        }
+        // A tool's heading for the transfer's own error comes just before it.
+        let may_be_a_heading = error.start >= start && !text.contains("/nix/store/");
+        !may_be_a_heading && !is_a_consequence(text) && is_a_lasting_failure(ending, error.start)
+    })?;
+    Some(ending.lines[error.start].text)
 }
 
 /// The last line that names trouble with a transfer, unless the step went on after it.
@@ -52,6 +101,7 @@ fn last_trouble(
     let lines = ending.lines.iter().enumerate().rev();
     let lines = lines
         .filter(|(_, line)| !line.is_wrapper() && line.kind != LineKind::Frame && line.has_words());
+    let mut ends_on_unknown_words = false;
     for (at, line) in lines.take(MAX_LINES_AFTER) {
         let sequel = sequel_of(line.text);
         if line.kind == LineKind::Warning && sequel != Some(Sequel::Recovery) {
@@ -67,16 +117,41 @@ fn last_trouble(
         let is_a_detail = ending.error_at(at).is_some_and(|error| error.start < at);
         let may_follow = match (sequel, line.kind) {
             (_, LineKind::FailedTest) | (Some(Sequel::Recovery | Sequel::OtherMatter), _) => false,
-            (_, LineKind::Progress) | (Some(Sequel::UnderWay), _) => only_installs,
-            (Some(Sequel::Advice | Sequel::Consequence), _) => true,
+            // The installer went on, and what it said after that may be why it stopped.
+            (_, LineKind::Progress) => only_installs && !ends_on_unknown_words,
+            (Some(Sequel::UnderWay), _) => only_installs,
+            (Some(Sequel::Advice), _) => true,
+            (Some(Sequel::Consequence), _) => {
+                is_a_detail || only_installs || !gives_its_own_reason(line.text)
+            }
             (None, LineKind::Plain) => is_a_detail || only_installs,
             (None, _) => is_a_detail,
         };
         if !may_follow {
             return None;
         }
+        ends_on_unknown_words |= sequel.is_none() && line.kind == LineKind::Plain && !is_a_detail;
     }
     None
+}
+
+/// "Failed to update the schema: the column exists" does not only repeat that a transfer failed.
+fn gives_its_own_reason(line: &str) -> bool {
+    let Some((claim, reason)) = line.trim_end().rsplit_once(": ") else {
+        return false;
+    };
+    let only_points_back =
+        regex!(r"(?i)\bexit(?:ed)? (?:with )?(?:code|status)|^(?:git|curl|wget) ");
+    TRANSFERS
+        .matching(without_a_border(claim))
+        .any(|pattern| pattern.id == "transfer-failed")
+        && !claim.contains("caused by")
+        && reason.split_whitespace().count() > 2
+        && !only_points_back.is_match(reason)
+        && !matches!(
+            sequel_of(reason),
+            Some(Sequel::Advice | Sequel::Consequence)
+        )
 }
 
 /// A tool that wraps its messages may break the line in the middle of the words that matter.

@@ -97,7 +97,12 @@ impl<'a> Failure<'a> {
     /// be no more than a place or a label.
     fn names_only_trouble(&self, patterns: &Patterns) -> bool {
         let place_or_label = regex!(r"^\W*(?:[\w ]{1,20}:|(?:\w+:? )?\(?\S+\.\w+:\d+[:\d]*\)?)$");
+        // Some runners put the message where others put the title.
+        let comparison = regex!(
+            r"(?i)\b(?:expected|want(?:ed)?)\b.*\b(?:got|but|actual|found)\b|\bgot\b.*\b(?:expected|want(?:ed)?)\b| != |, not \d"
+        );
         self.symptom(patterns).is_some()
+            && !self.title.is_some_and(|title| comparison.is_match(title))
             && self.description.iter().all(|line| {
                 !line.contains(char::is_alphanumeric)
                     || place_or_label.is_match(line)
@@ -115,6 +120,8 @@ fn uncommented(line: &str) -> &str {
 pub(super) struct Output<'a> {
     failures: Vec<Failure<'a>>,
     totals: Vec<&'a str>,
+    /// A line under a failure was left out as a warning or as progress. It may be the real error.
+    has_skipped_a_detail: bool,
 }
 
 impl<'a> Output<'a> {
@@ -123,6 +130,8 @@ impl<'a> Output<'a> {
         let mut totals = Vec::new();
         // Whether the next lines may describe the last failure.
         let mut is_open = false;
+        let mut has_skipped_a_detail = false;
+        let mut margin = 0;
         for line in lines.iter().map(|line| without_prefix(line)) {
             let kind = kind_of(line);
             if kind != LineKind::FailedTest && is_a_total(line, kind) {
@@ -131,6 +140,9 @@ impl<'a> Output<'a> {
                 continue;
             }
             let is_under_a_title = failures.last().is_some_and(|last| last.title.is_some());
+            has_skipped_a_detail |= is_open
+                && matches!(kind, LineKind::Warning | LineKind::Progress)
+                && indentation(line) > margin;
             match kind {
                 LineKind::Frame | LineKind::Warning | LineKind::Epilogue => continue,
                 LineKind::Plain if line.is_empty() => continue,
@@ -143,6 +155,7 @@ impl<'a> Output<'a> {
                         description: Vec::new(),
                     });
                     is_open = true;
+                    margin = indentation(line);
                 }
             }
             if is_open
@@ -152,7 +165,11 @@ impl<'a> Output<'a> {
                 last.description.push(line.trim());
             }
         }
-        Self { failures, totals }
+        Self {
+            failures,
+            totals,
+            has_skipped_a_detail,
+        }
     }
 
     /// Every failure and each count of failures, on one line. Empty if there are only counts.
@@ -231,6 +248,8 @@ impl<'a> Output<'a> {
         counted == titles.len()
             && counted > 0
             && !complains_later
+            && !self.has_skipped_a_detail
+            && !self.totals.iter().any(|total| counts_other_mishaps(total))
             && signs.iter().all(|sign| sign.kind != SignKind::Report)
             && crashes_in(lines, Counting::Deaths).is_empty()
     }
@@ -261,6 +280,15 @@ fn failures_counted(total: &str) -> Vec<&str> {
         }
     }
     Vec::new()
+}
+
+/// Whether `total` counts tests that neither passed nor are among its failures and errors.
+fn counts_other_mishaps(total: &str) -> bool {
+    regex!(concat!(
+        r"(?i)\b[1-9]\d* (?:tests? )?(?:crash|abort|broke|wrong|timed? ?out|incomplete|undefined|ambiguous|unexpected|cancel|killed|panic|not run)",
+        r"|\b(?:crash|abort|broke|wrong|timed? ?out|incomplete|undefined|ambiguous|unexpected|cancel|killed|panic)\w*[:=] *[1-9]",
+    ))
+    .is_match(total)
 }
 
 fn is_a_detail(line: &str) -> bool {

@@ -164,6 +164,10 @@ fn a_build_with_another_cause_is_no_build_problem() {
         "error: failed to run custom build command for `shop`\n\nCaused by:\n  process didn't exit successfully (signal: 15, SIGTERM)",
         "ERROR: Failed building wheel for tax\nSuccessfully installed tax-1.0\nError: no rate",
         "error during build:\nError: EBUSY: resource busy or locked",
+        "Execution failed for task ':mergeResources'.\n> AAPT2 Daemon #0: Daemon startup failed",
+        "error: unable to attach DB: database is locked\n** BUILD FAILED **",
+        "FAILED: cart.o\nsccache: error: Server startup failed",
+        "ERROR: /src/BUILD:1:1: Compiling a.cc failed: (Exit 34): UNAVAILABLE: io exception",
     ] {
         assert!(
             !kinds(&failed("./ci.sh", output)).contains(&Build),

@@ -241,3 +241,87 @@ fn a_failed_download_does_not_excuse_a_compilers_crash() {
     let output = format!("cart.go:3:1: internal compiler error: bad type\nretrying\n{NPM_RESET}");
     assert_eq!(kinds(&failed("./ci.sh", &output)), [Infrastructure, Other]);
 }
+
+#[test]
+fn trouble_that_a_real_failure_follows_is_not_the_cause() {
+    let unavailable = "curl: (22) The requested URL returned error: 503";
+    let lost = "Error: could not download https://dl.example.com/tax.tgz: connection reset by peer";
+    let unpack = "curl -fsS --retry 3 -O https://dl.example.com/tax.tgz && tar xzf tax.tgz";
+    for (script, output) in [
+        (unpack, format!("{unavailable}\ngzip: stdin: not in gzip format\ntar: Child returned status 1")),
+        ("poetry install", "pypi.org: Read timed out.\nInstalling dependencies from lock file\npyproject.toml has changed.".to_owned()),
+        ("npm ci", format!("> shop@1.0.0 postinstall\n> node setup.js\n{lost}\nThe region is wrong")),
+        ("./ci.sh", format!("{lost}\nError: failed to update the schema: the column exists")),
+        ("nix build", "error: unable to download 'https://cache.example.com/a.nar': HTTP error 502\nerror: builder for '/nix/store/a-shop-1.0.drv' failed with exit code 2".to_owned()),
+        ("node check.js", "Error: the download from https://cdn.example.com/a was not resumed after the connection closed".to_owned()),
+    ] {
+        assert!(!is_excused(&failed(script, &output)), "{output}");
+    }
+}
+
+#[test]
+fn a_failed_transfer_does_not_excuse_a_real_failure_before_it() {
+    let lost = "error: unable to download 'https://cache.example.com/a.nar': HTTP error 502";
+    for error in [
+        "error: builder for '/nix/store/a-shop.drv' failed with exit code 2",
+        "configure: error: tax.h is too old\nSending the log",
+        "Error: Invalid value for variable",
+    ] {
+        let findings = failed("./ci.sh", &format!("{error}\n{lost}"));
+        assert_eq!(kinds(&findings), [Infrastructure, Other], "{error}");
+        assert!(findings.excerpt.contains(crate::text::first_line(error)));
+    }
+}
+
+#[test]
+fn a_missing_package_is_excused_only_by_the_loss_of_the_main_index() {
+    let apt = |source: &str, later: &str| {
+        format!(
+            "W: Failed to fetch http://{source}/InRelease  Temporary failure resolving 'archive.ubuntu.com'\n{later}Reading package lists...\nE: Unable to locate package libtax"
+        )
+    };
+    let main = "archive.ubuntu.com/ubuntu/dists/noble";
+    for output in [
+        &apt(main, ""),
+        "WARNING: fetching https://dl-cdn.alpinelinux.org/alpine/v3.20/main: temporary error (try again later)\nERROR: unable to select packages:\n  tax (no such package):\n    required by: world[tax]",
+        "Failed to fetch results from V2 feed at 'https://community.chocolatey.org/api/v2/Packages()' with following message : Response status code does not indicate success: 503 (Service Unavailable).\nUnable to find package 'tax'.\nChocolatey installed 0/1 packages. 1 packages failed.",
+    ] {
+        assert!(is_a_failed_transfer(&failed("./ci.sh", output)), "{output}");
+    }
+    for output in [
+        apt("ppa.example.com/ubuntu/dists/noble", ""),
+        apt("archive.ubuntu.com/ubuntu/dists/noble-backports", ""),
+        apt(
+            main,
+            "Hit:1 http://archive.ubuntu.com/ubuntu noble InRelease\n",
+        ),
+    ] {
+        assert!(!is_excused(&failed("./ci.sh", &output)), "{output}");
+    }
+}
+
+#[test]
+fn a_font_that_could_not_be_fetched_is_no_compile_error() {
+    let request =
+        "request to https://fonts.googleapis.com/css2?family=Inter failed, reason: read ECONNRESET";
+    let font = "Failed to compile.\n\napp/layout.tsx\n`next/font` error:\nFailed to fetch `Inter` from Google Fonts.\n";
+    let build = |output: String| failed("npm run build", &output);
+    assert!(is_a_failed_transfer(&build(format!("{request}\n{font}"))));
+    assert_eq!(kinds(&build(font.to_owned())), [Build]);
+    let beside = build(format!(
+        "{request}\n{font}\napp/page.tsx\nThe page has no default export"
+    ));
+    assert_eq!(kinds(&beside), [Build]);
+}
+
+#[test]
+fn a_throttled_upload_of_coverage_is_a_failed_transfer() {
+    let end = "##[error]Codecov: Failed to properly upload: The process '/opt/codecov' failed with exit code 1";
+    for error in [
+        r#"error - 2026-01-02 03:04:05,678 -- Commit creating failed: {"detail":"Request was throttled. Expected available in 9 seconds."}"#,
+        "[2026-01-02T03:04:05.678Z] ['error'] There was an error running the uploader: Error uploading to https://codecov.io: Error: There was an error fetching the storage URL during POST: 429 - {'detail': ErrorDetail(string='Rate limit reached.', code='throttled')}",
+    ] {
+        let findings = failed("./codecov", &format!("{error}\n{end}"));
+        assert!(is_a_failed_transfer(&findings), "{findings:?}");
+    }
+}

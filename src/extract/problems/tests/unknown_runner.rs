@@ -83,3 +83,16 @@ fn a_scripts_own_check_is_not_taken_for_a_test() {
     let findings = failed("./ci.sh", "✗ the changelog has no entry");
     assert_eq!(findings.problems[0].pattern, None);
 }
+
+#[test]
+fn a_real_failure_in_its_title_its_details_or_its_total_keeps_it_from_clearing() {
+    for failures in [
+        RESET.replace("pays", "pays: expected 3, got 4"),
+        format!("{RESET}\n    retrying took 3 tries, not 2"),
+        format!("{RESET}\n    Checking the total\n    it is 3"),
+    ] {
+        assert!(!would_clear(&run(&failures, 1)), "{failures}");
+    }
+    let output = format!("{RESET}\n9 passed, 1 failed, 2 crashed");
+    assert!(!would_clear(&failed("./till-tests", &output)));
+}

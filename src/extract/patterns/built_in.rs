@@ -123,6 +123,7 @@ pub(in crate::extract) struct AfterATransfer {
 #[derive(Deserialize, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "kebab-case")]
 pub(in crate::extract) enum Sequel {
+    Definite,
     Advice,
     UnderWay,
     Recovery,

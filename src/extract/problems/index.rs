@@ -12,7 +12,7 @@ const LINES_SEARCHED: usize = 40;
 
 pub(super) fn unreachable(step: &Step, ending: &Ending, patterns: &Patterns) -> Option<Problem> {
     of_pip(step, ending, patterns)
-        .or_else(|| of_a_system_package(ending, patterns))
+        .or_else(|| after_a_warning(ending, patterns))
         .or_else(|| of_a_font(ending, patterns))
 }
 
@@ -41,9 +41,10 @@ fn of_pip(step: &Step, ending: &Ending, patterns: &Patterns) -> Option<Problem> 
     ))
 }
 
-/// apt, apk and Chocolatey go on without the index that they could not fetch.
-fn of_a_system_package(ending: &Ending, patterns: &Patterns) -> Option<Problem> {
+/// apt, apk, Chocolatey and `npm audit` only warn of the request that failed.
+fn after_a_warning(ending: &Ending, patterns: &Patterns) -> Option<Problem> {
     let error = ending.errors_backwards().next()?;
+    let error = without_seconds(&error);
     let main_index = if error.starts_with("E: Unable to locate package ") {
         regex!(concat!(
             r"^[WE]: Failed to fetch https?://(?:(?:[\w-]+\.)*(?:archive|ports)\.ubuntu\.com|deb\.debian\.org)",
@@ -57,6 +58,8 @@ fn of_a_system_package(ending: &Ending, patterns: &Patterns) -> Option<Problem> 
         )
     } else if error.starts_with("Chocolatey installed 0/") {
         regex!(r"^Failed to fetch results from V\d feed at 'https://community\.chocolatey\.org/")
+    } else if error.contains(" audit endpoint returned an error") {
+        regex!(r"^npm (?:warn|WARN) audit ")
     } else {
         return None;
     };
@@ -68,11 +71,20 @@ fn of_a_system_package(ending: &Ending, patterns: &Patterns) -> Option<Problem> 
     ));
     let recent = ending.output_backwards().take(LINES_SEARCHED);
     let cause = recent
+        .map(without_seconds)
         .take_while(|line| !is_back.is_match(line))
         .find(|line| main_index.is_match(line))?;
-    let symptom = patterns.symptom_in_download(cause.trim_start_matches("WARNING: "))?;
+    // A line that starts as a warning has no symptom.
+    let message = regex!(r"^(?:WARNING:|npm \w+ audit) ").replace(cause, "");
+    let symptom = patterns.symptom_in_download(&message)?;
     let error = format!("{cause}\n{error}");
     Some(infrastructure("package-index", &error, Some(symptom)))
+}
+
+/// BuildKit repeats the end of a failed command's output, each line after its time.
+fn without_seconds(text: &str) -> &str {
+    let seconds = regex!(r"^\d+\.\d+ ").find(text);
+    seconds.map_or(text, |seconds| &text[seconds.end()..])
 }
 
 /// Next.js fails to compile when Google Fonts does not answer.

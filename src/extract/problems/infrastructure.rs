@@ -33,6 +33,10 @@ pub(super) fn trouble(
         .or_else(|| {
             let download = failed_download(step, ending, patterns)
                 .or_else(|| transfer::failed(step, ending, patterns))?;
+            if transfer::is_lasting(&download.error) || transfer::is_lasting(&ending.last_errors())
+            {
+                return None;
+            }
             unrelated = transfer::unrelated_error(ending, patterns);
             Some(download)
         })

@@ -116,7 +116,8 @@ fn last_trouble(
         }
         let is_a_detail = ending.error_at(at).is_some_and(|error| error.start < at);
         let may_follow = match (sequel, line.kind) {
-            (_, LineKind::FailedTest) | (Some(Sequel::Recovery | Sequel::OtherMatter), _) => false,
+            (_, LineKind::FailedTest)
+            | (Some(Sequel::Definite | Sequel::Recovery | Sequel::OtherMatter), _) => false,
             // The installer went on, and what it said after that may be why it stopped.
             (_, LineKind::Progress) => only_installs && !ends_on_unknown_words,
             (Some(Sequel::UnderWay), _) => only_installs,
@@ -247,6 +248,13 @@ fn request_of_an_action(step: &Step, ending: &Ending, at: usize) -> Option<&'sta
 fn sequel_of(line: &str) -> Option<Sequel> {
     let matching = TRANSFERS.matching(without_a_border(line));
     matching.map(|pattern| pattern.meaning.is).min()
+}
+
+/// Whether one of the `errors` shows that a rerun would fail in the same way.
+pub(super) fn is_lasting(errors: &str) -> bool {
+    errors
+        .lines()
+        .any(|line| sequel_of(line) == Some(Sequel::Definite))
 }
 
 /// Whether `line` only says again that a transfer, or the command that made it, has failed.

@@ -283,6 +283,8 @@ fn a_missing_package_is_excused_only_by_the_loss_of_the_main_index() {
     let main = "archive.ubuntu.com/ubuntu/dists/noble";
     for output in [
         &apt(main, ""),
+        &format!("30.1 {}", apt(main, "").replace('\n', "\n30.2 ")),
+        "npm warn audit 503 Service Unavailable - POST https://registry.example.com/audits\nnpm error audit endpoint returned an error",
         "WARNING: fetching https://dl-cdn.alpinelinux.org/alpine/v3.20/main: temporary error (try again later)\nERROR: unable to select packages:\n  tax (no such package):\n    required by: world[tax]",
         "Failed to fetch results from V2 feed at 'https://community.chocolatey.org/api/v2/Packages()' with following message : Response status code does not indicate success: 503 (Service Unavailable).\nUnable to find package 'tax'.\nChocolatey installed 0/1 packages. 1 packages failed.",
     ] {
@@ -324,4 +326,43 @@ fn a_throttled_upload_of_coverage_is_a_failed_transfer() {
         let findings = failed("./codecov", &format!("{error}\n{end}"));
         assert!(is_a_failed_transfer(&findings), "{findings:?}");
     }
+}
+
+#[test]
+fn a_refusal_or_a_broken_file_is_not_a_transfer_that_broke_off() {
+    let cases = [
+        (
+            "git push",
+            "remote: error: File a.bin is 200 MB; this exceeds the file size limit of 100 MB\nsend-pack: unexpected disconnect while reading sideband packet",
+        ),
+        (
+            "git push",
+            "error: RPC failed; HTTP 413\nsend-pack: unexpected disconnect while reading sideband packet",
+        ),
+        (
+            "git fetch",
+            "fatal: git upload-pack: not our ref 1a2b\nfatal: the remote end hung up unexpectedly",
+        ),
+        (
+            "git fetch",
+            "The filter has no such object.\nfatal: the remote end hung up unexpectedly",
+        ),
+        ("docker compose pull", "yaml: line 9: unexpected EOF"),
+        ("docker login", "Error: cannot ask for a password: EOF"),
+        (
+            "pip install tax",
+            "a.sh: line 1: unexpected EOF while looking for matching `)'",
+        ),
+        (
+            "conda env create",
+            "CondaHTTPError: HTTP 000 CONNECTION FAILED for url <https://conda.example.com/a>\nResolvePackageNotFound:\n  - taxx",
+        ),
+        (
+            "./ci.sh",
+            "Error: could not download https://dl.example.com/a.tgz: connection reset by peer\nCommand failed: node verify.js",
+        ),
+    ];
+    assert_eq!(misread(&cases, |findings| !is_excused(findings)), [""; 0]);
+    let broke_off = "error: RPC failed; curl 56 Recv failure: Connection reset by peer\nfatal: the remote end hung up unexpectedly";
+    assert!(is_a_failed_transfer(&failed("git push", broke_off)));
 }

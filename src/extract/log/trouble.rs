@@ -236,6 +236,7 @@ mod tests {
             ("  panic: no", "panic: no"),
             ("a call failed", "1 test failed"),
             ("3 requests failed", "1 test failed"),
+            ("WARNING: error in a call", "WARNING: DATA RACE"),
             ("3 calls failed", "9 passed 1 failed"),
             ("a.go:1: read error: no", "a.c:1: error: no"),
         ] {

@@ -13,7 +13,7 @@ const TROUBLE: &[&str] = &[
     "●", "✕", "✗", "✖", "✘", "passed", "passing", "unning", "Tests", "lak", "imed out", "illed", "RUN", "Merge ",
     "=== ", "--- PASS", "(retry ", "(Attempt ", "TRY ", "ok  \t", "Doc-tests", " across ", "Finished)", "START [", " OK ]",
     "..F", "F..", "..E", "E..", "❌", "× ", "@@ -", "ismatch", "out of date",
-    "Sanitizer", "data race", "Segmentation", "dumped)", "Node.js v", "ejection", "xpected minimum", "Bail out", "Scenario",
+    "Sanitizer", "data race", "DATA RACE", "Segmentation", "dumped)", "Node.js v", "ejection", "xpected minimum", "Bail out", "Scenario",
     " [E]", "=> ./", ") test ", "s = F", "⨯", "TAP version", "Test Suite ", "Test run ", "Executed ", "Loaded suite", "| PASS |",
 ];
 

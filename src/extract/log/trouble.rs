@@ -133,20 +133,6 @@ impl Trouble {
     }
 }
 
-/// Tells "1 test failed" from "1 call failed", and ": error:" from ": read error:".
-fn what_precedes(before: &[u8]) -> u8 {
-    match before {
-        [.., b'e', b's', b't', b's', b' '] | [.., b'e', b's', b't', b' ']
-            if !before.ends_with(b"quest ") && !before.ends_with(b"quests ") =>
-        {
-            b't'
-        }
-        [.., b'0'..=b'9', b' '] => b'0',
-        [.., b'a'..=b'z' | b'A'..=b'Z', b' '] => WORDS,
-        _ => b' ',
-    }
-}
-
 fn line_around(block: &[u8], word: &Range<usize>) -> Range<usize> {
     let start = memchr::memrchr2(b'\n', b'\r', &block[..word.start]).map_or(0, |at| at + 1);
     let end = memchr::memchr2(b'\n', b'\r', &block[word.end..]);
@@ -190,6 +176,20 @@ fn add_marks(shape: &mut Vec<u8>, text: &[u8]) {
         was_a_mark = symbol != WORDS;
     }
     shape.truncate(start + length);
+}
+
+/// Tells "1 test failed" from "1 call failed", and ": error:" from ": read error:".
+fn what_precedes(before: &[u8]) -> u8 {
+    match before {
+        [.., b'e', b's', b't', b's', b' '] | [.., b'e', b's', b't', b' ']
+            if !before.ends_with(b"quest ") && !before.ends_with(b"quests ") =>
+        {
+            b't'
+        }
+        [.., b'0'..=b'9', b' '] => b'0',
+        [.., b'a'..=b'z' | b'A'..=b'Z', b' '] => WORDS,
+        _ => b' ',
+    }
 }
 
 fn without_zeros(line: &[u8]) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! For the ledger: what the tests of a finished run did.
 //!
-//! It reads JUnit artifacts, and a red job's log where they name no failure. A green job's log is
+//! It reads uploaded test reports, and a red job's log where they name no failure. A green job's log is
 //! never read.
 
 use futures::future::{join, try_join_all};
@@ -42,7 +42,8 @@ impl<'a> Observer<'a> {
     pub async fn of(github: &'a GitHub, repo: &Repo) -> Result<Self, CollectError> {
         let mut batch = Batch::default();
         let settings = SettingsQuery::add_to(&mut batch, repo);
-        let settings = settings.take(&mut github.send(batch).await, None)?;
+        let mut replies = github.send(batch).await;
+        let settings = settings.take(github, &mut replies, None).await?;
         Ok(Self {
             github,
             jobs: JobReader::new(github, &settings),

@@ -1,4 +1,4 @@
-//! Adds one job of another CI system, from its JUnit reports.
+//! Adds one job of another CI system, from its test reports.
 
 use std::path::{Path, PathBuf};
 
@@ -21,13 +21,13 @@ pub(crate) struct ExternalJob {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("Nothing was added: {} is not a whole JUnit report ({why}). Check the file.", path.display())]
+#[error("Nothing was added: {} is not a whole test report ({why}). Check the file.", path.display())]
 pub(crate) struct NotAReport {
     path: PathBuf,
     why: String,
 }
 
-/// What the JUnit reports of one job say together.
+/// What the test reports of one job say together.
 #[derive(Default)]
 pub(crate) struct JobReports(TestReport);
 
@@ -41,7 +41,7 @@ impl JobReports {
             warnings,
         } = reading;
         if !is_test_report || (findings.unaccounted.is_some() && findings.tests.is_empty()) {
-            let why = warnings.first().map_or("it is not XML", String::as_str);
+            let why = warnings.first().map_or("it is a log", String::as_str);
             return Err(NotAReport {
                 path: path.to_owned(),
                 why: why.to_owned(),
@@ -51,7 +51,6 @@ impl JobReports {
             findings,
             skipped,
             warnings,
-            passed: Vec::new(),
         });
         Ok(())
     }
@@ -64,6 +63,15 @@ impl Ledger {
         JobReports(mut report): JobReports,
     ) -> Result<AddSummary, LedgerError> {
         let now = Timestamp::now();
+        // Some reporters leave out a file that fails to load, and all the files may have.
+        if report.findings.tests_run == Some(0)
+            && report.skipped.is_empty()
+            && !report.findings.shows_a_failure()
+        {
+            let why = "the reports hold no test, so the job does not count as a pass";
+            report.findings.unaccounted = Some(why.to_owned());
+            report.warnings.push(why.to_owned());
+        }
         let warnings = std::mem::take(&mut report.warnings);
         let failing_tests = report.findings.tests.len();
         let repository = self.repository(&job.repo)?.unwrap_or(Repository {

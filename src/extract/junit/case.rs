@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use super::xml::Tag;
 use crate::extract::log::CleanText;
-use crate::text::regex;
+use crate::text::{first_line, redact, regex, shorten};
+
+const MAX_QUOTED_BYTES: usize = 200;
 
 /// A `<failure>`, an `<error>` or one of their kin.
 pub(super) struct Fault {
@@ -46,11 +48,11 @@ pub(super) enum Outcome {
 
 impl Case {
     pub fn outcome(&self) -> Outcome {
+        let statuses = [self.tag.get("status"), self.tag.get("result")];
+        let has_any_status = statuses.iter().any(|status| !status.is_empty());
         let has_status = |words: &[&str]| {
-            let statuses = [self.tag.get("status"), self.tag.get("result")];
-            statuses
-                .iter()
-                .any(|status| words.iter().any(|word| status.eq_ignore_ascii_case(word)))
+            let is_one = |status: &&str| words.iter().any(|word| status.eq_ignore_ascii_case(word));
+            has_any_status && statuses.iter().any(is_one)
         };
         let has_fault =
             !self.faults.is_empty() || !self.rerun_faults.is_empty() || self.could_not_start();
@@ -87,11 +89,8 @@ impl Case {
             "Required Files Missing",
             "Fixture dependency failed",
         ];
-        self.tag.get("status") == "notrun"
-            && self
-                .skipped
-                .as_ref()
-                .is_some_and(|it| reasons.contains(&it.get("message")))
+        let has_a_reason = |skipped: &Tag| reasons.contains(&skipped.get("message"));
+        self.skipped.as_ref().is_some_and(has_a_reason) && self.tag.get("status") == "notrun"
     }
 }
 
@@ -101,6 +100,8 @@ pub(super) struct Placed<'a> {
     pub case: &'a Case,
     /// The innermost suite.
     pub suite: &'a Tag,
+    /// A hash of its name and its host.
+    pub suite_key: u64,
     /// The outermost `<testsuites>` or `<testsuite>`.
     pub root: &'a Tag,
     /// The file that a suite around it names, or else Mocha's "Root Suite" before it.
@@ -133,8 +134,13 @@ impl<'a> Placed<'a> {
     }
 }
 
+/// A name or a message from a report, fit for a warning.
+pub(in crate::extract) fn quoted(text: &str) -> String {
+    shorten(first_line(&redact(&clean(text))), MAX_QUOTED_BYTES)
+}
+
 /// `text` without colour codes and control characters, as a log's lines are.
-pub(super) fn clean(text: &str) -> String {
+pub(in crate::extract) fn clean(text: &str) -> String {
     // XML cannot hold an escape byte, so writers spell it out or replace it.
     let spelled = regex!(r"(?:#x1B|&#27;|&amp#27;|\\u001[bB]|\\e|[\x{fffd}\x{241b}])(\[[0-9;]*m)");
     CleanText::new(spelled.replace_all(text, "\x1b$1").as_bytes())

@@ -9,7 +9,7 @@ use super::prefixes::{Prefix, Proof, after_a_space, is_number, prefix_of};
 /// How many prefixes a line can have, as when Compose runs BuildKit, which runs Turborepo.
 const MAX_DEPTH: usize = 3;
 /// A shape that occurs less often is taken for a look-alike.
-const LINES_OF_PROOF: usize = 3;
+pub(in crate::extract) const LINES_OF_PROOF: usize = 3;
 /// After more lines without a prefix, the commands that ran side by side are over.
 const MAX_GAP: usize = 5;
 
@@ -187,6 +187,7 @@ mod tests {
             "@shop/web: ",
             "packages/web test: ",
             "[0] ",
+            "[cart]: ",
             "[CI/unit tests]   | ",
             "03:04:05  ",
             "[03:04:05] ",

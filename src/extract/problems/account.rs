@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::ending::Ending;
 use super::mixed_step::outside_tests;
 use super::signs::{Sign, signs_in};
-use super::{closing, tasks};
+use super::{build, closing, crashes, tasks};
 use crate::extract::log::Step;
 use crate::extract::patterns::{SignKind, diagnostics_in};
 use crate::extract::{Patterns, Problem, ProblemKind, TestFailure, runners};
@@ -31,7 +31,7 @@ pub(in crate::extract) fn unaccounted(
 ) -> Option<String> {
     let lines = &step.lines[..step.own_length()];
     if !read.covers_every_sign
-        && let Some(sign) = unexplained_sign(step, read)
+        && let Some(sign) = unexplained_signs(step, read).next()
     {
         return Some(sign.reason(lines));
     }
@@ -54,14 +54,20 @@ pub(in crate::extract) fn unaccounted(
         .or_else(|| closing::unexplained(step, &outside, read))
 }
 
+/// Says so if there were more `problems` than are listed.
+pub(in crate::extract) fn cut_list(problems: &[Problem]) -> Option<String> {
+    let is_cut = build::is_cut(problems) || crashes::is_cut(problems);
+    is_cut.then(|| "there are more errors than can be listed".to_owned())
+}
+
 fn is_transient(problem: &Problem) -> bool {
     problem.kind == ProblemKind::Infrastructure || problem.symptom.is_some()
 }
 
-fn unexplained_sign<'a>(step: &Step, read: &Read<'a>) -> Option<&'a Sign> {
-    if read.signs.is_empty() {
-        return None;
-    }
+pub(super) fn unexplained_signs<'a>(
+    step: &Step,
+    read: &Read<'a>,
+) -> impl Iterator<Item = &'a Sign> {
     let lines = &step.lines[..step.own_length()];
     let outside = outside_tests(lines, read.test_spans);
     let mut signs: Vec<&Sign> = read.signs.iter().collect();
@@ -83,8 +89,12 @@ fn unexplained_sign<'a>(step: &Step, read: &Read<'a>) -> Option<&'a Sign> {
         !is_read && !is_a_tests_own
     });
     // Searching every test's error for each of many equal reports would be slow.
-    signs.dedup_by_key(|sign| sign.unless_a_test_says);
-    signs.into_iter().find(|sign| !sign.is_told_by(read.tests))
+    signs.dedup_by(|sign, before| {
+        sign.unless_a_test_says.is_some() && sign.unless_a_test_says == before.unless_a_test_says
+    });
+    signs
+        .into_iter()
+        .filter(|sign| !sign.is_told_by(read.tests))
 }
 
 /// Whether the step was ended from outside.

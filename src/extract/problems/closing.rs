@@ -21,8 +21,12 @@ const MIN_REPEATED_BYTES: usize = 8;
 
 /// Says so if something else failed beside the tests. `lines` has the tests' own lines left blank.
 pub(super) fn unexplained(step: &Step, lines: &[&str], read: &Read) -> Option<String> {
-    let line = failed_check(lines, read).or_else(|| late_complaint(step, lines, read))?;
-    Some(something_else_failed(line))
+    complaint(step, lines, read).map(something_else_failed)
+}
+
+/// The line that says so.
+pub(super) fn complaint<'a>(step: &Step, lines: &[&'a str], read: &Read) -> Option<&'a str> {
+    failed_check(lines, read).or_else(|| late_complaint(step, lines, read))
 }
 
 /// A build error that was read explains one failed check.
@@ -83,6 +87,14 @@ fn end_of_the_tests(lines: &[&str], read: &Read) -> usize {
         .chain(last_summary.map(|at| at + 1))
         .max();
     end.unwrap_or(0).min(lines.len())
+}
+
+/// Whether `line` speaks of a failure, an error, a mismatch, a threshold or a diff.
+pub(super) fn is_a_complaint(line: &str) -> bool {
+    matches!(
+        meaning_of(line),
+        Some(ClosingLine::Complaint | ClosingLine::FailedCheck)
+    )
 }
 
 fn meaning_of(line: &str) -> Option<ClosingLine> {

@@ -14,6 +14,7 @@ use crate::extract::{Patterns, Problem, ProblemKind, TestFailure, problems};
 /// These stop a run at its first failure, and its totals do not always show it.
 const FLAGS_THAT_STOP_EARLY: &[&str] = &["--bail", "-failfast", "--fail-fast"];
 const MAX_SIGNS_CARRIED: usize = 100;
+const TESTS_TRIED_FOR_THE_EXCERPT: usize = 100;
 
 #[derive(Default)]
 pub(in crate::extract) struct StepReading {
@@ -60,7 +61,8 @@ impl StepReading {
     fn of_one_try(step: &Step, outcome: StepOutcome, patterns: &Patterns) -> Self {
         let mut reading = Self::of_runners(step.lines, patterns);
         reading.outcome = outcome;
-        reading.has_doubtful_totals = !reading.tallies.is_empty() && is_told_to_stop_early(step);
+        reading.has_doubtful_totals =
+            !reading.tallies.is_empty() && (step.lacks_repeats || is_told_to_stop_early(step));
         let test_spans = [&reading.failed_spans[..], &reading.retried_spans].concat();
         if !reading.may_have_failed(step) {
             return reading;
@@ -87,6 +89,12 @@ impl StepReading {
             covers_every_sign,
         };
         reading.unexplained = problems::unaccounted(step, &read, patterns);
+        if !read.tests.is_empty() && (!read.problems.is_empty() || reading.unaccounted().is_some())
+        {
+            let blockers = problems::lines_that_block(step, &read);
+            let blockers = blockers.iter().map(String::as_str);
+            reading.excerpt = excerpt(blockers.chain(reading.excerpt.lines()));
+        }
         reading.sign_spans = first_spans(&signs);
         reading
     }
@@ -113,12 +121,19 @@ impl StepReading {
     pub(super) fn of_runners(lines: &[&str], patterns: &Patterns) -> Self {
         let outputs = runners::parse(lines);
         let failed = outputs.iter().flat_map(|(_, output)| &output.failed);
+        // A test that looks transient is the least likely to be what blocks.
+        let mut failed: Vec<_> = failed.take(TESTS_TRIED_FOR_THE_EXCERPT).collect();
+        failed.sort_by_cached_key(|failure| patterns.symptom_in(&failure.message).is_some());
         let mut reading = Self {
             passed_packages: passed_go_packages(lines)
                 .into_iter()
                 .map(str::to_owned)
                 .collect(),
-            excerpt: excerpt(failed.flat_map(|failure| lines_to_show(failure, lines))),
+            excerpt: excerpt(
+                failed
+                    .into_iter()
+                    .flat_map(|failure| lines_to_show(failure, lines)),
+            ),
             ..Self::default()
         };
         for (runner, output) in outputs {
@@ -174,7 +189,18 @@ impl StepReading {
         self.tallies
             .iter()
             .find_map(|(runner, tally)| tally.unaccounted(runner, self.tests_named_by(runner)))
+            .or_else(|| self.stopped_beside_failed_tests())
             .or_else(|| self.unexplained.clone())
+            .or_else(|| problems::cut_list(&self.problems))
+    }
+
+    /// One runner's failed tests do not explain why another stopped.
+    fn stopped_beside_failed_tests(&self) -> Option<String> {
+        self.tests.first()?;
+        let (runner, _) = self.tallies.iter().find(|(_, tally)| tally.unfinished)?;
+        Some(format!(
+            "{runner} stopped before its summary, so some tests never ran"
+        ))
     }
 
     pub(super) fn tests_named_by(&self, runner: &str) -> usize {
@@ -183,6 +209,12 @@ impl StepReading {
             .filter(|test| test.runner == runner)
             .count()
     }
+}
+
+/// Whether one line, by itself, shows a failed test or a crash. Of a compiler's errors the first
+/// hundreds say enough.
+pub(in crate::extract) fn shows_a_failure(line: &str) -> bool {
+    !problems::signs_in(&[line]).is_empty() || !problems::crash_spans(&[line]).is_empty()
 }
 
 /// Whether the step's script, or one that a package manager echoed, has such a flag.

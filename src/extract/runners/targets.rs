@@ -7,21 +7,44 @@
 use std::ops::Range;
 
 use super::toolkit::{ErrorText, Message, sum_of_runs};
-use super::{RUNNERS, RawFailure, RunnerOutput, googletest};
+use super::{RawFailure, RunnerOutput, catch2, googletest, runners_in};
 use crate::text::regex;
 
 /// The runners that are read inside a target.
 pub(super) const INNER_RUNNERS: &[&str] = &[
+    "ava",
+    "behat",
+    "behave",
+    "bun",
     "cargo test",
+    "catch2",
+    "cucumber",
+    "cucumber-jvm",
+    "cucumber-ruby",
+    "dart",
+    "deno",
+    "doctest",
+    "exunit",
+    "flutter",
     "go-test",
     "googletest",
+    "jasmine",
     "jest",
+    "junit-console",
+    "karma",
     "minitest",
     "mocha",
+    "pest",
     "pytest",
+    "robot",
     "rspec",
+    "scalatest",
+    "swift-testing",
+    "tap",
+    "test-unit",
     "unittest",
     "vitest",
+    "xctest",
 ];
 
 #[derive(Clone, PartialEq)]
@@ -82,7 +105,7 @@ pub(super) fn failures(name: &str, at: usize, ending: &Ending, printed: &Printed
     } else {
         inner_tests(&printed.lines)
     };
-    if output.failed.is_empty() {
+    if output.failed.is_empty() || is_one_test_case(&output, printed) {
         let whole = printed
             .in_step(&(0..printed.lines.len()))
             .unwrap_or(at..at + 1);
@@ -94,6 +117,11 @@ pub(super) fn failures(name: &str, at: usize, ending: &Ending, printed: &Printed
         let failure = RawFailure {
             name: name.to_owned(),
             message: message(ending, printed),
+            frames: output
+                .failed
+                .into_iter()
+                .flat_map(|test| test.frames)
+                .collect(),
             span,
             ..Default::default()
         };
@@ -114,6 +142,12 @@ pub(super) fn failures(name: &str, at: usize, ending: &Ending, printed: &Printed
         test.scope = (test.name != name).then(|| name.to_owned());
     }
     output
+}
+
+/// Whether the target is one test case of Catch2 or doctest, as their CMake scripts register them.
+/// It then keeps the target's name and message, which stored fingerprints are made of.
+fn is_one_test_case(output: &RunnerOutput, printed: &Printed) -> bool {
+    output.ran == Some(1) && catch2::ran_one_test_case(&printed.lines)
 }
 
 /// The failures of a run that a later one made good.
@@ -140,11 +174,7 @@ pub(super) fn with_the_rest_of_the_step(runs: Vec<RunnerOutput>, outside: &[&str
 }
 
 fn inner_tests(lines: &[&str]) -> RunnerOutput {
-    let is_present = |marker: &&str| lines.iter().any(|line| line.contains(marker));
-    let runners = RUNNERS
-        .iter()
-        .filter(|runner| INNER_RUNNERS.contains(&runner.name));
-    let present = runners.filter(|runner| runner.markers.iter().any(is_present));
+    let present = runners_in(lines).filter(|runner| INNER_RUNNERS.contains(&runner.name));
     let outputs: Vec<_> = present
         .map(|runner| (runner, (runner.parse)(lines)))
         .filter(|(_, output)| !output.is_empty())

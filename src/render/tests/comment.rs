@@ -10,6 +10,7 @@ const LIMIT: usize = 65_536 - 100;
 fn check(class: Classification, name: &str, tests: usize) -> CheckVerdict {
     let test = |number| FailingTest {
         reproduce: None,
+        working_directory: None,
         name: format!("test {number} of {name}"),
         file: None,
         line: None,

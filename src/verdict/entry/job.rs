@@ -155,6 +155,7 @@ fn failing_test(JudgedFailure { evidence, ruling }: &JudgedFailure) -> Option<Fa
             file: test.file_as_printed(),
             scope: test.scope.as_deref(),
         }),
+        working_directory: None,
     })
 }
 

@@ -125,6 +125,8 @@ fn entry_of_run(run: &Run, ruling: &Ruling) -> CheckVerdict {
         occurrences: 1,
         signals: Vec::new(),
         counter_signals: Vec::new(),
+        step: None,
+        errors: Vec::new(),
         failing_tests: Vec::new(),
         omitted_tests: 0,
         excerpt: String::new(),

@@ -80,6 +80,18 @@ impl NamedTarget {
 }
 
 impl Target {
+    /// For `current`, says so if the commit that was `judged` is not the one that is checked out.
+    pub fn note_on_the_checkout(&self, judged: &str) -> Option<String> {
+        if *self != Self::Current {
+            return None;
+        }
+        let local = git::head_commit().filter(|local| local != judged)?;
+        Some(format!(
+            "This is about {judged:.7}, the pull request's head, and the local commit is {local:.7}. \
+             Push or pull, and classify again."
+        ))
+    }
+
     pub(super) async fn find(
         &self,
         github: &GitHub,

@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::collect::{CollectError, Progress, Scope, collect, glance};
 use crate::github::{GitHub, GitHubError, Repo};
-use crate::report::Status;
+use crate::report::{Cause, CheckVerdict, Status};
 use crate::snapshot::{JobKey, PullNumber, RunKey, Snapshot};
 use crate::text::count;
 use crate::verdict::{judge, unfinished_checks};
@@ -21,7 +21,7 @@ const GRACE_FOR_CHECKS_TO_APPEAR: Duration = Duration::from_secs(30);
 pub(crate) struct Wait {
     /// Zero for no wait.
     pub limit: Duration,
-    /// Go on even though something blocks.
+    /// Go on even though the change has broken something.
     pub for_all: bool,
 }
 
@@ -33,7 +33,7 @@ struct Timer {
 }
 
 impl Wait {
-    /// The snapshot once the checks have finished, something blocks, or the time is up.
+    /// The snapshot once the checks have finished, the change has broken one, or the time is up.
     pub(super) async fn collect(
         self,
         github: &GitHub,
@@ -72,7 +72,10 @@ impl Wait {
     }
 
     fn ends_early_for(self, snapshot: &Snapshot) -> bool {
-        !self.for_all && judge(snapshot).status == Status::Blocking
+        // About any other blocker the author can do nothing, and their own tests are still running.
+        let is_the_authors =
+            |check: &CheckVerdict| check.blocks_merge && check.cause == Cause::Change;
+        !self.for_all && judge(snapshot).classifications.iter().any(is_the_authors)
     }
 }
 
@@ -88,7 +91,7 @@ impl Timer {
 
     /// Whether the time is up, or there is nothing left to wait for.
     fn is_over_for(&self, snapshot: &Snapshot) -> bool {
-        if self.left().is_zero() {
+        if self.left().is_zero() || snapshot.subject.pull().is_closed {
             return true;
         }
         if unfinished_checks(snapshot) > 0 {

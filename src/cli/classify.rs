@@ -38,10 +38,10 @@ pub(super) struct Arguments {
     /// The most logs of other changes to read [default: 15, or 200 with --deep]
     #[arg(long, value_name = "N")]
     max_logs: Option<usize>,
-    /// Wait this long at most, until the checks have finished or one blocks
+    /// Wait this long at most, until the checks have finished or the change has broken one
     #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
     wait: Option<SignedDuration>,
-    /// With --wait: go on until every check has finished, even if one blocks
+    /// With --wait: go on until every check has finished, even if the change has broken one
     #[arg(long, requires = "wait")]
     wait_for_all: bool,
     /// Add a log or a test report to a check, such as one of another CI system; may be repeated
@@ -105,7 +105,13 @@ pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
     if let Some(path) = &arguments.save_snapshot {
         files::write(path, &serde_json::to_string(&snapshot)?)?;
     }
-    arguments.report.print(judge(&snapshot))
+    let mut report = judge(&snapshot);
+    if let Some(named) = &arguments.pull {
+        report
+            .notes
+            .splice(..0, named.target.note_on_the_checkout(&report.head_sha));
+    }
+    arguments.report.print(report)
 }
 
 impl Arguments {

@@ -2,6 +2,7 @@
 
 use futures::try_join;
 
+use super::validate::staleness;
 use super::{PublishError, Publisher, ValidReport, reading, until_clear, writing};
 use crate::github::GitHubError;
 use crate::github::issues::Comment;
@@ -21,7 +22,7 @@ impl Publisher<'_> {
         until_clear(async |has_written| {
             let ours = self.own_comments(report.pr_number).await?;
             // Checked last, so that a push has the least time to slip in before the write.
-            if let Some(why) = self.staleness(report).await? {
+            if let Some(why) = staleness(report, &self.pull_now(report).await?) {
                 return Ok(Publication::skipped(why));
             }
             match ours.split_first() {

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use super::validate::staleness;
 use super::{PublishError, Publisher, ValidReport, reading, until_clear, writing};
 use crate::github::{GitHubError, actions};
 use crate::report::{
@@ -45,7 +46,13 @@ impl Publisher<'_> {
         if runs.is_empty() {
             return Ok(vec![Publication::skipped("No workflow run has failed.")]);
         }
-        if let Some(why) = self.staleness(report).await? {
+        let pull = self.pull_now(report).await?;
+        if pull.state != "OPEN" {
+            return Ok(vec![Publication::skipped(
+                "The pull request is no longer open.",
+            )]);
+        }
+        if let Some(why) = staleness(report, &pull) {
             return Ok(vec![Publication::skipped(why)]);
         }
         let mut results = Vec::new();

@@ -122,7 +122,7 @@ fn repeat_line(test: &FlakyTest) -> Option<String> {
         file: test.file.as_deref(),
         scope: test.scope.as_deref(),
     })?;
-    Some(crate::text::repeat_line(&command))
+    Some(crate::text::repeat_line("-k 20", None, &command))
 }
 
 /// The last one merged wins, and then an open one. One that was turned down quarantined nothing.

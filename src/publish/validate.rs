@@ -2,7 +2,7 @@
 
 use super::{PublishError, Publisher, reading};
 use crate::github::Repo;
-use crate::github::queries::pulls;
+use crate::github::queries::pulls::{self, PullHead};
 use crate::report::{Action, Classification, FlakeReport, Report, Status};
 
 /// A report that names a real place, and does not contradict itself.
@@ -80,15 +80,15 @@ impl ValidFlakeReport {
 }
 
 impl Publisher<'_> {
-    /// Why the report is out of date, if the pull request has been pushed to since.
-    pub(super) async fn staleness(&self, report: &Report) -> Result<Option<String>, PublishError> {
-        let pull = self
-            .github
-            .ask(pulls::head(self.repo, report.pr_number))
-            .await
-            .map_err(reading("the pull request"))?;
-        let (judged, head) = (&report.head_sha, &pull.head_ref_oid);
-        Ok((judged != head)
-            .then(|| format!("The report is for {judged:.7}, and the head is now {head:.7}.")))
+    pub(super) async fn pull_now(&self, report: &Report) -> Result<PullHead, PublishError> {
+        let pull = self.github.ask(pulls::head(self.repo, report.pr_number));
+        pull.await.map_err(reading("the pull request"))
     }
+}
+
+/// Why the report is out of date, if the pull request has been pushed to since.
+pub(super) fn staleness(report: &Report, pull: &PullHead) -> Option<String> {
+    let (judged, head) = (&report.head_sha, &pull.head_ref_oid);
+    (judged != head)
+        .then(|| format!("The report is for {judged:.7}, and the head is now {head:.7}."))
 }

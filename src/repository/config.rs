@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::flaky_list::names_test;
 use crate::extract::{CustomSymptom, PatternError, Patterns};
 
 /// Where a repository keeps it. It is read from the default branch, so a pull request cannot excuse itself.
@@ -19,6 +20,7 @@ pub(crate) fn is_text(decoded: &str) -> bool {
 pub(crate) struct Config {
     version: Option<u32>,
     pub checks: Checks,
+    pub tests: Tests,
     pub change: Change,
     pub recurrence: Recurrence,
     pub symptoms: Vec<CustomSymptom>,
@@ -30,6 +32,24 @@ pub(crate) struct Checks {
     pub ignore: CheckNames,
     pub deterministic: CheckNames,
     pub gates: CheckNames,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Tests {
+    never_flaky: Vec<String>,
+}
+
+impl Tests {
+    /// A test is named as in the flaky list, and `*` stands for any text.
+    pub fn is_never_flaky(&self, name: &str, file: Option<&str>) -> bool {
+        self.never_flaky.iter().any(|given| {
+            let with_its_file = file.map(|file| format!("{file}::{name}"));
+            names_test(given, name, file)
+                || matches(given, name)
+                || with_its_file.is_some_and(|whole| matches(given, &whole))
+        })
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

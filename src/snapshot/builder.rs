@@ -57,6 +57,7 @@ impl Builder {
             number: PullNumber(number),
             url: Some(format!("https://{HOST}/{REPO}/pull/{number}")),
             opened_at: Timestamp::UNIX_EPOCH,
+            is_closed: false,
             merge: None,
         });
         let subject = Subject {

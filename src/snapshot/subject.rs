@@ -51,6 +51,9 @@ pub(crate) struct PullRequest {
     pub number: PullNumber,
     pub url: Option<String>,
     pub opened_at: Timestamp,
+    /// It was closed or merged.
+    #[serde(default)]
+    pub is_closed: bool,
     /// `None` where it was not recorded, and for a closed pull request, which will not be merged.
     #[serde(default)]
     pub merge: Option<MergeNeeds>,

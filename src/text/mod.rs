@@ -78,10 +78,15 @@ pub(crate) fn shell_word(word: &str) -> String {
     }
 }
 
-/// A line for a POSIX shell that repeats `command`.
-pub(crate) fn repeat_line(command: &[String]) -> String {
+/// A line for a POSIX shell that repeats `command` in `folder`, with these `options` of `repeat`.
+pub(crate) fn repeat_line(options: &str, folder: Option<&str>, command: &[String]) -> String {
+    let folder = folder.map(|folder| format!(" {}", shell_word(&format!("--cwd={folder}"))));
     let words: Vec<String> = command.iter().map(|word| shell_word(word)).collect();
-    format!("ci-flake-classifier repeat -k 20 -- {}", words.join(" "))
+    format!(
+        "ci-flake-classifier repeat {options}{} -- {}",
+        folder.unwrap_or_default(),
+        words.join(" ")
+    )
 }
 
 /// Whether two paths may be one file. Logs name files from a package's folder, a container's root or a module path,

@@ -11,12 +11,13 @@
 //! 5. `entry` lets a job's worst ruling decide its check. `followers` covers jobs that are red only
 //!    because another is, and `reporters` checks that only list the tests of a job.
 //! 6. `status`, `next_step`, `scan` and `gaps` sum the checks up, and `settings` notes a setting that
-//!    just misses one.
+//!    just misses one. A pull request that is `closed` needs no step.
 //!
 //! `needs` runs the same rules on a snapshot that is still being collected, to say what to fetch.
 
 mod change;
 mod checks;
+mod closed;
 mod ending;
 mod entry;
 mod evidence;
@@ -59,7 +60,7 @@ pub(crate) fn judge(snapshot: &Snapshot) -> Report {
     let mut notes = scan::notes(snapshot, &entries, &scan);
     notes.extend(settings::notes(snapshot, &entries, &checks.pending));
     let pull = snapshot.subject.pull();
-    Report {
+    let mut report = Report {
         schema_version: SCHEMA_VERSION,
         repo: snapshot.repository.name.clone(),
         pr_number: pull.number.0,
@@ -76,5 +77,9 @@ pub(crate) fn judge(snapshot: &Snapshot) -> Report {
         pending: checks.pending,
         scan,
         gaps: [not_run, gaps::of(snapshot)].concat(),
+    };
+    if pull.is_closed {
+        closed::need_nothing(&mut report);
     }
+    report
 }

@@ -92,16 +92,19 @@ fn waiting_ends_when_a_running_job_fails_for_real() {
 }
 
 #[test]
-fn waiting_ends_when_another_workflow_fails_to_start() {
-    let (server, run) = server_running(&["browser"]);
+fn a_broken_base_does_not_end_the_wait() {
+    let mut world = green_base();
+    world.commit(300).ci([wrong_total()]);
+    world.commit(200).ci([wrong_total()]);
+    let jobs = [wrong_total(), running("browser")];
+    let run = world.pull(7).push(60).ci(jobs).id();
+    let server = Server::start(world);
+    server.inject(at_poll(1, finish(run, pass("browser"))));
 
-    assert_ends_the_wait(&server, run, |world| {
-        world
-            .pull(7)
-            .head()
-            .workflow("Release", [])
-            .failed_to_start();
-    });
+    let report = Product::new(&server).run(["7", "--wait", "1m"]).report();
+
+    assert_eq!(report.verdict("unit"), "genuine base_branch wait_for_base");
+    assert!(report.each("pending", "check_name").is_empty());
 }
 
 #[test]

@@ -115,6 +115,7 @@ fn subject_of(pull: &OwnPull, repo: &Repo) -> Subject {
         number: PullNumber(head.number),
         url: Some(head.url.clone()),
         opened_at: head.created_at,
+        is_closed: head.state != "OPEN",
         merge: (head.state == "OPEN").then(|| MergeNeeds {
             has_a_conflict: has_a_conflict(&pull.mergeable),
             ..MergeNeeds::default()

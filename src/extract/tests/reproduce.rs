@@ -10,7 +10,12 @@ fn line(runner: &str, name: &str, file: &str) -> Option<String> {
         file: Some(file),
         scope: Some("example.com/shop/cart"),
     })?;
-    Some(repeat_line(&command).split_once(" -- ")?.1.to_owned())
+    Some(
+        repeat_line("", None, &command)
+            .split_once(" -- ")?
+            .1
+            .to_owned(),
+    )
 }
 
 #[test]

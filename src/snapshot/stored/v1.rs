@@ -187,6 +187,7 @@ fn add_run(snapshot: &mut current::Snapshot, old: Run) {
 impl Pull {
     fn upgrade(self) -> current::Subject {
         let kind = current::SubjectKind::PullRequest(current::PullRequest {
+            is_closed: false,
             merge: None,
             number: self.number,
             url: self.url,

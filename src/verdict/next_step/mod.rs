@@ -205,10 +205,17 @@ fn suggest_repeating(mut step: NextStep, lead: &CheckVerdict) -> NextStep {
     let is_in_doubt =
         lead.classification == Classification::SuspectedFlaky || lead.action == Action::Investigate;
     let mut tests = lead.failing_tests.iter();
-    if is_in_doubt && let Some(command) = tests.find_map(|test| test.reproduce.as_ref()) {
+    if is_in_doubt
+        && let Some(test) = tests.find(|test| test.reproduce.is_some())
+        && let Some(command) = &test.reproduce
+    {
         step.summary += " To see whether the test is flaky, repeat it.";
         step.commands.truncate(MAX_COMMANDS - 1);
-        step.commands.push(repeat_line(command));
+        step.commands.push(repeat_line(
+            "-k 20",
+            test.working_directory.as_deref(),
+            command,
+        ));
     }
     step
 }

@@ -4,7 +4,8 @@
 //! prints. Its name is that of its file, and is in the manual and in the report. To add one, write
 //! its file and put it in [`RULES`].
 //!
-//! Whatever rule decides, `held` and `set_up` then weigh its ruling against the change.
+//! Whatever rule decides, `never_flaky` may overrule it, and `held` and `set_up` then weigh its
+//! ruling against the change.
 
 mod broken_base;
 mod broken_everywhere;
@@ -16,6 +17,7 @@ mod held;
 mod infrastructure;
 mod known_flake;
 mod name_recurrence;
+mod never_flaky;
 mod passed_here;
 mod quarantined;
 mod recorded_flake;
@@ -52,7 +54,8 @@ type WhyNot = &'static str;
 
 /// The ruling on one failure.
 pub(super) fn decide(evidence: &Evidence) -> Ruling {
-    let ruling = held::amend(evidence, first_that_applies(evidence));
+    let ruling = never_flaky::amend(evidence, first_that_applies(evidence));
+    let ruling = held::amend(evidence, ruling);
     set_up::amend(evidence, ruling)
 }
 

@@ -20,6 +20,7 @@ pub(super) enum Format {
     Json,
     Markdown,
     Text,
+    Brief,
 }
 
 /// The choice for results that have no Markdown.
@@ -86,6 +87,7 @@ impl ReportOptions {
         match self.format.unwrap_or(default) {
             Format::Json => print_json(report)?,
             Format::Markdown => print(&render::markdown(report))?,
+            Format::Brief => print(&render::brief(report))?,
             Format::Text => print_styled(&render::terminal(report, terminal_options()))?,
         };
         Ok(ExitCode::from(match report.status {

@@ -6,6 +6,7 @@ mod support;
 
 #[cfg(unix)]
 mod action;
+mod agents;
 mod approvals;
 mod architecture;
 mod bad_input;

@@ -66,6 +66,10 @@ pub(super) fn run_of_suite(suite: &Suite) -> Run {
     );
     run.updated_at = suite.updated_at;
     run.url = suite.workflow_run.as_ref().map(|run| run.url.clone());
+    run.workflow_file = suite
+        .workflow_run
+        .as_ref()
+        .and_then(|run| run.workflow.file());
     run.listed.failures = has_no_failures(&run);
     run
 }

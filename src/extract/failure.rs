@@ -25,6 +25,10 @@ pub(super) fn test_failure(runner: &str, mut raw: RawFailure, patterns: &Pattern
         file: raw.file.as_deref().map(repository_path),
         line: raw.line,
         scope: raw.scope.take(),
+        enclosing_test: raw
+            .enclosing_test
+            .take()
+            .map(|name| shorten(&redact(&name), MAX_NAME_BYTES)),
         does_not_build: raw.failed_to_load && symptom.is_none() && patterns.is_build_error(&error),
         error,
         error_digest: raw.message.digest(),

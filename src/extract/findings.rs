@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::identity;
+use super::{ShownStep, identity};
 
 /// Everything read from one job's log.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -16,6 +16,9 @@ pub(crate) struct Findings {
     pub retried: Vec<TestFailure>,
     /// Errors that are not tests.
     pub problems: Vec<Problem>,
+    /// The steps that those tests and problems come from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<ShownStep>,
     /// Why `tests` may not be all that failed.
     pub unaccounted: Option<String>,
     /// The log goes on to the job's end, so nothing can have failed after it. Version 1 of the
@@ -68,6 +71,9 @@ pub(crate) struct TestFailure {
     pub working_directory: Option<String>,
     /// `file` as the runner printed it, where that is not from the root.
     pub printed_file: Option<String>,
+    /// The name of the test that starts this one, where the runner can select only that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enclosing_test: Option<String>,
     /// The start of the message.
     pub error: String,
     /// Equal for the same whole message, in whichever test.

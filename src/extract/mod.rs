@@ -11,7 +11,8 @@
 //!
 //! Every failing test passes through `failure`, which tidies it, looks for a symptom with
 //! `patterns`, has `working_directory` give its paths from the repository's root, and has `identity`
-//! give it a fingerprint, by which it is recognised in another log.
+//! give it a fingerprint, by which it is recognised in another log. `launch` says how and where a
+//! failed step started its runner.
 
 mod archive;
 mod banner;
@@ -26,6 +27,7 @@ mod identity;
 mod inspection;
 mod job;
 mod junit;
+mod launch;
 mod log;
 mod log_file;
 mod members;
@@ -48,6 +50,7 @@ pub(crate) use findings::*;
 pub(crate) use identity::{comparable_name, mask};
 pub(crate) use job::{JobLog, ListedStep, NO_END, StepResult};
 pub(crate) use junit::{TestName, TestReport};
+pub(crate) use launch::{ShownStep, WorkflowStep, follow, workflow_steps};
 pub(crate) use log_file::MAX_LOG_MB;
 pub(crate) use members::Members;
 pub(crate) use passes::RedTry;

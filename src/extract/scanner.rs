@@ -5,7 +5,7 @@ use super::log::{CleanText, LINES_OF_PROOF, Marker, Sieve, Step, StepOutcome, sp
 use super::reading::{
     StepFindings, StepReading, passed_packages, runners, shows_a_failure, tests_run,
 };
-use super::{Findings, JobLog, Merge, Patterns, error_lines};
+use super::{Findings, JobLog, Merge, Patterns, ShownStep, error_lines};
 use crate::text::regex;
 
 /// Text that passed the sieve is parsed, and then dropped, whenever there is this much. Each such
@@ -52,6 +52,7 @@ struct Reader {
 struct StepNotes {
     heading: Option<usize>,
     error_lines: Vec<String>,
+    shown: Option<ShownStep>,
 }
 
 impl Scanner {
@@ -147,7 +148,11 @@ impl Reader {
         let mut notes = StepNotes {
             heading: self.outline.position(),
             error_lines: Vec::new(),
+            shown: None,
         };
+        if !reading.says_nothing() || !step.has_ended {
+            notes.shown = ShownStep::of(step);
+        }
         if reading.is_vague() {
             notes.error_lines = error_lines::of(step);
         }
@@ -175,7 +180,9 @@ impl Reader {
         let (runners, passed_packages) = (runners(&self.steps), passed_packages(&self.steps));
         let mut steps = Vec::new();
         for (reading, notes) in self.steps.into_iter().zip(self.notes) {
-            steps.push(StepFindings::new(reading, notes.heading, notes.error_lines));
+            let mut step = StepFindings::new(reading, notes.heading, notes.error_lines);
+            step.shown = notes.shown;
+            steps.push(step);
         }
         if self.folded_failures > 0
             && let Some(last) = steps.last_mut()
@@ -183,6 +190,7 @@ impl Reader {
             last.has_failed = true;
             last.only_reports = false;
             last.heading = None;
+            last.shown = None;
             last.unaccounted = Some("the log has more steps than can be told apart".to_owned());
         }
         JobLog {

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Job, Outcome, PipelineId, RunId, RunKey, Sha};
+use crate::extract::WorkflowStep;
 use crate::repository::config::CheckNames;
 
 /// A run of a pipeline, another app's check suite, or a commit's statuses.
@@ -35,6 +36,12 @@ pub(crate) struct Run {
     /// The same for those that it skipped.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub skipped: BTreeSet<String>,
+    /// The path of its workflow in the repository.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workflow_file: Option<String>,
+    /// The scripts in that file. Known for the subject's failing runs only.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workflow_steps: Vec<WorkflowStep>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -179,6 +186,8 @@ impl Run {
             has_passes: false,
             passed: BTreeSet::new(),
             skipped: BTreeSet::new(),
+            workflow_file: None,
+            workflow_steps: Vec::new(),
         }
     }
 

@@ -61,6 +61,7 @@ mod quarantine_pull;
 mod reach;
 mod repeat;
 mod reporters;
+mod reproducing;
 mod required_checks;
 mod run_and_commit;
 mod status;

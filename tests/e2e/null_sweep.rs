@@ -18,7 +18,8 @@ use crate::support::{Fault, Report, Server, World, cancelled, log, pass, running
 const NEVER_NULL: &str = "baseRefName changedFiles commit commits context contexts createdAt event \
     first hasNextPage headRefName headRefOid history id isCrossRepository isRequired line location \
     login mergeable message name nameWithOwner number oid pageInfo parents path pullRequests \
-    requiredStatusChecks runAttempt slug start state totalCount type updatedAt url workflow";
+    requiredStatusChecks resourcePath runAttempt slug start state totalCount type updatedAt url \
+    workflow";
 
 /// A null in one of these, without an error, is GitHub's own way to say that there is none, so it
 /// has to be believed. With an error they are swept like the rest.

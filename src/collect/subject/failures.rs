@@ -5,6 +5,7 @@ use futures::join;
 
 use super::details::DetailsAsked;
 use super::merge_needs::has_a_conflict;
+use super::workflows::WorkflowsAsked;
 use super::{SubjectCollector, files};
 use crate::collect::job_reader::FetchedLogs;
 use crate::collect::tries::{TriesAsked, TriesWanted};
@@ -19,6 +20,7 @@ pub(in crate::collect) struct FetchedFailures {
     replies: Replies,
     details: DetailsAsked,
     tries: TriesAsked,
+    workflows: WorkflowsAsked,
     mergeable: Option<Ticket<String>>,
     logs: FetchedLogs,
     files: Option<Result<Files, GitHubError>>,
@@ -37,6 +39,7 @@ impl SubjectCollector {
         let mut batch = Batch::default();
         let details = DetailsAsked::new(&mut batch, number, &self.undetailed(remote, snapshot));
         let tries = tries_that_may_have_passed(subject).ask(remote, &mut batch);
+        let workflows = WorkflowsAsked::new(remote, &mut batch, snapshot);
         let unread = unread_logs(snapshot);
         // Asking first set GitHub to work on it, and asking again here costs no request.
         let is_unknown = subject
@@ -67,6 +70,7 @@ impl SubjectCollector {
             replies,
             details,
             tries,
+            workflows,
             mergeable,
             logs,
             files,
@@ -82,6 +86,9 @@ impl SubjectCollector {
     ) {
         self.detailed.extend(fetched.details.jobs.iter().cloned());
         fetched.details.add_to(snapshot, &mut fetched.replies);
+        fetched
+            .workflows
+            .add_to(remote, snapshot, &mut fetched.replies);
         let gaps = fetched.tries.add_to(snapshot, &mut fetched.replies);
         snapshot.subject.gaps.extend(gaps);
         if let (Some(ticket), Some(needs)) = (fetched.mergeable, snapshot.subject.merge_needs_mut())

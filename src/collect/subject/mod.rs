@@ -13,6 +13,7 @@ mod merge_needs;
 mod overview;
 mod queue;
 mod unproven;
+mod workflows;
 
 use std::collections::BTreeSet;
 

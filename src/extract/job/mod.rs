@@ -52,6 +52,7 @@ impl JobLog {
             }
         }
         let failed_in_set_up = unshown.is_none() && self.failed_in_set_up();
+        self.name_steps(listed, &suspects);
         let findings = combine(self.steps);
         Findings {
             unaccounted: findings.unaccounted.or(unshown),
@@ -71,6 +72,21 @@ impl JobLog {
         Findings {
             reaches_its_end: self.reaches_its_end() || !self.outline.is_of_actions(),
             ..self.findings(&[])
+        }
+    }
+
+    /// Gives each step the name that GitHub lists it under, where it can only be one.
+    fn name_steps(&mut self, listed: &[ListedStep], suspects: &[Suspect]) {
+        let is_alone = self.failed_steps().count() == 1;
+        for step in self.steps.iter_mut().filter(|step| step.has_failed) {
+            let over_it = suspects.iter().filter(|(_, its)| step.is_under(its));
+            let mut candidates: Vec<&ListedStep> = over_it.map(|(its, _)| *its).collect();
+            if candidates.is_empty() && is_alone {
+                candidates.extend(listed.iter().filter(|its| its.has_failed()));
+            }
+            if let ([only], Some(shown)) = (candidates.as_slice(), &mut step.shown) {
+                shown.name.clone_from(&only.name);
+            }
         }
     }
 

@@ -9,13 +9,19 @@ use super::mentions::add_new_tests;
 use super::{MAX_PROBLEMS, StepReading};
 use crate::extract::excerpt::excerpt;
 use crate::extract::failure::MAX_TESTS;
-use crate::extract::{Findings, Problem, TestFailure};
+use crate::extract::{Findings, Problem, ShownStep, TestFailure};
+
+/// Of more steps that failed, nothing is shown.
+const MAX_SHOWN_STEPS: usize = 10;
+/// Later failures of a step are not traced back to it.
+const MAX_FAILURES_NOTED: usize = 100;
 
 /// What is kept of a step once it has been read to its end.
 #[derive(Serialize, Deserialize)]
 pub(in crate::extract) struct StepFindings {
     /// The position of its heading among all those of the log.
     pub heading: Option<usize>,
+    pub shown: Option<ShownStep>,
     pub has_failed: bool,
     pub explains_itself: bool,
     pub only_reports: bool,
@@ -32,6 +38,7 @@ impl StepFindings {
     pub fn new(reading: StepReading, heading: Option<usize>, error_lines: Vec<String>) -> Self {
         Self {
             heading,
+            shown: None,
             has_failed: reading.has_failed(),
             explains_itself: reading.explains_itself(),
             unaccounted: reading.unaccounted(),
@@ -43,6 +50,17 @@ impl StepFindings {
             excerpt: reading.excerpt,
             mirrors_other_jobs: reading.mirrors_other_jobs,
         }
+    }
+
+    /// What is shown of it, with a note of its failures.
+    fn take_shown(&mut self) -> Option<ShownStep> {
+        let mut shown = self.shown.take()?;
+        let errors = self.problems.iter().map(|problem| &problem.error);
+        let names = self.tests.iter().map(|test| &test.name);
+        for failure in errors.chain(names).take(MAX_FAILURES_NOTED) {
+            shown.note_failure(failure);
+        }
+        Some(shown)
     }
 
     pub fn is_under(&self, headings: &Range<usize>) -> bool {
@@ -78,6 +96,10 @@ pub(in crate::extract) fn combine(steps: Vec<StepFindings>) -> Findings {
         if !matters || (step.only_reports && follows_a_failure) {
             continue;
         }
+        let has_a_failure = step.has_failed || !step.tests.is_empty() || !step.problems.is_empty();
+        if has_a_failure && findings.steps.len() < MAX_SHOWN_STEPS {
+            findings.steps.extend(step.take_shown());
+        }
         findings.mirrors_other_jobs &= step.mirrors_other_jobs;
         findings.unaccounted = findings.unaccounted.or(step.unaccounted);
         if step.explains_itself {
@@ -94,6 +116,9 @@ pub(in crate::extract) fn combine(steps: Vec<StepFindings>) -> Findings {
         findings
             .unaccounted
             .get_or_insert_with(|| "there are more failures than can be listed".to_owned());
+    }
+    if let [only] = findings.steps.as_mut_slice() {
+        only.forget_failures();
     }
     excerpts.append(&mut vague_excerpts);
     findings.excerpt = excerpt(excerpts.iter().flat_map(|text| text.lines()));

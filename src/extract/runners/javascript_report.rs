@@ -219,6 +219,7 @@ pub(in crate::extract) fn failure(entries: &[&Entry]) -> Option<RawFailure> {
         file: Some(path.to_owned()),
         line: distinct.iter().find_map(|entry| entry.error.line_in(path)),
         scope: None,
+        enclosing_test: None,
         folder: first.folder.map(str::to_owned),
         message,
         frames: distinct

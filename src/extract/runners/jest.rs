@@ -23,7 +23,14 @@ const RETRY_TITLE: &str = "LOGGING RETRY ERRORS ";
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
     let filter = format!("--testNamePattern=^{}$", test.javascript_pattern());
-    Some(command(&["npx", "jest", test.file()?, &filter]))
+    // Without the flag a path is a regex.
+    Some(command(&[
+        "npx",
+        "jest",
+        "--runTestsByPath",
+        test.file()?,
+        &filter,
+    ]))
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {

@@ -47,6 +47,7 @@ fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
         "bundle",
         "exec",
         "ruby",
+        "-Ilib",
         "-Itest",
         test.file()?,
         &filter,

@@ -158,6 +158,8 @@ pub(super) struct RawFailure {
     pub line: Option<u32>,
     /// What tells equal names apart where `file` cannot: a Go package, a test binary.
     pub scope: Option<String>,
+    /// The name of the test that starts this one, where the runner can select only that.
+    pub enclosing_test: Option<String>,
     /// The absolute path of the folder that the runner ran in, where the log announces it.
     pub folder: Option<String>,
     /// The error's own lines: its type, message and causes. No source code, frames or captured

@@ -77,16 +77,12 @@ struct Test<'a> {
 }
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
-    Some(command(&[
-        "cargo",
-        "nextest",
-        "run",
-        "--workspace",
-        "--retries=0",
-        "--",
-        "--exact",
-        test.name(),
-    ]))
+    let mut words = command(&["cargo", "nextest", "run", "--workspace", "--retries=0"]);
+    // Another test binary can have a test of the same name.
+    let binary = test.scope().filter(|id| regex!(r"^[\w:/-]+$").is_match(id));
+    words.extend(binary.map(|id| format!("-Ebinary_id(={id})")));
+    words.extend(command(&["--", "--exact", test.name()]));
+    Some(words)
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {

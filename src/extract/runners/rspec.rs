@@ -36,7 +36,14 @@ struct Reader<'a> {
 }
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
-    let filter = format!("--example={}", test.name());
+    // An example without a description gets its words only once it has run.
+    let name = test.name();
+    let (group, words) = name.split_at(name.find(" is expected ").unwrap_or(name.len()));
+    let mut pattern = ::regex::escape(group);
+    if !words.is_empty() {
+        pattern += &format!("({}| )?", ::regex::escape(words));
+    }
+    let filter = format!("--example-matches=^{pattern}$");
     Some(command(&["bundle", "exec", "rspec", test.file()?, &filter]))
 }
 

@@ -22,10 +22,11 @@ fn noise(level: &str, lines: usize, padding: usize) -> String {
     .repeat(lines)
 }
 
-/// Noise next to a failure may be shown with it.
+/// Noise next to a failure may be shown with it, and pushes an echoed command out of sight.
 fn without_excerpt(findings: Findings) -> Findings {
     Findings {
         excerpt: String::new(),
+        steps: Vec::new(),
         ..findings
     }
 }

@@ -26,7 +26,7 @@ fn a_command_picks_exactly_its_test() {
     );
     assert_eq!(
         line("jest", "cart > adds (1-2)", "a.test.js").unwrap(),
-        r"npx jest a.test.js '--testNamePattern=^cart adds \(1-2\)$'"
+        r"npx jest --runTestsByPath a.test.js '--testNamePattern=^cart (> )?adds \(1-2\)$'"
     );
     assert_eq!(
         line("go-test", "TestA/cold", "a_test.go").unwrap(),

@@ -13,7 +13,7 @@ const RED: &str =
 const CHECK_RUN: &str = "id databaseId name status conclusion startedAt completedAt detailsUrl";
 /// `runAttempt` comes first in every `workflowRun`, so that it can be taken out for older servers.
 const SUITE: &str = "id status conclusion createdAt updatedAt app { name slug } commit { oid } \
-                     workflowRun { runAttempt databaseId event url workflow { databaseId name } }";
+                     workflowRun { runAttempt databaseId event url workflow { databaseId name resourcePath } }";
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -75,6 +75,17 @@ pub(crate) struct WorkflowRun {
 pub(crate) struct Workflow {
     pub database_id: u64,
     pub name: String,
+    /// `/owner/name/actions/workflows/ci.yml`
+    resource_path: Option<String>,
+}
+
+impl Workflow {
+    /// Its path in the repository. `None` for one of GitHub's own, which has no file.
+    pub fn file(&self) -> Option<String> {
+        let (_, name) = self.resource_path.as_ref()?.rsplit_once("/workflows/")?;
+        let is_a_file = name.ends_with(".yml") || name.ends_with(".yaml");
+        is_a_file.then(|| format!(".github/workflows/{name}"))
+    }
 }
 
 /// A suite that is judged. Of its other jobs only the names are taken, since a commit can have

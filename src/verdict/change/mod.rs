@@ -21,7 +21,7 @@ use crate::snapshot::Subject;
 use crate::text::regex;
 pub(super) use files::ChangedFiles;
 use reach::Reach;
-pub(super) use site::Site;
+pub(super) use site::{Site, go_module_folder};
 pub(super) use terms::terms_in;
 
 /// Past these lines an error is mostly data.

@@ -128,8 +128,19 @@ impl Site {
     }
 }
 
-/// The folder of the test's package, by the module with the longest path that holds it.
+/// The folder of the test's package.
 fn go_folder(layout: &Layout, test: &TestFailure) -> Option<String> {
+    let (rest, module_folder) = go_module(layout, test)?;
+    Some(joined(module_folder, rest))
+}
+
+pub(in crate::verdict) fn go_module_folder(layout: &Layout, test: &TestFailure) -> Option<String> {
+    go_module(layout, test).map(|(_, folder)| folder.clone())
+}
+
+/// Of the module with the longest path that holds the test's package: the rest of the package's
+/// path, and the module's folder.
+fn go_module<'a>(layout: &'a Layout, test: &'a TestFailure) -> Option<(&'a str, &'a String)> {
     let import_path = test.scope.as_deref()?;
     let modules = layout.packages.iter().filter_map(|package| {
         let rest = import_path.strip_prefix(package.name.as_deref()?)?;
@@ -140,8 +151,7 @@ fn go_folder(layout: &Layout, test: &TestFailure) -> Option<String> {
         };
         Some((rest, &package.folder))
     });
-    let (rest, module_folder) = modules.min_by_key(|(rest, _)| rest.len())?;
-    Some(joined(module_folder, rest))
+    modules.min_by_key(|(rest, _)| rest.len())
 }
 
 fn joined(folder: &str, rest: &str) -> String {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::entry_of_run;
 use super::outweighed::outweighed;
-use crate::extract::{TestToRun, reproduce};
+use super::whereabouts::{build_error, failed_step, rerun};
 use crate::report::{
     Action, Cause, CheckVerdict, Classification, Confidence, CounterSignal, CounterSignalKind,
     FailingTest, MAX_TRIES, Signal, SignalKind, Strength,
@@ -18,6 +18,7 @@ use crate::verdict::rules;
 use crate::verdict::ruling::{Ruling, context};
 
 const MAX_SIGNALS: usize = 6;
+const MAX_ERRORS: usize = 5;
 const EXCERPT_LINES: usize = 20;
 const EXCERPT_LINE_BYTES: usize = 400;
 
@@ -41,7 +42,16 @@ pub(super) fn judge<'a>(
         required: job.required,
         signals: signals(worst, &failures),
         counter_signals: counter_signals(job, &failures),
-        failing_tests: failures.iter().filter_map(failing_test).collect(),
+        step: failed_step(failed_job, &worst.evidence.failure),
+        errors: failures
+            .iter()
+            .filter_map(|its| build_error(failed_job, &its.evidence.failure))
+            .take(MAX_ERRORS)
+            .collect(),
+        failing_tests: failures
+            .iter()
+            .filter_map(|its| failing_test(failed_job, its))
+            .collect(),
         excerpt: excerpt(job),
         ..entry_of_run(run, &worst.ruling)
     };
@@ -136,26 +146,25 @@ fn first_distinct<T>(mut signals: Vec<T>, detail: fn(&T) -> &String) -> Vec<T> {
     signals
 }
 
-fn failing_test(JudgedFailure { evidence, ruling }: &JudgedFailure) -> Option<FailingTest> {
+fn failing_test(
+    failed_job: &FailedJob,
+    JudgedFailure { evidence, ruling }: &JudgedFailure,
+) -> Option<FailingTest> {
     let test = evidence.failure.test()?;
-    // A file that does not compile has a build error, which the excerpt shows, and no failing test.
+    // A file that does not compile has a build error, which `errors` gives, and no failing test.
     if test.does_not_build {
         return None;
     }
+    let rerun = rerun(failed_job, test, &evidence.site);
     Some(FailingTest {
         name: test.name.clone(),
-        file: evidence.site.test_file.clone(),
+        file: rerun.file,
         line: test.line,
         error: test.error.clone(),
         classification: ruling.classification,
         cause: Some(ruling.cause),
-        reproduce: reproduce(TestToRun {
-            runner: &test.runner,
-            name: &test.name,
-            file: test.file_as_printed(),
-            scope: test.scope.as_deref(),
-        }),
-        working_directory: None,
+        reproduce: rerun.command,
+        working_directory: rerun.working_directory,
     })
 }
 

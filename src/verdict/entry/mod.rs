@@ -6,6 +6,7 @@
 mod follower;
 mod job;
 mod outweighed;
+mod whereabouts;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};

@@ -19,7 +19,12 @@ pub(super) const RUNNER: Runner = Runner {
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
     let filter = format!("--test-name-pattern=^{}$", test.javascript_pattern());
-    Some(command(&["node", "--test", &filter, test.file()?]))
+    let file = test.file()?;
+    // From Node 21 on, `--test` reads a path as a glob. A file runs its own tests without it.
+    if file.contains(['[', '{', '(', '*', '?']) {
+        return Some(command(&["node", &filter, file]));
+    }
+    Some(command(&["node", "--test", &filter, file]))
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {

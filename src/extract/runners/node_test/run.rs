@@ -122,7 +122,12 @@ impl Run {
                 is_told_by_child[cause] = true;
                 failure.span = self.results[cause].span.clone();
             }
+            failure.enclosing_test = self.enclosing_test(result, &failure.name);
             failed.push(failure);
+        }
+        // The totals count a parent that is a test. Where they count none, all are suites.
+        if self.has_totals && self.failed <= failed.len() {
+            failed.iter_mut().for_each(|its| its.enclosing_test = None);
         }
         RunnerOutput {
             counted: if self.has_totals {
@@ -137,6 +142,24 @@ impl Run {
             failed,
             retried: Vec::new(),
         }
+    }
+
+    /// The start of `name`, up to the outermost parent that may be a test. Only that test's code
+    /// declares its subtests, so a filter has to let it run.
+    fn enclosing_test(&self, result: &TestResult, name: &str) -> Option<String> {
+        let mut inner = result;
+        let mut rest = name;
+        let mut outermost = None;
+        for parent in self.ancestors(result).map(|at| &self.results[at]) {
+            let Some(start) = rest.strip_suffix(&format!(" > {}", inner.name)) else {
+                break;
+            };
+            if !parent.is_suite {
+                outermost = Some(start);
+            }
+            (inner, rest) = (parent, start);
+        }
+        outermost.map(str::to_owned)
     }
 
     fn failure(&self, result: &TestResult, error: &PrintedError) -> RawFailure {

@@ -13,11 +13,11 @@ use std::ops::Range;
 
 use self::label::Label;
 use super::mocha::numbered;
-use super::toolkit::{CheckedTest, command};
+use super::toolkit::{CheckedTest, command, javascript_literal};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::Patterns;
 
-use crate::text::{indentation, regex};
+use crate::text::{file_name, indentation, regex};
 
 pub(in crate::extract) const RUNNER: Runner = Runner {
     name: "playwright",
@@ -37,15 +37,31 @@ pub(in crate::extract) const RUNNER: Runner = Runner {
 const SUMMARY_COLUMN: usize = 2;
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
-    let filter = format!("--grep= {}$", test.javascript_pattern());
-    Some(command(&[
-        "npx",
-        "playwright",
-        "test",
-        test.file()?,
-        "--retries=0",
-        &filter,
-    ]))
+    let file = test.file()?;
+    // A path is a regex here, in which a dot may stay.
+    let path = javascript_literal(file).replace(r"\.", ".");
+    let filter = format!("--grep={}", title_pattern(file_name(file), test));
+    let mut words = command(&["npx", "playwright", "test", &path, "--retries=0", &filter]);
+    let project = test
+        .scope()
+        .and_then(|its| its.strip_prefix('[')?.split_once("] "));
+    words.extend(project.map(|(name, _)| format!("--project={name}")));
+    Some(words)
+}
+
+/// Playwright matches the file's name and each title, with its own tags after it. It prints all the
+/// tags at the end.
+fn title_pattern(file: &str, test: &CheckedTest) -> String {
+    const ANY_TAGS: &str = r"( @\S+)*";
+    let file = javascript_literal(file);
+    let Some(tags) = regex!(r"(?: @\S+)+$").find(test.name()) else {
+        return format!("{file} {}$", test.javascript_pattern());
+    };
+    let titles = javascript_literal(&test.name()[..tags.start()]);
+    let titles = titles.replace(" > ", &format!("{ANY_TAGS} (> )?"));
+    let tags = tags.as_str().split_whitespace().map(javascript_literal);
+    let has_each: String = tags.map(|tag| format!("(?=.* {tag}( |$))")).collect();
+    format!("^{has_each}.*{file}{ANY_TAGS} {titles}{ANY_TAGS}$")
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {

@@ -61,13 +61,18 @@ impl<'a> CheckedTest<'a> {
             .trim_end()
     }
 
-    /// The name as a JavaScript regex. Those runners match a title after its suites and a space,
-    /// and reject an escaped `-`, `&`, `#` or `~`.
+    /// The name as a JavaScript regex. Those runners match a title after its suites and a space. A
+    /// ` > ` in the name may stand for that space, or be part of a title.
     pub fn javascript_pattern(&self) -> String {
-        regex!(r"[\\^$.*+?()\[\]{}|/]")
-            .replace_all(&self.name().replace(" > ", " "), r"\$0")
-            .into_owned()
+        javascript_literal(self.name()).replace(" > ", " (> )?")
     }
+}
+
+/// A JavaScript regex for `text`. Some runners reject an escaped `-`, `&`, `#` or `~`.
+pub(in crate::extract) fn javascript_literal(text: &str) -> String {
+    regex!(r"[\\^$.*+?()\[\]{}|]")
+        .replace_all(text, r"\$0")
+        .into_owned()
 }
 
 fn is_a_value(text: &str) -> bool {
@@ -76,7 +81,9 @@ fn is_a_value(text: &str) -> bool {
 
 /// Whether a path cannot leave the repository.
 fn stays_inside(path: &str) -> bool {
-    !path.starts_with('/') && !path.contains("..")
+    // `[...slug]` is a folder, and `...` is Go's wildcard.
+    let leaves = |part: &str| part.contains("..") && !part.starts_with('[');
+    !path.starts_with('/') && !path.split(['/', '\\']).any(leaves)
 }
 
 /// A program and its arguments.

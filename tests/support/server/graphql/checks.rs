@@ -47,7 +47,11 @@ fn suite<'w>(world: &'w World, suite: &'w Suite) -> Node<'w> {
             "event": run.event,
             "runAttempt": suite.attempts.len(),
             "url": world.link(&format!("actions/runs/{}", run.id)),
-            "workflow": { "databaseId": run.workflow_id, "name": run.workflow },
+            "workflow": {
+                "databaseId": run.workflow_id,
+                "name": run.workflow,
+                "resourcePath": format!("/acme/shop/actions/workflows/{}.yml", run.workflow.to_lowercase()),
+            },
         })
     });
     let plain = json!({

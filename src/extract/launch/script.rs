@@ -162,15 +162,18 @@ fn commands_from(mut folder: Option<String>, script: &str) -> Vec<Start> {
 }
 
 fn moves(words: &[String]) -> bool {
-    let has = |list: &[&str]| {
+    // What follows the runner's name is for the runner, as in `npx mocha --recursive`.
+    let is_the_end = |word: &String| word == "--" || is_in(ECHOED_PROGRAMS, word);
+    let of_launcher = words.split(is_the_end).next().unwrap_or_default();
+    let has = |words: &[String], list: &[&str]| {
         let mut names = words.iter().filter_map(|word| word.split('=').next());
         names.any(|name| list.contains(&name))
     };
     let runs = |program: &str| words.iter().any(|word| file_name(word) == program);
     let mut project_flags = PROJECT_FLAGS.iter();
-    has(TOOLS_THAT_MOVE)
-        || (has(LAUNCHERS) && has(FLAGS_THAT_MOVE) && !runs("cargo"))
-        || project_flags.any(|(program, flags)| runs(program) && has(flags))
+    has(of_launcher, TOOLS_THAT_MOVE)
+        || (has(of_launcher, LAUNCHERS) && has(of_launcher, FLAGS_THAT_MOVE))
+        || project_flags.any(|(program, flags)| runs(program) && has(words, flags))
 }
 
 fn is_in(list: &[&str], word: &str) -> bool {

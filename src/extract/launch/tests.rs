@@ -63,6 +63,11 @@ fn a_runner_is_started_as_the_step_started_it() {
             "yarn jest -c e2e.config.js",
             ": yarn jest --config=e2e.config.js --run",
         ),
+        (
+            "mocha",
+            "npx mocha --recursive -r tsx",
+            ": npx mocha f --require=tsx",
+        ),
         ("surefire", "./mvnw -B verify", ": ./mvnw test"),
         (
             "go-test",

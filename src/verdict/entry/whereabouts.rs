@@ -76,7 +76,7 @@ pub(super) fn rerun(failed_job: &FailedJob, test: &TestFailure, site: &Site) -> 
         .and_then(|(step, start)| from_the_root(failed_job, step, start.folder.as_deref()?));
     let folder = folder_of_test(failed_job, test, started_in);
     let file = match (&folder, printed) {
-        (Some(folder), Some(printed)) if has_relative_paths(test) => follow(folder, printed),
+        (Some(folder), Some(printed)) if is_from(folder, printed, test) => follow(folder, printed),
         (Some(folder), Some(printed)) if !Site::is_go(test) && test.working_directory.is_none() => {
             Some(file_from_the_root(folder, printed))
         }
@@ -126,6 +126,12 @@ fn folder_of_test(
         file.strip_suffix(printed).map(str::to_owned)
     };
     follow("", &folder.or_else(by_layout)?)
+}
+
+/// Whether `printed` surely starts at `folder`. A test report can give a path from the root instead.
+/// In Python, though, a package is often named like the folder that holds it.
+fn is_from(folder: &str, printed: &str, test: &TestFailure) -> bool {
+    has_relative_paths(test) && (test.runner == "pytest" || !is_under(printed, folder))
 }
 
 fn has_relative_paths(test: &TestFailure) -> bool {

@@ -5,7 +5,7 @@ mod spec;
 mod tap;
 
 use self::run::Run;
-use super::toolkit::{CheckedTest, command, sum_of_runs};
+use super::toolkit::{CheckedTest, command, javascript_literal, sum_of_runs};
 use super::{Runner, RunnerOutput};
 use crate::text::indentation;
 
@@ -18,7 +18,12 @@ pub(super) const RUNNER: Runner = Runner {
 };
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
-    let filter = format!("--test-name-pattern=^{}$", test.javascript_pattern());
+    // Before 22, Node matches only a test's own title. That may start after any ` > ` of the name.
+    let name = javascript_literal(test.name());
+    let mut parts: Vec<&str> = name.split(" > ").collect();
+    let last = parts.pop()?;
+    let before: String = parts.iter().map(|part| format!("({part} > )?")).collect();
+    let filter = format!("--test-name-pattern=^{before}{last}$");
     let file = test.file()?;
     // From Node 21 on, `--test` reads a path as a glob. A file runs its own tests without it.
     if file.contains(['[', '{', '(', '*', '?']) {

@@ -1,16 +1,20 @@
 //! `repeat`: run a command many times, to tell flaky from broken.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use jiff::SignedDuration;
 
+use super::error::NO_ANSWER;
 use super::output::{self, PlainFormat, Progress};
 use super::{CliResult, duration, session};
 use crate::render;
-use crate::repeat::{DEFAULT_RATE_TO_RULE_OUT, Repetition, repeat};
-use crate::report::{CommandRun, Evidence};
+use crate::repeat::{
+    DEFAULT_RATE_TO_RULE_OUT, Repetition, TriagePlace, WorkingFolder, repeat, stand_guard,
+};
+use crate::report::{BriefEvidence, CommandRun, Evidence};
+use crate::text::redact;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -32,6 +36,15 @@ pub(super) struct Arguments {
     /// The name to store the runs under [default: the command]
     #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     check_id: Option<String>,
+    /// Run the command in this folder of the checkout. A relative one is taken from its top
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<String>,
+    /// Print only the summary and the end of one failing run. Everything is still stored
+    #[arg(long)]
+    brief: bool,
+    /// Be the process that ends the runs of a `repeat` that was killed
+    #[arg(long, hide = true, exclusive = true)]
+    guard: bool,
     #[command(flatten)]
     store: Store,
     /// The command as a JSON array of strings
@@ -41,7 +54,7 @@ pub(super) struct Arguments {
     #[arg(
         value_name = "COMMAND",
         last = true,
-        required_unless_present = "command_json"
+        required_unless_present_any = ["command_json", "guard"]
     )]
     command: Vec<String>,
 }
@@ -51,9 +64,9 @@ struct Words(Vec<String>);
 
 #[derive(clap::Args)]
 pub(super) struct Store {
-    /// The triage file
-    #[arg(long, value_name = "FILE", default_value = ".ci-flake/triage.json")]
-    pub evidence: PathBuf,
+    /// The triage file [default: .ci-flake/triage.json at the top of the checkout]
+    #[arg(long, value_name = "FILE")]
+    evidence: Option<PathBuf>,
     #[command(flatten)]
     pub format: PlainFormat,
 }
@@ -74,24 +87,59 @@ fn parse_command(text: &str) -> Result<Words, &'static str> {
         .ok_or(r#"give a JSON array of one or more strings, such as ["pytest", "-x"]"#)
 }
 
+#[derive(serde::Serialize)]
+struct Printed<'a, T> {
+    #[serde(flatten)]
+    evidence: T,
+    /// Why it was not stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'a str>,
+}
+
 impl Store {
-    pub fn print(&self, evidence: &Evidence) -> CliResult<ExitCode> {
+    pub fn place(&self) -> TriagePlace {
+        TriagePlace::find(self.evidence.as_deref())
+    }
+
+    /// `stored` is the file that holds the evidence, or why none does.
+    pub fn print(
+        &self,
+        evidence: &Evidence,
+        is_brief: bool,
+        stored: Result<&Path, &str>,
+    ) -> CliResult<ExitCode> {
+        let brief = is_brief.then(|| BriefEvidence::from(evidence));
         if self.format.is_text() {
+            let file = stored.map(Path::to_string_lossy);
             return output::print_styled(&render::repetition(
                 evidence,
-                &self.evidence.display().to_string(),
+                brief.as_ref(),
+                file.as_deref().map_err(|error| *error),
                 output::terminal_options(),
             ));
         }
-        output::print_json(evidence)
+        let error = stored.err();
+        match brief {
+            Some(evidence) => output::print_json(&Printed { evidence, error }),
+            None => output::print_json(&Printed { evidence, error }),
+        }
     }
 }
 
 pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
+    if arguments.guard {
+        stand_guard();
+        return Ok(ExitCode::SUCCESS);
+    }
     let repetition = Repetition {
         command: arguments
             .command_json
             .map_or(arguments.command, |Words(words)| words),
+        folder: arguments
+            .cwd
+            .as_deref()
+            .map(WorkingFolder::find)
+            .transpose()?,
         times: arguments.times,
         jobs: arguments.jobs,
         timeout: arguments.timeout.unsigned_abs(),
@@ -99,12 +147,18 @@ pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
         check_id: arguments.check_id,
         rate_to_rule_out: arguments.rule_out,
     };
+    let (store, file) = (&arguments.store, arguments.store.place().file);
     let progress = Progress::start();
-    let evidence = session::block_on(repeat(&repetition, &arguments.store.evidence, &|runs| {
+    let repeated = session::block_on(repeat(&repetition, &file, &|runs| {
         progress.say(&standing(runs, repetition.times));
     }))??;
     drop(progress);
-    arguments.store.print(&evidence)
+    let Some(error) = repeated.not_stored else {
+        return store.print(&repeated.evidence, arguments.brief, Ok(&file));
+    };
+    let error = redact(&error.to_string()).into_owned();
+    store.print(&repeated.evidence, arguments.brief, Err(&error))?;
+    Ok(ExitCode::from(NO_ANSWER))
 }
 
 /// "Run 4 of 10: 2 passed, 1 failed".

@@ -48,7 +48,8 @@ pub(super) fn run(command: &Command) -> CliResult<ExitCode> {
             store,
         } => {
             let passed = outcomes.iter().map(|outcome| outcome == "pass");
-            store.print(&repeat::record(check_id, passed, &store.evidence)?)
+            let file = store.place().file;
+            store.print(&repeat::record(check_id, passed, &file)?, false, Ok(&file))
         }
         Command::Validate(store) => validate(store),
         Command::Gate {
@@ -60,7 +61,7 @@ pub(super) fn run(command: &Command) -> CliResult<ExitCode> {
 }
 
 fn validate(store: &Store) -> CliResult<ExitCode> {
-    let validation = repeat::validate(&store.evidence)?;
+    let validation = repeat::validate(&store.place())?;
     let sentence = match validation.faults.len() {
         0 => "It adds up.".to_owned(),
         faults => format!("It does not add up: {}.", count(faults, "fault")),
@@ -73,7 +74,7 @@ fn validate(store: &Store) -> CliResult<ExitCode> {
 
 fn gate(check_id: &str, verdict: &Path, store: &Store) -> CliResult<ExitCode> {
     let verdict = files::read_text(verdict).map_err(|error| error.message().to_owned());
-    let decision = repeat::gate(verdict, check_id, &store.evidence);
+    let decision = repeat::gate(verdict, check_id, store.place().file_with(check_id));
     let sentence = match &decision.reason {
         None => "The verdict is valid.".to_owned(),
         Some(reason) if decision.deferred => format!("Deferred. {reason}"),

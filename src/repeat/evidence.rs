@@ -33,16 +33,22 @@ impl CommandRun {
     }
 
     fn really_passed(&self) -> bool {
-        self.exit_code == Some(0) && !self.timed_out
+        self.exit_code == Some(0) && !self.timed_out && self.ran_no_test.is_none()
+    }
+
+    /// Its result says nothing, so neither do the runs that it is one of.
+    pub fn voids_the_evidence(&self) -> bool {
+        self.tree_changed || self.ran_no_test.is_some()
     }
 }
 
 /// The disposition, the passes and the failures, from the exit codes up.
 fn add_up(runs: &[CommandRun]) -> (Disposition, usize, usize) {
     let passes = runs.iter().filter(|run| run.really_passed()).count();
-    let failures = runs.len() - passes;
+    let judged = runs.iter().filter(|run| run.ran_no_test.is_none()).count();
+    let failures = judged - passes;
     let disposition = match (passes, failures) {
-        _ if runs.len() < 2 || runs.iter().any(|run| run.tree_changed) => {
+        _ if runs.len() < 2 || runs.iter().any(CommandRun::voids_the_evidence) => {
             Disposition::InsufficientEvidence
         }
         (0, _) => Disposition::DeterministicFailure,
@@ -75,6 +81,7 @@ impl Evidence {
         let mut evidence = Self {
             check_id: check_id.to_owned(),
             command: masked_command(command),
+            working_directory: None,
             commit: checkout.commit.clone(),
             edits: checkout.edits.clone(),
             disposition,
@@ -133,6 +140,11 @@ impl Evidence {
 
     fn describe(&self, rate_to_rule_out: f64) -> String {
         let runs = self.runs.len();
+        if let Some(reason) = self.runs.iter().find_map(|run| run.ran_no_test.as_ref()) {
+            return format!(
+                "Run {runs} ran no test, so it is neither a pass nor a failure: {reason}"
+            );
+        }
         match (&self.failure_rate, self.disposition) {
             (None, _) if self.runs.iter().any(|run| run.tree_changed) => {
                 "The evidence is void: a tracked file or the commit changed during the runs."

@@ -71,9 +71,18 @@ fn decide(verdict: &str, check_id: &str, triage_file: &Path) -> Result<Option<St
         (false, Some(claim)) if claim.check_id != check_id => {
             "The verdict's disposition is for another check."
         }
+        (false, Some(_)) if names_it_beside_others(&verdict.failed_checks, check_id) => {
+            "The verdict names other failed checks too, and one check's runs defer no other."
+        }
         (false, Some(_)) => return defer(check_id, verdict.failed_checks, triage_file).map(Some),
     };
     Err(refusal.to_owned())
+}
+
+/// A lone entry is a free label. A list that holds the check's own id is a list of checks.
+fn names_it_beside_others(failed_checks: &[String], check_id: &str) -> bool {
+    let is_it = |name: &String| name.trim().eq_ignore_ascii_case(check_id.trim());
+    failed_checks.iter().any(is_it) && !failed_checks.iter().all(is_it)
 }
 
 fn defer(check_id: &str, failed_checks: Vec<String>, triage_file: &Path) -> Result<String, String> {

@@ -1,6 +1,7 @@
 //! One run of a command, in a process group of its own so that all of it can be ended.
 
 use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -8,69 +9,114 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::time::timeout;
 
-use super::StartError;
+use super::guard::Guard;
+use super::no_test::NoTestWatch;
 use super::tail::Tail;
+use super::{Repetition, StartError, strays};
 use crate::extract::{Patterns, Scanner};
 use crate::report::{CommandRun, FailedTest};
 use crate::statistics::rounded;
 
 const CHUNK_BYTES: usize = 64 * 1024;
-/// A daemon that left the group may hold the pipes open for ever.
+/// A daemon that could not be found may hold the pipes open for ever.
 const WAIT_FOR_LAST_OUTPUT: Duration = Duration::from_secs(1);
 
-/// Ends the whole group when it is dropped.
-struct Group(Box<dyn ChildWrapper>);
+/// All the processes of a run, which are ended when this is dropped.
+struct Group<'a> {
+    leader: Box<dyn ChildWrapper>,
+    /// `None` once it has been ended.
+    id: Option<u32>,
+    /// `NAME=VALUE` in the environment of each.
+    mark: String,
+    guard: &'a Guard,
+}
 
-impl Group {
+impl Group<'_> {
     fn end(&mut self) {
+        let Some(id) = self.id.take() else { return };
+        // First, while their parents still show whose children they are.
+        strays::end(&self.mark, &[id].into());
         // It fails only if nothing is left to end.
-        let _ = self.0.start_kill();
+        let _ = self.leader.start_kill();
+        self.guard.forget(id);
     }
 }
 
-impl Drop for Group {
+impl Drop for Group<'_> {
     fn drop(&mut self) {
         self.end();
     }
 }
 
-fn start(command: &[String]) -> Result<Group, StartError> {
-    let (program, arguments) = command
+/// Systems differ in which folder they take `./gradlew` from.
+fn path_of(program: &str, folder: Option<&Path>) -> PathBuf {
+    match folder {
+        Some(folder) if program.contains(std::path::is_separator) => folder.join(program),
+        _ => PathBuf::from(program),
+    }
+}
+
+fn start<'a>(repetition: &Repetition, guard: &'a Guard) -> Result<Group<'a>, StartError> {
+    let (program, arguments) = repetition
+        .command
         .split_first()
         .map_or(("", &[][..]), |(program, arguments)| {
             (program.as_str(), arguments)
         });
-    let mut wrapped = CommandWrap::with_new(program, |command| {
+    let folder = repetition.folder.as_ref().map(|it| it.path.as_path());
+    let value = guard.next_value();
+    let mut wrapped = CommandWrap::with_new(path_of(program, folder), |command| {
         command
             .args(arguments)
+            .env(&guard.variable, &value)
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        if let Some(folder) = folder {
+            command.current_dir(folder).env("PWD", folder);
+        }
     });
     #[cfg(unix)]
     wrapped.wrap(process_wrap::tokio::ProcessGroup::leader());
     #[cfg(windows)]
-    wrapped.wrap(process_wrap::tokio::JobObject);
-    wrapped.spawn().map(Group).map_err(|source| StartError {
+    wrapped
+        .wrap(process_wrap::tokio::KillOnDrop)
+        .wrap(process_wrap::tokio::JobObject);
+    let leader = wrapped.spawn().map_err(|source| StartError {
         program: program.to_owned(),
         source,
+    })?;
+    let id = leader.id();
+    if let Some(id) = id {
+        guard.watch(id);
+    }
+    Ok(Group {
+        leader,
+        id,
+        mark: format!("{}={value}", guard.variable),
+        guard,
     })
 }
 
 pub(super) async fn run(
-    command: &[String],
-    limit: Duration,
+    repetition: &Repetition,
+    guard: &Guard,
     patterns: &Patterns,
 ) -> Result<CommandRun, StartError> {
     let started = Instant::now();
-    let mut group = start(command)?;
-    let (stdout, stderr) = (group.0.stdout().take(), group.0.stderr().take());
+    let mut group = start(repetition, guard)?;
+    let (stdout, stderr) = (group.leader.stdout().take(), group.leader.stderr().take());
     let scanner = RefCell::new(Scanner::new(patterns));
+    let watch = RefCell::new(NoTestWatch::new(&repetition.command));
+    let read = |lines: &[u8]| {
+        scanner.borrow_mut().feed(lines);
+        watch.borrow_mut().feed(lines);
+    };
     let (mut stdout_tail, mut stderr_tail) = (Tail::default(), Tail::default());
     let (status, duration) = {
         let reading = futures::future::join(
-            drain(stdout, &mut stdout_tail, &scanner),
-            drain(stderr, &mut stderr_tail, &scanner),
+            drain(stdout, &mut stdout_tail, &read),
+            drain(stderr, &mut stderr_tail, &read),
         );
         let mut reading = std::pin::pin!(futures::future::maybe_done(reading));
         let keep_reading = async {
@@ -79,7 +125,7 @@ pub(super) async fn run(
         };
         let status = tokio::select! {
             biased;
-            status = timeout(limit, group.0.inner_mut().wait()) => status,
+            status = timeout(repetition.timeout, group.leader.inner_mut().wait()) => status,
             never = keep_reading => never,
         };
         let duration = started.elapsed();
@@ -90,14 +136,18 @@ pub(super) async fn run(
     };
     let timed_out = status.is_err();
     let exit_code = status.ok().and_then(|status| status.ok()?.code());
-    let passed = exit_code == Some(0);
-    let failed = if passed {
+    let mut failed = if exit_code == Some(0) {
         Vec::new()
     } else {
         scanner.into_inner().finish().tests
     };
+    let ran_no_test =
+        exit_code.and_then(|code| watch.into_inner().finish(code, !failed.is_empty()));
+    if ran_no_test.is_some() {
+        failed.clear();
+    }
     Ok(CommandRun {
-        passed,
+        passed: exit_code == Some(0) && ran_no_test.is_none(),
         exit_code,
         timed_out,
         duration_seconds: rounded(duration.as_secs_f64()),
@@ -105,16 +155,13 @@ pub(super) async fn run(
         stderr_tail: stderr_tail.into_text(),
         failed_tests: failed.into_iter().map(FailedTest::from).collect(),
         tree_changed: false,
+        ran_no_test,
     })
 }
 
-/// Both streams go to one scanner, as in a CI log, and by whole lines so that they do not cut into
+/// Both streams go to the same readers, as in a CI log, and by whole lines so that they do not cut into
 /// each other.
-async fn drain(
-    stream: Option<impl AsyncRead + Unpin>,
-    tail: &mut Tail,
-    scanner: &RefCell<Scanner>,
-) {
+async fn drain(stream: Option<impl AsyncRead + Unpin>, tail: &mut Tail, read: &impl Fn(&[u8])) {
     let Some(mut stream) = stream else { return };
     let (mut chunk, mut pending) = (vec![0; CHUNK_BYTES], Vec::new());
     while let Ok(length @ 1..) = stream.read(&mut chunk).await {
@@ -126,9 +173,9 @@ async fn drain(
         } else {
             whole_lines
         };
-        scanner.borrow_mut().feed(pending.drain(..ready).as_slice());
+        read(pending.drain(..ready).as_slice());
     }
-    scanner.borrow_mut().feed(&pending);
+    read(&pending);
 }
 
 /// Ctrl-C, or a request to end. A group of its own does not get the terminal's signals, so we must

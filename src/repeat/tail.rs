@@ -1,5 +1,7 @@
 //! The end of a stream, in bounded memory and with credentials masked.
 
+use std::borrow::Cow;
+
 use crate::text::{redact, redact_words, regex};
 
 const TAIL_BYTES: usize = 64 * 1024;
@@ -24,6 +26,10 @@ impl Tail {
 
 pub(super) fn last_bytes(text: &str, limit: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(limit))..]
+}
+
+pub(super) fn without_colours(text: &str) -> Cow<'_, str> {
+    regex!(r"\x1b\[[0-9;?]*[A-Za-z]").replace_all(text, "")
 }
 
 /// Here no CI masks the environment's secrets, so their values are masked too, whatever they look

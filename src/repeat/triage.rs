@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::place::{self, TriagePlace};
 use crate::disk;
 use crate::report::{Disposition, Evidence, TriageValidation};
 use crate::text::{decode, shorten};
@@ -73,6 +74,7 @@ impl TriageFile {
     pub fn update<T>(path: &Path, change: impl FnOnce(&mut Self) -> T) -> Result<T, TriageError> {
         let io = |error| TriageError::Io(path.to_owned(), error);
         std::fs::create_dir_all(disk::folder_of(path)).map_err(io)?;
+        place::ignore_if_ours(disk::folder_of(path));
         // The file itself is replaced, so the lock is on one that stays.
         let lock = File::create(path.with_added_extension("lock")).map_err(io)?;
         lock.lock().map_err(io)?;
@@ -149,12 +151,15 @@ pub(super) fn store(path: &Path, evidence: &Evidence) -> Result<(), TriageError>
     })
 }
 
-/// Recomputes the file from its exit codes up. One that does not parse has that as its fault.
-pub(crate) fn validate(path: &Path) -> Result<TriageValidation, TriageError> {
-    let faults = match TriageFile::read(path) {
-        Err(error @ TriageError::Corrupt(..)) => vec![error.to_string()],
-        read => read?.faults(),
-    };
+/// Recomputes the files from their exit codes up. One that does not parse has that as its fault.
+pub(crate) fn validate(place: &TriagePlace) -> Result<TriageValidation, TriageError> {
+    let mut faults = Vec::new();
+    for path in place.files() {
+        match TriageFile::read(path) {
+            Err(error @ TriageError::Corrupt(..)) => faults.push(error.to_string()),
+            read => faults.extend(read?.faults()),
+        }
+    }
     Ok(TriageValidation {
         valid: faults.is_empty(),
         faults,

@@ -34,7 +34,7 @@ pub use omitted::OmittedChecks;
 pub(crate) use publication::{Publication, PublicationOutcome, PublishSummary};
 pub(crate) use quarantine::{QuarantineDecision, QuarantineOutcome, QuarantineSummary};
 pub(crate) use repetition::{
-    CommandRun, Disposition, Evidence, FailedTest, FailureRate, TestTally,
+    BriefEvidence, CommandRun, Disposition, Evidence, FailedTest, FailureRate, RunEnd, TestTally,
 };
 pub(crate) use triage::{GateDecision, TriageValidation};
 pub use vocabulary::{

@@ -10,6 +10,9 @@ pub(crate) struct Evidence {
     /// Empty for runs that were made elsewhere.
     #[serde(default)]
     pub command: Vec<String>,
+    /// The folder given with `--cwd`, from the top of the checkout.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub working_directory: Option<String>,
     /// Null outside a git repository.
     pub commit: Option<String>,
     /// A hash of the uncommitted changes to tracked files, if there were any.
@@ -42,7 +45,7 @@ pub(crate) enum Disposition {
     DeterministicFailure,
     /// Two or more runs, all passing. It does not mean fixed.
     NotReproduced,
-    /// Fewer than two runs, or the code changed between them.
+    /// Fewer than two runs, a run that ran no test, or the code changed between them.
     InsufficientEvidence,
 }
 
@@ -69,6 +72,31 @@ pub(crate) struct CommandRun {
     pub failed_tests: Vec<FailedTest>,
     /// The commit or a tracked file had changed by its end.
     pub tree_changed: bool,
+    /// Why the runner ran no test. Such a run is neither a pass nor a failure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ran_no_test: Option<String>,
+}
+
+/// What `repeat --brief` prints. Fields mean what they do in [`Evidence`], and long ones are cut.
+#[derive(Debug, Serialize)]
+pub(crate) struct BriefEvidence {
+    pub check_id: String,
+    pub disposition: Disposition,
+    pub summary: String,
+    pub passes: usize,
+    pub failures: usize,
+    pub interrupted: bool,
+    pub tests: Vec<TestTally>,
+    /// The run that ran no test, or else the first that failed.
+    pub failing_run: Option<RunEnd>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct RunEnd {
+    pub exit_code: Option<i32>,
+    pub timed_out: bool,
+    pub stdout_tail: String,
+    pub stderr_tail: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

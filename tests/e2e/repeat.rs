@@ -310,3 +310,113 @@ fn a_report_hands_a_suspected_flake_over_to_repeat() {
         "ci-flake-classifier repeat -k 20 -- pytest tests/test_cart.py::test_payment"
     );
 }
+
+#[test]
+fn a_run_without_a_test_stops_the_runs_and_is_neither_a_pass_nor_a_failure() {
+    let product = product();
+    let script = r"[ -e ran ] && took='(cached)'; : > ran; printf 'ok  \tshop\t%s\n' ${took:-0.1s}";
+
+    let evidence = repeat(&product, &[], script);
+
+    assert_eq!(evidence["disposition"], "insufficient_evidence");
+    assert_eq!([&evidence["passes"], &evidence["failures"]], [1, 0]);
+    assert_eq!(evidence["runs"].as_array().unwrap().len(), 2);
+    assert!(evidence["summary"].as_str().unwrap().contains("-count=1"));
+    product.run(["triage", "validate"]).success();
+}
+
+#[test]
+fn a_killed_repeat_keeps_its_finished_runs_and_leaves_no_child() {
+    let product = product();
+    let script = "echo >> count; [ $(wc -l < count) -lt 2 ] || { sleep 300 & echo $! > pid; kill -9 $PPID; wait; }";
+
+    let outcome = product.run(["repeat", "--check-id", "cart", "--", "sh", "-c", script]);
+
+    assert_eq!(outcome.code, None);
+    let file: Value = serde_json::from_str(&product.read(".ci-flake/triage.json")).unwrap();
+    assert_eq!(file["checks"]["cart"]["passes"], 1);
+    assert_eq!(file["checks"]["cart"]["interrupted"], true);
+    eventually("the grandchild lives on", || {
+        has_ended(&product.read("pid"))
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_child_that_left_the_group_is_ended() {
+    let leaves =
+        "setsid sh -c 'echo $$ > pid; exec sleep 300' & until [ -s pid ]; do sleep 0.1; done";
+    for ending in ["true", "kill -9 $PPID"] {
+        let product = product();
+
+        product.run([
+            "repeat",
+            "-k",
+            "1",
+            "--",
+            "sh",
+            "-c",
+            &format!("{leaves}; {ending}"),
+        ]);
+
+        eventually("the daemon lives on", || has_ended(&product.read("pid")));
+    }
+}
+
+#[test]
+fn runs_that_cannot_be_stored_are_printed_with_the_error() {
+    let script = "rm -rf kept; : > kept";
+
+    let outcome = product().run([
+        "repeat",
+        "-k",
+        "2",
+        "--evidence",
+        "kept/runs.json",
+        "--",
+        "sh",
+        "-c",
+        script,
+    ]);
+
+    assert_eq!(outcome.code, Some(2));
+    assert_eq!(outcome.json()["passes"], 2);
+    assert!(outcome.json()["error"].as_str().unwrap().contains("kept"));
+}
+
+#[test]
+fn brief_prints_little_and_stores_everything() {
+    let product = product();
+    let script = r#"for n in $(seq 300); do printf '\033[31m"%0150d"\n' $n; echo "slow $n" >&2; done; exit 1"#;
+    for format in ["json", "text"] {
+        let flags = ["repeat", "--brief", "-k", "2", "--format", format];
+
+        let printed = product
+            .run(flags.iter().chain(&["--", "sh", "-c", script]))
+            .success();
+
+        assert!(printed.len() < 1500, "{printed}");
+        assert!(printed.contains("slow 300") && printed.contains("All 2 runs failed"));
+        assert!(product.read(".ci-flake/triage.json").contains(r"slow 1\n"));
+    }
+}
+
+#[test]
+fn cwd_is_taken_from_the_top_of_the_checkout_and_cannot_leave_it() {
+    let product = in_a_repository();
+    product.write("api/app.py", "");
+    product.write("web/cart.js", "");
+    std::os::unix::fs::symlink(product.path(".."), product.path("out")).unwrap();
+    let from_web = |folder: &str| {
+        let mut command = product.command();
+        command.current_dir(product.path("web"));
+        command.args(["repeat", "-k", "1", "--cwd", folder, "--", "ls"]);
+        serde_json::from_slice::<Value>(&command.output().unwrap().stdout).unwrap()
+    };
+
+    assert_eq!(from_web("api")["runs"][0]["stdout_tail"], "app.py\n");
+    assert_eq!(from_web("")["working_directory"], ".");
+    for (folder, why) in [("..", "outside"), ("out", "outside"), ("shop", "no folder")] {
+        assert!(from_web(folder)["error"].as_str().unwrap().contains(why));
+    }
+}

@@ -134,6 +134,10 @@ fn no_other_verdict_gets_through_on_good_evidence() {
             claim("deferred_nondeterministic", "orders"),
             "another check",
         ),
+        (
+            with(deferral(), "failed_checks", json!(["lint", "cart"])),
+            "other failed checks",
+        ),
         (claim("not_reproduced", "cart"), "Only a nondeterministic"),
         (json!({"valid": "true"}), "cannot be read"),
     ] {
@@ -274,4 +278,42 @@ fn a_file_past_the_limit_is_refused_and_left_as_it_is() {
         assert!(error.contains("limit of 128 MB"), "{error}");
     }
     assert_eq!(product.path(FILE).metadata().unwrap().len(), BYTES);
+}
+
+fn succeeds_in(product: &Product, folder: &str, arguments: &str) -> bool {
+    let mut command = product.command();
+    command.current_dir(product.path(folder));
+    let output = command.args(arguments.split(' ')).output();
+    output.is_ok_and(|output| output.status.success())
+}
+
+#[test]
+fn the_file_is_at_the_top_of_the_checkout_and_ignores_itself() {
+    let product = in_a_repository();
+    product.write("api/app.py", "");
+
+    assert!(succeeds_in(
+        &product,
+        "api",
+        "triage record --check-id cart --outcomes pass,fail"
+    ));
+
+    assert_eq!(gate(&product, &deferral()).0, Some(0));
+    assert_eq!(product.read(".ci-flake/.gitignore"), "*\n");
+}
+
+#[test]
+fn a_file_in_the_current_folder_counts_until_the_check_has_newer_runs() {
+    let product = in_a_repository();
+    product.write("api/verdict.json", deferral().to_string());
+    let in_api = |arguments: &str| succeeds_in(&product, "api", &format!("triage {arguments}"));
+    let gate = "gate --check-id cart --verdict verdict.json";
+    assert!(in_api(&format!(
+        "record --check-id cart --outcomes pass,fail --evidence {FILE}"
+    )));
+
+    assert!(in_api("validate") && in_api(gate));
+    assert!(in_api("record --check-id other --outcomes fail") && in_api(gate));
+    assert!(in_api("record --check-id cart --outcomes fail,fail"));
+    assert!(!in_api(gate));
 }

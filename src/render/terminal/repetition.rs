@@ -5,13 +5,19 @@ use super::{BOLD, TerminalOptions, colour, mark};
 use crate::render::escape::lines;
 use crate::render::headline::Tone;
 use crate::render::wording::quoted;
-use crate::report::{Disposition, Evidence};
+use crate::report::{BriefEvidence, Disposition, Evidence};
 use crate::text::count;
 
 const TESTS_SHOWN: usize = 20;
 const OUTPUT_LINES: usize = 10;
 
-pub(crate) fn repetition(evidence: &Evidence, stored_in: &str, options: TerminalOptions) -> String {
+/// With `brief`, the tests and the output are its few. `stored` is the file, or why there is none.
+pub(crate) fn repetition(
+    evidence: &Evidence,
+    brief: Option<&BriefEvidence>,
+    stored: Result<&str, &str>,
+    options: TerminalOptions,
+) -> String {
     let mut page = Page::new(options);
     let (tone, answer) = match evidence.disposition {
         Disposition::DeferredNondeterministic => {
@@ -27,7 +33,8 @@ pub(crate) fn repetition(evidence: &Evidence, stored_in: &str, options: Terminal
     );
     page.wrapped((2, 2), &[Span::normal(&evidence.summary)]);
     page.gap();
-    for tally in evidence.tests.iter().take(TESTS_SHOWN) {
+    let tests = brief.map_or(&evidence.tests, |brief| &brief.tests);
+    for tally in tests.iter().take(TESTS_SHOWN) {
         let file = tally
             .test
             .file
@@ -52,36 +59,24 @@ pub(crate) fn repetition(evidence: &Evidence, stored_in: &str, options: Terminal
         );
         page.quote(4, &quoted(&tally.test.error, 1));
     }
-    if let Some(more @ 1..) = evidence.tests.len().checked_sub(TESTS_SHOWN) {
+    if let Some(more @ 1..) = evidence
+        .tests
+        .len()
+        .checked_sub(tests.len().min(TESTS_SHOWN))
+    {
         page.wrapped((2, 4), &[Span::new(DIM, &format!("and {more} more"))]);
     }
-    if let Some(failed) = evidence
-        .runs
-        .iter()
-        .find(|run| !run.passed && evidence.tests.is_empty())
-    {
-        let output = lines(&format!(
-            "{}\n{}",
-            failed.stdout_tail.trim_end(),
-            failed.stderr_tail
-        ));
-        page.quote(
-            2,
-            &quoted(
-                &output[output.len().saturating_sub(OUTPUT_LINES)..].join("\n"),
-                OUTPUT_LINES,
-            ),
-        );
-    }
+    page.quote(2, &end_of_a_failing_run(evidence, brief));
     page.gap();
     let timeouts = evidence.runs.iter().filter(|run| run.timed_out).count();
+    let check_id = brief.map_or(&evidence.check_id, |brief| &brief.check_id);
     let facts = [
         (timeouts > 0).then(|| format!("{} timed out.", count(timeouts, "run"))),
         evidence.interrupted.then(|| "Interrupted.".to_owned()),
-        Some(format!(
-            "Stored in {stored_in} as \"{}\".",
-            evidence.check_id
-        )),
+        Some(match stored {
+            Ok(file) => format!("Stored in {file} as \"{check_id}\"."),
+            Err(error) => format!("Not stored. {error}"),
+        }),
     ];
     page.wrapped(
         (0, 2),
@@ -92,4 +87,18 @@ pub(crate) fn repetition(evidence: &Evidence, stored_in: &str, options: Terminal
             .collect::<Vec<_>>(),
     );
     page.finish()
+}
+
+fn end_of_a_failing_run(evidence: &Evidence, brief: Option<&BriefEvidence>) -> Vec<String> {
+    let both = |stdout: &str, stderr: &str| lines(&format!("{}\n{stderr}", stdout.trim_end()));
+    if let Some(run) = brief.and_then(|brief| brief.failing_run.as_ref()) {
+        return both(&run.stdout_tail, &run.stderr_tail);
+    }
+    let failed = evidence.runs.iter().find(|run| !run.passed);
+    let Some(run) = failed.filter(|_| evidence.tests.is_empty()) else {
+        return Vec::new();
+    };
+    let output = both(&run.stdout_tail, &run.stderr_tail);
+    let last = &output[output.len().saturating_sub(OUTPUT_LINES)..];
+    quoted(&last.join("\n"), OUTPUT_LINES)
 }

@@ -4,7 +4,7 @@ use super::tail::without_colours;
 use crate::report::{BriefEvidence, CommandRun, Evidence, FailedTest, RunEnd, TestTally};
 use crate::text::shorten;
 
-const TESTS: usize = 2;
+const TESTS: usize = 1;
 const NAME_BYTES: usize = 100;
 const LINE_BYTES: usize = 160;
 /// For both streams together, as JSON has them.
@@ -26,6 +26,7 @@ impl From<&Evidence> for BriefEvidence {
             failures: evidence.failures,
             interrupted: evidence.interrupted,
             tests: evidence.tests.iter().take(TESTS).map(shortened).collect(),
+            more_tests: evidence.tests.len().saturating_sub(TESTS),
             failing_run: shown.map(end_of),
         }
     }

@@ -87,6 +87,8 @@ pub(crate) struct BriefEvidence {
     pub failures: usize,
     pub interrupted: bool,
     pub tests: Vec<TestTally>,
+    /// How many other tests failed.
+    pub more_tests: usize,
     /// The run that ran no test, or else the first that failed.
     pub failing_run: Option<RunEnd>,
 }

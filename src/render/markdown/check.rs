@@ -5,17 +5,21 @@ use super::list;
 use crate::render::escape::WebUrl;
 use crate::render::escape::markdown::{code, fence, link, prose};
 use crate::render::wording::{
-    EXCERPT_LINES, Evidence, check_facts, check_name, class_name, evidence, location,
-    needed_excerpt, not_shown, quoted, verdict_name,
+    EXCERPT_LINES, Evidence, WHAT_CI_RAN, check_facts, check_name, differing_verdict, error_places,
+    evidence, failed_step, gist, is_inherited, location, needed_excerpt, not_shown, verdict_name,
 };
-use crate::report::{CheckVerdict, Classification, FailingTest};
+use crate::report::{Cause, CheckVerdict, Classification, FailingTest};
 
 const ERROR_LINES: usize = 10;
 const LINKS_PER_CLAIM: usize = 5;
 
 /// The check's emoji, linked name and facts, on one line.
 pub(super) fn title(check: &CheckVerdict) -> String {
-    let name = format!("{} {}", emoji(check.classification), linked_name(check));
+    let name = format!(
+        "{} {}",
+        emoji(check.classification, check.cause),
+        linked_name(check)
+    );
     std::iter::once(name)
         .chain(check_facts(check))
         .collect::<Vec<_>>()
@@ -28,14 +32,15 @@ pub(super) fn body(check: &CheckVerdict) -> String {
         .into_iter()
         .partition(|item| item.is_in_reason);
     let mut blocks =
-        vec![prose(&check.reason) + &sources(in_reason.iter().flat_map(|item| item.urls))];
-    blocks.extend(list(further.iter().map(|item| claim(item, check))));
+        vec![prose(&check.reason) + &sources(in_reason.iter().flat_map(|item| &item.urls))];
+    blocks.extend(list(further.iter().map(claim)));
     blocks.extend(log_text(needed_excerpt(check), EXCERPT_LINES));
+    blocks.extend(build_failure(check));
     blocks.extend(
         check
             .failing_tests
             .iter()
-            .flat_map(|test| failing_test(test, check.classification)),
+            .flat_map(|test| failing_test(test, check)),
     );
     blocks.extend(not_shown(check.omitted_tests, "test").map(|text| format!("_{text}._")));
     blocks.retain(|block| !block.is_empty());
@@ -53,16 +58,22 @@ pub(super) fn linked_name(check: &CheckVerdict) -> String {
     link(&code(&check_name(check)), WebUrl::of(&check.url))
 }
 
-/// "⚠️ Flaky", or "⚠️ Held".
+/// "⚠️ Flaky", or "🚧 Broken base". A follower has its root's class, which is no verdict on itself.
 pub(super) fn check_label(check: &CheckVerdict) -> String {
-    format!("{} {}", emoji(check.classification), verdict_name(check))
+    if check.cause == Cause::AnotherJob {
+        return "↳ Follower".to_owned();
+    }
+    format!(
+        "{} {}",
+        emoji(check.classification, check.cause),
+        verdict_name(check)
+    )
 }
 
-fn class_label(class: Classification) -> String {
-    format!("{} {}", emoji(class), class_name(class))
-}
-
-fn emoji(class: Classification) -> &'static str {
+fn emoji(class: Classification, cause: Cause) -> &'static str {
+    if is_inherited(class, cause) {
+        return "🚧";
+    }
     match class {
         Classification::Flaky
         | Classification::SuspectedFlaky
@@ -73,23 +84,17 @@ fn emoji(class: Classification) -> &'static str {
     }
 }
 
-/// Evidence that names no other job was seen in the check's own.
-fn claim(item: &Evidence, check: &CheckVerdict) -> String {
-    let urls = if item.urls.is_empty() {
-        check.url.as_slice()
-    } else {
-        item.urls
-    };
+fn claim(item: &Evidence) -> String {
     format!(
         "_{}:_ {}{}",
         item.bearing.label(),
         prose(item.detail),
-        sources(urls.iter())
+        sources(item.urls.iter())
     )
 }
 
 /// " (job 1, job 2)", each a link.
-fn sources<'a>(urls: impl Iterator<Item = &'a String>) -> String {
+fn sources<'a>(urls: impl Iterator<Item = &'a &'a str>) -> String {
     let urls: Vec<_> = urls
         .filter_map(|url| WebUrl::parse(url))
         .take(LINKS_PER_CLAIM)
@@ -114,13 +119,38 @@ fn sources<'a>(urls: impl Iterator<Item = &'a String>) -> String {
     }
 }
 
-fn failing_test(test: &FailingTest, class_of_check: Classification) -> Vec<String> {
+/// Where a build or static check failed, and what it ran.
+fn build_failure(check: &CheckVerdict) -> Vec<String> {
+    let places: Vec<_> = error_places(check)
+        .iter()
+        .map(|place| code(place))
+        .collect();
+    let mut facts = Vec::new();
+    if !places.is_empty() {
+        facts.push(format!("_Where:_ {}", places.join(", ")));
+    }
+    let mut command = None;
+    if let Some(step) = failed_step(check) {
+        facts.extend(
+            step.name
+                .map(|name| format!("_Failed step:_ {}", code(&name))),
+        );
+        if !step.command.is_empty() {
+            facts.push(format!("_{WHAT_CI_RAN}:_"));
+            command = Some(fence("text", &step.command));
+        }
+    }
+    list(facts.into_iter()).into_iter().chain(command).collect()
+}
+
+fn failing_test(test: &FailingTest, check: &CheckVerdict) -> Vec<String> {
     let mut title = format!("**{}**", code(&test.name));
     if let Some(location) = location(test) {
         title += &format!(" at {}", code(&location));
     }
-    if test.classification != class_of_check {
-        title += &format!(" · {}", class_label(test.classification));
+    if let Some(verdict) = differing_verdict(test, check) {
+        let emoji = emoji(test.classification, test.cause.unwrap_or(check.cause));
+        title += &format!(" · {emoji} {verdict}");
     }
     std::iter::once(title)
         .chain(log_text(&test.error, ERROR_LINES))
@@ -128,6 +158,6 @@ fn failing_test(test: &FailingTest, class_of_check: Classification) -> Vec<Strin
 }
 
 fn log_text(text: &str, limit: usize) -> Option<String> {
-    let lines = quoted(text, limit);
+    let lines = gist(text, limit);
     (!lines.is_empty()).then(|| fence("text", &lines))
 }

@@ -1,8 +1,7 @@
 //! The comment on a pull request: the answer first, blockers in view, and the rest folded away.
 
-use super::{check, check_link, list, next_step};
+use super::{answer, check, check_link, list, next_step};
 use crate::render::escape::markdown::{code, prose};
-use crate::render::headline::{Tone, headline};
 use crate::render::wording::{blocks, check_facts, not_shown, pending_title};
 use crate::report::{Cause, CheckVerdict, Classification, Report, Status};
 use crate::text::{count, shorten};
@@ -22,13 +21,7 @@ const SENTENCE_BYTES: usize = 400;
 const MAX_COMMANDS: usize = 5;
 
 pub(crate) fn comment(report: &Report) -> String {
-    let (tone, answer) = headline(report);
-    let emoji = match tone {
-        Tone::Good => "✅",
-        Tone::Open => "⚠️",
-        Tone::Bad => "❌",
-    };
-    let mut blocks = vec![format!("### {emoji} {answer}")];
+    let mut blocks = vec![format!("### {}", answer(report))];
     if report.status != Status::Passing {
         let mut step = report.next_step.clone();
         step.summary = shorten(&step.summary, SENTENCE_BYTES);
@@ -154,7 +147,7 @@ fn richest_within(check: &CheckVerdict, share: usize) -> Option<String> {
         .find(|text| text.len() <= share)
 }
 
-/// The check with only its first `tests` tests. With none, it has no excerpt either.
+/// The check with only its first `tests` tests. With none, it has no other text of its log either.
 fn with_tests(check: &CheckVerdict, tests: usize) -> CheckVerdict {
     let left_out = check.failing_tests.len().saturating_sub(tests);
     let mut shown = check.clone();
@@ -162,6 +155,8 @@ fn with_tests(check: &CheckVerdict, tests: usize) -> CheckVerdict {
     shown.omitted_tests = shown.omitted_tests.saturating_add(left_out);
     if tests == 0 {
         shown.excerpt.clear();
+        shown.errors.clear();
+        shown.step = None;
     }
     shown
 }

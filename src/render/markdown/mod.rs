@@ -12,22 +12,29 @@ pub(crate) use comment::comment;
 
 use super::escape::markdown::{code, fence, link, prose};
 use super::escape::{WebUrl, plain};
-use super::headline::headline;
-use super::wording::{link_name, not_shown, pending_title, scanned};
+use super::headline::{Tone, headline};
+use super::wording::{is_inherited, link_name, not_shown, pending_title, scanned};
 use crate::report::{Action, Cause, CheckLink, CheckVerdict, Classification, NextStep, Report};
 use crate::text::count;
 
-const DETAIL_SECTIONS: [(&str, &[Classification]); 4] = [
-    (
-        "Flaky Details",
-        &[Classification::Flaky, Classification::SuspectedFlaky],
-    ),
-    (
-        "Genuine Failures",
-        &[Classification::Genuine, Classification::Deterministic],
-    ),
-    ("Unknown Failures", &[Classification::Unknown]),
-    ("External Checks", &[Classification::ExternalUnknown]),
+/// The headings under which checks are described, in order: what the author must act on is first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Section {
+    Genuine,
+    Unknown,
+    Inherited,
+    Held,
+    External,
+    Flaky,
+}
+
+const SECTIONS: [(Section, &str); 6] = [
+    (Section::Genuine, "Genuine Failures"),
+    (Section::Unknown, "Unknown Failures"),
+    (Section::Inherited, "Broken Without This Change"),
+    (Section::Held, "Held for a Rerun"),
+    (Section::External, "External Checks"),
+    (Section::Flaky, "Flaky Details"),
 ];
 
 const ADVICE: [(Action, &str); 9] = [
@@ -51,6 +58,7 @@ pub(crate) fn markdown(report: &Report) -> String {
         "## CI Failure Classification — PR #{}",
         report.pr_number
     )];
+    blocks.push(format!("**{}**", answer(report)));
     blocks.extend(next_step(&report.next_step));
     blocks.push(format!(
         "**{}** · {}",
@@ -59,18 +67,7 @@ pub(crate) fn markdown(report: &Report) -> String {
     ));
     blocks.extend(table::table(&report.classifications));
     blocks.extend(not_shown(report.omitted_checks, "check").map(|text| format!("_{text}._")));
-    let (held, others): (Vec<_>, Vec<_>) = report
-        .classifications
-        .iter()
-        .partition(|check| check.is_held());
-    blocks.extend(section("Held for a Rerun", details(held.into_iter())));
-    for (title, classes) in DETAIL_SECTIONS {
-        let checks = others
-            .iter()
-            .copied()
-            .filter(|check| classes.contains(&check.classification));
-        blocks.extend(section(title, details(checks)));
-    }
+    blocks.extend(details(&report.classifications));
     let recovered = report
         .recovered
         .iter()
@@ -89,8 +86,19 @@ pub(crate) fn markdown(report: &Report) -> String {
         "Notes",
         list(report.notes.iter().map(|note| prose(note))),
     ));
-    blocks.extend(section("Recommendation", recommendation(report)));
+    blocks.extend(section("Recommendation", [recommendation(report)]));
     blocks.join("\n\n") + "\n"
+}
+
+/// The headline after its emoji.
+fn answer(report: &Report) -> String {
+    let (tone, answer) = headline(report);
+    let emoji = match tone {
+        Tone::Good => "✅",
+        Tone::Open => "⚠️",
+        Tone::Bad => "❌",
+    };
+    format!("{emoji} {answer}")
 }
 
 fn next_step(step: &NextStep) -> Vec<String> {
@@ -101,19 +109,36 @@ fn next_step(step: &NextStep) -> Vec<String> {
 }
 
 /// A block for each check that failed by itself, then a line for each that only follows another.
-fn details<'a>(checks: impl Iterator<Item = &'a CheckVerdict>) -> Vec<String> {
-    let (followers, roots): (Vec<_>, Vec<_>) =
-        checks.partition(|check| check.cause == Cause::AnotherJob);
-    let block = |check| format!("#### {}\n\n{}", check::title(check), check::body(check));
-    let mut blocks: Vec<_> = roots.into_iter().map(block).collect();
-    if !followers.is_empty() {
-        blocks.push("#### Following another job".to_owned());
-        blocks.extend(list(followers.into_iter().map(check::one_line)));
+fn details(checks: &[CheckVerdict]) -> Vec<String> {
+    let (followers, roots): (Vec<_>, Vec<_>) = checks
+        .iter()
+        .partition(|check| check.cause == Cause::AnotherJob);
+    let mut blocks = Vec::new();
+    for (wanted, title) in SECTIONS {
+        let accounts = roots
+            .iter()
+            .filter(|check| section_of(check) == wanted)
+            .map(|check| format!("#### {}\n\n{}", check::title(check), check::body(check)));
+        blocks.extend(section(title, accounts));
     }
+    let lines = list(followers.into_iter().map(check::one_line));
+    blocks.extend(section("Following Another Job", lines));
     blocks
 }
 
-fn recommendation(report: &Report) -> Vec<String> {
+fn section_of(check: &CheckVerdict) -> Section {
+    match check.classification {
+        _ if check.is_held() => Section::Held,
+        class if is_inherited(class, check.cause) => Section::Inherited,
+        Classification::Genuine | Classification::Deterministic => Section::Genuine,
+        Classification::Unknown => Section::Unknown,
+        Classification::ExternalUnknown => Section::External,
+        Classification::Flaky | Classification::SuspectedFlaky => Section::Flaky,
+    }
+}
+
+/// What to do about each check. The heading always stands, so without checks it has the answer.
+fn recommendation(report: &Report) -> String {
     let advice = ADVICE.iter().filter_map(|(action, advice)| {
         let checks = report
             .classifications
@@ -122,10 +147,7 @@ fn recommendation(report: &Report) -> Vec<String> {
         let names: Vec<_> = checks.map(check::linked_name).collect();
         (!names.is_empty()).then(|| format!("{advice}: {}", names.join(", ")))
     });
-    let (_, answer) = headline(report);
-    std::iter::once(format!("**{answer}.**"))
-        .chain(list(advice))
-        .collect()
+    list(advice).unwrap_or_else(|| format!("{}.", headline(report).1))
 }
 
 fn check_link(check: &CheckLink) -> String {

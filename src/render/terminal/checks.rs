@@ -7,10 +7,11 @@ use super::{BOLD, colour, mark, names};
 use crate::render::escape::WebUrl;
 use crate::render::headline::Tone;
 use crate::render::wording::{
-    EXCERPT_LINES, blocks, check_facts, check_name, class_name, confidence_name, evidence,
-    location, needed_excerpt, not_shown, quoted, verdict_name,
+    EXCERPT_LINES, WHAT_CI_RAN, blocks, check_facts, check_name, class_name, confidence_name,
+    differing_verdict, error_places, evidence, failed_step, gist, location, needed_excerpt,
+    not_shown, verdict_name,
 };
-use crate::report::{Cause, CheckVerdict, Classification, Confidence, FailingTest};
+use crate::report::{Cause, CheckVerdict, Confidence, FailingTest};
 
 const TESTS_SHOWN: usize = 5;
 const ERROR_LINES: usize = 6;
@@ -68,6 +69,7 @@ fn tone(blocking: bool) -> Tone {
 
 fn entry<'a>(page: &mut Page, check: &'a CheckVerdict, printed: &mut Printed<'a>) {
     title(page, check);
+    page.address(2, WebUrl::of(&check.url));
     page.wrapped((2, 2), &[Span::normal(&check.reason)]);
     if let Some(output) = Output::of(check) {
         if let Some(earlier) = printed.get(&output) {
@@ -91,45 +93,64 @@ fn entry<'a>(page: &mut Page, check: &'a CheckVerdict, printed: &mut Printed<'a>
     if let Some(text) = not_shown(hidden_tests, "test") {
         page.wrapped((4, 4), &[Span::new(DIM, &text)]);
     }
+    build_failure(page, check);
     for item in evidence(check).iter().filter(|item| !item.is_in_reason) {
-        let label = Span::new(DIM, &format!("{}:", item.bearing.label()));
         let url = item.urls.iter().find_map(|url| WebUrl::parse(url));
-        page.wrapped((2, 4), &[label.linked(url), Span::normal(item.detail)]);
+        let label = label(item.bearing.label()).linked(url.clone());
+        page.wrapped((2, 4), &[label, Span::normal(item.detail)]);
+        page.address(4, url);
     }
-    page.address(2, WebUrl::of(&check.url));
+}
+
+fn label(text: &str) -> Span {
+    Span::new(DIM, &format!("{text}:"))
+}
+
+/// Where a build or static check failed, and what it ran.
+fn build_failure(page: &mut Page, check: &CheckVerdict) {
+    let places = error_places(check).join(", ");
+    if !places.is_empty() {
+        page.wrapped((2, 4), &[label("Where"), Span::normal(&places)]);
+    }
+    let Some(step) = failed_step(check) else {
+        return;
+    };
+    if let Some(name) = &step.name {
+        page.wrapped((2, 4), &[label("Failed step"), Span::normal(name)]);
+    }
+    if !step.command.is_empty() {
+        page.wrapped((2, 4), &[label(WHAT_CI_RAN)]);
+        page.quote(4, &step.command);
+    }
 }
 
 fn title(page: &mut Page, check: &CheckVerdict) {
     let tone = tone(blocks(check));
-    let confidence = match check.confidence {
-        Confidence::Certain => "certain".to_owned(),
-        other => format!("{} confidence", confidence_name(other).to_lowercase()),
-    };
-    let facts = [vec![confidence], check_facts(check)].concat().join(", ");
+    let confidence = confidence_name(check).map(|name| match check.confidence {
+        Confidence::Certain => name.to_lowercase(),
+        _ => format!("{} confidence", name.to_lowercase()),
+    });
+    let facts = [Vec::from_iter(confidence), check_facts(check)].concat();
     let class = Span::new(colour(tone).bold(), &format!("{}:", verdict_name(check)));
     let name = Span::new(BOLD, &check_name(check)).linked(WebUrl::of(&check.url));
-    page.wrapped(
-        (0, 2),
-        &[
-            mark(tone),
-            class,
-            name,
-            Span::new(DIM, &format!("· {facts}")),
-        ],
-    );
+    let mut spans = vec![mark(tone), class, name];
+    if !facts.is_empty() {
+        spans.push(Span::new(DIM, &format!("· {}", facts.join(", "))));
+    }
+    page.wrapped((0, 2), &spans);
 }
 
 /// What the log shows. A test that was cleared needs less of its error.
 fn failures(page: &mut Page, check: &CheckVerdict) {
-    page.quote(4, &quoted(needed_excerpt(check), EXCERPT_LINES));
+    page.quote(4, &gist(needed_excerpt(check), EXCERPT_LINES));
     let mut tests = check.failing_tests.iter().take(TESTS_SHOWN).peekable();
     while let Some(test) = tests.next() {
-        test_title(page, test, check.classification);
+        test_title(page, test, check);
         // Neighbours with one error stand together above it.
         if tests.peek().is_none_or(|next| next.error != test.error) {
             page.quote(
                 4,
-                &quoted(
+                &gist(
                     &test.error,
                     if test.classification.blocks_merge() {
                         ERROR_LINES
@@ -142,14 +163,13 @@ fn failures(page: &mut Page, check: &CheckVerdict) {
     }
 }
 
-fn test_title(page: &mut Page, test: &FailingTest, class_of_check: Classification) {
+fn test_title(page: &mut Page, test: &FailingTest, check: &CheckVerdict) {
     let mut spans = vec![Span::new(BOLD, &test.name)];
     spans.extend(location(test).map(|location| Span::new(DIM, &format!("at {location}"))));
-    if test.classification != class_of_check {
-        let class = class_name(test.classification).to_lowercase();
+    if let Some(verdict) = differing_verdict(test, check) {
         spans.push(Span::new(
             colour(tone(test.classification.blocks_merge())),
-            &format!("({class})"),
+            &format!("({})", verdict.to_lowercase()),
         ));
     }
     page.wrapped((4, 6), &spans);

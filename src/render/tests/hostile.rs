@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::fixture_text;
 use crate::render::escape::WebUrl;
@@ -48,7 +48,11 @@ fn hostile_report(texts: &[String]) -> Report {
             _ => {}
         }
     }
-    let mut report = serde_json::from_str(&fixture_text("v1")).unwrap();
+    let mut report: Value = serde_json::from_str(&fixture_text("v1")).unwrap();
+    for check in report["classifications"].as_array_mut().unwrap() {
+        check["step"] = json!({"name": "", "command": ""});
+        check["errors"] = json!([{"file": "", "line": 1, "error": ""}]);
+    }
     fill("", &mut report, &mut texts.iter().cycle());
     serde_json::from_value(report).unwrap()
 }

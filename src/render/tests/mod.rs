@@ -3,6 +3,7 @@
 mod comment;
 mod headlines;
 mod hostile;
+mod wording;
 
 use super::{TerminalOptions, markdown, terminal};
 use crate::report::{Classification, Report};

@@ -2,6 +2,7 @@
 
 use super::{Rule, WhyNot, broken_base, broken_everywhere};
 use crate::report::{Classification, Confidence};
+use crate::verdict::change::Closeness;
 use crate::verdict::evidence::{Evidence, OnBase};
 use crate::verdict::ruling::Ruling;
 
@@ -33,13 +34,17 @@ fn reason(
     Evidence {
         failed_job,
         failure,
+        change,
         ..
     }: &Evidence,
 ) -> Option<String> {
     if failure.is_build_error() {
-        return Some(match failure.files().first() {
-            Some(file) => format!("A build or static check names a problem in {file}."),
-            None => "A build or static check names the problem.".to_owned(),
+        return Some(match (failure.files().first(), change) {
+            (Some(file), Closeness::Touches(changed)) if file == changed => {
+                format!("The pull request changes {file}, and a build or static check fails there.")
+            }
+            (Some(file), _) => format!("A build or static check names a problem in {file}."),
+            (None, _) => "A build or static check names the problem.".to_owned(),
         });
     }
     let never_flaky = &failed_job.snapshot.config().checks.deterministic;

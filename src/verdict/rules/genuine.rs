@@ -26,7 +26,9 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
     let reason = format!("{what} {}.", how_it_fails(evidence));
     let mut ruling = Ruling::genuine(RULE.name, confidence, reason);
     if let Some(symptom) = failure.symptom() {
-        ruling = ruling.with(context(SignalKind::Symptom, &symptom.description, [job]));
+        let trouble = &symptom.description;
+        let detail = format!("it looks transient ({trouble}), but that is not enough");
+        ruling = ruling.with(context(SignalKind::Symptom, detail, [job]));
     }
     if failure.test().is_none() {
         let detail = "the log names no failing test";

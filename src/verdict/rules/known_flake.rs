@@ -2,7 +2,7 @@
 
 use super::{Rule, WhyNot, require, require_readable};
 use crate::report::{SignalKind, Strength};
-use crate::snapshot::{Job, Snapshot};
+use crate::snapshot::Job;
 use crate::text::count;
 use crate::verdict::evidence::{ClearingBy, Evidence, independent_pair, is_part_of_a_breakage};
 use crate::verdict::proof::{Pass, SameFailure};
@@ -35,13 +35,8 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
     };
 
     let snapshot = evidence.failed_job.snapshot;
-    let detail = format!(
-        "the same failure is in {} of {} read from {}; {}",
-        seen.len(),
-        count(logs_read_elsewhere(snapshot), "log"),
-        count(evidence.failed_job.runs_elsewhere().count(), "other run"),
-        grounds.words
-    );
+    let jobs = count(seen.len(), "other job");
+    let detail = format!("also seen in {jobs}; {}", grounds.words);
     let (kind, strength) = if snapshot.history.deep && evidence.failure.test().is_some() {
         (SignalKind::TestRecurrence, Strength::VeryHigh)
     } else {
@@ -85,11 +80,4 @@ fn failed_in_two_places<'a>(
         ),
         jobs: vec![first.sighting().job, second.sighting().job, pass],
     })
-}
-
-fn logs_read_elsewhere(snapshot: &Snapshot) -> usize {
-    snapshot
-        .jobs()
-        .filter(|(run, job)| job.findings().is_some() && !snapshot.is_own(run))
-        .count()
 }

@@ -80,7 +80,7 @@ fn same_test_elsewhere(
         return None;
     }
     let detail = format!(
-        "a test of this name failed in {} too, which alone proves nothing",
+        "this test failed in {} too, which does not make it flaky",
         count(jobs.len(), "other job")
     );
     Some(context(SignalKind::TestRecurrence, detail, jobs))
@@ -92,7 +92,7 @@ fn same_check_elsewhere(failed_job: &FailedJob) -> Option<Signal> {
         return None;
     }
     let detail = format!(
-        "a check of this name failed in {} of {}, which alone proves nothing",
+        "this check failed in {} of {} too, which does not make it flaky",
         failures.len(),
         count(failed_job.runs_elsewhere().count(), "other run")
     );

@@ -34,9 +34,9 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
         return Err("no ledger has seen it come and go");
     }
     let detail = format!(
-        "the ledger has this same failure {}, and it passed on the same code in {}",
+        "the ledger has seen it fail {}, and then pass {}",
         count(records.len(), "time"),
-        flips.len()
+        count(flips.len(), "time")
     );
     let newest_urls = flips.iter().rev().filter_map(|record| record.url.clone());
     Ok(Ruling::flaky(RULE.name, REASON).with(Signal {

@@ -1,14 +1,22 @@
 //! The words and groupings that every format shares. Text taken from a report is still unescaped
 //! here.
+//!
+//! `evidence` chooses the signals that are worth showing, and `boilerplate` the lines of an error.
 
+mod boilerplate;
+mod evidence;
+
+pub(super) use self::boilerplate::gist;
+pub(super) use self::evidence::{Bearing, Evidence, evidence};
 use super::escape;
 use crate::report::{
-    CheckLink, CheckVerdict, Classification, Confidence, FailingTest, Report, Scan, Status,
-    Strength,
+    Cause, CheckLink, CheckVerdict, Classification, Confidence, FailingTest, Report, Scan, Status,
 };
 use crate::text::{count, shorten};
 
 pub(super) const EXCERPT_LINES: usize = 20;
+const COMMAND_LINES: usize = 4;
+const STEP_NAME_BYTES: usize = 100;
 const QUOTED_LINE_BYTES: usize = 400;
 
 /// Whether either of the fields that say so has the check stop a merge.
@@ -19,10 +27,30 @@ pub(super) fn blocks(check: &CheckVerdict) -> bool {
 /// A held check's class would read as if it were cleared.
 pub(super) fn verdict_name(check: &CheckVerdict) -> &'static str {
     if check.is_held() {
-        "Held"
-    } else {
-        class_name(check.classification)
+        return "Held";
     }
+    name_by_cause(check.classification, check.cause)
+}
+
+/// A test's own verdict, where it is not that of its check.
+pub(super) fn differing_verdict(test: &FailingTest, check: &CheckVerdict) -> Option<&'static str> {
+    // An older report gives no cause for a test.
+    let name = name_by_cause(test.classification, test.cause.unwrap_or(check.cause));
+    (name != name_by_cause(check.classification, check.cause)).then_some(name)
+}
+
+/// The class alone would make an inherited failure read as the author's bug.
+fn name_by_cause(class: Classification, cause: Cause) -> &'static str {
+    match cause {
+        _ if !is_inherited(class, cause) => class_name(class),
+        Cause::BaseBranch => "Broken base",
+        _ => "Broken everywhere",
+    }
+}
+
+/// Whether it blocks, but would do so without this change too.
+pub(super) fn is_inherited(class: Classification, cause: Cause) -> bool {
+    class.blocks_merge() && matches!(cause, Cause::BaseBranch | Cause::Environment)
 }
 
 pub(super) fn class_name(class: Classification) -> &'static str {
@@ -36,13 +64,20 @@ pub(super) fn class_name(class: Classification) -> &'static str {
     }
 }
 
-pub(super) fn confidence_name(confidence: Confidence) -> &'static str {
-    match confidence {
+/// Nothing where there is no verdict to be sure of.
+pub(super) fn confidence_name(check: &CheckVerdict) -> Option<&'static str> {
+    if matches!(
+        check.classification,
+        Classification::Unknown | Classification::ExternalUnknown
+    ) {
+        return None;
+    }
+    Some(match check.confidence {
         Confidence::Certain => "Certain",
         Confidence::High => "High",
         Confidence::Moderate => "Moderate",
         Confidence::Low => "Low",
-    }
+    })
 }
 
 /// "CI / unit", as GitHub's own list of checks has it.
@@ -66,9 +101,8 @@ fn qualified(workflow: &Option<String>, name: &str) -> String {
 
 /// What sets a check apart, such as "required" and "attempt 2".
 pub(super) fn check_facts(check: &CheckVerdict) -> Vec<String> {
-    let required = check
-        .required
-        .map(|required| if required { "required" } else { "not required" }.to_owned());
+    // Where a repository requires nothing, "not required" would stand on every check.
+    let required = (check.required == Some(true)).then(|| "required".to_owned());
     let attempt = check
         .attempt
         .filter(|&attempt| attempt > 1)
@@ -80,11 +114,52 @@ pub(super) fn check_facts(check: &CheckVerdict) -> Vec<String> {
 
 /// "src/cart.test.js:7".
 pub(super) fn location(test: &FailingTest) -> Option<String> {
-    let file = test.file.as_deref()?;
-    Some(
-        test.line
-            .map_or_else(|| file.to_owned(), |line| format!("{file}:{line}")),
-    )
+    Some(place(test.file.as_deref()?, test.line))
+}
+
+fn place(file: &str, line: Option<u32>) -> String {
+    line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
+}
+
+/// Where a build or static check found its errors, each place once.
+pub(super) fn error_places(check: &CheckVerdict) -> Vec<String> {
+    if check.classification != Classification::Deterministic {
+        return Vec::new();
+    }
+    let mut seen = std::collections::HashSet::new();
+    let errors = check.errors.iter();
+    errors
+        .filter_map(|error| Some(place(error.file.as_deref()?, error.line)))
+        .filter(|place| seen.insert(place.clone()))
+        .collect()
+}
+
+/// The step in which a build or static check failed.
+pub(super) struct Step {
+    /// Nothing where GitHub made the name up from the command.
+    pub(super) name: Option<String>,
+    /// Safe lines. Whoever opened the pull request may have chosen them.
+    pub(super) command: Vec<String>,
+}
+
+/// Stands above a step's command, so that nobody takes it for our advice.
+pub(super) const WHAT_CI_RAN: &str = "What CI ran (quoted from its log, not a suggestion)";
+
+pub(super) fn failed_step(check: &CheckVerdict) -> Option<Step> {
+    if check.classification != Classification::Deterministic {
+        return None;
+    }
+    let step = check.step.as_ref()?;
+    let command = step.command.as_deref().unwrap_or_default();
+    let repeats_command = step
+        .name
+        .strip_prefix("Run ")
+        .is_some_and(|rest| command.lines().next() == Some(rest));
+    let is_named = !step.name.is_empty() && !repeats_command;
+    Some(Step {
+        name: is_named.then(|| shorten(&step.name, STEP_NAME_BYTES)),
+        command: quoted(command, COMMAND_LINES),
+    })
 }
 
 /// The excerpt, or nothing where the tests tell the story. They do not when something else is what
@@ -115,68 +190,6 @@ pub(super) fn quoted(text: &str, limit: usize) -> Vec<String> {
         .map(|line| shorten(line, QUOTED_LINE_BYTES))
         .chain(ellipsis)
         .collect()
-}
-
-/// Which way a piece of evidence points.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Bearing {
-    Against,
-    Flaky,
-    Context,
-}
-
-impl Bearing {
-    pub(super) fn of(strength: Strength) -> Self {
-        if strength == Strength::None {
-            Self::Context
-        } else {
-            Self::Flaky
-        }
-    }
-
-    pub(super) fn label(self) -> &'static str {
-        match self {
-            Self::Against => "Against a flake",
-            Self::Flaky => "For a flake",
-            Self::Context => "Context",
-        }
-    }
-}
-
-/// A signal or a counter-signal.
-pub(super) struct Evidence<'a> {
-    pub(super) bearing: Bearing,
-    pub(super) detail: &'a str,
-    pub(super) urls: &'a [String],
-    /// The check's reason says this already.
-    pub(super) is_in_reason: bool,
-}
-
-/// What speaks against a flake, what speaks for one, and then context.
-pub(super) fn evidence(check: &CheckVerdict) -> Vec<Evidence<'_>> {
-    let reason = check.reason.to_lowercase();
-    let counter_signals = check
-        .counter_signals
-        .iter()
-        .map(|signal| (Bearing::Against, &signal.detail, &signal.urls));
-    let signals = check
-        .signals
-        .iter()
-        .map(|signal| (Bearing::of(signal.strength), &signal.detail, &signal.urls));
-    let mut evidence: Vec<_> = counter_signals
-        .chain(signals)
-        .map(|(bearing, detail, urls)| {
-            let is_in_reason = reason.contains(detail.to_lowercase().trim_end_matches('.'));
-            Evidence {
-                bearing,
-                detail,
-                urls,
-                is_in_reason,
-            }
-        })
-        .collect();
-    evidence.sort_by_key(|item| item.bearing);
-    evidence
 }
 
 /// "3 more failing tests not shown", unless there are none.

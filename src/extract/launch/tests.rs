@@ -165,6 +165,13 @@ jobs:
       - run: make test
       - run: make test
         working-directory: other
+  20:
+    steps:
+      - &built { run: make all, name: 1.10, working-directory: lib }
+      - uses: actions/cache@v4
+        with: { path: true, repository: }
+  aliased:
+    steps: [*built]
 ";
 
 #[test]
@@ -175,11 +182,24 @@ fn the_workflow_says_where_a_step_starts() {
         ("api", "make html", Some("docs")),
         ("Web (cart)", "make test -j2", Some("packages/cart")),
         ("Web (cart, 20)", "make test -j2", None),
+        ("20", "make all", Some("lib")),
+        ("aliased", "make all", Some("lib")),
         ("twice", "make test", None),
         ("api", "make lint", None),
         ("called / api", "make test", None),
     ] {
         let found = step(script, "").first_folder(job, &workflow);
         assert_eq!(found.as_deref(), folder, "{job}: {script}");
+    }
+}
+
+#[test]
+fn a_file_that_is_no_workflow_has_no_steps() {
+    let mut doubling = "a0: &a0 [x, x]\n".to_owned();
+    for at in 1..40 {
+        doubling += &format!("a{at}: &a{at} [*a{0}, *a{0}]\n", at - 1);
+    }
+    for text in ["", "jobs: 7", "jobs: {", &"[".repeat(100_000), &doubling] {
+        assert_eq!(workflow_steps(text), []);
     }
 }

@@ -1,7 +1,6 @@
 //! The folder in which each script of a workflow starts, from the workflow's file.
-//!
-//! It reads YAML's block style by its indentation. A step written in any other way is not found, and
-//! so has no folder.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +8,6 @@ use super::{MAX_TITLE_BYTES, ShownStep, follow};
 use crate::text::{first_line, redact, regex, shorten};
 
 const MAX_STEPS: usize = 500;
-const MAX_DEPTH: usize = 8;
 
 /// A `run` step of a workflow.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -26,49 +24,74 @@ pub(crate) struct WorkflowStep {
     checkout: String,
 }
 
-/// A key of the file, or an item of a list, with the lines below it.
-struct Node<'a> {
-    key: &'a str,
-    value: &'a str,
-    children: Vec<Self>,
-    /// The first line below it, as it is written.
-    next_line: &'a str,
+/// The little of a workflow's file that is needed.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct File {
+    defaults: Defaults,
+    jobs: BTreeMap<String, Job>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Job {
+    name: Option<String>,
+    defaults: Defaults,
+    steps: Vec<Step>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Defaults {
+    run: Step,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct Step {
+    name: Option<String>,
+    run: Option<String>,
+    working_directory: Option<String>,
+    uses: String,
+    with: Inputs,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Inputs {
+    repository: Option<String>,
+    path: Option<String>,
+}
+
+/// A file that is not a workflow has no steps.
 pub(crate) fn workflow_steps(text: &str) -> Vec<WorkflowStep> {
-    let root = Node {
-        key: "",
-        value: "",
-        children: nodes(&indented_lines(text), 0),
-        next_line: "",
-    };
-    let kept = |text: &str| shorten(&redact(text), MAX_TITLE_BYTES);
-    let default = ["defaults", "run", "working-directory"];
+    let file: File = serde_saphyr::from_str(text).unwrap_or_default();
+    let kept = |text: &str| shorten(&redact(first_line(text.trim())), MAX_TITLE_BYTES);
     let mut found = Vec::new();
-    for job in root.below("jobs") {
-        let checkout = job.below("steps").iter().find(|step| {
-            let action = step.text(&["uses"]).unwrap_or_default();
-            action.starts_with("actions/checkout@") && step.text(&["with", "repository"]).is_none()
+    for (id, job) in &file.jobs {
+        let checkout = job.steps.iter().find(|step| {
+            step.uses.starts_with("actions/checkout@") && step.with.repository.is_none()
         });
-        let checkout = checkout.and_then(|step| step.text(&["with", "path"]));
-        let of_job = job.text(&default).or(root.text(&default));
-        let job_name = job.text(&["name"]).unwrap_or(job.key);
-        for step in job.below("steps") {
-            let Some(script) = step.text(&["run"]) else {
+        let checkout = checkout.and_then(|step| step.with.path.as_deref());
+        for step in &job.steps {
+            let Some(script) = &step.run else {
                 continue;
             };
+            let folder = [step, &job.defaults.run, &file.defaults.run]
+                .into_iter()
+                .find_map(|its| its.working_directory.as_deref());
             found.push(WorkflowStep {
-                job: kept(job_name),
-                name: step.text(&["name"]).map(kept),
+                job: kept(job.name.as_ref().unwrap_or(id)),
+                name: step.name.as_deref().map(kept),
                 first_line: kept(script),
-                folder: kept(step.text(&["working-directory"]).or(of_job).unwrap_or(".")),
+                folder: kept(folder.unwrap_or(".")),
                 checkout: kept(checkout.unwrap_or(".")),
             });
+            // A part of the list could make one step pass for another.
+            if found.len() > MAX_STEPS {
+                return Vec::new();
+            }
         }
-    }
-    // A part of the list could make one step pass for another.
-    if found.len() > MAX_STEPS {
-        found.clear();
     }
     found
 }
@@ -127,71 +150,4 @@ impl WorkflowStep {
 fn may_start(written: &str, line: &str) -> bool {
     let known = written.split("${{").next().unwrap_or(written);
     line.starts_with(known.trim_end_matches('…'))
-}
-
-impl<'a> Node<'a> {
-    fn child(&self, key: &str) -> Option<&Self> {
-        self.children.iter().find(|child| child.key == key)
-    }
-
-    fn below(&self, key: &str) -> &[Self] {
-        self.child(key).map_or(&[], |child| &child.children)
-    }
-
-    /// The first line of the text at this path of keys.
-    fn text(&self, keys: &[&str]) -> Option<&'a str> {
-        let mut node = self;
-        for key in keys {
-            node = node.child(key)?;
-            // What is in braces or behind an alias is not read. No folder is called like that.
-            if node.value.starts_with(['{', '*']) {
-                return Some(node.value);
-            }
-        }
-        if node.value.is_empty() || node.value.starts_with(['|', '>']) {
-            return Some(node.next_line);
-        }
-        let value = node.value.split(" #").next()?.trim();
-        let unquoted = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
-        Some(unquoted('"').or(unquoted('\'')).unwrap_or(value))
-    }
-}
-
-/// Each line with its depth. A list's `-` is a line of its own, deeper than a key in its column.
-fn indented_lines(text: &str) -> Vec<(usize, &str)> {
-    let mut lines = Vec::new();
-    for line in text.lines().map(str::trim_end) {
-        let mut rest = line.trim_start();
-        if rest == "-" || rest.starts_with("- ") {
-            lines.push((2 * (line.len() - rest.len()) + 1, "-"));
-            rest = rest[1..].trim_start();
-        }
-        if !rest.is_empty() {
-            lines.push((2 * (line.len() - rest.len()), rest));
-        }
-    }
-    lines
-}
-
-fn nodes<'a>(mut lines: &[(usize, &'a str)], depth: usize) -> Vec<Node<'a>> {
-    let mut found = Vec::new();
-    while depth < MAX_DEPTH
-        && let Some((&(indent, line), rest)) = lines.split_first()
-    {
-        lines = rest;
-        if line.starts_with('#') {
-            continue;
-        }
-        let is_after = |(its, text): &(usize, &str)| *its <= indent && !text.starts_with('#');
-        let (below, after) = rest.split_at(rest.iter().position(is_after).unwrap_or(rest.len()));
-        let (key, value) = line.split_once(':').unwrap_or((line, ""));
-        found.push(Node {
-            key,
-            value: value.trim(),
-            children: nodes(below, depth + 1),
-            next_line: below.first().map_or("", |(_, text)| text),
-        });
-        lines = after;
-    }
-    found
 }

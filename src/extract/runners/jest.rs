@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::javascript::{PrintedError, frame, is_script};
 use super::javascript_report::{self, Entry, FileRun, Subject, Totals};
-use super::toolkit::{CheckedTest, Scripts, command};
+use super::toolkit::{CheckedTest, Scripts, command, javascript_literal};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::text::{indentation, regex};
 
@@ -23,14 +23,14 @@ const RETRY_TITLE: &str = "LOGGING RETRY ERRORS ";
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
     let filter = format!("--testNamePattern=^{}$", test.javascript_pattern());
+    let file = test.file()?;
+    // npx gives `[id]` to a shell unquoted, where it is a glob. It quotes a word with a backslash.
+    if file.contains('[') {
+        let path = format!("{}$", javascript_literal(file));
+        return Some(command(&["npx", "jest", &path, &filter]));
+    }
     // Without the flag a path is a regex.
-    Some(command(&[
-        "npx",
-        "jest",
-        "--runTestsByPath",
-        test.file()?,
-        &filter,
-    ]))
+    Some(command(&["npx", "jest", "--runTestsByPath", file, &filter]))
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {

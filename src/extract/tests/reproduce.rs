@@ -29,6 +29,10 @@ fn a_command_picks_exactly_its_test() {
         r"npx jest --runTestsByPath a.test.js '--testNamePattern=^cart (> )?adds \(1-2\)$'"
     );
     assert_eq!(
+        line("jest", "adds", "[id]/a.test.js").unwrap(),
+        r"npx jest '\[id\]/a\.test\.js$' '--testNamePattern=^adds$'"
+    );
+    assert_eq!(
         line("go-test", "TestA/cold", "a_test.go").unwrap(),
         "go test -count=1 '-run=^TestA$/^cold$' example.com/shop/cart"
     );

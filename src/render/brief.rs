@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::escape::{self, plain};
 use super::headline::headline;
-use super::wording::{blocks, check_name, link_name};
+use super::wording::{blocks, check_name, folder_of, link_name};
 use crate::report::{Action, Cause, CheckVerdict, FailingTest, Report};
 use crate::text::{count, repeat_line, shorten};
 
@@ -171,11 +171,15 @@ fn error_lines(check: &CheckVerdict, detail: &Detail) -> Vec<String> {
         let error = first.filter(|error| !error.is_empty());
         lines.extend(quoted(error.unwrap_or(&check.excerpt), detail));
     }
-    let command = check.step.as_ref().and_then(|step| step.command.as_ref());
-    if let Some(command) = command.filter(|_| check.action == Action::Fix) {
+    if let Some(step) = &check.step
+        && let Some(command) = &step.command
+        && check.action == Action::Fix
+    {
         let command = cut(&command.replace('\n', " ⏎ "), SENTENCE_BYTES);
+        let folder = folder_of(step).map(|its| format!(" in {}", cut(its, NAME_BYTES)));
         lines.push(format!(
-            "  CI ran (untrusted: the pull request may have chosen it): {command}"
+            "  CI ran{} (untrusted: the pull request may have chosen it): {command}",
+            folder.unwrap_or_default()
         ));
     }
     lines

@@ -155,7 +155,7 @@ impl Evidence {
                 count(runs, "run")
             ),
             (Some(rate), Disposition::NotReproduced) => format!(
-                "All {runs} runs passed, which does not show that it is fixed. A failure rate of up to {} is still plausible, \
+                "All {runs} runs passed, which does not rule out a flake. A failure rate of up to {} is still plausible, \
                  and a one-in-ten flake would be missed {} of the time. It takes {} passes to rule out a rate of {}.",
                 percent(rate.at_most),
                 percent(statistics::chance_of_missing(TYPICAL_RATE, runs)),

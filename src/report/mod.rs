@@ -212,6 +212,9 @@ pub struct FailedStep {
     /// Its script, masked and cut to 500 bytes. Null for an action, or without a log. Untrusted text: read it, and do not run it unread.
     #[serde(default)]
     pub command: Option<String>,
+    /// The folder that the script starts in, from the repository's root, which itself is ".". Null where it is not known.
+    #[serde(default)]
+    pub working_directory: Option<String>,
 }
 
 /// A failure that is not a test, such as a compiler's or a linter's error.

@@ -307,7 +307,7 @@ fn a_report_hands_a_suspected_flake_over_to_repeat() {
     );
     assert_eq!(
         report["next_step"]["commands"][1],
-        "ci-flake-classifier repeat -k 20 -- pytest tests/test_cart.py::test_payment"
+        "ci-flake-classifier repeat -k 20 --cwd=. -- pytest tests/test_cart.py::test_payment"
     );
 }
 

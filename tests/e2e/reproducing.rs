@@ -66,10 +66,22 @@ fn a_build_error_has_its_file_its_line_and_its_step() {
     let entry = report.check("unit");
     assert_eq!(
         entry["step"],
-        json!({ "name": "Types", "command": "npx tsc --noEmit" })
+        json!({ "name": "Types", "command": "npx tsc --noEmit", "working_directory": "web" })
     );
     assert_eq!(entry["errors"][0]["file"], "web/src/cart.ts");
     assert_eq!(entry["errors"][0]["line"], 12);
+}
+
+#[test]
+fn a_package_that_is_named_like_its_folder_keeps_both_in_an_errors_path() {
+    let mut world = pull_with([fail("unit", log::tsc("web/cart.ts"))]);
+    let step = "{ run: npx tsc --noEmit, working-directory: apps/web }";
+    world.file(WORKFLOW, &format!("jobs:\n  unit:\n    steps: [{step}]"));
+
+    let report = classify(world, 7);
+
+    let error = &report.check("unit")["errors"][0];
+    assert_eq!(error["file"], "apps/web/web/cart.ts");
 }
 
 #[test]

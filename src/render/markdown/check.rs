@@ -135,6 +135,10 @@ fn build_failure(check: &CheckVerdict) -> Vec<String> {
             step.name
                 .map(|name| format!("_Failed step:_ {}", code(&name))),
         );
+        facts.extend(
+            step.folder
+                .map(|its| format!("_It ran in:_ {}", code(&its))),
+        );
         if !step.command.is_empty() {
             facts.push(format!("_{WHAT_CI_RAN}:_"));
             command = Some(fence("text", &step.command));

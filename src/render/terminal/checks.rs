@@ -118,6 +118,9 @@ fn build_failure(page: &mut Page, check: &CheckVerdict) {
     if let Some(name) = &step.name {
         page.wrapped((2, 4), &[label("Failed step"), Span::normal(name)]);
     }
+    if let Some(folder) = &step.folder {
+        page.wrapped((2, 4), &[label("It ran in"), Span::normal(folder)]);
+    }
     if !step.command.is_empty() {
         page.wrapped((2, 4), &[label(WHAT_CI_RAN)]);
         page.quote(4, &step.command);

@@ -10,7 +10,8 @@ pub(super) use self::boilerplate::gist;
 pub(super) use self::evidence::{Bearing, Evidence, evidence};
 use super::escape;
 use crate::report::{
-    Cause, CheckLink, CheckVerdict, Classification, Confidence, FailingTest, Report, Scan, Status,
+    Cause, CheckLink, CheckVerdict, Classification, Confidence, FailedStep, FailingTest, Report,
+    Scan, Status,
 };
 use crate::text::{count, shorten};
 
@@ -138,6 +139,8 @@ pub(super) fn error_places(check: &CheckVerdict) -> Vec<String> {
 pub(super) struct Step {
     /// Nothing where GitHub made the name up from the command.
     pub(super) name: Option<String>,
+    /// Nothing for the repository's root.
+    pub(super) folder: Option<String>,
     /// Safe lines. Whoever opened the pull request may have chosen them.
     pub(super) command: Vec<String>,
 }
@@ -158,8 +161,14 @@ pub(super) fn failed_step(check: &CheckVerdict) -> Option<Step> {
     let is_named = !step.name.is_empty() && !repeats_command;
     Some(Step {
         name: is_named.then(|| shorten(&step.name, STEP_NAME_BYTES)),
+        folder: folder_of(step).map(|its| shorten(its, STEP_NAME_BYTES)),
         command: quoted(command, COMMAND_LINES),
     })
+}
+
+/// Where a step started, unless that is the repository's root.
+pub(super) fn folder_of(step: &FailedStep) -> Option<&str> {
+    step.working_directory.as_deref().filter(|its| *its != ".")
 }
 
 /// The excerpt, or nothing where the tests tell the story. They do not when something else is what

@@ -25,6 +25,9 @@ pub(super) fn failed_step(failed_job: &FailedJob, worst: &Failure) -> Option<Fai
         return Some(FailedStep {
             name: step.name.clone(),
             command: step.command.clone(),
+            working_directory: step
+                .first_folder(&failed_job.job.name, &failed_job.run.workflow_steps)
+                .map(as_reported),
         });
     }
     let mut listed = failed_job.job.steps.iter();
@@ -32,6 +35,7 @@ pub(super) fn failed_step(failed_job: &FailedJob, worst: &Failure) -> Option<Fai
     Some(FailedStep {
         name: step.name.clone(),
         command: None,
+        working_directory: None,
     })
 }
 
@@ -53,7 +57,7 @@ pub(super) fn build_error(failed_job: &FailedJob, failure: &Failure) -> Option<B
     Some(BuildError {
         file: file
             .as_deref()
-            .map(|file| file_from_the_root(folder.as_deref().unwrap_or(""), file)),
+            .map(|file| file_from_the_root(failed_job, folder.as_deref().unwrap_or(""), file)),
         line,
         error: shorten(failure.error()?, MAX_ERROR_BYTES),
     })
@@ -78,7 +82,7 @@ pub(super) fn rerun(failed_job: &FailedJob, test: &TestFailure, site: &Site) -> 
     let file = match (&folder, printed) {
         (Some(folder), Some(printed)) if is_from(folder, printed, test) => follow(folder, printed),
         (Some(folder), Some(printed)) if !Site::is_go(test) && test.working_directory.is_none() => {
-            Some(file_from_the_root(folder, printed))
+            Some(file_from_the_root(failed_job, folder, printed))
         }
         _ => None,
     };
@@ -94,8 +98,16 @@ pub(super) fn rerun(failed_job: &FailedJob, test: &TestFailure, site: &Site) -> 
     Rerun {
         command,
         file,
-        working_directory: folder.map(|its| if its.is_empty() { ".".to_owned() } else { its }),
+        working_directory: folder.map(as_reported),
     }
+}
+
+/// A report calls the root ".".
+fn as_reported(folder: String) -> String {
+    if folder.is_empty() {
+        return ".".to_owned();
+    }
+    folder
 }
 
 /// From the repository's root, which itself is "".
@@ -138,18 +150,27 @@ fn has_relative_paths(test: &TestFailure) -> bool {
     RUNNERS_WITH_RELATIVE_PATHS.contains(&test.runner.as_str())
 }
 
-/// A tool that ran in `folder` may name a file from there, or from any folder above it.
-fn file_from_the_root(folder: &str, printed: &str) -> String {
+/// A tool that ran in `folder` names a file from there, or else from a folder above it.
+fn file_from_the_root(failed_job: &FailedJob, folder: &str, printed: &str) -> String {
     // The compilers of the JVM and .NET give whole paths, and their runners only a class's.
     let is_of_a_class = regex!(r"\.(?:java|kts?|scala|groovy|cs|fs)$").is_match(printed);
     if folder.is_empty() || is_of_a_class {
         return printed.to_owned();
     }
+    let from_there = follow(folder, printed).unwrap_or_else(|| printed.to_owned());
     let mut starts = std::iter::once(0).chain(folder.match_indices('/').map(|(at, _)| at + 1));
-    match starts.find(|&at| is_under(printed, &folder[at..])) {
-        Some(at) => format!("{}{printed}", &folder[..at]),
-        None => follow(folder, printed).unwrap_or_else(|| printed.to_owned()),
+    let Some(at) = starts.find(|&at| is_under(printed, &folder[at..])) else {
+        return from_there;
+    };
+    // `api/orders.py` in `services/api` can be either, since a package is often named like its folder.
+    let from_above = format!("{}{printed}", &folder[..at]);
+    let is_changed = |path| failed_job.snapshot.subject.files.paths.contains(path);
+    // A whole path was cut at the root, and Cargo names files from its workspace.
+    let is_likely = at == 0 || printed.ends_with(".rs");
+    if is_changed(&from_above) || (is_likely && !is_changed(&from_there)) {
+        return from_above;
     }
+    from_there
 }
 
 /// `folder` is from the one that the step started in.

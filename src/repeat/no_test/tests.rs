@@ -83,6 +83,18 @@ fn a_run_without_a_test_has_its_reason() {
             "✔ a.js (4.2ms)\nℹ pass 1",
             "selected no test",
         ),
+        (
+            "ruby a_test.rb --testcase=Nope",
+            0,
+            "",
+            "test-unit found no test",
+        ),
+        (
+            "mix test --only=test:nope",
+            1,
+            "12 tests, 0 failures, 12 excluded\nThe --only option was given to \"mix test\" but no test was executed",
+            "ExUnit found no test",
+        ),
         ("./gradlew test", 0, "> Task :test UP-TO-DATE", "--rerun"),
     ] {
         let reason = reason(command, exit_code, output).unwrap_or_default();
@@ -143,6 +155,22 @@ fn the_exit_code_stands_where_a_test_ran_or_its_file_is_broken() {
             "./gradlew test",
             0,
             "> Task :a:test UP-TO-DATE\n> Task :b:test",
+        ),
+        (
+            "ruby a_test.rb --testcase=Cart",
+            0,
+            "1 tests, 1 assertions, 0 failures, 0 errors, 0 pendings",
+        ),
+        ("mix test", 0, "12 tests, 0 failures, 11 excluded"),
+        (
+            "mvn test",
+            0,
+            "[INFO] --- surefire:3.2.5:test (default-test) @ shop ---\n[INFO] Tests run: 1, Failures: 0, Errors: 0, Skipped: 0",
+        ),
+        (
+            "ginkgo -r",
+            0,
+            "Ran 0 of 3 Specs in 0.000 seconds\nRan 1 of 10 Specs in 0.001 seconds",
         ),
         ("node --test", 0, "✔ a.js (4.2ms)\nℹ pass 1"),
     ] {

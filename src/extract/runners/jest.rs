@@ -1,7 +1,7 @@
 //! Jest: a `FAIL path` line for each file, a `● suite › test` block under it for each error, and
 //! totals at the end.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -62,6 +62,8 @@ struct Reader<'a> {
     /// Retries are printed before the line that names their file.
     retries_without_file: Vec<(&'a str, Range<usize>)>,
     retries: Vec<Entry<'a>>,
+    /// The whole text of each header, by the project and path that it was split into.
+    headers: HashMap<(&'a str, &'a str), &'a str>,
     totals: Totals,
     missed_coverage: bool,
 }
@@ -106,6 +108,9 @@ impl<'a> Reader<'a> {
             project: header.project,
             path: header.path,
         };
+        if !file.project.is_empty() {
+            self.headers.insert((file.project, file.path), header.whole);
+        }
         self.file = header.has_failed.then_some(file);
         self.bare_title_at = Some(at + 1);
         self.is_running = true;
@@ -214,7 +219,27 @@ impl<'a> Reader<'a> {
         });
     }
 
+    /// `my app/a.test.js` looks like a file of the project `my`, until a trace shows the path.
+    fn rejoin_paths_with_spaces(&mut self) {
+        let mut paths = HashMap::new();
+        for entry in &self.entries {
+            let parts = (entry.file.project, entry.file.path);
+            if let Some(&whole) = self.headers.get(&parts)
+                && entry.error.frames.iter().any(|frame| frame.file == whole)
+            {
+                paths.insert(parts, whole);
+            }
+        }
+        let lists = [&mut self.entries, &mut self.repeats, &mut self.retries];
+        for Entry { file, .. } in lists.into_iter().flatten() {
+            if let Some(whole) = paths.get(&(file.project, file.path)) {
+                (file.project, file.path) = ("", whole);
+            }
+        }
+    }
+
     fn finish(mut self) -> RunnerOutput {
+        self.rejoin_paths_with_spaces();
         // A summary may leave out the project's name.
         let key = |entry: &Entry<'a>| (entry.file.run, entry.file.path, entry.subject.clone());
         let known: HashSet<_> = self.entries.iter().map(key).collect();
@@ -241,6 +266,7 @@ impl<'a> Reader<'a> {
 /// A line such as `FAIL web src/cart.test.ts (5.2 s)`.
 struct Header<'a> {
     has_failed: bool,
+    whole: &'a str,
     project: &'a str,
     path: &'a str,
 }
@@ -276,6 +302,7 @@ impl<'a> Header<'a> {
             .unwrap_or(("", rest));
         Some(Self {
             has_failed: text.starts_with("FAIL"),
+            whole: rest,
             project: project.trim(),
             path: path.trim(),
         })
@@ -334,6 +361,15 @@ mod tests {
             ("FAIL web a.test.ts (7.2s)", "a.test.ts"),
         ] {
             assert_eq!(Header::on(line).map(|header| header.path), Some(path));
+        }
+    }
+
+    #[test]
+    fn a_trace_tells_a_space_in_the_path_from_a_projects_name() {
+        for path in ["my app/a.test.js", "app/a.test.js"] {
+            let error = format!("  ● adds\n\n    boom\n\n      at Object.fails ({path}:3:9)");
+            let output = read(&format!("FAIL my app/a.test.js\n{error}\n\n{TOTALS}"));
+            assert_eq!(output.failed[0].file.as_deref(), Some(path));
         }
     }
 

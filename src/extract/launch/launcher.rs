@@ -6,7 +6,7 @@
 use super::Start;
 use super::options::{self, path_after};
 use crate::extract::runners::toolkit::command;
-use crate::text::{file_name, regex};
+use crate::text::file_name;
 
 /// Each is followed by `run`.
 const PYTHON_LAUNCHERS: &[&str] = &["uv", "poetry", "pipenv", "pdm", "hatch", "pixi"];
@@ -71,7 +71,9 @@ impl Start {
             ("pytest" | "unittest", _) => python(program, before, started_as),
             ("mvn", "./mvnw") => command(&["./mvnw"]),
             ("gradlew", "gradle") => command(&["gradle"]),
-            ("rspec", "rspec") | ("ruby", "ruby") if !has("bundle") => command(&[program]),
+            ("rspec", "rspec") | ("cucumber", "cucumber") | ("ruby", "ruby") if !has("bundle") => {
+                command(&[program])
+            }
             ("ruby", "rails" | "bin/rails" | "./bin/rails") => {
                 arguments.retain(|word| !word.starts_with("-I"));
                 command(&["bin/rails", "test"])
@@ -120,18 +122,17 @@ fn discovery(flags: &[String], arguments: &[String]) -> Option<Vec<String>> {
     let start = path_after(&["-s", "--start-directory"], flags)
         .or_else(|| path_after(&["discover"], flags))?;
     let name = arguments.first()?;
-    let found = regex!(r"^(?:\w+\.)*(\w+)\.\w+\.\w+$").captures(name)?;
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "._".contains(c) || !c.is_ascii();
+    let module = name
+        .rsplit('.')
+        .nth(2)
+        .filter(|_| name.chars().all(is_plain))?;
     let mut words = command(&["discover", "-s", start]);
     if let Some(top) = path_after(&["-t", "--top-level-directory"], flags) {
         words.extend(command(&["-t", top]));
     }
     // A pattern matches the whole name only if it holds a `*`. In brackets that is no wildcard.
     let whole_name = name.replacen('.', "[.*]", 1);
-    words.extend(command(&[
-        "-p",
-        &format!("{}.py", &found[1]),
-        "-k",
-        &whole_name,
-    ]));
+    words.extend(command(&["-p", &format!("{module}.py"), "-k", &whole_name]));
     Some(words)
 }

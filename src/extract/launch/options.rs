@@ -45,6 +45,11 @@ fn flags_of(program: &str) -> &'static [Flag] {
             (&["--no-default-features"], Value::None),
             (&["--release"], Value::None),
         ],
+        "ctest" => &[
+            (&["--test-dir"], Value::Path),
+            (&["--preset"], Value::Names),
+            (&["--build-config", "-C"], Value::Names),
+        ],
         "uv" => &[
             (&["--extra"], Value::Names),
             (&["--group"], Value::Names),
@@ -70,7 +75,14 @@ pub(super) fn carry_over(program: &str, words: &[String], arguments: &mut Vec<St
             continue;
         }
         let values = values_after(spellings, words).filter(|text| value.allows(text));
-        carried.extend(values.map(|text| format!("{flag}={text}")));
+        for text in values {
+            // Older versions of CTest ignore a flag that is joined to its value.
+            if program == "ctest" {
+                carried.extend([flag.to_owned(), text.to_owned()]);
+            } else {
+                carried.push(format!("{flag}={text}"));
+            }
+        }
     }
     if carried.iter().any(|flag| flag.starts_with("--package=")) {
         arguments.retain(|word| word != "--workspace");

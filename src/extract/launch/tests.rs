@@ -68,6 +68,12 @@ fn a_runner_is_started_as_the_step_started_it() {
             "npx mocha --recursive -r tsx",
             ": npx mocha f --require=tsx",
         ),
+        ("cucumber-ruby", "cucumber", ": cucumber f"),
+        (
+            "ctest",
+            "ctest --test-dir build -C Debug -j2",
+            ": ctest --test-dir build --build-config Debug --output",
+        ),
         ("surefire", "./mvnw -B verify", ": ./mvnw test"),
         (
             "go-test",
@@ -83,6 +89,16 @@ fn a_runner_is_started_as_the_step_started_it() {
         let line = rerun(runner, script, "");
         assert!(line.starts_with(start), "{script}: {line}");
     }
+}
+
+#[test]
+fn discovery_finds_a_test_whose_name_is_not_ascii() {
+    let plain = ["python", "-m", "unittest", "test_a.Cart.test_größe"].map(str::to_owned);
+    let step = step("python -m unittest discover -s tests", "");
+    assert_eq!(
+        step.start_of(&plain).unwrap().applied_to(&plain)[3..].join(" "),
+        "discover -s tests -p test_a.py -k test_a[.*]Cart.test_größe"
+    );
 }
 
 #[test]

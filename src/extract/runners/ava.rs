@@ -6,7 +6,9 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::javascript::{self, PrintedError};
-use super::toolkit::{CheckedTest, command, follows_a_dead_run, number_in, sum_of_runs};
+use super::toolkit::{
+    CheckedTest, command, follows_a_dead_run, glob_literal, number_in, sum_of_runs,
+};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::Frame;
 use crate::text::regex;
@@ -51,7 +53,7 @@ fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
     Some(command(&[
         "npx",
         "ava",
-        file,
+        &glob_literal(file),
         &format!("--match={pattern}"),
     ]))
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::javascript::{self, PrintedError, is_frame, name_pattern};
-use super::toolkit::{CheckedTest, command, number_in, sum_of_runs};
+use super::toolkit::{CheckedTest, command, glob_literal, number_in, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
 use crate::extract::frames::Frame;
 use crate::text::regex;
@@ -41,9 +41,9 @@ fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
         return None;
     }
     let filter = format!("--filter=^{}$", name_pattern(test.name()));
-    let mut words = vec!["npx", "jasmine", &filter];
-    words.extend(test.file());
-    Some(command(&words))
+    let mut words = command(&["npx", "jasmine", &filter]);
+    words.extend(test.file().map(glob_literal));
+    Some(words)
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {

@@ -37,11 +37,26 @@ pub(in crate::extract) fn frame(line: &str) -> Option<Frame> {
         function: found.get(1).map(|name| name.as_str().to_owned()),
         file: if old_built_in.is_match(file) {
             format!("node:{file}")
+        } else if file.starts_with("file://") {
+            percent_decoded(file).unwrap_or_else(|| file.to_owned())
         } else {
             file.to_owned()
         },
         line: found[3].parse().ok(),
     })
+}
+
+/// An ES module is named by its URL, in which `[id]` is `%5Bid%5D`.
+fn percent_decoded(url: &str) -> Option<String> {
+    let mut parts = url.split('%');
+    let mut bytes = parts.next()?.as_bytes().to_vec();
+    for part in parts {
+        let (digits, rest) = part.split_at_checked(2)?;
+        bytes.push(u8::from_str_radix(digits, 16).ok()?);
+        bytes.extend(rest.bytes());
+    }
+    let decoded = String::from_utf8(bytes).ok()?;
+    (!decoded.contains(char::is_control)).then_some(decoded)
 }
 
 /// An error as a runner prints it, less the source code that it quotes.
@@ -242,6 +257,18 @@ pub(super) mod testing {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_url_of_a_module_gives_its_real_path() {
+        let file = |path: &str| frame(&format!("at file:///{path}:3:20")).unwrap().file;
+        assert_eq!(
+            file("my%20app/%5Bid%5D/%C3%B6.js"),
+            "file:///my app/[id]/ö.js"
+        );
+        for kept in ["100%.js", "a%0Ab.js", "%FF.js", "%aö.js"] {
+            assert_eq!(file(kept), format!("file:///{kept}"));
+        }
+    }
 
     #[test]
     fn frames_are_read_in_each_of_their_forms() {

@@ -189,8 +189,15 @@ static MARKERS: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
 /// The command that runs one test again, as a list of arguments. `None` where the runner has no
 /// way to pick the test, or the log does not say enough.
 pub(crate) fn reproduce(test: TestToRun) -> Option<Vec<String>> {
-    let runner = RUNNERS.iter().find(|runner| runner.name == test.runner)?;
-    (runner.reproduce)(&CheckedTest::of(test)?)
+    test.command_at(None)
+}
+
+impl TestToRun<'_> {
+    /// As [`reproduce`]. The failure's line tells apart the rows of a Cucumber outline.
+    pub fn command_at(self, line: Option<u32>) -> Option<Vec<String>> {
+        let runner = RUNNERS.iter().find(|runner| runner.name == self.runner)?;
+        (runner.reproduce)(&CheckedTest::of(self)?.at(line))
+    }
 }
 
 /// What each runner that wrote into `lines` has to report. For a run that passed, that is its

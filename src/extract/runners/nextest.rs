@@ -78,9 +78,14 @@ struct Test<'a> {
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
     let mut words = command(&["cargo", "nextest", "run", "--workspace", "--retries=0"]);
-    // Another test binary can have a test of the same name.
-    let binary = test.scope().filter(|id| regex!(r"^[\w:/-]+$").is_match(id));
-    words.extend(binary.map(|id| format!("-Ebinary_id(={id})")));
+    // Another test binary can have a test of the same name. The scope is the end of a binary's id,
+    // with `_` for `-`.
+    let binary = test
+        .scope()
+        .filter(|name| regex!(r"^[\w-]+$").is_match(name));
+    words.extend(
+        binary.map(|name| format!(r"-Ebinary_id(/(^|[:\/]){}$/)", name.replace('_', "[-_]"))),
+    );
     words.extend(command(&["--", "--exact", test.name()]));
     Some(words)
 }

@@ -20,8 +20,11 @@ const BANNER: &str = " by Sebastian Bergmann";
 const TESTDOX_MARGIN: [char; 7] = ['│', '┐', '├', '┊', '╵', '┴', '╷'];
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
-    let method = test.name().split(" with data set").next()?;
-    let filter = format!("--filter={}", ::regex::escape(method));
+    // Without the slashes it ignores case, and `#` and `@` are short for a data set.
+    let name = ::regex::escape(test.name()).replace('/', r"\/");
+    let is_one_case = test.name().contains(" with data set ");
+    let end = if is_one_case { "$" } else { "($|::| )" };
+    let filter = format!(r"--filter=/\b{name}{end}/");
     Some(command(&["vendor/bin/phpunit", &filter]))
 }
 

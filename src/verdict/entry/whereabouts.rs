@@ -1,6 +1,6 @@
 //! Where a failure is, and how to run it again. This is only shown: no verdict rests on it.
 
-use crate::extract::{ShownStep, StepResult, TestFailure, TestToRun, follow, reproduce};
+use crate::extract::{ShownStep, StepResult, TestFailure, TestToRun, follow};
 use crate::report::{BuildError, FailedStep};
 use crate::text::{is_under, regex, shorten};
 use crate::verdict::change::{Site, go_module_folder};
@@ -65,12 +65,13 @@ pub(super) fn build_error(failed_job: &FailedJob, failure: &Failure) -> Option<B
 
 pub(super) fn rerun(failed_job: &FailedJob, test: &TestFailure, site: &Site) -> Rerun {
     let command_for = |file| {
-        reproduce(TestToRun {
+        let to_run = TestToRun {
             runner: &test.runner,
             name: test.enclosing_test.as_deref().unwrap_or(&test.name),
             file,
             scope: test.scope.as_deref(),
-        })
+        };
+        to_run.command_at(test.line)
     };
     let printed = test.file_as_printed();
     let step = step_of(failed_job, &Failure::Test(test));

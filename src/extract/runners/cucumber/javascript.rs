@@ -5,9 +5,11 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::totals::{Dialect, Totals};
-use super::{Errors, Place, Run, exactly, jvm, placed, sections, sum_of};
+use super::{Errors, Place, Run, exactly, jvm, placed, sections, sum_of, with_line};
 use crate::extract::runners::javascript::{PrintedError, frame};
-use crate::extract::runners::toolkit::{CheckedTest, ErrorText, all_errors, as_assertion, command};
+use crate::extract::runners::toolkit::{
+    CheckedTest, ErrorText, all_errors, as_assertion, command, glob_literal,
+};
 use crate::extract::runners::{RawFailure, Runner, RunnerOutput, java};
 use crate::text::{indentation, regex};
 
@@ -31,7 +33,8 @@ fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
     let file = test.file()?;
     let filter = format!("--name={}", exactly(test.name()));
     let is_on_the_jvm = file.contains("src/test/resources/");
-    (!is_on_the_jvm).then(|| command(&["npx", "cucumber-js", file, &filter]))
+    let place = with_line(&glob_literal(file), test.line());
+    (!is_on_the_jvm).then(|| command(&["npx", "cucumber-js", &place, &filter]))
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {

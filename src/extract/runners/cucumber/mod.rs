@@ -180,5 +180,10 @@ fn exactly(name: &str) -> String {
     format!("^{}$", ::regex::escape(name))
 }
 
+/// The rows of an outline share a title, so only its line picks one.
+fn with_line(path: &str, line: Option<u32>) -> String {
+    line.map_or_else(|| path.to_owned(), |line| format!("{path}:{line}"))
+}
+
 #[cfg(test)]
 mod tests;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use super::totals::Dialect;
-use super::{Errors, Place, Run, exactly, heading, read_runs};
+use super::{Errors, Place, Run, exactly, heading, read_runs, with_line};
 use crate::extract::runners::toolkit::{CheckedTest, Message, as_assertion, command, sum_of_runs};
 use crate::extract::runners::{RawFailure, Runner, RunnerOutput, ruby};
 use crate::text::regex;
@@ -25,7 +25,7 @@ fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
         "bundle",
         "exec",
         "cucumber",
-        test.file()?,
+        &with_line(test.file()?, test.line()),
         &filter,
     ]))
 }

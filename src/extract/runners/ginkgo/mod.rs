@@ -31,7 +31,9 @@ const RULE: &str = "------------------------------";
 const MAX_LINES_TO_WRAPPER: usize = 20;
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
-    let filter = format!("--focus={}", ::regex::escape(test.name()));
+    // The name is matched after the suite's description, and its spaces were tidied.
+    let name = ::regex::escape(test.name()).replace(' ', " +");
+    let filter = format!("--focus= {name} *$");
     Some(command(&["ginkgo", "-r", &filter]))
 }
 

@@ -34,14 +34,17 @@ const MAX_OPEN_TASKS: usize = 64;
 const MAX_CLASS_BYTES: usize = 300;
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
-    let filter = format!("--tests=*{}", test.name_without_case());
-    Some(command(&[
-        "./gradlew",
-        "cleanTest",
-        "test",
-        "--no-build-cache",
-        &filter,
-    ]))
+    // Gradle shows a case of JUnit 4 as a level of its own: `CartTest.[0] > rounds[0]`.
+    let name = regex!(r"\.\[.*?\] > ").replace(test.name(), ".");
+    let (method, case) = name.split_at(name.find(['[', '(', '{']).unwrap_or(name.len()));
+    let mut words = command(&["./gradlew", "cleanTest", "test", "--no-build-cache"]);
+    // A class needs no package here, and `*` before it would pick `BigCartTest` with `CartTest`.
+    words.push(format!("--tests={}", method.trim_end()));
+    // JUnit 4 finds a case only with its brackets, and JUnit 5 only without.
+    if case.starts_with('[') {
+        words.push(format!("--tests={name}"));
+    }
+    Some(words)
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {

@@ -40,7 +40,8 @@ fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
     let file = test.file()?;
     // A path is a regex here, in which a dot may stay.
     let path = javascript_literal(file).replace(r"\.", ".");
-    let filter = format!("--grep={}", title_pattern(file_name(file), test));
+    // Without the slashes it ignores case.
+    let filter = format!("--grep=/{}/", title_pattern(file_name(file), test));
     let mut words = command(&["npx", "playwright", "test", &path, "--retries=0", &filter]);
     let project = test
         .scope()

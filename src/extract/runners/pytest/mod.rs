@@ -40,8 +40,8 @@ pub(in crate::extract) const LINES_BEFORE_THE_ERROR: usize = 6;
 pub(in crate::extract) const WORKER_CRASHED: &str = "the worker crashed while running this test";
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
-    // An object's `<repr>` in a case's id differs from run to run.
-    let name = if test.name().contains('<') {
+    // The address in an object's `<repr>` differs from run to run.
+    let name = if regex!(r"<.*(?:0x[0-9a-fA-F]|\d{6})").is_match(test.name()) {
         test.name_without_case()
     } else {
         test.name()

@@ -33,10 +33,16 @@ const FORK_DIED: &str = "The forked VM terminated without properly saying goodby
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
     let (class, method) = test.name_without_case().rsplit_once('.')?;
+    let mut filter = format!("-Dtest={class}#{method}");
+    // JUnit 4 finds a case only with its brackets, and JUnit 5 only without.
+    if let Some(case) = test.case_in_brackets() {
+        let is_an_index = regex!(r"^\[\d+\]$").is_match(case);
+        filter += &format!("+{method}{}", if is_an_index { case } else { "[*]" });
+    }
     Some(command(&[
         "mvn",
         "test",
-        &format!("-Dtest={class}#{method}"),
+        &filter,
         "-Dsurefire.failIfNoSpecifiedTests=false",
     ]))
 }

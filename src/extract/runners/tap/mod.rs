@@ -11,6 +11,7 @@ mod yaml;
 
 use super::toolkit::{CheckedTest, command, sum_of_runs};
 use super::{RawFailure, Runner, RunnerOutput};
+use crate::text::regex;
 
 pub(super) const RUNNER: Runner = Runner {
     name: "tap",
@@ -32,7 +33,10 @@ fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
     if test.name().ends_with("_file failed") {
         return None;
     }
-    let filter = format!("^{}$", ::regex::escape(test.name()));
+    // Bats matches a title as the file spells it, where these characters may be escaped.
+    let name = ::regex::escape(test.name());
+    let name = regex!(r#"\\[\\$]|["`]"#).replace_all(&name, r"\\?$0");
+    let filter = format!("^{name}$");
     Some(command(&["bats", "--filter", &filter, file]))
 }
 

@@ -5,6 +5,26 @@
 
 use crate::text::regex;
 
+/// These put a name only behind the start of a filter, so it may begin as a flag does.
+const RUNNERS_THAT_WRAP_A_NAME: &[&str] = &[
+    "ava",
+    "behave",
+    "bun",
+    "ctest",
+    "cucumber",
+    "cucumber-ruby",
+    "deno",
+    "ginkgo",
+    "jasmine",
+    "jest",
+    "mocha",
+    "node-test",
+    "playwright",
+    "rspec",
+    "tap",
+    "vitest",
+];
+
 /// A test, as a log or a report named it.
 #[derive(Clone, Copy)]
 pub(crate) struct TestToRun<'a> {
@@ -15,7 +35,10 @@ pub(crate) struct TestToRun<'a> {
 }
 
 /// The parts of a [`TestToRun`] that are safe as arguments. Only [`CheckedTest::of`] makes one.
-pub(in crate::extract) struct CheckedTest<'a>(TestToRun<'a>);
+pub(in crate::extract) struct CheckedTest<'a> {
+    test: TestToRun<'a>,
+    line: Option<u32>,
+}
 
 impl<'a> CheckedTest<'a> {
     /// `None` if the name is not safe, or stands for a whole file. An unsafe file or scope is
@@ -25,26 +48,41 @@ impl<'a> CheckedTest<'a> {
             .file
             .filter(|file| is_a_value(file) && stays_inside(file));
         let scope = test.scope.filter(|scope| is_a_value(scope));
-        if !is_a_value(test.name) || Some(test.name) == file {
+        let is_safe = if RUNNERS_THAT_WRAP_A_NAME.contains(&test.runner) {
+            is_printable(test.name)
+        } else {
+            is_a_value(test.name)
+        };
+        if !is_safe || Some(test.name) == file {
             return None;
         }
-        Some(Self(TestToRun {
+        let test = TestToRun {
             file,
             scope,
             ..test
-        }))
+        };
+        Some(Self { test, line: None })
+    }
+
+    pub fn at(self, line: Option<u32>) -> Self {
+        Self { line, ..self }
+    }
+
+    /// The line of its file that the runner gave for the failure.
+    pub fn line(&self) -> Option<u32> {
+        self.line
     }
 
     pub fn name(&self) -> &'a str {
-        self.0.name
+        self.test.name
     }
 
     pub fn file(&self) -> Option<&'a str> {
-        self.0.file
+        self.test.file
     }
 
     pub fn scope(&self) -> Option<&'a str> {
-        self.0.scope
+        self.test.scope
     }
 
     /// The scope, for a runner that reads it as a path.
@@ -61,6 +99,12 @@ impl<'a> CheckedTest<'a> {
             .trim_end()
     }
 
+    /// `[ipv4]` for `test_bind[ipv4]`.
+    pub fn case_in_brackets(&self) -> Option<&'a str> {
+        let rest = self.name().strip_prefix(self.name_without_case())?;
+        rest.starts_with('[').then_some(rest)
+    }
+
     /// The name as a JavaScript regex. Those runners match a title after its suites and a space. A
     /// ` > ` in the name may stand for that space, or be part of a title.
     pub fn javascript_pattern(&self) -> String {
@@ -75,8 +119,17 @@ pub(in crate::extract) fn javascript_literal(text: &str) -> String {
         .into_owned()
 }
 
+/// A glob for `path` alone. A backslash would not do, since on Windows it separates folders.
+pub(in crate::extract) fn glob_literal(path: &str) -> String {
+    regex!(r"[\[*?()]").replace_all(path, "[$0]").into_owned()
+}
+
 fn is_a_value(text: &str) -> bool {
-    !text.is_empty() && !text.starts_with(['-', '@', '+']) && !text.contains(char::is_control)
+    is_printable(text) && !text.starts_with(['-', '@', '+'])
+}
+
+fn is_printable(text: &str) -> bool {
+    !text.is_empty() && !text.contains(char::is_control)
 }
 
 /// Whether a path cannot leave the repository.

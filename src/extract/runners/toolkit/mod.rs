@@ -14,7 +14,7 @@ mod symptomless;
 mod totals;
 
 pub(crate) use command::TestToRun;
-pub(in crate::extract) use command::{CheckedTest, command, javascript_literal};
+pub(in crate::extract) use command::{CheckedTest, command, glob_literal, javascript_literal};
 pub(in crate::extract) use error_text::ErrorText;
 pub(in crate::extract) use message::*;
 pub(super) use scripts::Scripts;

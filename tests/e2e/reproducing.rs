@@ -1,4 +1,5 @@
 //! What a report says of the step that failed, and of how and where to run a test again.
+#![allow(clippy::unwrap_used, reason = "the helpers are test code too")]
 
 use std::process::Command;
 
@@ -98,6 +99,15 @@ fn of_several_failed_steps_the_one_that_blocks_is_named() {
     assert_eq!(report.check("unit")["step"]["command"], "npx tsc --noEmit");
 }
 
+/// The `node_modules` whose `.bin` is on `PATH`. Without one, `npx` would download the program.
+#[cfg(unix)]
+fn node_modules_with(program: &str) -> std::path::PathBuf {
+    let path = std::env::var_os("PATH").unwrap();
+    let bin = std::env::split_paths(&path)
+        .find(|folder| folder.ends_with("node_modules/.bin") && folder.join(program).exists());
+    bin.expect("it is installed").parent().unwrap().to_owned()
+}
+
 /// Runs `command` in `web`, which holds `files`, and makes its output a job's log. Then runs each
 /// test's `reproduce`. Returns what each of those runs wrote to the file `ran`.
 fn reproduced(command: &str, files: &[(&str, &str)]) -> Vec<String> {
@@ -105,13 +115,18 @@ fn reproduced(command: &str, files: &[(&str, &str)]) -> Vec<String> {
     for (path, text) in files {
         checkout.write(&format!("web/{path}"), text);
     }
+    #[cfg(unix)]
+    if let Some(rest) = command.strip_prefix("npx ") {
+        let packages = node_modules_with(rest.split(' ').next().unwrap());
+        std::os::unix::fs::symlink(packages, checkout.path("web/node_modules")).unwrap();
+    }
     let run = |words: Vec<&str>, folder: &str| {
         checkout.write("web/ran", "");
         let mut program = Command::new(words[0]);
         program.args(&words[1..]).current_dir(checkout.path(folder));
         let output = program.output().expect("it is installed");
         assert!(!output.status.success(), "{words:?}: {output:?}");
-        String::from_utf8_lossy(&output.stdout).into_owned()
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
     };
     let root = checkout.path("").canonicalize().unwrap();
     let printed = run(command.split(' ').collect(), "web")
@@ -169,5 +184,102 @@ test("order", (t) => t.test("ships", fails("subtest")));
             &[("app/[id]/cart.test.js", tests)]
         ),
         ["in a suite", "subtest"]
+    );
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn the_real_unittest_discovers_exactly_the_failed_test() {
+    let tests = r#"
+import unittest
+
+def ran(name):
+    with open("ran", "a") as file:
+        file.write(name)
+
+class Cart(unittest.TestCase):
+    def test_größe(self):
+        ran("wanted")
+        self.fail()
+
+    def test_größe_twice(self):
+        ran("neighbour")
+"#;
+    assert_eq!(
+        reproduced(
+            "python3 -m unittest discover -s tests",
+            &[("tests/test_cart.py", tests)]
+        ),
+        ["wanted"]
+    );
+}
+
+/// Runs a file that has `describe` and `it` from its `imports`, beside a namesake that its path
+/// would match as a pattern.
+#[cfg(unix)]
+fn reproduced_in_javascript(command: &str, imports: &str, more_tests: &str) -> Vec<String> {
+    let file = |test: &str, more_tests: &str| {
+        format!(
+            r#"{imports}
+const ran = (name) => appendFileSync("ran", name);
+const fails = (name) => () => {{ ran(name); throw new Error("wrong"); }};
+describe("-1 (größe)", () => {{
+  it("keeps 'gross' > net", {test});
+  it("keeps 'gross' > net twice", () => ran("neighbour"));
+}});
+{more_tests}"#
+        )
+    };
+    reproduced(
+        command,
+        &[
+            ("package.json", "{}"),
+            (
+                "my app/[id]/cart.test.js",
+                &file("fails('wanted')", more_tests),
+            ),
+            ("my app/i/cart.test.js", &file("() => ran('namesake')", "")),
+        ],
+    )
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs Jest"]
+fn the_real_jest_runs_exactly_the_failed_test() {
+    let imports = "const { appendFileSync } = require('node:fs');";
+    assert_eq!(
+        reproduced_in_javascript("npx jest", imports, ""),
+        ["wanted"]
+    );
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs Vitest"]
+fn the_real_vitest_runs_exactly_the_failed_test() {
+    let imports =
+        "import { appendFileSync } from 'node:fs'; import { describe, it } from 'vitest';";
+    assert_eq!(
+        reproduced_in_javascript("npx vitest run", imports, ""),
+        ["wanted"]
+    );
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs Playwright"]
+fn the_real_playwright_runs_exactly_the_failed_test_with_or_without_tags() {
+    let imports = "const { appendFileSync } = require('node:fs');
+const { test: it } = require('@playwright/test');
+const describe = it.describe;";
+    let tagged = r#"
+describe("order", { tag: "@slow" }, () => {
+  it("ships", { tag: "@mail" }, fails("tagged"));
+  it("Ships", { tag: "@mail" }, () => ran("neighbour"));
+});"#;
+    assert_eq!(
+        reproduced_in_javascript("npx playwright test", imports, tagged),
+        ["tagged", "wanted"]
     );
 }

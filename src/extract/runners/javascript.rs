@@ -48,15 +48,10 @@ pub(in crate::extract) fn frame(line: &str) -> Option<Frame> {
 
 /// An ES module is named by its URL, in which `[id]` is `%5Bid%5D`.
 fn percent_decoded(url: &str) -> Option<String> {
-    let mut parts = url.split('%');
-    let mut bytes = parts.next()?.as_bytes().to_vec();
-    for part in parts {
-        let (digits, rest) = part.split_at_checked(2)?;
-        bytes.push(u8::from_str_radix(digits, 16).ok()?);
-        bytes.extend(rest.bytes());
-    }
-    let decoded = String::from_utf8(bytes).ok()?;
-    (!decoded.contains(char::is_control)).then_some(decoded)
+    let decoded = percent_encoding::percent_decode_str(url)
+        .decode_utf8()
+        .ok()?;
+    (!decoded.contains(char::is_control)).then(|| decoded.into_owned())
 }
 
 /// An error as a runner prints it, less the source code that it quotes.

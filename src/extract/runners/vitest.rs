@@ -30,7 +30,12 @@ const RULE: char = '⎯';
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
     let filter = format!("--testNamePattern=^ ?{}$", test.javascript_pattern());
-    Some(command(&["npx", "vitest", "run", test.file()?, &filter]))
+    let mut path = test.file()?.to_owned();
+    // npx gives `[id]` to a shell unquoted. A part of the path selects it too, and is no glob of a file.
+    if path.contains('[') {
+        path.pop();
+    }
+    Some(command(&["npx", "vitest", "run", &path, &filter]))
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {

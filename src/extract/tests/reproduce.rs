@@ -32,6 +32,16 @@ fn a_command_picks_exactly_its_test() {
         line("jest", "adds", "[id]/a.test.js").unwrap(),
         r"npx jest '\[id\]/a\.test\.js$' '--testNamePattern=^adds$'"
     );
+    for (runner, path) in [
+        ("vitest", " '[id]/a.test.j' "),
+        ("mocha", " '--spec=[id]/a.test.js' "),
+    ] {
+        assert!(
+            line(runner, "adds", "[id]/a.test.js")
+                .unwrap()
+                .contains(path)
+        );
+    }
     assert_eq!(
         line("go-test", "TestA/cold", "a_test.go").unwrap(),
         "go test -count=1 '-run=^TestA$/^cold$' example.com/shop/cart"

@@ -37,7 +37,15 @@ const TOTALS_LINES: usize = 10;
 
 fn reproduce(test: &CheckedTest) -> Option<Vec<String>> {
     let filter = format!("--grep=^{}$", test.javascript_pattern());
-    Some(command(&["npx", "mocha", test.file()?, &filter]))
+    let file = test.file()?;
+    // npx gives `[id]` to a shell unquoted. Behind a flag it is no glob of a file.
+    let flag = if file.contains('[') { "--spec=" } else { "" };
+    Some(command(&[
+        "npx",
+        "mocha",
+        &format!("{flag}{file}"),
+        &filter,
+    ]))
 }
 
 fn parse(lines: &[&str]) -> RunnerOutput {

@@ -3,7 +3,7 @@
 use crate::extract::{Patterns, Scanner};
 use crate::report::Report;
 use crate::snapshot::builder::Builder;
-use crate::snapshot::{Job, Outcome, Snapshot};
+use crate::snapshot::{Job, KnownCommit, Outcome, PullNumber, Snapshot};
 use crate::verdict;
 
 const NOTE: &str = "This is a demo: the repository, its logs and its links are invented.";
@@ -37,13 +37,16 @@ fn snapshot() -> Snapshot {
             _ => vec![all_pass_but(&[])],
         };
         shop.other_pull(number, author, &["src/catalog/search.ts"], attempts);
-        shop.base_commit(vec![all_pass_but(&[])]);
+        if number < 100 {
+            shop.base_commit(vec![all_pass_but(&[])]);
+        }
     }
 
     // The base breaks for two commits, the pull request is tested on the second, and then the base is fixed.
-    for _ in 0..2 {
-        shop.base_commit(vec![all_pass_but(&[("api", API)])]);
-    }
+    let last_green = shop.base_commit(vec![all_pass_but(&[])]).head_sha.clone();
+    let broken = || vec![all_pass_but(&[("api", API)])];
+    let culprit = shop.base_commit(broken()).head_sha.clone();
+    shop.base_commit(broken());
     let failures = [
         ("api", API),
         ("e2e", E2E),
@@ -60,6 +63,13 @@ fn snapshot() -> Snapshot {
     }]);
     shop.base_commit(vec![all_pass_but(&[])]);
     let mut snapshot = shop.finish();
+    let known = KnownCommit {
+        parent: Some(last_green),
+        title: "Sort orders by the time of placing".to_owned(),
+        author: OTHER_AUTHORS[0].to_owned(),
+        pull: Some(PullNumber(98)),
+    };
+    snapshot.history.commits.insert(culprit, known);
     // No changed line holds a host, a port or a selector that the errors name.
     let terms = verdict::change_wanted(&snapshot).terms.into_iter();
     snapshot.subject.patches.terms = terms.map(|term| (term, None)).collect();

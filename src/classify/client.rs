@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use super::{Error, ErrorKind, Options};
-use crate::collect::{collect, reading};
+use crate::collect::{SubjectId, collect, reading};
 use crate::github::{Cache, Connection, Host, Repo, Token};
 use crate::report::Report;
 use crate::snapshot::PullNumber;
@@ -67,7 +67,14 @@ impl Client {
         let number = PullNumber::new(number)
             .ok_or_else(|| invalid(format!("No pull request has the number {number}.")))?;
         let github = self.0.open().map_err(reading("from GitHub"))?;
-        let snapshot = collect(&github, &repo, number, &options.scope(), &|_| {}).await?;
+        let snapshot = collect(
+            &github,
+            &repo,
+            &SubjectId::Pull(number),
+            &options.scope(),
+            &|_| {},
+        )
+        .await?;
         Ok(judge(&snapshot))
     }
 }

@@ -1,12 +1,13 @@
-//! The main use case: from "this pull request" to the snapshot that its verdict is made from.
+//! The main use case: from what the user named to the snapshot that its verdict is made from.
 //!
-//! `target` finds the pull request that the user means. `wait` collects it, and again while checks
+//! `target` is what the user typed, and `find` gives the subject that it means. `wait` collects it, and again while checks
 //! are running. `supplied` adds logs that GitHub does not have. `cli/classify.rs` calls these
 //! and then `verdict::judge`. For a Rust program, `client` collects and judges a numbered pull
 //! request in one call, with its `options` and its `error`.
 
 mod client;
 mod error;
+mod find;
 mod options;
 mod supplied;
 mod target;
@@ -20,9 +21,10 @@ use crate::ledger::{Analysis, Ledger, LedgerError, View};
 use crate::snapshot::{LedgerRecords, Snapshot};
 pub use client::Client;
 pub use error::{Error, ErrorKind};
+pub(crate) use find::TargetError;
 pub use options::Options;
 pub(crate) use supplied::{SuppliedFile, add_supplied_files};
-pub(crate) use target::{NamedTarget, Target, TargetError};
+pub(crate) use target::{NamedTarget, Target, is_a_branch_name, parse_sha};
 pub(crate) use wait::Wait;
 
 #[derive(Debug, thiserror::Error)]
@@ -33,7 +35,7 @@ pub(crate) enum ClassifyError {
     Collect(#[from] CollectError),
 }
 
-/// Finds the target's pull request, and reads all that a verdict on it needs.
+/// Finds the target's subject, and reads all that a verdict on it needs.
 pub(crate) async fn gather(
     github: &GitHub,
     repo: &Repo,
@@ -42,8 +44,10 @@ pub(crate) async fn gather(
     wait: Wait,
     progress: Progress<'_>,
 ) -> Result<Snapshot, ClassifyError> {
-    let number = target.find(github, repo).await?;
-    Ok(wait.collect(github, repo, number, scope, progress).await?)
+    let subject = target.find(github, repo).await?;
+    Ok(wait
+        .collect(github, repo, &subject, scope, progress)
+        .await?)
 }
 
 /// The failures of `repo` that the ledger at `path` holds.

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use crate::collect::{CollectError, Progress, Scope, collect, glance};
+use crate::collect::{CollectError, Progress, Scope, SubjectId, collect, glance};
 use crate::github::{GitHub, GitHubError, Repo};
 use crate::report::{Cause, CheckVerdict, Status};
-use crate::snapshot::{JobKey, PullNumber, RunKey, Snapshot};
+use crate::snapshot::{JobKey, RunId, RunKey, Snapshot};
 use crate::text::count;
 use crate::verdict::{judge, unfinished_checks};
 
@@ -38,7 +38,7 @@ impl Wait {
         self,
         github: &GitHub,
         repo: &Repo,
-        number: PullNumber,
+        subject: &SubjectId,
         scope: &Scope,
         progress: Progress<'_>,
     ) -> Result<Snapshot, CollectError> {
@@ -48,7 +48,7 @@ impl Wait {
             next_pause: FIRST_PAUSE,
         };
         loop {
-            let snapshot = collect(github, repo, number, scope, progress).await?;
+            let snapshot = collect(github, repo, subject, scope, progress).await?;
             if timer.is_over_for(&snapshot) || self.ends_early_for(&snapshot) {
                 return Ok(snapshot);
             }
@@ -60,7 +60,7 @@ impl Wait {
                 ));
                 timer.pause().await;
                 github.renew_patience();
-                match glance(github, repo, number, scope).await {
+                match glance(github, repo, subject, scope).await {
                     Ok(now) if timer.is_over_for(&now) || has_news(&snapshot, &now) => break,
                     Ok(now) => unfinished = unfinished_checks(&now),
                     // One poll that fails is no reason to give up twenty minutes of waiting.
@@ -73,8 +73,15 @@ impl Wait {
 
     fn ends_early_for(self, snapshot: &Snapshot) -> bool {
         // About any other blocker the author can do nothing, and their own tests are still running.
-        let is_the_authors =
-            |check: &CheckVerdict| check.blocks_merge && check.cause == Cause::Change;
+        // What an older commit of a branch broke, its head may be about to mend.
+        let head_runs = snapshot.subject.runs.iter();
+        let head_runs: Vec<RunId> = head_runs
+            .filter_map(|run| Some(run.pipeline_run()?.id))
+            .collect();
+        let is_the_authors = |check: &CheckVerdict| {
+            let is_the_heads = check.run_id.is_none_or(|id| head_runs.contains(&RunId(id)));
+            check.blocks_merge && check.cause == Cause::Change && is_the_heads
+        };
         !self.for_all && judge(snapshot).classifications.iter().any(is_the_authors)
     }
 }
@@ -91,7 +98,7 @@ impl Timer {
 
     /// Whether the time is up, or there is nothing left to wait for.
     fn is_over_for(&self, snapshot: &Snapshot) -> bool {
-        if self.left().is_zero() || snapshot.subject.pull().is_closed {
+        if self.left().is_zero() || snapshot.subject.is_closed() {
             return true;
         }
         if unfinished_checks(snapshot) > 0 {
@@ -101,7 +108,10 @@ impl Timer {
         let lacks_checks = matches!(report.status, Status::NoChecks | Status::Unverified)
             && report.classifications.is_empty()
             && !snapshot.subject.checks_unseen;
-        !lacks_checks || self.start.elapsed() >= GRACE_FOR_CHECKS_TO_APPEAR
+        let subject = &snapshot.subject;
+        let is_an_untested_head =
+            subject.is_a_branch() && subject.runs.iter().all(|run| !run.is_of_a_pipeline());
+        !(lacks_checks || is_an_untested_head) || self.start.elapsed() >= GRACE_FOR_CHECKS_TO_APPEAR
     }
 }
 
@@ -117,13 +127,14 @@ fn has_news(before: &Snapshot, now: &Snapshot) -> bool {
 }
 
 fn red_runs(snapshot: &Snapshot) -> BTreeSet<&RunKey> {
-    let runs = snapshot.subject.runs.iter();
+    let runs = snapshot.parts().flat_map(|part| &part.subject.runs);
     let red = runs.filter(|run| run.outcome.is_red());
     red.map(|run| &run.key).collect()
 }
 
 fn red_jobs(snapshot: &Snapshot) -> BTreeSet<&JobKey> {
-    let jobs = snapshot.subject.runs.iter().flat_map(|run| &run.jobs);
+    let runs = snapshot.parts().flat_map(|part| &part.subject.runs);
+    let jobs = runs.flat_map(|run| &run.jobs);
     let red = jobs.filter(|job| job.outcome.is_red());
     red.map(|job| &job.key).collect()
 }

@@ -1,4 +1,4 @@
-//! The main job: classify a pull request, from GitHub or from a saved snapshot.
+//! The main job: classify a pull request, a commit or a branch, from GitHub or from a saved snapshot.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -18,15 +18,19 @@ use crate::verdict::judge;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The pull request: 1234, owner/name#1234, a URL, or `current` for the checked-out branch's
+    /// The pull request: 1234, owner/name#1234, its branch, or `current` for the checked-out branch's.
+    /// Or the URL of a pull request, a run, a job or a commit
     #[arg(value_name = "PR")]
     pull: Option<NamedTarget>,
-    /// Classify the pull request of this workflow run, a fork's too
+    /// Classify the pull request of this workflow run, or else its commit
     #[arg(long, value_name = "RUN_ID", conflicts_with = "pull")]
     run: Option<u64>,
-    /// Classify the open pull request whose head is this commit
+    /// Classify the open pull request whose head is this commit, or else the commit
     #[arg(long, value_name = "SHA", value_parser = parse_sha, conflicts_with_all = ["pull", "run"])]
     commit: Option<String>,
+    /// Classify the newest finished runs on this branch [default: the default branch]
+    #[arg(long, value_name = "NAME", value_parser = parse_branch, conflicts_with_all = ["pull", "run", "commit"])]
+    branch: Option<Option<String>>,
     #[command(flatten)]
     repo: RepoOption,
     /// Read all the failed logs in the window, not only the most promising
@@ -62,15 +66,19 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     save_snapshot: Option<PathBuf>,
     /// Judge saved evidence, offline
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["pull", "run", "commit", "repo", "deep", "since", "max_logs", "wait"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["pull", "run", "commit", "branch", "repo", "deep", "since", "max_logs", "wait"])]
     snapshot: Option<PathBuf>,
 }
 
 fn parse_sha(text: &str) -> Result<String, &'static str> {
-    let is_sha = text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_sha
-        .then(|| text.to_lowercase())
-        .ok_or("give at least seven hexadecimal digits")
+    classify::parse_sha(text).ok_or("give at least seven hexadecimal digits")
+}
+
+fn parse_branch(text: &str) -> Result<String, &'static str> {
+    let name = text.strip_prefix("refs/heads/").unwrap_or(text);
+    classify::is_a_branch_name(name)
+        .then(|| name.to_owned())
+        .ok_or("give a branch's name, such as main")
 }
 
 #[derive(Debug, Clone)]
@@ -100,7 +108,10 @@ pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
     let config = config.transpose()?;
     let snapshot = match &arguments.snapshot {
         Some(path) => arguments.open_snapshot(path, config)?,
-        None => arguments.ask_github(config)?,
+        None => {
+            let asked = arguments.ask_github(config);
+            asked.map_err(|error| arguments.explain_a_word(error))?
+        }
     };
     if let Some(path) = &arguments.save_snapshot {
         files::write(path, &serde_json::to_string(&snapshot)?)?;
@@ -118,7 +129,7 @@ impl Arguments {
     fn open_snapshot(&self, path: &Path, config: Option<Config>) -> CliResult<Snapshot> {
         let mut saved = files::read_snapshot(path)?;
         if let Some(config) = config {
-            saved.repository.config = config;
+            saved.set_config(&config);
         }
         saved.consult_ledger(&self.ledger_records(&saved.repository.name)?);
         let supplied = self.read_logs(saved.config())?;
@@ -153,14 +164,28 @@ impl Arguments {
         })
     }
 
+    /// A word that is taken for a branch may as well be a command that was mistyped.
+    fn explain_a_word(&self, error: CliError) -> CliError {
+        match self.pull.as_ref().map(|named| &named.target) {
+            Some(Target::PullFrom(word)) if !error.message().contains(word) => {
+                CliError::new(format!(
+                    "{word} is no command (see --help), so it was taken for a branch. {}",
+                    error.message()
+                ))
+            }
+            _ => error,
+        }
+    }
+
     fn target(&self) -> CliResult<NamedTarget> {
-        let target = match (&self.pull, self.run, &self.commit) {
+        let target = match (&self.pull, self.run, &self.commit, &self.branch) {
             (Some(named), ..) => return Ok(named.clone()),
-            (_, Some(run), _) => Target::Run(RunId(run)),
-            (.., Some(sha)) => Target::Commit(sha.clone()),
-            (None, None, None) => {
+            (_, Some(run), ..) => Target::Run(RunId(run), None),
+            (_, _, Some(sha), _) => Target::Commit(sha.clone()),
+            (.., Some(branch)) => Target::Branch(branch.clone()),
+            (None, None, None, None) => {
                 return Err(CliError::new(
-                    "No pull request was named. Give its number, its URL or `current`, or see --help.",
+                    "No pull request was named. Give its number, its URL or `current`, or --branch, or see --help.",
                 ));
             }
         };

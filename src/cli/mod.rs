@@ -40,6 +40,7 @@ Examples:
   ci-flake-classifier 1234                      Classify a pull request of the repository you are in
   ci-flake-classifier current --exit-status     Classify this branch's, and exit 1 if it is blocked
   ci-flake-classifier acme/shop#1234 --deep     Read every failed log of the last week
+  ci-flake-classifier --branch                  Is the default branch broken, and since which commit?
 
 The token comes from GH_TOKEN, GITHUB_TOKEN or `gh auth token`.
 Results are text on a terminal and JSON in a pipe. Exit 0 is an answer, and exit 2 is none.";

@@ -28,7 +28,7 @@ pub(super) enum Command {
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A pull request's report in JSON, or for digest, tracker and slack the ledger's; - for
+    /// A verdict's report in JSON, or for digest, tracker and slack the ledger's; - for
     /// standard input
     #[arg(value_name = "REPORT")]
     path: PathBuf,

@@ -3,15 +3,17 @@
 use crate::extract::{ListedStep, StepResult};
 use crate::github::queries::Page;
 use crate::github::queries::checks::{CheckOutput, CheckRun, Status, Suite};
+use crate::github::queries::commits::{Commit, WithPulls};
 use crate::github::queries::pulls::ChangedFiles;
 use crate::github::{Repo, actions};
 use crate::snapshot::{
-    Annotation, Branch, Event, Files, Home, Job, JobId, JobKey, Outcome, PipelineId, PipelineRun,
-    Run, RunId, RunKey, Sha, Source,
+    Annotation, Branch, Event, Files, Home, Job, JobId, JobKey, KnownCommit, Outcome, PipelineId,
+    PipelineRun, PullNumber, Run, RunId, RunKey, Sha, Source,
 };
 use crate::text::{redact, shorten};
 
 const MAX_NOTE_BYTES: usize = 2_000;
+const MAX_TITLE_BYTES: usize = 200;
 
 /// REST spells these in lower case and GraphQL in upper. A new conclusion counts as a failure.
 fn outcome(status: &str, conclusion: Option<&str>) -> Outcome {
@@ -194,7 +196,7 @@ pub(super) fn job_of_status(status: Status) -> Job {
         attempt: Some(1),
         started_at: Some(status.created_at),
         url: status.target_url,
-        required: Some(status.is_required),
+        required: status.is_required,
         summary: note(status.description.as_deref().unwrap_or_default()),
         ..Job::new(JobKey(status.id), status.context, outcome)
     }
@@ -249,4 +251,39 @@ pub(super) fn files(changes: ChangedFiles) -> Files {
         complete: paths.len() >= changes.changed_files,
         paths,
     }
+}
+
+pub(super) fn title(text: &str) -> String {
+    shorten(text, MAX_TITLE_BYTES)
+}
+
+pub(super) fn parent_of(commit: &Commit) -> Option<Sha> {
+    commit.parents.nodes.first().map(|its| Sha(its.oid.clone()))
+}
+
+pub(super) fn known_commit(listed: WithPulls<Commit>) -> (Sha, KnownCommit) {
+    let commit = &listed.commit;
+    let pulls = listed
+        .associated_pull_requests
+        .iter()
+        .flat_map(|page| &page.nodes);
+    // A later pull request, such as a release's, can hold the commit too.
+    let pull = pulls.filter(|pull| pull.merged).min_by_key(|pull| {
+        let is_its_merge = pull
+            .merge_commit
+            .as_ref()
+            .is_some_and(|its| its.oid == commit.oid);
+        (!is_its_merge, pull.number)
+    });
+    let author = commit.author.as_ref().and_then(|author| {
+        let login = author.user.as_ref().map(|user| user.login.as_str());
+        login.or(author.name.as_deref())
+    });
+    let known = KnownCommit {
+        parent: parent_of(commit),
+        title: title(&commit.message_headline),
+        author: title(author.unwrap_or_default()),
+        pull: pull.map(|pull| PullNumber(pull.number)),
+    };
+    (Sha(commit.oid.clone()), known)
 }

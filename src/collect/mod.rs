@@ -9,12 +9,14 @@
 //! snapshot so far, and whose replies are added in a fixed order. So the order of replies and the
 //! contents of the cache leave no trace.
 //!
-//! 1. The pull request, the repository's settings and the head's checks, in one query.
+//! 1. The subject, the repository's settings and the head's checks, in one query.
 //! 2. The failing jobs' logs and annotations, beside the window's runs of their pipelines.
 //! 3. Which jobs failed in those runs. A base that is older than the window is looked up first.
 //! 4. The logs that could still change a verdict, and whose they are. This wave may repeat.
+//! 5. For a failure that the base has: the search for the commit that brought it.
 //!
-//! The layout, the patches and the jobs that show whether CI ran are read beside waves 3 and 4.
+//! The layout, the patches and the jobs that show whether CI ran are read beside waves 3 and 4. A
+//! branch takes two waves to find its commits, and each of those then goes the way of a commit.
 
 mod change;
 mod convert;
@@ -24,19 +26,20 @@ pub(crate) mod observe;
 mod subject;
 mod tries;
 
+use futures::future::join_all;
 use futures::join;
 use jiff::SignedDuration;
 
 use crate::github::{Batch, GitHub, GitHubError, Repo};
 use crate::report::Gap;
 use crate::repository::config::Config;
-use crate::repository::settings::SettingsError;
-use crate::snapshot::{LedgerRecords, PullNumber, Run, Snapshot};
+use crate::repository::settings::{Settings, SettingsError};
+use crate::snapshot::{LedgerRecords, PullNumber, Run, RunId, Snapshot};
 use crate::verdict::failing_jobs;
 use change::ChangeQuestion;
 use history::HistoryCollector;
 use job_reader::JobReader;
-use subject::{SubjectCollector, UnprovenAsked};
+use subject::{Started, SubjectCollector, UnprovenAsked};
 
 /// How much to look at.
 #[derive(Debug, Clone)]
@@ -52,6 +55,16 @@ pub(crate) struct Scope {
     pub ledger: LedgerRecords,
 }
 
+/// What is to be collected.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum SubjectId {
+    Pull(PullNumber),
+    /// With the start of its SHA, and the run by which it was named.
+    Commit(String, Option<RunId>),
+    /// `None` for the default branch.
+    Branch(Option<String>),
+}
+
 /// Is told, in a few words, what each wave is for.
 pub(crate) type Progress<'a> = &'a (dyn Fn(&str) + Sync);
 
@@ -61,6 +74,15 @@ pub(crate) enum CollectError {
     Settings(#[from] SettingsError),
     #[error("{0} has no pull request #{1}. Check the number; an issue's will not do.")]
     NoPull(Repo, PullNumber),
+    #[error("{0} has no commit {1}. Check the SHA, give more of it, or push the commit.")]
+    NoCommit(Repo, String),
+    #[error("{0} has no branch {1}. Check its name, or push it.")]
+    NoBranch(Repo, String),
+    #[error(
+        "No workflow has run on the branch {0} for a push, a schedule or a manual start. If it has \
+         a pull request, name that, or give the branch's name without --branch."
+    )]
+    NoRuns(String),
     #[error("Could not read {what}: {source}. {}", source.advice())]
     GitHub {
         what: &'static str,
@@ -76,7 +98,7 @@ impl CollectError {
             | Self::Settings(
                 SettingsError::Repository(source) | SettingsError::UnreadConfig(source),
             ) => Some(source),
-            Self::Settings(_) | Self::NoPull(..) => None,
+            _ => None,
         }
     }
 }
@@ -99,17 +121,66 @@ struct Remote<'a> {
     pulls_version: Option<String>,
 }
 
-/// Reads all that a verdict on the pull request needs.
+impl<'a> Remote<'a> {
+    fn new(
+        github: &'a GitHub,
+        settings: &Settings,
+        last_update: Option<serde_json::Value>,
+    ) -> Self {
+        Self {
+            github,
+            repo: settings.repo.clone(),
+            jobs: JobReader::new(github, settings),
+            has_checks_api: true,
+            pulls_version: last_update.map(|its| its.to_string()),
+        }
+    }
+}
+
+/// Reads all that a verdict on the subject needs.
 pub(crate) async fn collect(
     github: &GitHub,
     repo: &Repo,
-    number: PullNumber,
+    subject: &SubjectId,
     scope: &Scope,
     progress: Progress<'_>,
 ) -> Result<Snapshot, CollectError> {
-    announce(progress, "Reading the pull request");
-    let (mut remote, mut subject, mut snapshot) =
-        subject::overview(github, repo, number, scope).await?;
+    announce(progress, "Reading the checks");
+    let (first, older) = start(github, repo, subject, scope).await?;
+    let older = older.into_iter().map(|its| finish(its, scope, progress));
+    let (mut snapshot, older) = join!(finish(first, scope, progress), join_all(older));
+    snapshot.older_commits = older;
+    github.cache().trim();
+    Ok(snapshot)
+}
+
+/// The first wave of the subject, and those of a branch's older commits.
+async fn start<'a>(
+    github: &'a GitHub,
+    repo: &Repo,
+    subject: &SubjectId,
+    scope: &Scope,
+) -> Result<(Started<'a>, Vec<Started<'a>>), CollectError> {
+    let only = match subject {
+        SubjectId::Pull(number) => subject::overview(github, repo, *number, scope).await?,
+        SubjectId::Commit(sha, run) => {
+            subject::commit_overview(github, repo, sha, *run, scope).await?
+        }
+        SubjectId::Branch(name) => {
+            return subject::branch_overviews(github, repo, name.as_deref(), scope).await;
+        }
+    };
+    Ok((only, Vec::new()))
+}
+
+/// The waves after the first.
+async fn finish(started: Started<'_>, scope: &Scope, progress: Progress<'_>) -> Snapshot {
+    let Started {
+        mut remote,
+        collector: mut subject,
+        mut snapshot,
+    } = started;
+    let github = remote.github;
     let mut history = HistoryCollector::start(scope, &mut snapshot.history);
 
     announce(progress, "Reading the failed jobs");
@@ -129,6 +200,12 @@ pub(crate) async fn collect(
         progress,
         "Listing failures on the base and on other pull requests",
     );
+    // A commit's change goes back to where its failing jobs last ran, so those are listed first.
+    let is_a_commit = snapshot.subject.is_a_commit();
+    if is_a_commit {
+        history.list_jobs(&remote, &mut snapshot).await;
+        subject::read_the_diff(&remote, &mut snapshot).await;
+    }
     let question = ChangeQuestion::of(&snapshot);
     if scope.is_a_spot_check {
         history.read_fewer_logs(&remote, question.requests());
@@ -139,15 +216,20 @@ pub(crate) async fn collect(
         question.fetch(github, &remote.repo),
         github.send(batch),
         async {
-            history.list_jobs(&remote, &mut snapshot).await;
+            if !is_a_commit {
+                history.list_jobs(&remote, &mut snapshot).await;
+            }
             history.read_logs(&remote, &mut snapshot, progress).await;
         }
     );
     change.add_to(&mut snapshot.subject);
     unproven.add_to(&mut snapshot, &mut replies);
     snapshot.sort();
-    github.cache().trim();
-    Ok(snapshot)
+    history
+        .find_culprits(&remote, &mut snapshot, progress)
+        .await;
+    snapshot.sort();
+    snapshot
 }
 
 /// Reads what failures that were added to the snapshot afterwards need to know of the change.
@@ -159,15 +241,16 @@ pub(crate) async fn weigh_the_change(github: &GitHub, snapshot: &mut Snapshot) {
     }
 }
 
-/// The first wave alone: the pull request and its checks, without logs or history.
+/// The first wave alone: the subject and its checks, without logs or history.
 pub(crate) async fn glance(
     github: &GitHub,
     repo: &Repo,
-    number: PullNumber,
+    subject: &SubjectId,
     scope: &Scope,
 ) -> Result<Snapshot, CollectError> {
-    let (_, _, snapshot) = subject::overview(github, repo, number, scope).await?;
-    Ok(snapshot)
+    let (mut first, older) = start(github, repo, subject, scope).await?;
+    first.snapshot.older_commits = older.into_iter().map(|its| its.snapshot).collect();
+    Ok(first.snapshot)
 }
 
 /// The second wave: the subject's failing jobs, beside the runs of their pipelines. It fetches only

@@ -1,8 +1,9 @@
 //! Checks all that the tool needs, and says how to mend what is missing.
 //!
-//! This file checks the token, its permissions and the configuration. Then `pull_reads` and
-//! `run_reads` try each read that a verdict makes, and `trial` says what came of them.
+//! This file checks the token, its permissions and the configuration. Then `pull_reads`,
+//! `commit_reads` and `run_reads` try each read that a verdict makes, and `trial` says what came of them.
 
+mod commit_reads;
 mod pull_reads;
 mod run_reads;
 mod trial;
@@ -201,6 +202,9 @@ async fn examine_repository(github: &GitHub, repo: &Repo) -> Vec<Diagnosis> {
     }
     if let Ok(runs) = runs {
         run_reads::try_all(&mut trial, &runs).await;
+        if let Some(branch) = &found.default_branch_ref {
+            commit_reads::try_all(&mut trial, &branch.name).await;
+        }
     }
     diagnoses.extend(trial.finish());
     diagnoses

@@ -172,7 +172,7 @@ async fn try_statuses(trial: &mut Trial<'_>, pull: &PullHead) {
             checks::statuses_of_head(repo, number),
         )
         .await;
-    let section = checks::statuses_of_commit(repo, number, sha);
+    let section = checks::statuses_of_commit(repo, Some(number), sha);
     trial.query("a commit's statuses", STATUSES, section).await;
     let section = checks::statuses_of_pushes(repo, number);
     trial

@@ -16,6 +16,7 @@ const HISTORY: Purpose = Purpose::new(
 );
 const QUEUE: Purpose = Purpose::new(PERMISSION, "a green pull request is only `unverified`");
 const RERUNS: Purpose = Purpose::new(PERMISSION, "`--run` and `publish rerun` may fail");
+const ADDRESSES: Purpose = Purpose::new(PERMISSION, "a check's short address is not understood");
 const JOBS: Purpose = Purpose::new(
     PERMISSION,
     "the ledger misses runs, and a verdict may miss jobs",
@@ -67,6 +68,11 @@ async fn try_a_log(trial: &mut Trial<'_>, run: &Run) {
         .await;
     let mut jobs = listed.map(|listed| listed.items).unwrap_or_default();
     jobs.retain(|job| ran_to_its_end(job.conclusion.as_deref()));
+    if let Some(job) = jobs.first() {
+        trial
+            .read("a job's run", ADDRESSES, github.run_of_job(repo, job.id))
+            .await;
+    }
     // A job that failed may have lost its runner, and its log with it.
     let Some(job) = jobs
         .iter()

@@ -52,6 +52,11 @@ pub(crate) struct Job {
     pub steps: Option<Vec<Step>>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(super) struct JobOfRun {
+    run_id: u64,
+}
+
 /// GraphQL gives the same fields, with the conclusion in upper case.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Step {
@@ -118,7 +123,12 @@ pub(crate) struct Budget {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Counted<T> {
     pub total_count: usize,
-    #[serde(alias = "workflow_runs", alias = "jobs", alias = "artifacts")]
+    #[serde(
+        alias = "workflow_runs",
+        alias = "jobs",
+        alias = "artifacts",
+        alias = "workflows"
+    )]
     pub items: Vec<T>,
 }
 
@@ -273,6 +283,12 @@ impl GitHub {
     /// `None` unless the host is an Enterprise Server.
     pub async fn enterprise_version(&self) -> Result<Option<String>, GitHubError> {
         Ok(self.get::<Meta>("/meta").await?.installed_version)
+    }
+
+    /// The id of a job's run.
+    pub async fn run_of_job(&self, repo: &Repo, job: u64) -> Result<u64, GitHubError> {
+        let path = format!("/repos/{repo}/actions/jobs/{job}");
+        Ok(self.get::<JobOfRun>(&path).await?.run_id)
     }
 
     /// The jobs of every attempt.

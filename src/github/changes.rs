@@ -1,4 +1,4 @@
-//! A pull request's patches, and the paths of a commit's files. Patches are source, and may hold
+//! The patches of a change, and the paths of a commit's files. Patches are source, and may hold
 //! anything, so nothing here is cached.
 
 use futures::future::try_join_all;
@@ -20,6 +20,12 @@ pub(crate) struct FilePatch {
     patch: Option<String>,
 }
 
+#[derive(Deserialize)]
+pub(super) struct PatchesBetween {
+    #[serde(default)]
+    files: Vec<FilePatch>,
+}
+
 impl FilePatch {
     /// `None` for a file that is binary, or whose diff is too large for GitHub to show.
     pub fn text(&self) -> Option<&str> {
@@ -39,6 +45,18 @@ impl GitHub {
         let pages =
             (1..=files.div_ceil(PAGE_SIZE)).map(|page| self.page_of_patches(repo, pull, page));
         Ok(try_join_all(pages).await?.into_iter().flatten().collect())
+    }
+
+    /// The patches of the first 300 files that differ between two commits.
+    pub async fn patches_between(
+        &self,
+        repo: &Repo,
+        from: &str,
+        to: &str,
+    ) -> Result<Vec<FilePatch>, GitHubError> {
+        let [from, to] = [from, to].map(super::issues::query_value);
+        let path = format!("/repos/{repo}/compare/{from}...{to}");
+        Ok(self.get_uncached::<PatchesBetween>(path).await?.files)
     }
 
     /// The paths of a pull request's files, for a diff that is too large for GraphQL, and whether

@@ -8,11 +8,12 @@ use serde_json::Value;
 
 use crate::text::redact;
 
-/// The fields of GraphQL's check runs, annotations and statuses that hold such text.
+/// The fields of GraphQL's check runs, annotations, statuses and commits that hold such text.
 const FIELDS: &[&str] = &[
     "title",
     "summary",
     "message",
+    "messageHeadline",
     "description",
     "detailsUrl",
     "targetUrl",

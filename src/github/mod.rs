@@ -8,6 +8,7 @@
 
 pub(crate) mod actions;
 mod attempts;
+pub(crate) mod branch_runs;
 mod cache;
 pub(crate) mod changes;
 mod error;

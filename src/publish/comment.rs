@@ -8,7 +8,7 @@ use crate::github::GitHubError;
 use crate::github::issues::Comment;
 use crate::github::queries::pulls;
 use crate::render;
-use crate::report::{Publication, PublicationOutcome};
+use crate::report::{Publication, PublicationOutcome, SubjectKind};
 
 const MARKER: &str = "<!-- ci-flake-classifier: report -->";
 const PERMISSION: &str = "pull-requests: write";
@@ -18,6 +18,11 @@ impl Publisher<'_> {
         &self,
         ValidReport { report, .. }: &ValidReport,
     ) -> Result<Publication, PublishError> {
+        if report.subject.kind != SubjectKind::PullRequest {
+            return Ok(Publication::skipped(
+                "There is no pull request to comment on.",
+            ));
+        }
         let body = format!("{MARKER}\n{}", render::comment(report));
         until_clear(async |has_written| {
             let ours = self.own_comments(report.pr_number).await?;

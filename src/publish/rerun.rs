@@ -7,7 +7,7 @@ use super::validate::staleness;
 use super::{PublishError, Publisher, ValidReport, reading, until_clear, writing};
 use crate::github::{GitHubError, actions};
 use crate::report::{
-    Action, Cause, MAX_TRIES, OmittedChecks, Publication, PublicationOutcome, Report,
+    Action, Cause, MAX_TRIES, OmittedChecks, Publication, PublicationOutcome, Report, SubjectKind,
 };
 use crate::text::shorten;
 
@@ -46,13 +46,7 @@ impl Publisher<'_> {
         if runs.is_empty() {
             return Ok(vec![Publication::skipped("No workflow run has failed.")]);
         }
-        let pull = self.pull_now(report).await?;
-        if pull.state != "OPEN" {
-            return Ok(vec![Publication::skipped(
-                "The pull request is no longer open.",
-            )]);
-        }
-        if let Some(why) = staleness(report, &pull) {
+        if let Some(why) = self.why_outdated(report).await? {
             return Ok(vec![Publication::skipped(why)]);
         }
         let mut results = Vec::new();
@@ -74,6 +68,45 @@ impl Publisher<'_> {
         Ok(results)
     }
 
+    /// Whether the pull request has been closed or pushed to.
+    async fn why_outdated(&self, report: &Report) -> Result<Option<String>, PublishError> {
+        if report.subject.kind != SubjectKind::PullRequest {
+            return Ok(None);
+        }
+        let pull = self.pull_now(report).await?;
+        if pull.state != "OPEN" {
+            return Ok(Some("The pull request is no longer open.".to_owned()));
+        }
+        Ok(staleness(report, &pull))
+    }
+
+    /// A rerun on a branch may deploy its commit, so it must not come after a newer run.
+    async fn why_not_on_its_branch(
+        &self,
+        report: &Report,
+        run: &actions::Run,
+    ) -> Result<Option<&'static str>, PublishError> {
+        if report.subject.kind == SubjectKind::PullRequest {
+            return Ok(None);
+        }
+        let branch = report.subject.branch.as_deref().unwrap_or_default();
+        let from = run.head_repository.as_ref();
+        let is_here = from.is_some_and(|its| its.full_name.eq_ignore_ascii_case(&report.repo));
+        if !is_here
+            || run.head_branch.as_deref() != Some(branch)
+            || run.event.starts_with("pull_request")
+        {
+            return Ok(Some("It is not a run of the report's branch."));
+        }
+        let newest = self
+            .github
+            .branch_runs_of(self.repo, run.workflow_id, branch, &run.event);
+        let newest = newest.await.map_err(reading("the branch's runs"))?;
+        let is_the_newest = newest.items.first().is_some_and(|its| its.id == run.id);
+        Ok((!is_the_newest)
+            .then_some("Its workflow has a newer run on the branch, which tests newer code."))
+    }
+
     async fn rerun_one(
         &self,
         report: &Report,
@@ -93,6 +126,8 @@ impl Publisher<'_> {
         } else if let Some(why) =
             why_not_now(&run, report, is_as_judged, self.tries_of(&run).await?)
         {
+            (PublicationOutcome::Skipped, why)
+        } else if let Some(why) = self.why_not_on_its_branch(report, &run).await? {
             (PublicationOutcome::Skipped, why)
         } else if self.dry_run {
             (PublicationOutcome::Rerun, "Would rerun the failed jobs.")
@@ -174,8 +209,8 @@ fn why_not_now(
 ) -> Option<&'static str> {
     if run.event == "merge_group" {
         Some("It ran in the merge queue. Add the pull request to the queue again.")
-    } else if run.head_sha != report.head_sha {
-        Some("It is not a run of the pull request's head.")
+    } else if run.head_sha != report.head_sha && report.subject.kind != SubjectKind::Branch {
+        Some("It is not a run of the commit that was judged.")
     } else if run.run_attempt.is_none() {
         Some("GitHub does not say how many attempts it has had.")
     } else if !is_as_judged {

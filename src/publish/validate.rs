@@ -3,7 +3,7 @@
 use super::{PublishError, Publisher, reading};
 use crate::github::Repo;
 use crate::github::queries::pulls::{self, PullHead};
-use crate::report::{Action, Classification, FlakeReport, Report, Status};
+use crate::report::{Action, Classification, FlakeReport, Report, Status, SubjectKind};
 
 /// A report that names a real place, and does not contradict itself.
 pub(crate) struct ValidReport {
@@ -38,7 +38,12 @@ fn fault_in(report: &Report) -> Option<&'static str> {
     let summary = &report.summary;
     let has_blockers = verdicts.iter().any(|(class, _)| class.blocks_merge())
         || [summary.genuine, summary.deterministic, summary.unknown] != [0; 3];
-    if !matches!(i32::try_from(report.pr_number), Ok(1..)) {
+    let is_of_a_pull = report.subject.kind == SubjectKind::PullRequest;
+    if report.subject.kind == SubjectKind::Other {
+        Some("its subject is of a kind that this release does not know")
+    } else if !is_of_a_pull && (report.pr_number != 0 || report.subject.branch.is_none()) {
+        Some("its subject needs a `branch`, and 0 as `pr_number`")
+    } else if is_of_a_pull && !matches!(i32::try_from(report.pr_number), Ok(1..)) {
         Some("`pr_number` is not a pull request's")
     } else if !matches!(sha.len(), 40 | 64) || !sha.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         Some("`head_sha` is not a commit's")

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::escape::{self, plain};
 use super::headline::headline;
-use super::wording::{blocks, check_name, folder_of, link_name};
+use super::wording::{blocks, breakage, check_name, folder_of, link_name};
 use crate::report::{Action, Cause, CheckVerdict, FailingTest, Report};
 use crate::text::{count, repeat_line, shorten};
 
@@ -132,6 +132,10 @@ fn check_lines(check: &CheckVerdict, detail: &Detail) -> Vec<String> {
     )];
     if check.cause == Cause::AnotherJob {
         return lines;
+    }
+    for line in breakage(check).iter().take(1 + detail.failures) {
+        let text = format!("{}: {} {}", line.label.to_lowercase(), line.sha, line.words);
+        lines.push(format!("  {}", cut(text.trim_end(), NAME_BYTES)));
     }
     let explains =
         |test: &FailingTest| !blocks(check) || test.classification == check.classification;

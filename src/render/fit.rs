@@ -10,6 +10,7 @@ const MAX_OMITTED_GROUPS: usize = 50;
 
 /// How much is kept of each check.
 struct Detail {
+    /// And as many other errors, and suspects.
     tests: usize,
     error_bytes: usize,
     excerpt_lines: usize,
@@ -76,6 +77,14 @@ impl Detail {
         entry.failing_tests.truncate(self.tests);
         for test in &mut entry.failing_tests {
             test.error = shorten(&test.error, self.error_bytes);
+        }
+        entry.errors.truncate(self.tests);
+        for error in &mut entry.errors {
+            error.error = shorten(&error.error, self.error_bytes);
+        }
+        if let Some(since) = &mut entry.broken_since {
+            since.complete &= since.suspects.len() <= self.tests;
+            since.suspects.truncate(self.tests);
         }
         let lines: Vec<&str> = entry.excerpt.lines().take(self.excerpt_lines).collect();
         entry.excerpt = lines.join("\n");

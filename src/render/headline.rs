@@ -1,7 +1,9 @@
 //! The one line that answers "is it the author's fault?".
 
 use super::wording::blocks;
-use crate::report::{Action, Cause, CheckVerdict, Classification, Confidence, Report, Status};
+use crate::report::{
+    Action, Cause, CheckVerdict, Classification, Confidence, Report, Status, SubjectKind,
+};
 
 /// How a piece of news should look.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,6 +18,8 @@ pub(super) enum Tone {
 pub(super) fn headline(report: &Report) -> (Tone, &'static str) {
     let checks = &report.classifications;
     let has = |class| checks.iter().any(|check| check.classification == class);
+    let is_only_suspected =
+        has(Classification::SuspectedFlaky) || report.summary.suspected_flaky > 0;
     match report.status {
         // A report from a file may contradict itself, and then the worse half is believed.
         _ if checks.iter().any(blocks) => (Tone::Bad, blame(report)),
@@ -56,7 +60,14 @@ pub(super) fn headline(report: &Report) -> (Tone, &'static str) {
             Tone::Open,
             "The failures look flaky, but not everything could be seen",
         ),
-        _ if has(Classification::SuspectedFlaky) || report.summary.suspected_flaky > 0 => (
+        _ if report.subject.kind == SubjectKind::Branch && is_only_suspected => (
+            Tone::Good,
+            "Probably not broken: the failures look transient",
+        ),
+        _ if report.subject.kind == SubjectKind::Branch => {
+            (Tone::Good, "Not broken: every failure is flaky")
+        }
+        _ if is_only_suspected => (
             Tone::Good,
             "Probably not this change's fault: the failures look transient",
         ),
@@ -78,10 +89,12 @@ fn blame(report: &Report) -> &'static str {
     let only = |causes: &[Cause]| {
         !roots.is_empty() && roots.iter().all(|check| causes.contains(&check.cause))
     };
-    if roots
-        .iter()
-        .any(|check| check.cause == Cause::Change && is_sure(check.confidence))
-    {
+    let mut own = roots.iter().filter(|check| check.cause == Cause::Change);
+    let is_surely_own = own.any(|check| is_sure(check.confidence));
+    let is_real = any(Cause::Change) || any(Cause::BaseBranch) || any(Cause::Environment);
+    if is_real && report.subject.kind != SubjectKind::PullRequest {
+        blame_without_a_pull(report.subject.kind, &roots)
+    } else if is_surely_own {
         "This change broke CI"
     } else if any(Cause::Change) {
         "This change probably broke CI"
@@ -100,6 +113,32 @@ fn blame(report: &Report) -> &'static str {
                 "Blocked by a failure that every change has; this change is not cleared yet"
             }
         }
+    }
+}
+
+/// Some of the `roots` are real failures.
+fn blame_without_a_pull(kind: SubjectKind, roots: &[&CheckVerdict]) -> &'static str {
+    let with = |cause| roots.iter().filter(move |check| check.cause == cause);
+    let has_one_suspect = |check: &&CheckVerdict| {
+        let since = check.broken_since.as_ref();
+        since.is_some_and(|its| its.complete && its.suspects.len() == 1)
+    };
+    let is_surely_broken = roots.iter().any(|check| is_sure(check.confidence));
+    let mut only_its_own = with(Cause::Change).copied().filter(has_one_suspect);
+    if with(Cause::Change).chain(with(Cause::BaseBranch)).count() == 0 {
+        "Red, and probably through something outside the repository"
+    } else if kind == SubjectKind::Branch && is_surely_broken {
+        "This branch is broken"
+    } else if kind == SubjectKind::Branch {
+        "This branch is probably broken"
+    } else if only_its_own.clone().any(|check| is_sure(check.confidence)) {
+        "This commit broke CI"
+    } else if only_its_own.next().is_some() {
+        "This commit probably broke CI"
+    } else if with(Cause::Change).count() > 0 {
+        "This commit, or one before it that was not tested, probably broke CI"
+    } else {
+        "The branch was broken before this commit"
     }
 }
 

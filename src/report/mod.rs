@@ -13,6 +13,7 @@ mod omitted;
 mod publication;
 mod quarantine;
 mod repetition;
+mod subject;
 mod tolerant;
 mod triage;
 mod vocabulary;
@@ -36,6 +37,7 @@ pub(crate) use quarantine::{QuarantineDecision, QuarantineOutcome, QuarantineSum
 pub(crate) use repetition::{
     BriefEvidence, CommandRun, Disposition, Evidence, FailedTest, FailureRate, RunEnd, TestTally,
 };
+pub use subject::{BrokenSince, Subject, SubjectKind, Suspect};
 pub(crate) use triage::{GateDecision, TriageValidation};
 pub use vocabulary::{
     Action, Cause, Classification, Confidence, CounterSignalKind, SignalKind, Status, Strength,
@@ -47,7 +49,7 @@ pub(crate) const SCHEMA_VERSION: u32 = 1;
 /// After this many failed tries no rerun is advised or started, so that an unattended caller stops.
 pub(crate) const MAX_TRIES: usize = 3;
 
-/// Why a pull request is red, and what to do next.
+/// Why a pull request, a commit or a branch is red, and what to do next.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Report {
@@ -55,14 +57,17 @@ pub struct Report {
     pub schema_version: u32,
     /// The repository, as `owner/name`.
     pub repo: String,
-    /// The pull request's number.
+    /// What was judged.
+    #[serde(default)]
+    pub subject: Subject,
+    /// The pull request's number, and 0 for a commit or a branch.
     pub pr_number: u64,
-    /// The pull request's page.
+    /// The page of the pull request, or else of `head_sha`.
     #[serde(default)]
     pub url: Option<String>,
-    /// The commit whose checks were judged.
+    /// The commit whose checks were judged. For a branch it is the head, and some runs may be of older commits.
     pub head_sha: String,
-    /// Where the pull request stands.
+    /// Where it stands.
     #[serde(deserialize_with = "tolerant::word")]
     pub status: Status,
     /// The one thing to do now.
@@ -153,6 +158,9 @@ pub struct CheckVerdict {
     /// Evidence against clearing it.
     #[serde(default)]
     pub counter_signals: Vec<CounterSignal>,
+    /// For a blocking check of a commit or a branch, and for a failure that a pull request has from its base.
+    #[serde(default)]
+    pub broken_since: Option<BrokenSince>,
     /// The step that failed. Null where neither GitHub nor the log names one.
     #[serde(default)]
     pub step: Option<FailedStep>,

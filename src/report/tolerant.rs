@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::{
     Action, Cause, Classification, Confidence, CounterSignalKind, SignalKind, Status, Strength,
+    SubjectKind,
 };
 
 pub(super) trait Tolerant: DeserializeOwned {
@@ -28,7 +29,8 @@ read_unknown_as!(
     CounterSignalKind::Other,
     SignalKind::Other,
     Status::Unverified,
-    Strength::None
+    Strength::None,
+    SubjectKind::Other
 );
 
 fn of_word<T: Tolerant>(word: String) -> T {

@@ -4,7 +4,8 @@ use jiff::Timestamp;
 
 use super::{Event, Job, Origin, PipelineId, Run, Sha, Snapshot};
 
-/// The base's commits that have a run of one pipeline, oldest first.
+/// The base's commits that have a run of one pipeline, oldest first. A subject that is a commit is
+/// one of them.
 pub(crate) struct BaseBranch<'a> {
     pub commits: Vec<BaseCommit<'a>>,
     snapshot: &'a Snapshot,
@@ -25,30 +26,41 @@ pub(crate) enum TestedBase {
 
 impl Snapshot {
     pub fn base_branch(&self, pipeline: &PipelineId) -> BaseBranch<'_> {
-        let mut commits: Vec<BaseCommit> = Vec::new();
-        for run in self.runs_of(pipeline) {
-            if self.origin_of(run) != Origin::Base {
-                continue;
-            }
-            let sha = &run.head_sha;
-            match commits.iter_mut().rfind(|commit| commit.sha == sha) {
-                Some(commit) => commit.runs.push(run),
-                None => commits.push(BaseCommit {
-                    sha,
-                    runs: vec![run],
-                }),
-            }
-        }
-        BaseBranch {
-            commits,
+        self.base_branch_of(self.runs_of(pipeline))
+    }
+
+    /// The same, with the runs from before the window.
+    pub fn whole_base_branch(&self, pipeline: &PipelineId) -> BaseBranch<'_> {
+        let mut runs = self.runs_of(pipeline);
+        let older = self.history.older_runs.iter();
+        runs.extend(older.filter(|run| run.pipeline_id() == Some(pipeline)));
+        runs.sort_by_key(|run| run.order());
+        self.base_branch_of(runs)
+    }
+
+    fn base_branch_of<'a>(&'a self, runs: Vec<&'a Run>) -> BaseBranch<'a> {
+        let mut branch = BaseBranch {
+            commits: Vec::new(),
             snapshot: self,
+        };
+        let mut own_runs = Vec::new();
+        for run in runs {
+            match self.origin_of(run) {
+                Origin::Base => branch.add(run),
+                Origin::Head if self.subject.is_a_commit() => own_runs.push(run),
+                _ => {}
+            }
         }
+        branch.insert_the_subject(own_runs);
+        branch
     }
 
     pub fn tested_base(&self, run: &Run) -> TestedBase {
         let known = if let Some(turn) = self.subject.queue_turn_at(&run.head_sha) {
             Some(turn.base.clone())
-        } else if self.is_own(run) && run.event().is_some_and(Event::is_push) {
+        } else if self.is_own(run)
+            && (self.subject.is_a_commit() || run.event().is_some_and(Event::is_push))
+        {
             self.subject.branched_from.clone()
         } else {
             base_in_logs(run)
@@ -66,9 +78,51 @@ fn base_in_logs(run: &Run) -> Option<Sha> {
         .map(|merge| Sha(merge.base.clone()))
 }
 
-impl BaseBranch<'_> {
+impl<'a> BaseBranch<'a> {
+    fn add(&mut self, run: &'a Run) {
+        let sha = &run.head_sha;
+        match self.commits.iter_mut().rfind(|commit| commit.sha == sha) {
+            Some(commit) => commit.runs.push(run),
+            None => self.commits.push(BaseCommit {
+                sha,
+                runs: vec![run],
+            }),
+        }
+    }
+
+    /// It goes after its parent. Its first run may be older than that, and on another branch.
+    fn insert_the_subject(&mut self, runs: Vec<&'a Run>) {
+        let Some(first) = runs.first() else { return };
+        let subject = &self.snapshot.subject;
+        let mut ancestors = subject
+            .branched_from
+            .iter()
+            .chain(subject.lineages.values().flatten());
+        let before = ancestors
+            .find_map(|sha| self.position_of(sha))
+            .or_else(|| self.newest_before(first.created_at));
+        let commit = BaseCommit {
+            sha: &subject.head,
+            runs,
+        };
+        self.commits.insert(before.map_or(0, |at| at + 1), commit);
+    }
+
+    /// `None` for a pull request.
+    pub fn position_of_the_subject(&self) -> Option<usize> {
+        let subject = &self.snapshot.subject;
+        subject
+            .commit()
+            .and_then(|_| self.position_of(&subject.head))
+    }
+
     /// The position of the commit that `run` tested, or of its nearest ancestor that has a run.
     pub fn position_tested_by(&self, run: &Run) -> Option<usize> {
+        if let Some(own) = self.position_of_the_subject()
+            && self.snapshot.is_own(run)
+        {
+            return own.checked_sub(1);
+        }
         match self.snapshot.tested_base(run) {
             TestedBase::Commit(sha) => self
                 .position_of(&sha)

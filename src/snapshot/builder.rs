@@ -55,6 +55,7 @@ impl Builder {
         };
         let pull = SubjectKind::PullRequest(PullRequest {
             number: PullNumber(number),
+            title: String::new(),
             url: Some(format!("https://{HOST}/{REPO}/pull/{number}")),
             opened_at: Timestamp::UNIX_EPOCH,
             is_closed: false,

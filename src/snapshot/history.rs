@@ -26,6 +26,26 @@ pub(crate) struct History {
     pub merged_fork_runs: BTreeSet<RunKey>,
     pub ledger: LedgerRecords,
     pub gaps: Vec<Gap>,
+    /// The base's runs from before the window. They only show since when it is broken.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub older_runs: Vec<Run>,
+    /// The commits that may have broken the base.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub commits: BTreeMap<Sha, KnownCommit>,
+    /// For some files that failures name, commits that change them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub changers: BTreeMap<String, BTreeSet<Sha>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct KnownCommit {
+    /// Its first.
+    pub parent: Option<Sha>,
+    pub title: String,
+    /// A login, or else the name in the commit.
+    pub author: String,
+    /// The pull request that brought it.
+    pub pull: Option<PullNumber>,
 }
 
 /// How much of a pipeline's window was listed.
@@ -109,6 +129,7 @@ impl History {
 
     pub(super) fn sort(&mut self) {
         run::sort(&mut self.runs);
+        run::sort(&mut self.older_runs);
         self.listings.sort_by(|(a, _), (b, _)| a.cmp(b));
         self.pulls.sort_by_key(|pull| pull.number);
         self.gaps.sort();

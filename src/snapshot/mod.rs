@@ -24,13 +24,13 @@ use crate::repository::config::Config;
 use crate::repository::flaky_list::FlakyList;
 pub(crate) use base::{BaseBranch, BaseCommit, TestedBase};
 pub(crate) use change::{Layout, Patches};
-pub(crate) use history::{Extent, Flip, History, LedgerRecords, OtherPull, Recorded};
+pub(crate) use history::{Extent, Flip, History, KnownCommit, LedgerRecords, OtherPull, Recorded};
 pub(crate) use ids::{JobId, JobKey, PipelineId, PullNumber, RunId, RunKey, Sha};
 pub(crate) use job::{Annotation, Job, Log, Outcome, same_matrix};
 pub(crate) use origin::Origin;
 pub(crate) use run::{Branch, Event, Home, JobCoverage, PipelineRun, Run, Source};
 pub(crate) use stored::parse_stored;
-pub(crate) use subject::{Files, MergeNeeds, PullRequest, QueueTurn, Subject, SubjectKind};
+pub(crate) use subject::{Commit, Files, MergeNeeds, PullRequest, QueueTurn, Subject, SubjectKind};
 
 pub(crate) const SCHEMA_VERSION: u32 = 2;
 
@@ -40,6 +40,10 @@ pub(crate) struct Snapshot {
     pub repository: Repository,
     pub subject: Subject,
     pub history: History,
+    /// A branch's newest runs can be of several commits. The subject is its head, and these are the
+    /// others, newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub older_commits: Vec<Snapshot>,
 }
 
 /// What the repository says of itself.
@@ -63,6 +67,19 @@ impl Snapshot {
             repository,
             subject,
             history,
+            older_commits: Vec::new(),
+        }
+    }
+
+    /// This snapshot, and those of a branch's older commits.
+    pub fn parts(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.older_commits)
+    }
+
+    pub fn set_config(&mut self, config: &Config) {
+        self.repository.config = config.clone();
+        for older in &mut self.older_commits {
+            older.set_config(config);
         }
     }
 
@@ -93,12 +110,15 @@ impl Snapshot {
     }
 
     pub fn run(&self, key: &RunKey) -> Option<&Run> {
-        let mut runs = self.subject.runs.iter().chain(&self.history.runs);
+        let history = self.history.runs.iter().chain(&self.history.older_runs);
+        let mut runs = self.subject.runs.iter().chain(history);
         runs.find(|run| run.key == *key)
     }
 
     fn runs_mut(&mut self) -> impl Iterator<Item = &mut Run> {
-        self.subject.runs.iter_mut().chain(&mut self.history.runs)
+        let history = self.history.runs.iter_mut();
+        let history = history.chain(&mut self.history.older_runs);
+        self.subject.runs.iter_mut().chain(history)
     }
 
     pub fn run_mut(&mut self, key: &RunKey) -> Option<&mut Run> {

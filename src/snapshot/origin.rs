@@ -37,7 +37,7 @@ impl Snapshot {
             Origin::Head
         } else if subject.queue_turn_at(&run.head_sha).is_some() {
             Origin::Queue
-        } else if tested_branch == Some(&subject.base_branch) {
+        } else if tested_branch == Some(&subject.base_branch) || self.is_of_an_ancestor(run) {
             Origin::Base
         } else if subject.commits.contains(&run.head_sha) || self.is_on_own_branch(run) {
             Origin::EarlierPush
@@ -53,9 +53,18 @@ impl Snapshot {
     /// A force-push takes commits out of a pull request, and then only the branch shows whose
     /// they were. Before it was opened, the name may have been another change's.
     fn is_on_own_branch(&self, run: &Run) -> bool {
+        let pull = self.subject.pull();
         run.branch.is_some()
             && run.branch == self.subject.branch
-            && run.created_at >= self.subject.pull().opened_at
+            && pull.is_some_and(|its| run.created_at >= its.opened_at)
+    }
+
+    /// The parent of a branch's first commit, or of a tag's, ran under another branch's name.
+    fn is_of_an_ancestor(&self, run: &Run) -> bool {
+        let mut ancestors = self.subject.lineages.values().flatten();
+        self.subject.is_a_commit()
+            && run.tested_branch().is_some()
+            && ancestors.any(|sha| *sha == run.head_sha)
     }
 
     pub fn is_own(&self, run: &Run) -> bool {
@@ -78,6 +87,9 @@ impl Snapshot {
             .map(|(fingerprint, records)| (fingerprint.clone(), records.clone()))
             .collect();
         self.history.ledger.extend(relevant);
+        for older in &mut self.older_commits {
+            older.consult_ledger(ledger);
+        }
     }
 
     /// The ledger's records of a failure on other changes. The subject's own are no evidence.

@@ -109,6 +109,9 @@ impl Source {
 }
 
 impl Event {
+    /// Those for which a run [tests its branch](Self::tests_its_branch).
+    pub const OF_A_BRANCH: [&str; 3] = ["push", "schedule", "workflow_dispatch"];
+
     /// Whether GitHub counts such a run among the checks of a pull request with that head.
     pub fn counts_for_a_pull(&self) -> bool {
         !matches!(
@@ -123,6 +126,10 @@ impl Event {
 
     pub fn is_push(&self) -> bool {
         self.0 == "push"
+    }
+
+    pub fn is_schedule(&self) -> bool {
+        self.0 == "schedule"
     }
 
     pub fn is_merge_queue(&self) -> bool {
@@ -141,7 +148,7 @@ impl Event {
     /// Whether the run tests the branch that it names. Others, such as a comment's, name the
     /// default branch and may check out anything.
     pub fn tests_its_branch(&self) -> bool {
-        matches!(self.0.as_str(), "push" | "schedule" | "workflow_dispatch")
+        Self::OF_A_BRANCH.contains(&self.0.as_str())
     }
 }
 
@@ -218,11 +225,6 @@ impl Run {
 
     pub fn event(&self) -> Option<&Event> {
         Some(&self.pipeline_run()?.event)
-    }
-
-    /// A run that was started by hand or by a schedule neither passes nor blocks a pull request.
-    pub fn is_counted(&self) -> bool {
-        self.event().is_none_or(Event::counts_for_a_pull)
     }
 
     /// The latest attempt.

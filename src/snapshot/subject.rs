@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Branch, Layout, Patches, PullNumber, Run, RunKey, Sha, run};
+use super::{Branch, Event, Layout, Patches, PullNumber, Run, RunKey, Sha, run};
 use crate::report::Gap;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -13,8 +13,9 @@ pub(crate) struct Subject {
     pub kind: SubjectKind,
     pub author: Option<String>,
     pub head: Sha,
-    /// The branch whose head it is.
+    /// A pull request's own branch.
     pub branch: Option<Branch>,
+    /// The branch that a pull request is for, or that a commit is on.
     pub base_branch: String,
     /// The base's commit that the change started from, which is what a `push` run tests.
     pub branched_from: Option<Sha>,
@@ -44,11 +45,29 @@ pub(crate) struct Subject {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum SubjectKind {
     PullRequest(PullRequest),
+    Commit(Commit),
+}
+
+/// A commit that is judged by itself. Its base is its first parent.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Commit {
+    pub title: String,
+    pub url: Option<String>,
+    /// It was asked for as the state of its branch.
+    pub stands_for_its_branch: bool,
+    /// Its runs that are not among its checks.
+    pub left_out: BTreeSet<RunKey>,
+    /// Where its `files` start from. That is further back than its parent if a failing job did not
+    /// run there.
+    pub changed_since: Option<Sha>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct PullRequest {
     pub number: PullNumber,
+    #[serde(default)]
+    pub title: String,
     pub url: Option<String>,
     pub opened_at: Timestamp,
     /// It was closed or merged.
@@ -108,20 +127,72 @@ impl Subject {
         }
     }
 
-    pub fn pull(&self) -> &PullRequest {
-        let SubjectKind::PullRequest(pull) = &self.kind;
-        pull
+    pub fn pull(&self) -> Option<&PullRequest> {
+        match &self.kind {
+            SubjectKind::PullRequest(pull) => Some(pull),
+            SubjectKind::Commit(_) => None,
+        }
+    }
+
+    pub fn commit(&self) -> Option<&Commit> {
+        match &self.kind {
+            SubjectKind::PullRequest(_) => None,
+            SubjectKind::Commit(commit) => Some(commit),
+        }
+    }
+
+    pub fn is_a_commit(&self) -> bool {
+        self.commit().is_some()
+    }
+
+    pub fn is_a_branch(&self) -> bool {
+        self.commit().is_some_and(|its| its.stands_for_its_branch)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.pull().is_some_and(|its| its.is_closed)
+    }
+
+    /// "pull request" or "commit".
+    pub fn noun(&self) -> &'static str {
+        match self.kind {
+            SubjectKind::PullRequest(_) => "pull request",
+            SubjectKind::Commit(_) => "commit",
+        }
+    }
+
+    /// What its `files` were changed by, as a sentence has it.
+    pub fn maker_of_the_change(&self) -> String {
+        match self.commit().and_then(|its| its.changed_since.as_ref()) {
+            Some(since) if Some(since) != self.branched_from.as_ref() => {
+                format!("a commit since {since:.7}")
+            }
+            _ => format!("the {}", self.noun()),
+        }
+    }
+
+    /// Whether `run` can pass or block it. On a pull request, one that was started by hand or by a
+    /// schedule cannot.
+    pub fn counts(&self, run: &Run) -> bool {
+        match &self.kind {
+            SubjectKind::PullRequest(_) => run.event().is_none_or(Event::counts_for_a_pull),
+            SubjectKind::Commit(commit) => !commit.left_out.contains(&run.key),
+        }
+    }
+
+    pub fn merge_needs(&self) -> Option<&MergeNeeds> {
+        self.pull()?.merge.as_ref()
     }
 
     pub fn merge_needs_mut(&mut self) -> Option<&mut MergeNeeds> {
-        let SubjectKind::PullRequest(pull) = &mut self.kind;
-        pull.merge.as_mut()
+        match &mut self.kind {
+            SubjectKind::PullRequest(pull) => pull.merge.as_mut(),
+            SubjectKind::Commit(_) => None,
+        }
     }
 
     pub fn has_a_conflict(&self) -> bool {
-        self.pull()
-            .merge
-            .as_ref()
+        self.merge_needs()
             .is_some_and(|its| its.has_a_conflict == Some(true))
     }
 

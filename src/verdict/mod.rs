@@ -11,13 +11,17 @@
 //! 5. `entry` lets a job's worst ruling decide its check. `followers` covers jobs that are red only
 //!    because another is, and `reporters` checks that only list the tests of a job.
 //! 6. `status`, `next_step`, `scan` and `gaps` sum the checks up, and `settings` notes a setting that
-//!    just misses one. A pull request that is `closed` needs no step.
+//!    just misses one. That is a `part`, and a branch may have several. A pull request that is
+//!    `closed` needs no step.
+//! 7. `culprit` says since when a branch has had a failure.
 //!
-//! `needs` runs the same rules on a snapshot that is still being collected, to say what to fetch.
+//! `needs` runs the same rules on a snapshot that is still being collected, to say what to fetch, and
+//! `untested` says which commits make up a commit's change.
 
 mod change;
 mod checks;
 mod closed;
+mod culprit;
 mod ending;
 mod entry;
 mod evidence;
@@ -26,6 +30,7 @@ mod followers;
 mod gaps;
 mod needs;
 mod next_step;
+mod part;
 mod proof;
 mod reporters;
 mod rules;
@@ -35,51 +40,66 @@ mod settings;
 mod status;
 #[cfg(test)]
 mod tests;
+mod untested;
 
-use crate::report::{Report, SCHEMA_VERSION};
-use crate::snapshot::Snapshot;
-use checks::Checks;
+use crate::report::{self, Report, SCHEMA_VERSION};
+use crate::snapshot::{Snapshot, Subject, SubjectKind};
 pub(crate) use checks::{failing_jobs, unfinished_checks};
+pub(crate) use culprit::{CulpritWanted, culprits_wanted};
 pub(crate) use ending::was_only_interrupted;
 pub(crate) use needs::{ChangeWanted, HistoryWanted, Need, change_wanted, log_could_matter, needs};
-use proof::CiRan;
-pub(crate) use proof::{may_hide_a_conflict, required_but_unreported, runs_to_compare};
+use part::Part;
+pub(crate) use proof::{
+    EARLIER_RUNS_OF_A_BRANCH, may_hide_a_conflict, required_but_unreported, runs_to_compare,
+};
+pub(crate) use untested::changed_since;
 
 /// The whole report. It is cut to size only when it is printed.
 pub(crate) fn judge(snapshot: &Snapshot) -> Report {
-    let checks = Checks::of(snapshot);
-    let entries = entry::entries(snapshot, &checks);
-    let ci_ran = CiRan::prove(snapshot);
-    let status = status::of(snapshot, &checks, &entries, ci_ran.as_ref().ok());
-    // While checks are running, the others may yet come.
-    let not_run = ci_ran
-        .err()
-        .filter(|_| checks.pending.is_empty())
-        .unwrap_or_default();
-    let scan = scan::of(snapshot);
-    let mut notes = scan::notes(snapshot, &entries, &scan);
-    notes.extend(settings::notes(snapshot, &entries, &checks.pending));
-    let pull = snapshot.subject.pull();
+    let (whole, subject) = (Part::whole(snapshot), &snapshot.subject);
     let mut report = Report {
         schema_version: SCHEMA_VERSION,
         repo: snapshot.repository.name.clone(),
-        pr_number: pull.number.0,
-        url: pull.url.clone(),
-        head_sha: snapshot.subject.head.to_string(),
-        status,
-        next_step: next_step::choose(snapshot, status, &entries, &not_run),
-        summary: status::summary(&entries),
-        notes,
-        classifications: entries,
+        subject: described(subject),
+        pr_number: subject.pull().map_or(0, |pull| pull.number.0),
+        url: match &subject.kind {
+            SubjectKind::PullRequest(pull) => pull.url.clone(),
+            SubjectKind::Commit(commit) => commit.url.clone(),
+        },
+        head_sha: subject.head.to_string(),
+        status: whole.status,
+        next_step: next_step::choose(snapshot, whole.status, &whole.entries, &whole.not_run),
+        summary: status::summary(&whole.entries),
+        notes: whole.notes,
+        classifications: whole.entries,
         omitted_checks: 0,
         omitted: Vec::new(),
-        recovered: checks.recovered,
-        pending: checks.pending,
-        scan,
-        gaps: [not_run, gaps::of(snapshot)].concat(),
+        recovered: whole.recovered,
+        pending: whole.pending,
+        scan: whole.scan,
+        gaps: [whole.not_run, whole.gaps].concat(),
     };
-    if pull.is_closed {
+    if subject.is_closed() {
         closed::need_nothing(&mut report);
     }
     report
+}
+
+fn described(subject: &Subject) -> report::Subject {
+    match &subject.kind {
+        SubjectKind::PullRequest(pull) => report::Subject {
+            kind: report::SubjectKind::PullRequest,
+            title: pull.title.clone(),
+            branch: subject.branch.as_ref().map(|its| its.name.clone()),
+        },
+        SubjectKind::Commit(commit) => report::Subject {
+            kind: if commit.stands_for_its_branch {
+                report::SubjectKind::Branch
+            } else {
+                report::SubjectKind::Commit
+            },
+            title: commit.title.clone(),
+            branch: Some(subject.base_branch.clone()),
+        },
+    }
 }

@@ -174,8 +174,16 @@ fn tries_that_were_rerun<'a>(failed_job: &FailedJob<'a>) -> impl Iterator<Item =
     tries.filter(|job| job.name == failed_job.job.name)
 }
 
-fn could_come_from_the_base(Evidence { failure, .. }: &Evidence) -> bool {
-    failure.fingerprint().is_some() && !failure.is_infrastructure()
+/// On a branch, trouble with the infrastructure that goes on from commit to commit is a breakage too.
+fn could_come_from_the_base(
+    Evidence {
+        failure,
+        failed_job,
+        ..
+    }: &Evidence,
+) -> bool {
+    failure.fingerprint().is_some()
+        && (!failure.is_infrastructure() || failed_job.snapshot.subject.is_a_commit())
 }
 
 fn could_be_cleared(evidence: &Evidence) -> bool {

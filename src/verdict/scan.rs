@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use crate::report::{Cause, CheckVerdict, Classification, Confidence, Scan};
 use crate::snapshot::{Extent, Log, Origin, Run, Snapshot};
-use crate::text::count;
+use crate::text::{count, shorten};
 
 /// Below this many runs in the window, a flake has had little chance to show.
 const THIN_HISTORY: usize = 20;
 const WIDER_WINDOW_DAYS: u32 = 30;
+const MAX_NAMES: usize = 3;
+const MAX_NAME_BYTES: usize = 60;
 
 const EJECTED: &str =
     "The merge queue ejected this pull request, so its failed merge_group run is judged too.";
@@ -59,16 +61,45 @@ pub(super) fn notes(snapshot: &Snapshot, entries: &[CheckVerdict], scan: &Scan) 
 }
 
 fn uncounted_runs(snapshot: &Snapshot) -> Option<String> {
-    let uncounted = snapshot
-        .subject
+    let subject = &snapshot.subject;
+    let uncounted = subject
         .runs
         .iter()
-        .filter(|run| !run.is_counted())
+        .filter(|run| !subject.counts(run))
         .count();
-    (uncounted > 0).then(|| {
+    // A branch's commit leaves out whatever has a newer run.
+    if uncounted == 0 || subject.is_a_branch() {
+        return None;
+    }
+    let runs = count(uncounted, "run");
+    Some(if subject.is_a_commit() {
         format!(
-            "Left out, as on GitHub: {} of this commit that a person, a schedule or another workflow started.",
-            count(uncounted, "run")
+            "Left out: {runs} that a comment, another workflow or the like started, and that may not test this commit. Name one with --run to have it judged."
+        )
+    } else {
+        format!(
+            "Left out, as on GitHub: {runs} of this commit that a person, a schedule or another workflow started."
+        )
+    })
+}
+
+/// Says which of a branch's results are not its head's.
+pub(super) fn older_commits(snapshot: &Snapshot) -> Option<String> {
+    let mut names = Vec::new();
+    for Snapshot { subject, .. } in &snapshot.older_commits {
+        let counted = subject.runs.iter().filter(|run| subject.counts(run));
+        for run in counted.filter_map(Run::pipeline_run) {
+            let name = shorten(&run.name, MAX_NAME_BYTES);
+            names.push(format!("{name} ({}) at {:.7}", run.event.0, subject.head));
+        }
+    }
+    names.dedup();
+    let more = names.split_off(names.len().min(MAX_NAMES)).len();
+    names.extend((more > 0).then(|| format!("and {more} more")));
+    (!names.is_empty()).then(|| {
+        format!(
+            "Judged on an older commit than the head: {}.",
+            names.join(", ")
         )
     })
 }

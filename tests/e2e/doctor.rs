@@ -196,7 +196,7 @@ fn every_read_is_tried_cheaply_and_nothing_is_written() {
     let exchanges = server.take_exchanges();
     let requests = || exchanges.iter().map(|exchange| &exchange.request);
     assert_eq!(requests().filter(|its| its.port == Port::Blobs).count(), 2);
-    assert!(requests().count() <= 50 && !requests().any(|its| its.is_write()));
+    assert!(requests().count() <= 65 && !requests().any(|its| its.is_write()));
 }
 
 #[test]
@@ -224,7 +224,7 @@ fn the_one_read_that_fails_is_named_with_its_cost_and_a_bug_report() {
         (refused().on_body("rules("), "a branch's rules", "warning"),
         (refused().on_body("checkName"), "a check's tries", "warning"),
         (
-            refused().on_path("/workflows/"),
+            refused().on_path("/runs?created=%3E"),
             "a workflow's runs",
             "warning",
         ),

@@ -201,7 +201,7 @@ fn a_report_cannot_rerun_a_run_of_another_commit() {
     report["classifications"][0]["run_id"] = other.into();
     pull.product.write("report.json", report.to_string());
 
-    pull.assert_skipped("not a run of the pull request's head");
+    pull.assert_skipped("not a run of the commit that was judged");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `--run` and `--commit`: finding the pull request from what an event gives.
+//! Finding the subject from what an event gives, from an address, or from a branch's name.
 
 use crate::stories::*;
 use crate::support::{Outcome, Product, Server, World};
@@ -14,10 +14,7 @@ fn assert_found(outcome: Outcome) {
 
 #[track_caller]
 fn assert_no_pull_request(outcome: Outcome) {
-    assert!(
-        outcome.error().contains("belongs to no pull request"),
-        "{outcome:#?}"
-    );
+    assert_eq!(outcome.report()["subject"]["kind"], "commit");
 }
 
 #[test]
@@ -132,7 +129,8 @@ fn a_commit_is_found_behind_a_hundred_newer_open_pull_requests() {
     let server = Server::start(world);
 
     assert_found(Product::new(&server).run(["--commit", &head]));
-    assert_no_pull_request(Product::new(&server).run(["--commit", "0000000"]));
+    let unknown = Product::new(&server).run(["--commit", "0000000"]);
+    assert!(unknown.error().contains("has no commit 0000000"));
 }
 
 #[test]
@@ -158,4 +156,61 @@ fn a_commit_must_look_like_one_and_only_one_target_may_be_named() {
             "{arguments:?}"
         );
     }
+}
+
+#[test]
+fn a_script_can_keep_the_error_for_what_has_no_pull_request() {
+    let mut world = green_base();
+    let run = world.commit(10).ci([wrong_total()]).id().to_string();
+    let server = Server::start(world);
+    let product = Product::new(&server).env("CI_FLAKE_ONLY_PULL_REQUESTS", "1");
+
+    let error = product.run(["--run", &run]).error();
+
+    assert!(error.contains(" belongs to no pull request, "), "{error}");
+}
+
+#[test]
+fn every_address_that_a_report_prints_leads_back_to_it() {
+    let server = Server::start(pull_with([wrong_total()]));
+    let product = Product::new(&server);
+    let report = product.run(["7"]).report();
+    let entry = report.check("unit");
+    let (run, job) = (&entry["run_id"], &entry["job_id"]);
+
+    for path in [
+        format!("actions/runs/{run}/attempts/1"),
+        format!("actions/runs/{run}/job/{job}?pr=7#step:3:1"),
+        format!("runs/{job}"),
+        format!("commit/{}", report["head_sha"].as_str().unwrap()),
+    ] {
+        assert_found(product.run([format!("acme/shop/{path}")]));
+    }
+    let elsewhere = product.run([format!("https://git.example/acme/shop/actions/runs/{run}")]);
+    assert!(elsewhere.error().contains("GH_HOST=git.example"));
+    assert!(
+        product
+            .run(["acme/shop/runs/1"])
+            .error()
+            .contains("no job 1")
+    );
+}
+
+#[test]
+fn a_branchs_name_leads_to_its_open_pull_request_and_never_to_a_strangers_main() {
+    let mut world = green_base();
+    world.pull(6).branch("fix/cart").push(600);
+    world.pull(6).merge(500);
+    world.pull(7).branch("fix/cart").push(60);
+    world.pull(8).fork().branch("fix/cart").push(50);
+    world.pull(9).fork().branch("main").push(40);
+    world.pull(10).fork().branch("patch-1").push(30);
+    world.pull(11).fork().branch("patch-1").push(20);
+    let server = Server::start(world);
+    let product = Product::new(&server);
+
+    assert_found(product.run(["fix/cart"]));
+    assert!(product.run(["main"]).error().contains("--branch main"));
+    assert!(product.run(["patch-1"]).error().contains("#11, #10"));
+    assert!(product.run(["doctr"]).error().contains("is no command"));
 }

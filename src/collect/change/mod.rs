@@ -11,15 +11,23 @@ use futures::join;
 
 use super::gap;
 use crate::github::{GitHub, GitHubError, Repo};
-use crate::snapshot::{Layout, Patches, PullNumber, Sha, Snapshot, Subject};
+use crate::snapshot::{Layout, Patches, PullNumber, Sha, Snapshot, Subject, SubjectKind};
 use crate::verdict::{ChangeWanted, change_wanted};
 
 /// It holds no part of the snapshot, so that it can be answered beside other waves.
 pub(super) struct ChangeQuestion {
     wanted: ChangeWanted,
-    pull: PullNumber,
+    /// `None` for a commit whose change is not known.
+    diff: Option<Diff>,
     head: Sha,
     files: Vec<String>,
+}
+
+/// Where the patches are.
+#[derive(Debug)]
+enum Diff {
+    OfPull(PullNumber),
+    Since(Sha),
 }
 
 /// What is `None` was not needed.
@@ -34,7 +42,10 @@ impl ChangeQuestion {
         let subject = &snapshot.subject;
         Self {
             wanted: change_wanted(snapshot),
-            pull: subject.pull().number,
+            diff: match &subject.kind {
+                SubjectKind::PullRequest(pull) => Some(Diff::OfPull(pull.number)),
+                SubjectKind::Commit(commit) => commit.changed_since.clone().map(Diff::Since),
+            },
             head: subject.head.clone(),
             files: subject.files.paths.clone(),
         }

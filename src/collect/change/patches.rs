@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::ChangeQuestion;
+use super::{ChangeQuestion, Diff};
 use crate::github::{GitHub, GitHubError, Repo};
 use crate::repository::file_kind::{FileKind, is_lock_file};
 use crate::snapshot::Patches;
@@ -18,18 +18,24 @@ pub(super) async fn fetch(
 ) -> Result<Patches, GitHubError> {
     let ChangeQuestion {
         wanted,
-        pull,
+        diff,
         head,
         files,
     } = question;
     let asked = digest(wanted.terms.iter().chain(files).map(String::as_str));
-    let key = format!("patches of {repo}#{pull} at {head} for {asked}");
+    let key = format!("patches of {diff:?} in {repo} at {head} for {asked}");
     if let Some(patches) = github.cache().get(&key) {
         return Ok(patches);
     }
-    let listed = github
-        .patches(repo, pull.0, files.len().min(MAX_FILES))
-        .await?;
+    let listed = match diff {
+        Some(Diff::OfPull(pull)) => {
+            github
+                .patches(repo, pull.0, files.len().min(MAX_FILES))
+                .await?
+        }
+        Some(Diff::Since(from)) => github.patches_between(repo, &from.0, &head.0).await?,
+        None => Vec::new(),
+    };
     let mut texts: Vec<(&str, &str)> = listed
         .iter()
         .filter_map(|file| Some((file.filename.as_str(), file.text()?)))

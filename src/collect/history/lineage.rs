@@ -50,7 +50,7 @@ impl HistoryCollector {
         let position = snapshot
             .run(key)
             .and_then(|run| base.position_tested_by(run));
-        position.is_some() || snapshot.subject.pull().opened_at >= self.since
+        position.is_some() || self.holds_the_whole_pull(snapshot)
     }
 }
 

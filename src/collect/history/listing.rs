@@ -47,7 +47,7 @@ impl HistoryCollector {
     pub fn add_listings(&mut self, snapshot: &mut Snapshot, listings: Vec<FetchedListing>) {
         // The listings hold every push in the window, also those that a force-push removed.
         let were_all_read = !listings.is_empty() && listings.iter().all(|its| its.runs.is_ok());
-        if were_all_read && snapshot.subject.pull().opened_at >= self.since {
+        if were_all_read && self.holds_the_whole_pull(snapshot) {
             snapshot.subject.pushes_unseen = false;
         }
         for FetchedListing { of, runs } in listings {

@@ -2,19 +2,22 @@
 //!
 //! `listing` gets the window's runs of each failing pipeline, and `lineage` those of a base that is
 //! older. `jobs` lists the jobs of the runs that matter. `logs` reads the logs that `selection`
-//! picks, and `pulls` finds whose pull requests they are.
+//! picks, and `pulls` finds whose pull requests they are. Last, `culprits` searches for the start
+//! of each breakage of the base, and `suspects` reads the commits there.
 
+mod culprits;
 mod jobs;
 mod lineage;
 mod listing;
 mod logs;
 mod pulls;
 mod selection;
+mod suspects;
 
 use jiff::Timestamp;
 
 use super::Scope;
-use crate::snapshot::History;
+use crate::snapshot::{History, Snapshot};
 
 const SECONDS_A_DAY: u64 = 24 * 60 * 60;
 
@@ -42,5 +45,11 @@ impl HistoryCollector {
             max_logs: scope.max_logs,
             saw_a_merge_queue: false,
         }
+    }
+
+    /// Whether the subject is a pull request that was opened inside the window.
+    fn holds_the_whole_pull(&self, snapshot: &Snapshot) -> bool {
+        let pull = snapshot.subject.pull();
+        pull.is_some_and(|its| its.opened_at >= self.since)
     }
 }

@@ -51,7 +51,11 @@ fn add_pull(snapshot: &mut Snapshot, key: RunKey, candidates: Vec<pulls::OtherPu
         return;
     };
     let number = PullNumber(pull.head.number);
-    if number == snapshot.subject.pull().number {
+    if snapshot
+        .subject
+        .pull()
+        .is_some_and(|own| own.number == number)
+    {
         return;
     }
     let pulls = &mut snapshot.history.pulls;

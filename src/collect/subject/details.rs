@@ -21,7 +21,7 @@ pub(super) struct DetailsAsked {
 }
 
 impl DetailsAsked {
-    pub fn new(batch: &mut Batch, pull: PullNumber, jobs: &[(&Run, &Job)]) -> Self {
+    pub fn new(batch: &mut Batch, pull: Option<PullNumber>, jobs: &[(&Run, &Job)]) -> Self {
         let keys: BTreeSet<JobKey> = jobs.iter().map(|(_, job)| job.key.clone()).collect();
         let mut asked = Self {
             jobs: keys.into_iter().collect(),
@@ -33,8 +33,11 @@ impl DetailsAsked {
             let ids: Vec<String> = keys.iter().map(ToString::to_string).collect();
             let outputs = checks::outputs(&ids).valid_while(version.clone());
             asked.outputs.push(batch.add(outputs));
-            let required = checks::requirements(&ids, pull.0).valid_while(Some(period.to_string()));
-            asked.requirements.push(batch.add(required));
+            if let Some(pull) = pull {
+                let required =
+                    checks::requirements(&ids, pull.0).valid_while(Some(period.to_string()));
+                asked.requirements.push(batch.add(required));
+            }
         }
         asked
     }

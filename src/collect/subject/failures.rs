@@ -34,7 +34,7 @@ impl SubjectCollector {
         snapshot: &Snapshot,
     ) -> FetchedFailures {
         let (github, subject) = (remote.github, &snapshot.subject);
-        let number = subject.pull().number;
+        let number = subject.pull().map(|pull| pull.number);
         let failing = failing_jobs(snapshot);
         let mut batch = Batch::default();
         let details = DetailsAsked::new(&mut batch, number, &self.undetailed(remote, snapshot));
@@ -43,14 +43,13 @@ impl SubjectCollector {
         let unread = unread_logs(snapshot);
         // Asking first set GitHub to work on it, and asking again here costs no request.
         let is_unknown = subject
-            .pull()
-            .merge
-            .as_ref()
+            .merge_needs()
             .is_some_and(|its| its.has_a_conflict.is_none());
-        let mergeable = (is_unknown && !failing.is_empty())
-            .then(|| batch.add(pulls::mergeable(&remote.repo, number.0)));
-        let files = match &self.more_files {
-            Some(more) if !failing.is_empty() => {
+        let mergeable = number
+            .filter(|_| is_unknown && !failing.is_empty())
+            .map(|number| batch.add(pulls::mergeable(&remote.repo, number.0)));
+        let files = match (&self.more_files, number) {
+            (Some(more), Some(number)) if !failing.is_empty() => {
                 Some(files::fetch(remote, number, more.clone(), &subject.files))
             }
             _ => None,

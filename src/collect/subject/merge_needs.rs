@@ -89,7 +89,7 @@ impl SubjectCollector {
     ) -> FetchedMergeNeeds {
         let subject = &snapshot.subject;
         let (is_open, may_pass) = (
-            subject.pull().merge.is_some(),
+            subject.merge_needs().is_some(),
             failing_jobs(snapshot).is_empty(),
         );
         // While a check is red, only a viewer who surely goes past the protection is worth a request.
@@ -120,7 +120,7 @@ async fn look_for_a_conflict(
     snapshot: &Snapshot,
     may_pass: bool,
 ) -> Option<bool> {
-    let pull = snapshot.subject.pull();
+    let pull = snapshot.subject.pull()?;
     let known = pull.merge.as_ref()?.has_a_conflict;
     if known.is_some() || !may_pass {
         return known;

@@ -1,11 +1,10 @@
-//! The first wave: the repository's settings, the pull request, and the checks of its head.
+//! The first wave for a pull request: the repository's settings, the pull request, and the checks of its head.
 
 use std::collections::BTreeSet;
 
 use super::checks::{add_runs_of_commit, add_statuses, run_of_statuses};
 use super::merge_needs::{ProtectionSeen, RequiredAsked, has_a_conflict};
-use super::{SubjectCollector, files};
-use crate::collect::job_reader::JobReader;
+use super::{Started, SubjectCollector, files};
 use crate::collect::{CollectError, Remote, Scope, convert, gap, reading};
 use crate::github::queries::Page;
 use crate::github::queries::checks::{self, CommitSuites, PushStatuses};
@@ -25,7 +24,7 @@ pub(in crate::collect) async fn overview<'a>(
     repo: &Repo,
     number: PullNumber,
     scope: &Scope,
-) -> Result<(Remote<'a>, SubjectCollector, Snapshot), CollectError> {
+) -> Result<Started<'a>, CollectError> {
     let mut batch = Batch::default();
     let settings = SettingsQuery::add_to(&mut batch, repo);
     let pull = batch.add(pulls::pull(repo, number.0));
@@ -45,15 +44,10 @@ pub(in crate::collect) async fn overview<'a>(
         Err(GitHubError::NotFound) => return Err(CollectError::NoPull(repo.clone(), number)),
         other => other.map_err(reading("the pull request"))?,
     };
-    let mut remote = Remote {
-        github,
-        repo: settings.repo.clone(),
-        jobs: JobReader::new(github, &settings),
-        has_checks_api: true,
-        pulls_version: replies.take(last_update).ok().map(|its| its.to_string()),
-    };
+    let mut remote = Remote::new(github, &settings, replies.take(last_update).ok());
     let is_an_administrator = settings.is_an_administrator;
-    let mut snapshot = start_snapshot(github, settings, &pull);
+    let subject = subject_of(&pull, &settings.repo);
+    let mut snapshot = start_snapshot(github, settings, subject);
     let needs = snapshot.subject.merge_needs_mut();
     let protection = needs.map_or(ProtectionSeen::Whole, |needs| {
         required.add_to(needs, &mut replies)
@@ -73,7 +67,7 @@ pub(in crate::collect) async fn overview<'a>(
     if last_listed != Some(&head.0) {
         suites = suites.and(Ok(None));
         if statuses.is_ok() {
-            let of_head = checks::statuses_of_commit(&remote.repo, number.0, &head.0);
+            let of_head = checks::statuses_of_commit(&remote.repo, Some(number.0), &head.0);
             statuses = github.ask(of_head).await;
         }
     }
@@ -84,11 +78,18 @@ pub(in crate::collect) async fn overview<'a>(
     add_earlier_pushes(&remote, &mut snapshot, replies.take(pushes)).await;
     add_statuses_of_pushes(&mut snapshot, replies.take(earlier_statuses));
     snapshot.sort();
-    Ok((remote, collector, snapshot))
+    Ok(Started {
+        remote,
+        collector,
+        snapshot,
+    })
 }
 
-fn start_snapshot(github: &GitHub, settings: Settings, pull: &OwnPull) -> Snapshot {
-    let mut subject = subject_of(pull, &settings.repo);
+pub(super) fn start_snapshot(
+    github: &GitHub,
+    settings: Settings,
+    mut subject: Subject,
+) -> Snapshot {
     let list = settings.flaky_list.unwrap_or_else(|error| {
         let unread = gap(flaky_list::PATH, &error, "contents: read");
         subject.gaps.push(unread);
@@ -113,6 +114,7 @@ fn subject_of(pull: &OwnPull, repo: &Repo) -> Subject {
     let head = &pull.head;
     let kind = SubjectKind::PullRequest(PullRequest {
         number: PullNumber(head.number),
+        title: convert::title(&pull.title),
         url: Some(head.url.clone()),
         opened_at: head.created_at,
         is_closed: head.state != "OPEN",

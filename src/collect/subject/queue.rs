@@ -67,12 +67,14 @@ async fn add_failed_turn(
 fn head_pushed_at(subject: &Subject) -> Timestamp {
     let runs = subject.runs.iter().filter(|run| run.is_of_a_pipeline());
     let first_run = runs.map(|run| run.created_at).min();
-    first_run.unwrap_or(subject.pull().opened_at)
+    first_run
+        .or(subject.pull().map(|pull| pull.opened_at))
+        .unwrap_or_default()
 }
 
 /// The pull request's newest turn among `runs`, if it failed.
 fn failed_turn(subject: &Subject, runs: &[actions::Run]) -> Option<QueueTurn> {
-    let (base, number) = (&subject.base_branch, subject.pull().number);
+    let (base, number) = (&subject.base_branch, subject.pull()?.number);
     // The queue's branch ends in the commit that it is built on.
     let prefix = format!("gh-readonly-queue/{base}/pr-{number}-");
     let ours: Vec<(&actions::Run, &str)> = runs

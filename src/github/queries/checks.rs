@@ -218,7 +218,7 @@ pub(crate) fn statuses_of_pushes(
 ) -> Section<Page<CommitOf<PushStatuses>>> {
     let selection = format!(
         "commits(last: 5) {{ nodes {{ commit {{ oid {} }} }} }}",
-        statuses(number)
+        statuses(Some(number))
     );
     Section::new(in_pull(repo, number, &selection), "/pullRequest/commits", 5)
 }
@@ -391,7 +391,8 @@ pub(crate) struct Status {
     pub description: Option<String>,
     pub target_url: Option<String>,
     pub created_at: Timestamp,
-    pub is_required: bool,
+    /// `None` without a pull request.
+    pub is_required: Option<bool>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -404,9 +405,11 @@ pub(crate) struct Contexts {
     pub contexts: Vec<Status>,
 }
 
-fn statuses(pull: u64) -> String {
+fn statuses(pull: Option<u64>) -> String {
+    let is_required = pull.map(|pull| format!("isRequired(pullRequestNumber: {pull}) "));
     format!(
-        "status {{ contexts {{ id context state description targetUrl createdAt isRequired(pullRequestNumber: {pull}) }} }}"
+        "status {{ contexts {{ id context state description targetUrl createdAt {}}} }}",
+        is_required.unwrap_or_default()
     )
 }
 
@@ -414,7 +417,7 @@ fn statuses(pull: u64) -> String {
 pub(crate) fn statuses_of_head(repo: &Repo, number: u64) -> Section<Option<CommitStatuses>> {
     let selection = format!(
         "commits(last: 1) {{ nodes {{ commit {{ {} }} }} }}",
-        statuses(number)
+        statuses(Some(number))
     );
     Section::new(
         in_pull(repo, number, &selection),
@@ -425,10 +428,10 @@ pub(crate) fn statuses_of_head(repo: &Repo, number: u64) -> Section<Option<Commi
 
 pub(crate) fn statuses_of_commit(
     repo: &Repo,
-    number: u64,
+    pull: Option<u64>,
     sha: &str,
 ) -> Section<Option<CommitStatuses>> {
-    Section::new(in_commit(repo, sha, &statuses(number)), "/object", 5)
+    Section::new(in_commit(repo, sha, &statuses(pull)), "/object", 5)
 }
 
 /// Only to learn whether statuses can be read.

@@ -3,6 +3,7 @@
 //! The shapes are our own and small: enums stay strings, so that one new value does not fail a whole page.
 
 pub(crate) mod checks;
+pub(crate) mod commits;
 pub(crate) mod pulls;
 pub(crate) mod required;
 

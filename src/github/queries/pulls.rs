@@ -93,6 +93,7 @@ pub(crate) struct OwnPull {
     pub head: PullHead,
     /// `MERGEABLE`, `CONFLICTING`, or `UNKNOWN` until GitHub has worked it out.
     pub mergeable: String,
+    pub title: String,
     pub commits: Page<CommitOf<Oid>>,
     pub first: Page<CommitOf<Parents>>,
 }
@@ -111,7 +112,7 @@ pub(crate) fn pull(repo: &Repo, number: u64) -> Section<OwnPull> {
     let commits = "commits(last: 100) { nodes { commit { oid } } } \
                    first: commits(first: 1) { nodes { commit { parents(first: 1) { nodes { oid } } } } }";
     Section::new(
-        in_pull(repo, number, &format!("{HEAD} mergeable {commits}")),
+        in_pull(repo, number, &format!("{HEAD} title mergeable {commits}")),
         "/pullRequest",
         5,
     )

@@ -8,8 +8,9 @@ use std::collections::BTreeMap;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
-use super::actions::{Artifact, Comparison, Counted, Job, Meta, RateLimit, Run, Status};
-use super::changes::FilePatch;
+use super::actions::{Artifact, Comparison, Counted, Job, JobOfRun, Meta, RateLimit, Run, Status};
+use super::branch_runs::Workflow;
+use super::changes::{FilePatch, PatchesBetween};
 use super::git_data::{Blob, Branch, Commit, Object, Ref, Tree};
 use super::issues::{Comment, Issue, Pull};
 
@@ -24,6 +25,8 @@ fn read_reply_to(operation: &str, reply: &Value) -> serde_json::Result<()> {
         "actions/list-artifacts-for-repo" | "actions/list-workflow-run-artifacts" => {
             read::<Counted<Artifact>>(reply)
         }
+        "actions/get-job-for-workflow-run" => read::<JobOfRun>(reply),
+        "actions/list-repo-workflows" => read::<Counted<Workflow>>(reply),
         "actions/list-jobs-for-workflow-run" => read::<Counted<Job>>(reply),
         "actions/list-workflow-runs" | "actions/list-workflow-runs-for-repo" => {
             read::<Counted<Run>>(reply)
@@ -42,7 +45,7 @@ fn read_reply_to(operation: &str, reply: &Value) -> serde_json::Result<()> {
         "pulls/list-files" => read::<Vec<FilePatch>>(reply),
         "rate-limit/get" => read::<RateLimit>(reply),
         "repos/compare-commits-with-basehead" | "repos/compare-commits" => {
-            read::<Comparison>(reply)
+            read::<Comparison>(reply).and(read::<PatchesBetween>(reply))
         }
         "repos/get-branch" => read::<Branch>(reply),
         "repos/list-commit-statuses-for-ref" => read::<Vec<Status>>(reply),

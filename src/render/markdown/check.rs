@@ -5,8 +5,9 @@ use super::list;
 use crate::render::escape::WebUrl;
 use crate::render::escape::markdown::{code, fence, link, prose};
 use crate::render::wording::{
-    EXCERPT_LINES, Evidence, WHAT_CI_RAN, check_facts, check_name, differing_verdict, error_places,
-    evidence, failed_step, gist, is_inherited, location, needed_excerpt, not_shown, verdict_name,
+    EXCERPT_LINES, Evidence, WHAT_CI_RAN, breakage, check_facts, check_name, differing_verdict,
+    error_places, evidence, failed_step, gist, is_inherited, location, needed_excerpt, not_shown,
+    verdict_name,
 };
 use crate::report::{Cause, CheckVerdict, Classification, FailingTest};
 
@@ -33,7 +34,12 @@ pub(super) fn body(check: &CheckVerdict) -> String {
         .partition(|item| item.is_in_reason);
     let mut blocks =
         vec![prose(&check.reason) + &sources(in_reason.iter().flat_map(|item| &item.urls))];
-    blocks.extend(list(further.iter().map(claim)));
+    let commits = breakage(check).into_iter().map(|line| {
+        let commit = link(&code(&line.sha), line.url);
+        let text = format!("_{}:_ {commit} {}", line.label, prose(&line.words));
+        text.trim_end().to_owned()
+    });
+    blocks.extend(list(commits.chain(further.iter().map(claim))));
     blocks.extend(log_text(needed_excerpt(check), EXCERPT_LINES));
     blocks.extend(build_failure(check));
     blocks.extend(

@@ -157,6 +157,7 @@ fn with_tests(check: &CheckVerdict, tests: usize) -> CheckVerdict {
         shown.excerpt.clear();
         shown.errors.clear();
         shown.step = None;
+        shown.broken_since = None;
     }
     shown
 }

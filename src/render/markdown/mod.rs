@@ -13,7 +13,9 @@ pub(crate) use comment::comment;
 use super::escape::markdown::{code, fence, link, prose};
 use super::escape::{WebUrl, plain};
 use super::headline::{Tone, headline};
-use super::wording::{is_inherited, link_name, not_shown, pending_title, scanned};
+use super::wording::{
+    commit_or_branch, is_inherited, link_name, not_shown, pending_title, scanned,
+};
 use crate::report::{Action, Cause, CheckLink, CheckVerdict, Classification, NextStep, Report};
 use crate::text::count;
 
@@ -54,10 +56,11 @@ const ADVICE: [(Action, &str); 9] = [
 
 /// The whole report in GitHub's Markdown.
 pub(crate) fn markdown(report: &Report) -> String {
-    let mut blocks = vec![format!(
-        "## CI Failure Classification — PR #{}",
-        report.pr_number
-    )];
+    let subject = match commit_or_branch(report) {
+        Some((noun, name)) => format!("{noun} {}", code(&name)),
+        None => format!("PR #{}", report.pr_number),
+    };
+    let mut blocks = vec![format!("## CI Failure Classification — {subject}")];
     blocks.push(format!("**{}**", answer(report)));
     blocks.extend(next_step(&report.next_step));
     blocks.push(format!(
@@ -129,7 +132,9 @@ fn details(checks: &[CheckVerdict]) -> Vec<String> {
 fn section_of(check: &CheckVerdict) -> Section {
     match check.classification {
         _ if check.is_held() => Section::Held,
-        class if is_inherited(class, check.cause) => Section::Inherited,
+        class if is_inherited(class, check.cause) && check.action != Action::Fix => {
+            Section::Inherited
+        }
         Classification::Genuine | Classification::Deterministic => Section::Genuine,
         Classification::Unknown => Section::Unknown,
         Classification::ExternalUnknown => Section::External,
@@ -145,6 +150,8 @@ fn recommendation(report: &Report) -> String {
             .iter()
             .filter(|check| check.action == *action);
         let names: Vec<_> = checks.map(check::linked_name).collect();
+        let has_no_pull = *action == Action::Fix && commit_or_branch(report).is_some();
+        let advice = if has_no_pull { "Fix" } else { advice };
         (!names.is_empty()).then(|| format!("{advice}: {}", names.join(", ")))
     });
     list(advice).unwrap_or_else(|| format!("{}.", headline(report).1))

@@ -7,9 +7,9 @@ use super::{BOLD, colour, mark, names};
 use crate::render::escape::WebUrl;
 use crate::render::headline::Tone;
 use crate::render::wording::{
-    EXCERPT_LINES, WHAT_CI_RAN, blocks, check_facts, check_name, class_name, confidence_name,
-    differing_verdict, error_places, evidence, failed_step, gist, location, needed_excerpt,
-    not_shown, verdict_name,
+    EXCERPT_LINES, WHAT_CI_RAN, blocks, breakage, check_facts, check_name, class_name,
+    confidence_name, differing_verdict, error_places, evidence, failed_step, gist, location,
+    needed_excerpt, not_shown, verdict_name,
 };
 use crate::report::{Cause, CheckVerdict, Confidence, FailingTest};
 
@@ -94,6 +94,13 @@ fn entry<'a>(page: &mut Page, check: &'a CheckVerdict, printed: &mut Printed<'a>
         page.wrapped((4, 4), &[Span::new(DIM, &text)]);
     }
     build_failure(page, check);
+    for line in breakage(check) {
+        let commit = Span::normal(&line.sha).linked(line.url);
+        page.wrapped(
+            (2, 4),
+            &[label(line.label), commit, Span::normal(&line.words)],
+        );
+    }
     for item in evidence(check).iter().filter(|item| !item.is_in_reason) {
         let url = item.urls.iter().find_map(|url| WebUrl::parse(url));
         let label = label(item.bearing.label()).linked(url.clone());

@@ -21,8 +21,8 @@ pub(crate) use self::quarantine::quarantine;
 pub(crate) use self::repetition::repetition;
 use super::escape::WebUrl;
 use super::headline::{Tone, headline};
-use super::wording::{link_name, not_shown, pending_title, scanned};
-use crate::report::{Action, CheckLink, NextStep, Report, Status};
+use super::wording::{commit_or_branch, link_name, not_shown, pending_title, scanned};
+use crate::report::{Action, CheckLink, NextStep, Report, Status, SubjectKind};
 use crate::text::count;
 
 pub(super) const BOLD: Style = Style::new().bold();
@@ -152,7 +152,14 @@ fn footer(page: &mut Page, report: &Report) {
         ..
     } = report;
     let commit: String = report.head_sha.chars().take(7).collect();
-    let name = Span::new(DIM, &format!("{repo}#{pr_number}")).linked(WebUrl::of(&report.url));
+    let name = match commit_or_branch(report) {
+        Some((_, branch)) if report.subject.kind == SubjectKind::Branch => {
+            format!("{repo}, {branch}")
+        }
+        Some(_) => repo.clone(),
+        None => format!("{repo}#{pr_number}"),
+    };
+    let name = Span::new(DIM, &name).linked(WebUrl::of(&report.url));
     if summary.total_failures == 0 {
         return page.wrapped((0, 2), &[name, Span::new(DIM, &format!("at {commit}"))]);
     }

@@ -42,6 +42,7 @@ fn markdown_gives_the_verdict_and_the_next_step_before_anything_else() {
 fn a_broken_base_does_not_read_as_the_authors_bug_and_links_the_bases_job() {
     let report = report_of(json!({
         "cause": "base_branch",
+        "action": "wait_for_base",
         "signals": [{"type": "base_fails", "strength": "none", "detail": "main too", "urls": [OTHER_JOB]}],
         "counter_signals": [{"type": "repeats_here", "detail": "failed 2 times", "urls": []}],
     }));

@@ -2,20 +2,24 @@
 //! here.
 //!
 //! `evidence` chooses the signals that are worth showing, and `boilerplate` the lines of an error.
+//! `breakage` says since when a branch has had a failure.
 
 mod boilerplate;
+mod breakage;
 mod evidence;
 
 pub(super) use self::boilerplate::gist;
+pub(super) use self::breakage::breakage;
 pub(super) use self::evidence::{Bearing, Evidence, evidence};
 use super::escape;
 use crate::report::{
-    Cause, CheckLink, CheckVerdict, Classification, Confidence, FailedStep, FailingTest, Report,
-    Scan, Status,
+    Action, Cause, CheckLink, CheckVerdict, Classification, Confidence, FailedStep, FailingTest,
+    Report, Scan, Status, SubjectKind,
 };
 use crate::text::{count, shorten};
 
 pub(super) const EXCERPT_LINES: usize = 20;
+const BRANCH_BYTES: usize = 100;
 const COMMAND_LINES: usize = 4;
 const STEP_NAME_BYTES: usize = 100;
 const QUOTED_LINE_BYTES: usize = 400;
@@ -30,7 +34,12 @@ pub(super) fn verdict_name(check: &CheckVerdict) -> &'static str {
     if check.is_held() {
         return "Held";
     }
-    name_by_cause(check.classification, check.cause)
+    // Only a commit or a branch is to fix what it has inherited.
+    match (check.action, check.cause) {
+        (Action::Fix, Cause::BaseBranch) => "Broken earlier",
+        (Action::Fix, Cause::Environment) => "Broken from outside",
+        _ => name_by_cause(check.classification, check.cause),
+    }
 }
 
 /// A test's own verdict, where it is not that of its check.
@@ -236,4 +245,13 @@ pub(super) fn scanned(scan: &Scan) -> String {
     parts.extend((scan.logs_read > 0).then(|| format!("{} read", count(scan.logs_read, "log"))));
     parts.extend(scan.deep.then(|| "deep scan".to_owned()));
     parts.join(" · ")
+}
+
+/// "commit 4f2a9c1" or "branch main". `None` for a pull request.
+pub(super) fn commit_or_branch(report: &Report) -> Option<(&'static str, String)> {
+    match (report.subject.kind, &report.subject.branch) {
+        (SubjectKind::PullRequest, _) => None,
+        (SubjectKind::Branch, Some(name)) => Some(("branch", shorten(name, BRANCH_BYTES))),
+        _ => Some(("commit", format!("{:.7}", report.head_sha))),
+    }
 }

@@ -171,8 +171,9 @@ fn add_run(snapshot: &mut current::Snapshot, old: Run) {
         // A force-push removed its commit, so only its branch and its time can show whose it is.
         Origin::EarlierPush => {
             run.branch = subject.branch.clone();
-            let current::SubjectKind::PullRequest(pull) = &mut subject.kind;
-            pull.opened_at = pull.opened_at.min(run.created_at);
+            if let current::SubjectKind::PullRequest(pull) = &mut subject.kind {
+                pull.opened_at = pull.opened_at.min(run.created_at);
+            }
         }
         Origin::Base => run.branch = Some(Branch::here(&subject.base_branch)),
         Origin::DefaultBranch => run.branch = Some(Branch::here(UNKNOWN_BRANCH)),
@@ -187,6 +188,7 @@ fn add_run(snapshot: &mut current::Snapshot, old: Run) {
 impl Pull {
     fn upgrade(self) -> current::Subject {
         let kind = current::SubjectKind::PullRequest(current::PullRequest {
+            title: String::new(),
             is_closed: false,
             merge: None,
             number: self.number,

@@ -114,9 +114,10 @@ impl<'a> Closeness<'a> {
     }
 
     /// What the change does, as evidence against a flake.
-    pub fn words(&self) -> Option<String> {
+    pub fn words(&self, subject: &Subject) -> Option<String> {
+        let maker = subject.maker_of_the_change();
         Some(match self {
-            Self::Touches(file) => format!("the pull request changes {file}"),
+            Self::Touches(file) => format!("{maker} changes {file}"),
             Self::Holds { file, term } => {
                 format!("the error names \"{term}\", and so does a changed line of {file}")
             }
@@ -124,13 +125,13 @@ impl<'a> Closeness<'a> {
                 format!("the error names \"{term}\", and the changed lines of {file} were not seen")
             }
             Self::Near(file) => {
-                format!("the pull request changes {file}, which is next to the test")
+                format!("{maker} changes {file}, which is next to the test")
             }
             Self::MayBeNear(file) => {
-                format!("the pull request changes {file}, which may be in the test's package")
+                format!("{maker} changes {file}, which may be in the test's package")
             }
             Self::WithinReach(file) => {
-                format!("the pull request changes {file}, which is within the failure's reach")
+                format!("{maker} changes {file}, which is within the failure's reach")
             }
             Self::OutOfReach => return None,
         })

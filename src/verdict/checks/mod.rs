@@ -33,7 +33,8 @@ pub(crate) fn failing_jobs(snapshot: &Snapshot) -> Vec<(&Run, &Job)> {
 
 /// How many checks are running or wait for approval.
 pub(crate) fn unfinished_checks(snapshot: &Snapshot) -> usize {
-    Checks::of(snapshot).pending.len()
+    let parts = snapshot.parts();
+    parts.map(|part| Checks::of(part).pending.len()).sum()
 }
 
 impl<'a> Checks<'a> {

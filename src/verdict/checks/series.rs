@@ -23,7 +23,7 @@ impl<'a> Series<'a> {
     pub fn all(subject: &'a Subject) -> Vec<Self> {
         let mut by_key: BTreeMap<SeriesKey, Vec<&Run>> = BTreeMap::new();
         for run in &subject.runs {
-            if !run.is_counted()
+            if !subject.counts(run)
                 || run.outcome == Outcome::Skipped
                 || was_cancelled_for_a_twin(subject, run)
             {
@@ -109,7 +109,7 @@ fn was_cancelled_for_a_twin(subject: &Subject, run: &Run) -> bool {
     }
     let has_a_later_twin = subject.runs.iter().any(|other| {
         other.pipeline_id() == run.pipeline_id()
-            && other.is_counted()
+            && subject.counts(other)
             && other.head_sha == run.head_sha
             && other.order() > run.order()
             && other.outcome != Outcome::Skipped

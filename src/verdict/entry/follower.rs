@@ -129,6 +129,7 @@ fn follow(follower: &FailedJob, entry: CheckVerdict, root: &CheckVerdict) -> Che
             urls: root.url.iter().cloned().collect(),
         }],
         counter_signals,
+        broken_since: root.broken_since.clone(),
         errors: Vec::new(),
         excerpt: String::new(),
         ..entry

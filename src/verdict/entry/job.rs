@@ -14,17 +14,17 @@ use crate::snapshot::Job;
 use crate::text::shorten;
 use crate::verdict::evidence::{Evidence, FailedJob};
 use crate::verdict::failure::Failure;
-use crate::verdict::rules;
 use crate::verdict::ruling::{Ruling, context};
+use crate::verdict::{culprit, rules};
 
 const MAX_SIGNALS: usize = 6;
 const MAX_ERRORS: usize = 5;
 const EXCERPT_LINES: usize = 20;
 const EXCERPT_LINE_BYTES: usize = 400;
 
-struct JudgedFailure<'a> {
-    evidence: Evidence<'a>,
-    ruling: Ruling,
+pub(in crate::verdict) struct JudgedFailure<'a> {
+    pub evidence: Evidence<'a>,
+    pub ruling: Ruling,
 }
 
 /// `None` if there are no `failures`.
@@ -34,6 +34,9 @@ pub(super) fn judge<'a>(
 ) -> Option<CheckVerdict> {
     let FailedJob { run, job, .. } = failed_job;
     let failures = judge_failures(failed_job, failures);
+    for failure in &failures {
+        rules::explain(&failure.evidence, &failure.ruling);
+    }
     let worst = failures.first()?;
     let mut entry = CheckVerdict {
         check_name: job.name.clone(),
@@ -42,6 +45,7 @@ pub(super) fn judge<'a>(
         required: job.required,
         signals: signals(worst, &failures),
         counter_signals: counter_signals(job, &failures),
+        broken_since: culprit::broken_since(&worst.evidence, &worst.ruling),
         step: failed_step(failed_job, &worst.evidence.failure),
         errors: failures
             .iter()
@@ -63,7 +67,7 @@ pub(super) fn judge<'a>(
 }
 
 /// Worst first.
-fn judge_failures<'a>(
+pub(in crate::verdict) fn judge_failures<'a>(
     failed_job: &'a FailedJob<'a>,
     unjudged: Vec<Failure<'a>>,
 ) -> Vec<JudgedFailure<'a>> {
@@ -71,7 +75,6 @@ fn judge_failures<'a>(
     for failure in unjudged {
         let evidence = Evidence::of(failed_job, failure);
         let ruling = rules::decide(&evidence);
-        rules::explain(&evidence, &ruling);
         failures.push(JudgedFailure { evidence, ruling });
     }
     failures.sort_by_key(|failure| Reverse((failure.ruling.severity(), is_sure(&failure.ruling))));
@@ -130,7 +133,7 @@ fn within_reach(JudgedFailure { evidence, ruling }: &JudgedFailure) -> Option<Co
         is_blamed && evidence.is_in_doubt() && evidence.change.is_a_likely_cause();
     let detail = evidence
         .change
-        .words()
+        .words(&evidence.failed_job.snapshot.subject)
         .filter(|_| ruling.is_held || is_worth_saying)?;
     Some(CounterSignal {
         kind: CounterSignalKind::WithinReach,

@@ -19,6 +19,7 @@ use super::followers;
 use super::ruling::{Ruling, Severity};
 use crate::report::{Cause, CheckVerdict, FailingTest};
 use crate::snapshot::{Job, Outcome, Run, Snapshot};
+pub(super) use job::judge_failures;
 
 /// One job's entry, before jobs of one name are folded together.
 struct JudgedJob<'a> {
@@ -57,7 +58,21 @@ pub(super) fn entries(snapshot: &Snapshot, checks: &Checks) -> Vec<CheckVerdict>
         let check = (entry.check_name.clone(), run.pipeline_id());
         by_check.entry(check).or_default().push(entry);
     }
-    let mut entries: Vec<CheckVerdict> = by_check.into_values().filter_map(fold).collect();
+    folded_and_sorted(by_check.into_values())
+}
+
+/// The entries of a branch's several commits, as one list.
+pub(super) fn joined(entries: Vec<CheckVerdict>) -> Vec<CheckVerdict> {
+    let mut by_check: BTreeMap<_, Vec<CheckVerdict>> = BTreeMap::new();
+    for entry in entries {
+        let check = (entry.check_name.clone(), entry.workflow.clone());
+        by_check.entry(check).or_default().push(entry);
+    }
+    folded_and_sorted(by_check.into_values())
+}
+
+fn folded_and_sorted(checks: impl Iterator<Item = Vec<CheckVerdict>>) -> Vec<CheckVerdict> {
+    let mut entries: Vec<CheckVerdict> = checks.filter_map(fold).collect();
     entries.sort_by_key(|entry| {
         let is_root = entry.cause != Cause::AnotherJob;
         let is_required = entry.required == Some(true);
@@ -78,7 +93,7 @@ fn fold(mut same_check: Vec<CheckVerdict>) -> Option<CheckVerdict> {
     let id = |test: &FailingTest| (test.name.clone(), test.file.clone());
     let mut known: BTreeSet<_> = worst.failing_tests.iter().map(id).collect();
     for mut other in entries {
-        worst.occurrences += 1;
+        worst.occurrences += other.occurrences;
         worst.required = worst.required.max(other.required);
         other
             .failing_tests
@@ -126,6 +141,7 @@ fn entry_of_run(run: &Run, ruling: &Ruling) -> CheckVerdict {
         occurrences: 1,
         signals: Vec::new(),
         counter_signals: Vec::new(),
+        broken_since: None,
         step: None,
         errors: Vec::new(),
         failing_tests: Vec::new(),

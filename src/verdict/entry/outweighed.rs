@@ -23,7 +23,7 @@ fn came_and_went(
         let pass = Pass::after(seen)?;
         let place = match Place::of(snapshot, seen.run) {
             Some(place) => format!("in {place}"),
-            None if snapshot.is_own(seen.run) => "on this pull request".to_owned(),
+            None if snapshot.is_own(seen.run) => format!("on this {}", snapshot.subject.noun()),
             None => return None,
         };
         let detail = format!(

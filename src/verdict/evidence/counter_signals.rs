@@ -44,7 +44,10 @@ impl CounterSignals {
             failure, change, ..
         } = evidence;
         let mut counter = Self::default();
-        if let (true, Some(words)) = (change.touches(), change.words()) {
+        if let (true, Some(words)) = (
+            change.touches(),
+            change.words(&evidence.failed_job.snapshot.subject),
+        ) {
             counter.add(ClearingBy::PassHere, Kind::TouchesChange, words, &[]);
             counter.are_final = evidence.is_surely_touched();
         }
@@ -79,10 +82,11 @@ impl CounterSignals {
             let unread = repeats.iter().filter(|job| job.findings().is_none());
             let unread = unread.count();
             self.point_at_the_change |= times - unread >= REPEATS_AGAINST_A_SYMPTOM;
+            let noun = failed_job.snapshot.subject.noun();
             let detail = match unread {
-                0 => format!("failed {times} times on this pull request"),
+                0 => format!("failed {times} times on this {noun}"),
                 unread => format!(
-                    "may have failed {times} times on this pull request, counting {unread} whose \
+                    "may have failed {times} times on this {noun}, counting {unread} whose \
                      log could not be read"
                 ),
             };
@@ -93,7 +97,7 @@ impl CounterSignals {
             .iter()
             .all(|run| run.lists_all_failures());
         if !are_listed || failed_job.snapshot.subject.pushes_unseen {
-            self.add_missing("the pull request's earlier tries could not all be listed");
+            self.add_missing("its earlier tries could not all be listed");
         }
     }
 

@@ -67,6 +67,15 @@ impl<'a> FailedJob<'a> {
         }
     }
 
+    /// For a scheduled run, the job's pass in an earlier run of the same commit.
+    pub fn pass_before_its_schedule(&self) -> Option<&'a Job> {
+        self.run.event().filter(|event| event.is_schedule())?;
+        let runs = self.other_runs.iter().copied();
+        runs.filter(|run| run.head_sha == self.run.head_sha && run.order() < self.run.order())
+            .flat_map(|run| run.tries_of(&self.job.name))
+            .rfind(|job| job.has_passed())
+    }
+
     /// The pipeline's runs that tested other code than the subject's.
     pub fn runs_elsewhere(&self) -> impl DoubleEndedIterator<Item = &'a Run> {
         let runs = self.other_runs.iter().copied();

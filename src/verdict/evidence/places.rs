@@ -16,14 +16,16 @@ pub(in crate::verdict) enum Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    /// `None` for a run that is no evidence: the subject's own, a fork's unmerged one, or one that
-    /// is built on the subject's commits.
+    /// `None` for a run that is no evidence: the subject's own, a fork's unmerged one, one that
+    /// is built on the subject's commits, or one of the pull request that became the subject.
     pub fn of(snapshot: &'a Snapshot, run: &'a Run) -> Option<Self> {
         match snapshot.origin_of(run) {
             Origin::Base | Origin::DefaultBranch => Some(Self::Commit(&run.head_sha)),
             Origin::Other => {
                 let pull = snapshot.history.pull_of(run)?;
-                let is_unrelated = pull.commits.is_disjoint(&snapshot.subject.commits);
+                let subject = &snapshot.subject;
+                let is_unrelated = pull.commits.is_disjoint(&subject.commits)
+                    && pull.merged_as.as_ref() != Some(&subject.head);
                 is_unrelated.then_some(Self::Pull(pull))
             }
             Origin::Head | Origin::Queue | Origin::EarlierPush => None,

@@ -10,12 +10,14 @@ pub(super) struct Commands {
     repo: String,
     name: String,
     host: Option<String>,
-    number: PullNumber,
+    number: Option<PullNumber>,
+    /// The arguments that name the subject.
+    subject: String,
 }
 
 impl Commands {
     pub fn new(snapshot: &Snapshot) -> Self {
-        let repository = &snapshot.repository;
+        let (repository, subject) = (&snapshot.repository, &snapshot.subject);
         let repo = match &repository.host {
             Some(host) => format!("{host}/{}", repository.name),
             None => repository.name.clone(),
@@ -24,12 +26,29 @@ impl Commands {
             repo: shell_word(&repo),
             name: repository.name.clone(),
             host: repository.host.clone(),
-            number: snapshot.subject.pull().number,
+            number: subject.pull().map(|pull| pull.number),
+            subject: match subject.pull() {
+                Some(pull) => pull.number.to_string(),
+                None if subject.is_a_branch() => {
+                    shell_word(&format!("--branch={}", subject.base_branch))
+                }
+                None => format!("--commit {}", shell_word(&subject.head.0)),
+            },
         }
     }
 
-    pub fn gh_pr(&self, verb: &str) -> String {
-        format!("gh pr {verb} {} --repo {}", self.number, self.repo)
+    /// `None` without a pull request.
+    pub fn gh_pr(&self, verb: &str) -> Option<String> {
+        Some(format!(
+            "gh pr {verb} {} --repo {}",
+            self.number?, self.repo
+        ))
+    }
+
+    pub fn list_checks(&self) -> String {
+        let Self { repo, subject, .. } = self;
+        self.gh_pr("checks")
+            .unwrap_or_else(|| format!("gh run list {subject} --repo {repo}"))
     }
 
     pub fn rerun(&self, run: RunId) -> String {
@@ -37,8 +56,8 @@ impl Commands {
     }
 
     pub fn wait(&self) -> String {
-        let Self { repo, number, .. } = self;
-        format!("ci-flake-classifier {number} --repo {repo} --wait 20m")
+        let Self { repo, subject, .. } = self;
+        format!("ci-flake-classifier {subject} --repo {repo} --wait 20m")
     }
 
     fn api(&self, path: &str) -> String {

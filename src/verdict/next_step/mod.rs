@@ -5,7 +5,7 @@
 
 mod commands;
 
-use crate::report::{Action, Cause, CheckVerdict, Classification, Gap, NextStep, Status};
+use crate::report::{Action, CheckVerdict, Classification, Gap, NextStep, Status};
 use crate::snapshot::{Event, Run, Snapshot};
 use crate::text::{count, repeat_line, shorten};
 use commands::Commands;
@@ -35,7 +35,7 @@ pub(super) fn choose(
         let summary = format!(
             "Resolve the conflicts with {base} and push: until then CI cannot test the merge."
         );
-        return step(Action::ResolveConflicts, summary).with([commands.gh_pr("checkout")]);
+        return step(Action::ResolveConflicts, summary).with(commands.gh_pr("checkout"));
     }
     match (status, leading_entries(status, entries).as_slice()) {
         (Status::AwaitingApproval, _) => step(
@@ -48,6 +48,11 @@ pub(super) fn choose(
             suggest_repeating(step_for(snapshot, &commands, lead, leading), lead)
         }
         (Status::Passing, []) => step(Action::None, "Nothing to do: every check passed."),
+        (Status::NoChecks, []) if snapshot.subject.is_a_commit() => step(
+            Action::Investigate,
+            "No check has run on this commit: only the last commit of a push gets a run, and \
+             workflows have branch and path filters.",
+        ),
         (Status::NoChecks, []) => step(
             Action::Investigate,
             "No check has run on this commit: look for a merge conflict, or a workflow's branch \
@@ -60,12 +65,12 @@ pub(super) fn choose(
                 shorten(&first.what, MAX_NAME_BYTES)
             ),
         )
-        .with([commands.gh_pr("checks")]),
+        .with([commands.list_checks()]),
         (_, []) => step(
             Action::Investigate,
             "Some checks could not be seen: look at them on GitHub.",
         )
-        .with([commands.gh_pr("checks")]),
+        .with([commands.list_checks()]),
     }
 }
 
@@ -112,7 +117,8 @@ fn step_for(
     });
     match lead.action {
         Action::Fix => {
-            step(Action::Fix, format!("Fix {} {checks}.", what_to_fix(lead))).with(view_logs)
+            let summary = format!("Fix {} {checks}.{}", what_to_fix(lead), culprit(lead));
+            step(Action::Fix, summary).with(view_logs)
         }
         Action::UpdateBranch => step(
             Action::UpdateBranch,
@@ -121,10 +127,13 @@ fn step_for(
                  base again."
             ),
         )
-        .with([commands.gh_pr("update-branch")]),
+        .with(commands.gh_pr("update-branch")),
         Action::WaitForBase => step(
             Action::WaitForBase,
-            format!("Wait until {checks} is fixed on {base}, then update the branch."),
+            format!(
+                "Wait until {checks} is fixed on {base}, then update the branch.{}",
+                culprit(lead)
+            ),
         ),
         Action::FixSeparately => step(
             Action::FixSeparately,
@@ -144,11 +153,28 @@ fn step_for(
     }
 }
 
+/// A further sentence, where one commit is known to have brought the failure or to have fixed it.
+fn culprit(entry: &CheckVerdict) -> String {
+    let Some(since) = &entry.broken_since else {
+        return String::new();
+    };
+    match (since.suspects.as_slice(), &since.fixed_by_sha) {
+        (_, Some(fix)) if entry.action == Action::Fix => {
+            format!(" It may be done already: the job did not fail in this way at {fix:.7}.")
+        }
+        ([only], None) if since.complete => {
+            let pull = only.pr_number.map(|number| format!(" (#{number})"));
+            format!(" It began at {:.7}{}.", only.sha, pull.unwrap_or_default())
+        }
+        _ => String::new(),
+    }
+}
+
 /// Only what the change broke: a test that fails on the base too is not the author's to fix.
 fn what_to_fix(entry: &CheckVerdict) -> String {
     let tests = entry.failing_tests.iter();
     let own: Vec<_> = tests
-        .filter(|test| test.cause == Some(Cause::Change))
+        .filter(|test| test.cause == Some(entry.cause))
         .collect();
     match own.as_slice() {
         [] => "the error in".to_owned(),
@@ -180,10 +206,10 @@ fn rerun(
         return step(Action::AskMaintainer, summary);
     }
     let mut events = runs.iter().filter_map(|run| run.event());
-    if events.all(Event::is_merge_queue) {
+    if snapshot.subject.pull().is_some() && events.all(Event::is_merge_queue) {
         let summary =
             format!("Add the pull request to the merge queue again, which reruns {checks}.");
-        return step(Action::Rerun, summary).with([commands.gh_pr("merge")]);
+        return step(Action::Rerun, summary).with(commands.gh_pr("merge"));
     }
     let pipelines = runs.iter().filter_map(|run| run.pipeline_run());
     let summary = if entries.iter().any(|entry| entry.is_held()) {
@@ -196,7 +222,7 @@ fn rerun(
 
 fn run_of<'a>(snapshot: &'a Snapshot, entry: &CheckVerdict) -> Option<&'a Run> {
     let id = entry.run_id?;
-    let mut runs = snapshot.subject.runs.iter();
+    let mut runs = snapshot.parts().flat_map(|part| &part.subject.runs);
     runs.find(|run| run.pipeline_run().is_some_and(|its| its.id.0 == id))
 }
 

@@ -8,6 +8,9 @@ use crate::snapshot::{Event, Origin, Outcome, PipelineId, Run, Sha, Snapshot, So
 
 pub(in crate::verdict) struct CiRan(());
 
+/// So far back a branch is searched for a red job that its newest run left out.
+pub(crate) const EARLIER_RUNS_OF_A_BRANCH: usize = 10;
+
 const NOT_AGAIN: &str =
     "it was red or cancelled on an earlier push, and has not run on this commit";
 const REQUIRED: &str = "the base branch requires it, and it has not reported on this commit";
@@ -21,7 +24,7 @@ impl CiRan {
             let why = "GitHub runs no pull_request workflow while there is a conflict";
             unproven.insert(Gap::new("checks of the merged code", why));
         }
-        let needs = snapshot.subject.pull().merge.as_ref();
+        let needs = snapshot.subject.merge_needs();
         if let Some(why) = needs.and_then(|its| its.required_unseen.as_ref()) {
             unproven.insert(Gap::new("the checks that the base branch requires", why));
         }
@@ -51,12 +54,15 @@ pub(crate) fn required_but_unreported(snapshot: &Snapshot) -> Vec<&str> {
     let subject = &snapshot.subject;
     let mut reported = BTreeSet::new();
     for run in &subject.runs {
-        if run.head_sha == subject.head && run.is_counted() {
+        if run.head_sha == subject.head && snapshot.subject.counts(run) {
             reported.extend(run.passed.iter().chain(&run.skipped));
             reported.extend(run.jobs.iter().map(|job| &job.name));
         }
     }
-    let required = subject.pull().merge.iter().flat_map(|its| &its.required);
+    let required = subject
+        .merge_needs()
+        .into_iter()
+        .flat_map(|its| &its.required);
     let ignored = &snapshot.config().checks.ignore;
     let unreported =
         required.filter(|name| !reported.contains(name) && !ignored.contains(None, name));
@@ -65,7 +71,7 @@ pub(crate) fn required_but_unreported(snapshot: &Snapshot) -> Vec<&str> {
 
 /// Whether GitHub has not said that there is no conflict, and no run shows that there was none.
 pub(crate) fn may_hide_a_conflict(snapshot: &Snapshot) -> bool {
-    let needs = snapshot.subject.pull().merge.as_ref();
+    let needs = snapshot.subject.merge_needs();
     let mut events = head_runs(snapshot).filter_map(Run::event);
     needs.is_some_and(|its| its.has_a_conflict.is_none()) && !events.any(Event::tests_a_merge)
 }
@@ -84,7 +90,10 @@ fn last_runs_before_the_head(snapshot: &Snapshot) -> Vec<&Run> {
     let mut last = BTreeMap::new();
     for run in snapshot.runs() {
         let has_a_result = run.outcome == Outcome::Passed || run.outcome.is_red();
-        if !has_a_result || !run.is_counted() || snapshot.origin_of(run) != Origin::EarlierPush {
+        if !has_a_result
+            || !snapshot.subject.counts(run)
+            || snapshot.origin_of(run) != Origin::EarlierPush
+        {
             continue;
         }
         let reporter = match &run.source {
@@ -100,7 +109,7 @@ fn last_runs_before_the_head(snapshot: &Snapshot) -> Vec<&Run> {
 
 fn head_runs(snapshot: &Snapshot) -> impl Iterator<Item = &Run> {
     let runs = snapshot.subject.runs.iter();
-    runs.filter(|run| run.head_sha == snapshot.subject.head && run.is_counted())
+    runs.filter(|run| run.head_sha == snapshot.subject.head && snapshot.subject.counts(run))
         .filter(|run| run.outcome != Outcome::Skipped)
 }
 
@@ -151,17 +160,34 @@ pub(crate) fn runs_to_compare(snapshot: &Snapshot) -> Vec<&Run> {
 }
 
 /// The subject's runs, oldest first, of each pipeline whose newest run is on the head, has ended
-/// and may have left a job out.
+/// and may have left a job out. A branch's earlier commits are its earlier pushes.
 fn runs_by_pipeline(snapshot: &Snapshot) -> Vec<Vec<&Run>> {
-    let mut by_pipeline: BTreeMap<&PipelineId, Vec<&Run>> = BTreeMap::new();
+    let subject = &snapshot.subject;
+    let mut by_pipeline: BTreeMap<_, Vec<&Run>> = BTreeMap::new();
     for run in snapshot.runs() {
-        let is_own = matches!(snapshot.origin_of(run), Origin::Head | Origin::EarlierPush);
-        if let Some(pipeline) = run.pipeline_id()
+        let is_own = match snapshot.origin_of(run) {
+            Origin::Head | Origin::EarlierPush => true,
+            Origin::Base => subject.is_a_branch(),
+            _ => false,
+        };
+        if let Some(its) = run.pipeline_run()
             && is_own
-            && run.is_counted()
+            && subject.counts(run)
             && run.outcome != Outcome::Skipped
         {
-            by_pipeline.entry(pipeline).or_default().push(run);
+            // A branch's schedule and its pushes are judged apart, and may run other jobs.
+            let event = subject.is_a_branch().then_some(&its.event);
+            by_pipeline
+                .entry((&its.pipeline, event))
+                .or_default()
+                .push(run);
+        }
+    }
+    if subject.is_a_branch() {
+        for runs in by_pipeline.values_mut() {
+            let own = runs.iter().rposition(|run| run.head_sha == subject.head);
+            runs.truncate(own.map_or(0, |at| at + 1));
+            runs.drain(..runs.len().saturating_sub(EARLIER_RUNS_OF_A_BRANCH + 1));
         }
     }
     let may_leave_a_job_out = |run: &&Run| {

@@ -13,7 +13,9 @@ mod same_failure;
 mod whole_job;
 
 pub(super) use ci_ran::CiRan;
-pub(crate) use ci_ran::{may_hide_a_conflict, required_but_unreported, runs_to_compare};
+pub(crate) use ci_ran::{
+    EARLIER_RUNS_OF_A_BRANCH, may_hide_a_conflict, required_but_unreported, runs_to_compare,
+};
 pub(super) use pass::Pass;
 pub(super) use same_failure::SameFailure;
 pub(super) use whole_job::WholeJob;

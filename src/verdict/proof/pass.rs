@@ -31,6 +31,8 @@ impl<'a> Pass<'a> {
             let words = "the test passed in another attempt of this run";
             return Some(Self { job, words });
         }
+        // A commit runs again by a schedule or by hand, in another world or with other inputs.
+        failed_job.snapshot.subject.pull()?;
         let mut other_runs = failed_job.other_runs.iter();
         let job = other_runs.find_map(|other| pass_in_another_run(failed_job, test, other))?;
         let words = "the test passed in another run of the same head and base";

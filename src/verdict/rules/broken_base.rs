@@ -28,7 +28,12 @@ pub(super) fn ruling(evidence: &Evidence, on_base: &[&Job]) -> Ruling {
     let fix = failed_job
         .base
         .fix_of(&evidence.failure, failed_job.sightings);
+    let is_a_commit = failed_job.snapshot.subject.is_a_commit();
     let (action, reason) = match fix {
+        _ if is_a_commit => (
+            Action::Fix,
+            format!("It is older than this commit: {branch} already failed in this way."),
+        ),
         Some(_) => (
             Action::UpdateBranch,
             format!("It came from {branch}, which has been fixed since."),
@@ -43,7 +48,11 @@ pub(super) fn ruling(evidence: &Evidence, on_base: &[&Job]) -> Ruling {
         action,
         ..Ruling::genuine(RULE.name, Confidence::High, reason)
     };
-    let detail = format!("{branch} failed in the same way at the commit that was tested");
+    let detail = if is_a_commit {
+        "the job's last run before this commit failed in the same way".to_owned()
+    } else {
+        format!("{branch} failed in the same way at the commit that was tested")
+    };
     let jobs = on_base.iter().copied().chain(fix);
     ruling.with(context(SignalKind::BaseFails, detail, jobs))
 }

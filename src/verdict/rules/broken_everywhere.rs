@@ -15,8 +15,8 @@ const REASON: &str =
 /// `ruling`, with the environment as its cause if unrelated changes fail identically and the job
 /// has not passed since.
 pub(super) fn amend(evidence: &Evidence, ruling: Ruling) -> Ruling {
-    let files = &evidence.failed_job.snapshot.subject.files;
-    if evidence.change.touches() || !files.complete {
+    let subject = &evidence.failed_job.snapshot.subject;
+    if evidence.change.touches() || !subject.files.complete {
         return ruling;
     }
     let last_pass = last_possible_pass(evidence.failed_job);
@@ -24,6 +24,14 @@ pub(super) fn amend(evidence: &Evidence, ruling: Ruling) -> Ruling {
     since.retain(|seen| {
         !seen.sighting().passed_on_retry && seen.sighting().job.started_at > last_pass
     });
+    let mut action = Action::FixSeparately;
+    if subject.is_a_commit() {
+        // Whatever ran after the commit had landed may have the failure from it.
+        let landed = subject.runs.iter().filter(|run| run.is_of_a_pipeline());
+        let landed = landed.map(|run| run.created_at).min();
+        since.retain(|seen| Some(seen.sighting().run.created_at) < landed);
+        action = Action::Fix;
+    }
     let Some([first, second]) = independent_pair(evidence, since) else {
         return ruling;
     };
@@ -35,7 +43,7 @@ pub(super) fn amend(evidence: &Evidence, ruling: Ruling) -> Ruling {
     let ruling = Ruling {
         rule: NAME,
         cause: Cause::Environment,
-        action: Action::FixSeparately,
+        action,
         reason: REASON.to_owned(),
         ..ruling
     };

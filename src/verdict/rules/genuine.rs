@@ -37,17 +37,20 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
     Ok(broken_everywhere::amend(evidence, ruling))
 }
 
-fn how_it_fails(evidence: &Evidence) -> &'static str {
+fn how_it_fails(evidence: &Evidence) -> String {
     let against = &evidence.counter_signals;
-    if let Closeness::Holds { .. } = evidence.change {
-        "fails on something that this pull request changes"
+    let maker = evidence.failed_job.snapshot.subject.maker_of_the_change();
+    let maker = maker.replacen("the ", "this ", 1);
+    let how = if let Closeness::Holds { .. } = evidence.change {
+        &format!("fails on something that {maker} changes")
     } else if evidence.change.touches() {
-        "fails in code that this pull request changes"
+        &format!("fails in code that {maker} changes")
     } else if !against.allow(ClearingBy::PassElsewhere) {
         "fails, and the evidence is against calling it flaky"
     } else if evidence.failure.symptom().is_some() {
         "fails with an error that looks transient, but not for the first time"
     } else {
         "fails, and nothing that was read shows it to be flaky"
-    }
+    };
+    how.to_owned()
 }

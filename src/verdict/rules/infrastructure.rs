@@ -71,7 +71,7 @@ fn trouble<'a>(failure: &Failure<'a>) -> &'a str {
 }
 
 /// The job's last tries that ended in this way or could not be read, back through attempts,
-/// runs and pushes. `None` if they could not all be listed.
+/// runs, and pushes or commits. `None` if they could not all be listed.
 fn streak<'a>(failed_job: &FailedJob<'a>) -> Option<Vec<&'a Job>> {
     let earlier = failed_job.other_runs.iter().copied().rev();
     let earlier = earlier.filter(|run| is_an_earlier_run(failed_job, run));
@@ -105,7 +105,10 @@ fn is_an_earlier_run(failed_job: &FailedJob, run: &Run) -> bool {
     let came_before = match failed_job.snapshot.origin_of(run) {
         Origin::EarlierPush => true,
         Origin::Head | Origin::Queue => run.order() < failed_job.run.order(),
-        Origin::Base | Origin::DefaultBranch | Origin::Other => false,
+        Origin::Base => {
+            failed_job.snapshot.subject.is_a_commit() && run.order() < failed_job.run.order()
+        }
+        Origin::DefaultBranch | Origin::Other => false,
     };
     came_before && run.event() == failed_job.run.event() && run.outcome != Outcome::Skipped
 }

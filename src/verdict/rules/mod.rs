@@ -4,8 +4,8 @@
 //! prints. Its name is that of its file, and is in the manual and in the report. To add one, write
 //! its file and put it in [`RULES`].
 //!
-//! Whatever rule decides, `never_flaky` may overrule it, and `held` and `set_up` then weigh its
-//! ruling against the change.
+//! Whatever rule decides, `never_flaky` and `passed_before` may overrule it, and `held` and `set_up`
+//! then weigh its ruling against the change.
 
 mod broken_base;
 mod broken_everywhere;
@@ -18,6 +18,7 @@ mod infrastructure;
 mod known_flake;
 mod name_recurrence;
 mod never_flaky;
+mod passed_before;
 mod passed_here;
 mod quarantined;
 mod recorded_flake;
@@ -55,6 +56,7 @@ type WhyNot = &'static str;
 /// The ruling on one failure.
 pub(super) fn decide(evidence: &Evidence) -> Ruling {
     let ruling = never_flaky::amend(evidence, first_that_applies(evidence));
+    let ruling = passed_before::amend(evidence, ruling);
     let ruling = held::amend(evidence, ruling);
     set_up::amend(evidence, ruling)
 }

@@ -9,6 +9,7 @@ pub struct Commit {
     pub sha: String,
     pub time: Timestamp,
     pub line: Line,
+    pub title: String,
     /// The paths that it changes.
     pub files: Vec<String>,
 }
@@ -52,14 +53,17 @@ pub(super) fn sha_of(seed: &str) -> String {
 }
 
 impl World {
-    /// The commit that a SHA, a branch or `HEAD` means.
+    /// The commit that the start of a SHA, a branch or `HEAD` means.
     pub fn find_commit(&self, revision: &str) -> Option<&Commit> {
         let branch = if revision == "HEAD" {
             DEFAULT_BRANCH
         } else {
             revision.trim_start_matches("refs/heads/")
         };
-        let by_sha = self.commits.iter().find(|commit| commit.sha == revision);
+        let by_sha = self
+            .commits
+            .iter()
+            .find(|commit| revision.len() >= 7 && commit.sha.starts_with(revision));
         by_sha.or_else(|| self.commits_on(branch).max_by_key(|commit| commit.time))
     }
 
@@ -103,6 +107,7 @@ impl<'w> CommitBuilder<'w> {
             sha: sha_of(&format!("commit {index}")),
             time: world.time(minutes_ago),
             line,
+            title: "Change something".to_owned(),
             files: Vec::new(),
         });
         Self { world, index }
@@ -110,6 +115,11 @@ impl<'w> CommitBuilder<'w> {
 
     pub fn sha(&self) -> String {
         self.world.commits[self.index].sha.clone()
+    }
+
+    pub fn titled(self, title: &str) -> Self {
+        self.world.commits[self.index].title = title.to_owned();
+        self
     }
 
     pub fn changing(self, path: &str) -> Self {

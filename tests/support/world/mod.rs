@@ -62,6 +62,7 @@ pub struct World {
     pub has_run_attempt: bool,
     /// The names of workflows that a ruleset imposes, which live in another repository.
     pub imposed_workflows: Vec<&'static str>,
+    pub disabled_workflows: Vec<&'static str>,
     workflows: Vec<String>,
     now: Timestamp,
     last_id: u64,
@@ -88,6 +89,7 @@ impl World {
             may_read_actions: true,
             has_run_attempt: true,
             imposed_workflows: Vec::new(),
+            disabled_workflows: Vec::new(),
             workflows: Vec::new(),
             now: Timestamp::from_second(Timestamp::now().as_second())
                 .expect("the present is a time"),

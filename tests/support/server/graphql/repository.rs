@@ -113,6 +113,7 @@ fn pull<'w>(world: &'w World, pull: &'w Pull) -> Node<'w> {
     let plain = json!({
         "number": pull.number,
         "url": world.link(&format!("pull/{}", pull.number)),
+        "title": format!("Change {}", pull.number),
         "state": state(pull),
         "merged": pull.merged_as.is_some(),
         "createdAt": pull.created_at(world),
@@ -163,17 +164,28 @@ pub(super) fn commit_at<'w>(world: &'w World, revision: &str) -> Node<'w> {
 }
 
 fn commit<'w>(world: &'w World, this: &'w Commit) -> Node<'w> {
-    let plain = json!({ "oid": this.sha, "committedDate": this.time });
+    let plain = json!({
+        "oid": this.sha,
+        "url": world.link(&format!("commit/{}", this.sha)),
+        "committedDate": this.time,
+        "messageHeadline": this.title,
+        "author": { "name": "A maintainer", "user": { "login": "maintainer" } },
+    });
     let show = move |other| commit(world, other);
     Node::object("Commit", plain, move |field, arguments| {
         Some(match field {
             "parents" => Node::connection(arguments, world.parent(this), show),
             "history" => {
                 let until = arguments.take("until").unwrap_or(Timestamp::MAX);
+                let path = arguments.text("path");
+                let changes_it =
+                    |its: &&Commit| path.as_ref().is_none_or(|path| its.files.contains(path));
                 let ancestry = std::iter::successors(Some(this), |child| world.parent(child));
                 Node::connection(
                     arguments,
-                    ancestry.filter(|ancestor| ancestor.time <= until),
+                    ancestry
+                        .filter(|ancestor| ancestor.time <= until)
+                        .filter(changes_it),
                     show,
                 )
             }

@@ -12,7 +12,7 @@ pub(super) fn get(call: &mut Call) -> Option<Response> {
         .take_while(|commit| commit.sha != from.sha);
     let files: Vec<_> = between
         .flat_map(|commit| &commit.files)
-        .map(|path| json!({ "filename": path }))
+        .map(|path| json!({ "filename": path, "status": "modified", "changes": 1, "patch": "+a line" }))
         .collect();
     Some(Response::json(200, &json!({ "files": files })))
 }

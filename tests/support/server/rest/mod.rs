@@ -27,10 +27,12 @@ type Handler = fn(&mut Call) -> Option<Response>;
 /// `/repo` stands for `/repos/OWNER/NAME`, and `*` for one segment.
 const ROUTES: &[(Port, &str, &str, Handler)] = &[
     (Api, "GET", "/repo/actions/runs", runs::list),
+    (Api, "GET", "/repo/actions/workflows", runs::workflows),
     (Api, "GET", "/repo/actions/workflows/*/runs", runs::list),
     (Api, "GET", "/repo/actions/runs/*", runs::get),
     (Api, "GET", "/repo/actions/runs/*/attempts/*", runs::attempt),
     (Api, "GET", "/repo/actions/runs/*/jobs", runs::jobs),
+    (Api, "GET", "/repo/actions/jobs/*", runs::job),
     (Api, "GET", "/repo/actions/jobs/*/logs", logs::redirect),
     (Blobs, "GET", "/logs/*", logs::download),
     (

@@ -1,6 +1,7 @@
 //! Workflow runs and their jobs.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -61,6 +62,33 @@ pub(super) fn get(call: &mut Call) -> Option<Response> {
         .runs()
         .find(|(_, run)| Some(run.id) == call.id())?;
     Some(Response::json(200, &show_run(call.world, suite, run)))
+}
+
+pub(super) fn workflows(call: &mut Call) -> Option<Response> {
+    let world = &*call.world;
+    let by_id: BTreeMap<u64, &str> = world
+        .runs()
+        .map(|(_, run)| (run.workflow_id, run.workflow.as_str()))
+        .collect();
+    let mut all: Vec<_> = by_id.into_iter().collect();
+    all.retain(|(_, name)| !world.imposed_workflows.contains(name));
+    let show = |(id, name): &(u64, &str)| {
+        let is_disabled = world.disabled_workflows.contains(name);
+        json!({ "id": id, "state": if is_disabled { "disabled_manually" } else { "active" } })
+    };
+    let wrap = |shown| json!({ "total_count": all.len(), "workflows": shown });
+    Some(call.page(&all, show, wrap))
+}
+
+pub(super) fn job(call: &mut Call) -> Option<Response> {
+    let world = &*call.world;
+    world.runs().find_map(|(suite, run)| {
+        let check = suite
+            .check_runs
+            .iter()
+            .find(|check| Some(check.id) == call.id())?;
+        Some(Response::json(200, &show_job(world, suite, run, check)))
+    })
 }
 
 pub(super) fn attempt(call: &mut Call) -> Option<Response> {

@@ -14,6 +14,9 @@ inputs:
   report:
     description: The path of a report from an earlier job. Nothing is classified, and no log is read.
     default: ""
+  commits:
+    description: Where an event or a run belongs to no pull request, classify its commit, as for a push or a schedule.
+    default: "false"
   deep:
     description: Read all the failed logs in the window, not only the most promising.
     default: "false"
@@ -41,10 +44,10 @@ inputs:
 
 outputs:
   status:
-    description: The report's status, or `no_pull_request` when the event belongs to none.
+    description: The report's status, or `no_pull_request` when the event belongs to none and `commits` is off.
     value: ${{ steps.run.outputs.status }}
   report:
-    description: The path of the JSON report. Empty when there is no pull request.
+    description: The path of the JSON report. Empty when nothing was classified.
     value: ${{ steps.run.outputs.report }}
   reran:
     description: Whether a rerun was started, as `true` or `false`.
@@ -69,6 +72,7 @@ runs:
         INPUT_PULL_REQUEST: ${{ inputs.pull-request }}
         INPUT_RUN: ${{ inputs.run }}
         INPUT_REPORT: ${{ inputs.report }}
+        INPUT_COMMITS: ${{ inputs.commits }}
         INPUT_DEEP: ${{ inputs.deep }}
         INPUT_SINCE: ${{ inputs.since }}
         INPUT_WAIT: ${{ inputs.wait }}

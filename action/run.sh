@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Classifies a pull request or takes a finished report, then publishes it as the inputs ask.
+# Classifies a pull request or a commit, or takes a finished report, then publishes it as the inputs ask.
 # shellcheck disable=SC2153 # action.yml sets the INPUT_ variables.
 set -euo pipefail
 # shellcheck source=common.sh
@@ -26,6 +26,7 @@ check_switch() {
 }
 
 check_inputs() {
+  check_switch commits "$INPUT_COMMITS"
   check_switch deep "$INPUT_DEEP"
   check_switch comment "$INPUT_COMMENT"
   check_switch rerun "$INPUT_RERUN"
@@ -34,7 +35,7 @@ check_inputs() {
   [ ${#given} -le 1 ] || die "Give only one of the inputs pull-request, run and report."
 }
 
-# Sets `target` to the arguments that name the pull request.
+# Sets `target` to the arguments that name what is to be classified.
 choose_target() {
   if [ -n "$INPUT_PULL_REQUEST" ]; then
     target=(-- "$INPUT_PULL_REQUEST")
@@ -46,7 +47,11 @@ choose_target() {
       workflow_run) target=("--run=$(field "$GITHUB_EVENT_PATH" .workflow_run.id)") ;;
       check_suite) target=("--commit=$(field "$GITHUB_EVENT_PATH" .check_suite.head_sha)") ;;
       status) target=("--commit=$(field "$GITHUB_EVENT_PATH" .sha)") ;;
-      *) die "A $GITHUB_EVENT_NAME event names no pull request. Give the input pull-request or run." ;;
+      *)
+        [ "$INPUT_COMMITS" = true ] ||
+          die "A $GITHUB_EVENT_NAME event names no pull request. Give the input pull-request or run, or turn commits on."
+        target=("--run=$GITHUB_RUN_ID")
+        ;;
     esac
   fi
 }
@@ -54,6 +59,7 @@ choose_target() {
 classify() {
   local target options=(--format=json "--since=$INPUT_SINCE")
   choose_target
+  if [ "$INPUT_COMMITS" = false ]; then export CI_FLAKE_ONLY_PULL_REQUESTS=1; fi
   if [ "$INPUT_DEEP" = true ]; then options+=(--deep); fi
   if [ -n "$INPUT_WAIT" ]; then options+=("--wait=$INPUT_WAIT" --wait-for-all); fi
   "$NAME" "${options[@]}" "${target[@]}" > "$report" && return
@@ -111,7 +117,7 @@ if [ "$INPUT_RERUN" = true ]; then
   if [ "$(field "$folder/rerun.json" .changed)" = true ]; then set_output reran true; fi
 fi
 if [[ $code == 0 && $INPUT_FAIL_ON_BLOCKING == true && $status == blocking ]]; then
-  annotate error "A failure blocks this pull request. The job's summary says which, and what to do."
+  annotate error "A failure is real, or could not be cleared. The job's summary says which, and what to do."
   code=1
 fi
 exit "$code"

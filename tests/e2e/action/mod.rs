@@ -257,6 +257,30 @@ fn an_event_of_the_default_branch_is_nothing_to_do() {
 
 #[test]
 #[ignore = "needs bash, curl, jq and PyYAML"]
+fn a_push_is_reported_in_the_summary_when_that_is_asked_for() {
+    let fork = Fork::failing(wrong_total());
+    let run = fork
+        .server
+        .with_world(|world| world.commit(5).ci([wrong_total()]).id());
+    let payload = json!({ "workflow_run": { "id": run } });
+
+    let finished = fork
+        .runner()
+        .event("workflow_run", &payload)
+        .run(&json!({ "commits": "true", "comment": "true" }))
+        .success();
+
+    assert_eq!(finished.outputs["status"], "blocking");
+    assert!(
+        finished.summary.contains("Began at"),
+        "{}",
+        finished.summary
+    );
+    assert_eq!(fork.server.take_writes(), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs bash, curl, jq and PyYAML"]
 fn what_cannot_be_answered_fails_the_step_with_no_status() {
     let fork = Fork::failing(wrong_total());
     let runner = fork.runner();

@@ -4,7 +4,7 @@ use super::trial::{Purpose, Trial};
 use crate::github::GitHubError;
 use crate::github::queries::checks::{self, Attempts, JudgedSuite};
 use crate::github::queries::pulls::{self, PullHead};
-use crate::github::queries::required;
+use crate::github::queries::{listing, required};
 
 const VERDICT: Purpose = Purpose {
     permission: "pull-requests: read",
@@ -14,6 +14,7 @@ const FINDING: Purpose = Purpose::new(
     "pull-requests: read",
     "a pull request is found only by its number",
 );
+const LISTING: Purpose = Purpose::new("pull-requests: read", "`list` does not work");
 const PUBLISHING: Purpose = Purpose::new("pull-requests: read", "nothing can be published");
 const CONFLICTS: Purpose = Purpose::new("pull-requests: read", "a conflict may go unseen");
 const CHANGE: Purpose = Purpose::new(
@@ -62,9 +63,17 @@ pub(super) async fn try_all(trial: &mut Trial<'_>, number: Option<u64>) {
     trial
         .query("the open pull requests", FINDING, pulls::open(repo, None))
         .await;
+    let section = listing::open(repo, Some("bug"), None);
+    trial
+        .query("the pull requests with a label", LISTING, section)
+        .await;
     let Some(number) = number else {
         return trial.skip("the reads of a pull request, since the repository has none");
     };
+    let section = listing::named(repo, number);
+    trial
+        .query("a pull request's title and labels", LISTING, section)
+        .await;
     trial
         .query(
             "a pull request's head",

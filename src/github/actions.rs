@@ -177,6 +177,13 @@ impl GitHub {
         &self,
         path: &str,
     ) -> Result<T, GitHubError> {
+        self.once(path, self.get_alone(path)).await
+    }
+
+    async fn get_alone<T: Serialize + DeserializeOwned>(
+        &self,
+        path: &str,
+    ) -> Result<T, GitHubError> {
         let url = self.host().rest_url(path);
         let (etag, cached) = self.cache.get::<(String, T)>(&url).unzip();
         let request = Request {

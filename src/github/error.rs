@@ -14,6 +14,8 @@ pub(crate) enum GitHubError {
     Expired,
     #[error("GitHub's rate limit is used up{}", lifts_in(*.wait))]
     RateLimited { wait: Option<Duration> },
+    #[error("the token's API budget is nearly spent, and the rest is left for others")]
+    Reserved,
     #[error("could not reach {host}: {cause}")]
     Unreachable { host: String, cause: String },
     #[error("GitHub did not answer in time")]
@@ -61,6 +63,9 @@ impl GitHubError {
                 "Check the name, and that the token can see the repository."
             }
             Self::RateLimited { .. } => "Try again when it lifts, or use another token.",
+            Self::Reserved => {
+                "Try again within the hour, when it is renewed, or use another token."
+            }
             Self::Unreachable { .. } => {
                 "Check the network, HTTPS_PROXY, and GH_HOST or GITHUB_API_URL."
             }

@@ -23,12 +23,13 @@ pub(crate) struct Section<T> {
     answer: PhantomData<T>,
 }
 
-struct Part {
-    selection: String,
+#[derive(Clone)]
+pub(super) struct Part {
+    pub selection: String,
     /// Where `T` lies in the field's value, as a JSON pointer.
-    pointer: &'static str,
-    weight: usize,
-    cache_key: Option<String>,
+    pub pointer: &'static str,
+    pub weight: usize,
+    pub cache_key: Option<String>,
 }
 
 impl<T> Section<T> {
@@ -64,13 +65,13 @@ impl Batch {
     }
 }
 
-type Answer = Result<Answered, GitHubError>;
+pub(super) type Answer = Result<Answered, GitHubError>;
 
 #[derive(Clone, Default)]
-struct Answered {
-    value: Value,
+pub(super) struct Answered {
+    pub value: Value,
     /// A field of it failed, so it is not kept in the cache.
-    is_partial: bool,
+    pub is_partial: bool,
 }
 
 pub(crate) struct Replies(Vec<Answer>);
@@ -99,6 +100,19 @@ fn may_be_too_large(error: &GitHubError) -> bool {
     )
 }
 
+/// `parts` in their order, in as few requests as their weight allows.
+pub(super) fn in_requests<'a>(parts: impl IntoIterator<Item = &'a Part>) -> Vec<Vec<&'a Part>> {
+    let weight_of = |parts: &[&Part]| parts.iter().map(|part| part.weight).sum::<usize>();
+    let mut requests: Vec<Vec<&Part>> = Vec::new();
+    for part in parts {
+        match requests.last_mut() {
+            Some(last) if weight_of(last) + part.weight <= MAX_WEIGHT => last.push(part),
+            _ => requests.push(vec![part]),
+        }
+    }
+    requests
+}
+
 /// A GraphQL literal. JSON's strings and lists are valid ones.
 pub(super) fn literal(value: impl serde::Serialize) -> Value {
     json!(value)
@@ -121,27 +135,17 @@ impl GitHub {
         };
         let mut answers: Vec<Option<Answer>> =
             batch.0.iter().map(|part| cached(part).map(Ok)).collect();
-        let mut requests: Vec<Vec<&Part>> = Vec::new();
-        for (part, _) in batch
+        let unanswered = batch
             .0
             .iter()
             .zip(&answers)
-            .filter(|(_, answer)| answer.is_none())
-        {
-            match requests.last_mut() {
-                Some(last)
-                    if last.iter().map(|each| each.weight).sum::<usize>() + part.weight
-                        <= MAX_WEIGHT =>
-                {
-                    last.push(part)
-                }
-                _ => requests.push(vec![part]),
-            }
-        }
-        let mut fresh = join_all(requests.iter().map(|parts| self.answer(parts, 0)))
-            .await
-            .into_iter()
-            .flatten();
+            .filter(|(_, its)| its.is_none());
+        let wanted: Vec<&Part> = unanswered.map(|(part, _)| part).collect();
+        let fresh = match &self.shared {
+            Some(shared) => shared.answer(self, &wanted).await,
+            None => self.answer_alone(&wanted).await,
+        };
+        let mut fresh = fresh.into_iter();
         for (part, slot) in batch
             .0
             .iter()
@@ -156,6 +160,13 @@ impl GitHub {
             }
         }
         Replies(answers.into_iter().flatten().collect())
+    }
+
+    /// An answer for each part, from queries that hold nothing else.
+    pub(super) async fn answer_alone(&self, parts: &[&Part]) -> Vec<Answer> {
+        let requests = in_requests(parts.iter().copied());
+        let answers = join_all(requests.iter().map(|parts| self.answer(parts, 0))).await;
+        answers.into_iter().flatten().collect()
     }
 
     /// Asks again for what failed. A query that GitHub cut off or would not take is asked in halves.
@@ -193,7 +204,8 @@ impl GitHub {
         .boxed()
     }
 
-    async fn request(&self, parts: &[&Part]) -> Result<Vec<Answer>, GitHubError> {
+    /// One query, sent once.
+    pub(super) async fn request(&self, parts: &[&Part]) -> Result<Vec<Answer>, GitHubError> {
         if parts.is_empty() {
             return Ok(Vec::new());
         }

@@ -4,7 +4,8 @@
 //! sends one request politely: paced, timed, retried, and with the token going to one host alone.
 //! `graphql` batches the independent `queries` into few requests. `actions`, `issues` and
 //! `git_data` read what only REST offers, and `writes` holds every write. `cache` keeps what cannot
-//! change or can be revalidated, after `masking` has taken the credentials out of it.
+//! change or can be revalidated, after `masking` has taken the credentials out of it. `shared` lets
+//! several verdicts of one command share their reads.
 
 pub(crate) mod actions;
 mod attempts;
@@ -20,6 +21,7 @@ pub(crate) mod issues;
 mod masking;
 pub(crate) mod queries;
 mod run_listing;
+mod shared;
 mod sinks;
 #[cfg(test)]
 mod tests;
@@ -30,15 +32,20 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use tokio::sync::{Semaphore, SemaphorePermit};
+
 pub(crate) use cache::Cache;
 pub(crate) use error::GitHubError;
 pub(crate) use graphql::{Batch, Replies, Section, Ticket};
 pub(crate) use host::{Host, HostError, Repo, Token};
+pub(crate) use shared::SharedReads;
 pub(crate) use sinks::LogSink;
 use transport::{Link, Transport};
 
 /// The most items that REST gives on a page.
 const PAGE_SIZE: usize = 100;
+/// Bounds the memory that artifacts take.
+const MAX_ZIPS_AT_ONCE: usize = 6;
 
 /// One host and one token. All commands on it share their pace, their budget and their cache.
 #[derive(Clone)]
@@ -54,6 +61,9 @@ pub(crate) struct GitHub {
     /// The server has said that its schema has no `runAttempt`.
     lacks_run_attempt: Arc<AtomicBool>,
     cache: Arc<Cache>,
+    zips: Arc<Semaphore>,
+    /// `None` for a handle that reads alone.
+    shared: Option<SharedReads>,
 }
 
 impl Connection {
@@ -82,6 +92,8 @@ impl Connection {
             transport: Arc::new(Transport::new(self.link.clone())?),
             lacks_run_attempt: Arc::default(),
             cache: self.cache.clone(),
+            zips: Arc::new(Semaphore::new(MAX_ZIPS_AT_ONCE)),
+            shared: None,
         })
     }
 }
@@ -95,6 +107,11 @@ impl GitHub {
         &self.cache
     }
 
+    /// To be held for as long as an artifact is in memory.
+    pub async fn turn_for_a_zip(&self) -> Option<SemaphorePermit<'_>> {
+        self.zips.acquire().await.ok()
+    }
+
     /// Whether faults have left enough time to go on.
     pub fn has_patience(&self) -> bool {
         self.transport.patience.left() > Duration::from_secs(5)
@@ -106,7 +123,13 @@ impl GitHub {
     }
 
     /// How many more REST requests may be spent, which leaves a reserve for the token's other users.
+    ///
+    /// A handle of [`SharedReads`] cannot know what the others will spend, or have read already. So
+    /// it plans without a limit, and is refused each request that would come out of the reserve.
     pub fn spare_requests(&self) -> usize {
+        if self.shared.is_some() {
+            return usize::MAX;
+        }
         self.transport.link.limits.spare_requests()
     }
 }

@@ -21,6 +21,27 @@ impl GitHub {
         workflow: u64,
         since: Timestamp,
     ) -> Result<Listed<Run>, GitHubError> {
+        let key = format!(
+            "runs of {workflow} in {repo} since {}",
+            start_of_hour(since)
+        );
+        let read = async {
+            let listed = self.alone().list_runs(repo, workflow, since).await?;
+            Ok((listed.items, listed.is_truncated))
+        };
+        let (items, is_truncated) = self.once(&key, read).await?;
+        Ok(Listed {
+            items,
+            is_truncated,
+        })
+    }
+
+    async fn list_runs(
+        &self,
+        repo: &Repo,
+        workflow: u64,
+        since: Timestamp,
+    ) -> Result<Listed<Run>, GitHubError> {
         let path = format!(
             "/repos/{repo}/actions/workflows/{workflow}/runs?{}",
             created_since(since)

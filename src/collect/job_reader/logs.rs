@@ -62,17 +62,23 @@ impl JobReader {
     }
 
     async fn log(self, job: JobId) -> Fetched {
-        let (log, bytes) = self.sized_log(job).await;
-        self.largest_log.fetch_max(bytes, Ordering::Relaxed);
-        log
+        let key = self.cache_key("job", job.0);
+        match self.github.once(&key, self.sized_log(job, &key)).await {
+            Ok((log, bytes)) => {
+                self.largest_log.fetch_max(bytes, Ordering::Relaxed);
+                log
+            }
+            Err(GitHubError::NotFound) => Fetched::Missing,
+            Err(error) => Fetched::Unreadable(error.needing("actions: read")),
+        }
     }
 
     /// Only what cannot change is cached: a log can appear or grow late, and a fault can pass.
-    async fn sized_log(&self, job: JobId) -> (Fetched, usize) {
-        let (cache, key) = (self.github.cache(), self.cache_key("job", job.0));
-        if let Some(cached) = cache.get(&key) {
+    async fn sized_log(&self, job: JobId, key: &str) -> Result<(Fetched, usize), GitHubError> {
+        let cache = self.github.cache();
+        if let Some(cached) = cache.get(key) {
             tracing::debug!("the log of job {job} is in the cache");
-            return cached;
+            return Ok(cached);
         }
         let (log, bytes, is_final) = match self.scan_log(job).await {
             Ok(scanned) if scanned.bytes <= BYTE_ORDER_MARK.len() => (Fetched::Missing, 0, false),
@@ -80,17 +86,12 @@ impl JobReader {
                 let is_final = log.reaches_its_end();
                 (Fetched::Read(Box::new(log)), bytes, is_final)
             }
-            Err(GitHubError::NotFound) => (Fetched::Missing, 0, false),
             Err(error @ GitHubError::Expired) => (Fetched::Unreadable(error.to_string()), 0, true),
-            Err(error) => (
-                Fetched::Unreadable(error.needing("actions: read")),
-                0,
-                false,
-            ),
+            Err(error) => return Err(error),
         };
         if is_final {
-            cache.put(&key, &(&log, bytes));
+            cache.put(key, &(&log, bytes));
         }
-        (log, bytes)
+        Ok((log, bytes))
     }
 }

@@ -11,8 +11,6 @@ pub(super) mod uploads;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use tokio::sync::Semaphore;
-
 use crate::extract::{
     JobLog, MAX_LOG_MB, MAX_ZIP_MB, Patterns, Scanner, TestReport, read_artifact,
 };
@@ -22,10 +20,7 @@ use crate::repository::settings::Settings;
 use crate::snapshot::JobId;
 pub(super) use logs::FetchedLogs;
 
-/// Bounds the memory that artifacts take.
-const MAX_ZIPS_AT_ONCE: usize = 6;
-
-/// Clones share their limits.
+/// Clones share what they know of the largest log.
 #[derive(Clone)]
 pub(super) struct JobReader {
     github: GitHub,
@@ -33,7 +28,6 @@ pub(super) struct JobReader {
     patterns: Patterns,
     /// The repository's own symptoms, as text. Findings depend on them, so cache keys hold them.
     symptoms: Arc<str>,
-    zips: Arc<Semaphore>,
     largest_log: Arc<AtomicUsize>,
 }
 
@@ -49,7 +43,6 @@ impl JobReader {
             repo: settings.repo.clone(),
             patterns: settings.patterns.clone(),
             symptoms: format!("{:?}", settings.config.symptoms).into(),
-            zips: Arc::new(Semaphore::new(MAX_ZIPS_AT_ONCE)),
             largest_log: Arc::default(),
         }
     }
@@ -67,7 +60,7 @@ impl JobReader {
     /// The reports in an artifact. One that holds none gives an empty report, and one that cannot
     /// be opened is unaccounted, with a warning.
     pub async fn read_reports(&self, artifact: &Artifact) -> Result<TestReport, GitHubError> {
-        let _turn = self.zips.acquire().await;
+        let _turn = self.github.turn_for_a_zip().await;
         let download = self.github.artifact(&self.repo, artifact, MAX_ZIP_MB);
         let Some(reading) = read_artifact(download.await?.as_slice(), &self.patterns) else {
             return Ok(TestReport::default());

@@ -93,13 +93,16 @@ impl JobReader {
         if let Some(report) = cache.get(&key) {
             return report;
         }
-        let mut report = TestReport::default();
-        match self.read_reports(artifact).await {
-            Ok(read) => {
-                (report.findings, report.warnings) = (read.findings, read.warnings);
-                cache.put(&key, &report);
-            }
+        let read = async {
+            let mut report = self.read_reports(artifact).await?;
+            report.skipped = Vec::new();
+            cache.put(&key, &report);
+            Ok(report)
+        };
+        match self.github.once(&key, read).await {
+            Ok(report) => report,
             Err(error) => {
+                let mut report = TestReport::default();
                 // An artifact that only shares a word with its job, and is huge or was kept only
                 // for a short time, is a build.
                 let is_a_build = !is_named_like_reports(artifact)
@@ -107,9 +110,9 @@ impl JobReader {
                 let why = error.needing("actions: read");
                 report.findings.unaccounted = (!is_a_build).then(|| why.clone());
                 report.warnings.push(why);
+                report
             }
         }
-        report
     }
 }
 

@@ -4,6 +4,7 @@
 
 pub(crate) mod checks;
 pub(crate) mod commits;
+pub(crate) mod listing;
 pub(crate) mod pulls;
 pub(crate) mod required;
 

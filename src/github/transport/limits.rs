@@ -38,6 +38,17 @@ struct State {
     /// By [`Api`].
     paused_until: [Option<Instant>; 2],
     budget: Option<Budget>,
+    /// The [`Claim`]s that are held.
+    claims: u64,
+}
+
+/// A spare request, set aside until its reply has said what is left.
+pub(super) struct Claim<'a>(&'a Limits);
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        self.0.state().claims -= 1;
+    }
 }
 
 /// The greater of two is the later: it is of a later hour, or has less left.
@@ -45,6 +56,13 @@ struct State {
 struct Budget {
     reset: Option<u64>,
     spare: Reverse<u64>,
+}
+
+impl Budget {
+    fn new(remaining: u64, limit: u64, reset: Option<u64>) -> Self {
+        let spare = Reverse(remaining.saturating_sub(RESERVE.min(limit / 10)));
+        Self { reset, spare }
+    }
 }
 
 fn number_in(headers: &HeaderMap, name: &str) -> Option<u64> {
@@ -119,14 +137,26 @@ impl Limits {
             && let Some(remaining) = number_in(headers, "x-ratelimit-remaining")
             && let Some(limit) = number_in(headers, "x-ratelimit-limit")
         {
-            let budget = Budget {
-                reset: number_in(headers, "x-ratelimit-reset"),
-                spare: Reverse(remaining.saturating_sub(RESERVE.min(limit / 10))),
-            };
+            let budget = Budget::new(remaining, limit, number_in(headers, "x-ratelimit-reset"));
             // Replies overtake each other, so the last to arrive need not be the newest.
             let known = &mut self.state().budget;
             *known = Some(budget).max(*known);
         }
+    }
+
+    /// It holds until the next reply says what is left.
+    pub fn assume_budget(&self, remaining: u64, limit: u64) {
+        self.state().budget = Some(Budget::new(remaining, limit, None));
+    }
+
+    /// `None` if the request, beside those under way, could come out of the reserve.
+    pub(super) fn claim_a_spare_request(&self) -> Option<Claim<'_>> {
+        let mut state = self.state();
+        if state.budget.is_some_and(|its| its.spare.0 <= state.claims) {
+            return None;
+        }
+        state.claims += 1;
+        Some(Claim(self))
     }
 
     pub fn spare_requests(&self) -> usize {

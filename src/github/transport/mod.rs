@@ -12,6 +12,7 @@ mod patience;
 mod reply;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
@@ -25,7 +26,7 @@ use url::Url;
 use super::{GitHubError, Host, Token};
 use crate::text::first_line;
 pub(super) use limits::Api;
-use limits::Limits;
+use limits::{Claim, Limits};
 use patience::Patience;
 use reply::{Reply, redirect_target};
 
@@ -55,6 +56,10 @@ pub(super) struct Link {
 pub(super) struct Transport {
     pub link: Arc<Link>,
     pub patience: Patience,
+    /// Whether it refuses every REST request that would come out of the reserve.
+    pub keeps_the_reserve: bool,
+    /// A read was refused for that.
+    pub met_the_reserve: AtomicBool,
     octocrab: Octocrab,
 }
 
@@ -94,6 +99,11 @@ impl Link {
         })
     }
 
+    /// Whether any request or download is under way.
+    pub fn is_busy(&self) -> bool {
+        self.slots.available_permits() < MAX_CONCURRENT
+    }
+
     /// It spawns a task, and so lives no longer than the current runtime.
     fn octocrab(&self) -> octocrab::Result<Octocrab> {
         // octocrab prefixes every address with its base's path, so it gets the origin alone.
@@ -113,6 +123,8 @@ impl Transport {
         Ok(Self {
             octocrab: octocrab.map_err(|error| unreachable(&link.host.api, &error))?,
             patience: Patience::default(),
+            keeps_the_reserve: false,
+            met_the_reserve: AtomicBool::new(false),
             link,
         })
     }
@@ -155,8 +167,9 @@ impl Transport {
         let mut url = url.map_err(|error| GitHubError::Rejected(error.to_string()))?;
         let mut redirects = 0;
         while redirects <= MAX_REDIRECTS {
-            let mut reply = self.exchange(request, &url).await?;
+            let (mut reply, claim) = self.exchange(request, &url).await?;
             if reply.is_a_rate_limit(api) {
+                drop(claim);
                 let error = limits.pause(api, &reply.headers, &self.patience);
                 let turn = limits.wait_for_turn(api, &self.patience).await;
                 turn.map_err(|_| error)?;
@@ -177,9 +190,25 @@ impl Transport {
         Err(GitHubError::Rejected("too many redirects".to_owned()))
     }
 
-    async fn exchange(&self, request: &Request<'_>, url: &Url) -> Result<Reply, GitHubError> {
+    fn claim(&self, api: Api) -> Result<Option<Claim<'_>>, GitHubError> {
+        if !self.keeps_the_reserve || api != Api::Rest {
+            return Ok(None);
+        }
+        let Some(claim) = self.link.limits.claim_a_spare_request() else {
+            self.met_the_reserve.store(true, Ordering::Relaxed);
+            return Err(GitHubError::Reserved);
+        };
+        Ok(Some(claim))
+    }
+
+    async fn exchange(
+        &self,
+        request: &Request<'_>,
+        url: &Url,
+    ) -> Result<(Reply, Option<Claim<'_>>), GitHubError> {
         let _slot = self.link.slots.acquire().await;
         let limits = &self.link.limits;
+        let claim = self.claim(request.api)?;
         limits.wait_for_turn(request.api, &self.patience).await?;
         let start = Instant::now();
         let response = self.in_time(url, self.start(request, url.as_str())).await?;
@@ -200,12 +229,13 @@ impl Transport {
                 return Err(GitHubError::TooLarge(MAX_REPLY_MB));
             }
         }
-        Ok(Reply {
+        let reply = Reply {
             status: head.status,
             headers: head.headers,
             body,
             redirect: None,
-        })
+        };
+        Ok((reply, claim))
     }
 
     /// Sends the request, and returns when the reply's headers have come.

@@ -11,6 +11,8 @@ const INNOCENT_PATCH: &str = "@@ -1 +1 @@\n-before\n+after";
 pub struct Pull {
     pub number: u64,
     pub author: String,
+    pub title: String,
+    pub labels: Vec<String>,
     pub is_fork: bool,
     pub branch: String,
     pub base: String,
@@ -86,6 +88,8 @@ impl<'w> PullBuilder<'w> {
                 world.pulls.push(Pull {
                     number,
                     author: format!("author-{number}"),
+                    title: format!("Change {number}"),
+                    labels: Vec::new(),
                     is_fork: false,
                     branch: format!("change-{number}"),
                     base: DEFAULT_BRANCH.to_owned(),
@@ -108,6 +112,16 @@ impl<'w> PullBuilder<'w> {
 
     pub fn author(mut self, login: &str) -> Self {
         self.pull().author = login.to_owned();
+        self
+    }
+
+    pub fn title(mut self, title: &str) -> Self {
+        self.pull().title = title.to_owned();
+        self
+    }
+
+    pub fn label(mut self, name: &str) -> Self {
+        self.pull().labels.push(name.to_owned());
         self
     }
 

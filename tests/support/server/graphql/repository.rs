@@ -96,6 +96,9 @@ fn pulls<'w>(
         branch.as_ref().is_none_or(|name| *name == pull.branch) && has_state(Some(state(pull)))
     };
     let mut wanted: Vec<&Pull> = all.filter(is_wanted).collect();
+    if let Some(labels) = arguments.take::<Vec<String>>("labels") {
+        wanted.retain(|pull| pull.labels.iter().any(|its| labels.contains(its)));
+    }
     match arguments.text("orderBy.field").as_deref() {
         None | Some("CREATED_AT") => wanted.sort_by_cached_key(|pull| pull.created_at(world)),
         Some("UPDATED_AT") => wanted.sort_by_cached_key(|pull| pull.updated_at(world)),
@@ -112,6 +115,7 @@ fn pulls<'w>(
 fn pull<'w>(world: &'w World, pull: &'w Pull) -> Node<'w> {
     let plain = json!({
         "number": pull.number,
+        "title": pull.title,
         "url": world.link(&format!("pull/{}", pull.number)),
         "title": format!("Change {}", pull.number),
         "state": state(pull),
@@ -134,6 +138,9 @@ fn pull<'w>(world: &'w World, pull: &'w Pull) -> Node<'w> {
                 .merged_as
                 .as_ref()
                 .map_or(Node::NULL, |sha| commit_at(world, sha)),
+            "labels" => Node::connection(arguments, &pull.labels, |name| {
+                Node::plain(json!({ "name": name }))
+            }),
             "baseRef" => rules::base_ref(world),
             "files" if pull.has_a_huge_diff => {
                 let _ = (arguments.take::<usize>("first"), arguments.text("after"));

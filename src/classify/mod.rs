@@ -8,6 +8,7 @@
 mod client;
 mod error;
 mod find;
+pub(crate) mod list;
 mod options;
 mod supplied;
 mod target;

@@ -13,6 +13,7 @@ mod files;
 mod folder;
 mod inspect;
 mod ledger;
+mod list;
 mod man;
 mod output;
 mod publish;
@@ -64,6 +65,8 @@ struct Cli {
 enum Command {
     /// Classify an invented pull request, with no token and no network
     Demo(demo::Arguments),
+    /// Classify the open pull requests, and group them by what to do
+    List(list::Arguments),
     /// Show what failed in a log or a test report, offline
     Inspect(inspect::Arguments),
     /// Turn a saved JSON report into Markdown or text
@@ -128,6 +131,7 @@ fn run() -> CliResult<ExitCode> {
     match cli.command {
         None => classify::run(cli.classify),
         Some(Command::Demo(arguments)) => demo::run(&arguments),
+        Some(Command::List(arguments)) => list::run(&arguments),
         Some(Command::Inspect(arguments)) => inspect::run(&arguments),
         Some(Command::Render(arguments)) => render::run(&arguments),
         Some(Command::Publish(command)) => publish::run(&command),

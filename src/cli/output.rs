@@ -4,7 +4,7 @@ use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use indicatif::ProgressBar;
+use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{CliError, CliResult};
 use crate::render::{self, TerminalOptions};
@@ -159,6 +159,17 @@ impl Progress {
 
     pub fn say(&self, message: &str) {
         self.0.set_message(format!("{message}…"));
+    }
+
+    /// Adds a bar, which shows that `done` of `total` are finished.
+    pub fn count(&self, done: usize, total: usize) {
+        if self.0.length().is_none()
+            && let Ok(style) = ProgressStyle::with_template("{spinner} {msg} {bar:30} {pos}/{len}")
+        {
+            self.0.set_style(style);
+        }
+        self.0.set_length(total as u64);
+        self.0.set_position(done as u64);
     }
 }
 

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use schemars::schema_for;
 
 use super::{CliResult, output};
+use crate::report::list::PullList;
 use crate::report::{Evidence, FlakeReport, Inspection, Report};
 
 #[derive(clap::Args)]
@@ -17,6 +18,8 @@ pub(super) struct Arguments {
 enum Name {
     /// The report on a pull request
     Report,
+    /// What `list` prints
+    List,
     /// What `inspect` prints for one file
     Inspection,
     /// What `ledger report` prints
@@ -28,6 +31,7 @@ enum Name {
 pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
     output::print_json(&match arguments.name {
         Name::Report => schema_for!(Report),
+        Name::List => schema_for!(PullList),
         Name::Inspection => schema_for!(Inspection),
         Name::FlakeReport => schema_for!(FlakeReport),
         Name::Repeat => schema_for!(Evidence),

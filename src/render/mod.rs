@@ -14,6 +14,7 @@ mod fit;
 pub(crate) mod flakes;
 mod headline;
 mod json;
+pub(crate) mod list;
 mod markdown;
 mod terminal;
 #[cfg(test)]

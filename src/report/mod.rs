@@ -9,6 +9,7 @@ mod commands;
 mod flakes;
 mod inspection;
 mod ledger;
+pub(crate) mod list;
 mod omitted;
 mod publication;
 mod quarantine;

@@ -44,6 +44,7 @@ mod ledger_stories;
 mod ledger_sync;
 mod ledger_verdicts;
 mod library;
+mod list;
 mod loopback;
 mod manual_runs;
 mod manuals;

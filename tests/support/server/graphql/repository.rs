@@ -117,7 +117,6 @@ fn pull<'w>(world: &'w World, pull: &'w Pull) -> Node<'w> {
         "number": pull.number,
         "title": pull.title,
         "url": world.link(&format!("pull/{}", pull.number)),
-        "title": format!("Change {}", pull.number),
         "state": state(pull),
         "merged": pull.merged_as.is_some(),
         "createdAt": pull.created_at(world),

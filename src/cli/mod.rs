@@ -42,6 +42,7 @@ Examples:
   ci-flake-classifier current --exit-status     Classify this branch's, and exit 1 if it is blocked
   ci-flake-classifier acme/shop#1234 --deep     Read every failed log of the last week
   ci-flake-classifier --branch                  Is the default branch broken, and since which commit?
+  ci-flake-classifier list                      Which open pull requests only need a rerun?
 
 The token comes from GH_TOKEN, GITHUB_TOKEN or `gh auth token`.
 Results are text on a terminal and JSON in a pipe. Exit 0 is an answer, and exit 2 is none.";

@@ -2,7 +2,7 @@
 
 use crate::extract::{ListedStep, StepResult};
 use crate::github::queries::Page;
-use crate::github::queries::checks::{CheckOutput, CheckRun, Status, Suite};
+use crate::github::queries::checks::{CheckOutput, CheckRun, Status, Suite, Workflow};
 use crate::github::queries::commits::{Commit, WithPulls};
 use crate::github::queries::pulls::ChangedFiles;
 use crate::github::{Repo, actions};
@@ -71,9 +71,19 @@ pub(super) fn run_of_suite(suite: &Suite) -> Run {
     run.workflow_file = suite
         .workflow_run
         .as_ref()
-        .and_then(|run| run.workflow.file());
+        .and_then(|run| file_of(&run.workflow));
     run.listed.failures = has_no_failures(&run);
     run
+}
+
+/// Its path in the repository. `None` for one of GitHub's own, which has no file.
+fn file_of(workflow: &Workflow) -> Option<String> {
+    let (_, name) = workflow
+        .resource_path
+        .as_ref()?
+        .rsplit_once("/workflows/")?;
+    let is_a_file = name.ends_with(".yml") || name.ends_with(".yaml");
+    is_a_file.then(|| format!(".github/workflows/{name}"))
 }
 
 pub(super) fn run_of_listing(listed: &actions::Run, repo: &Repo) -> Run {

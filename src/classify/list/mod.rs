@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use futures::{StreamExt, join, stream};
 
-use crate::collect::{CollectError, Scope, collect, reading};
+use crate::collect::{CollectError, Scope, SubjectId, collect, reading};
 use crate::github::{Batch, GitHub, GitHubError, Repo, SharedReads};
 use crate::report::list::{LIST_SCHEMA_VERSION, ListedPull, PullList};
 use crate::report::{Action, Gap, NextStep, Report, Status};
@@ -102,7 +102,8 @@ async fn report_on(
     scope: &Scope,
 ) -> Result<Report, CollectError> {
     let github = reads.open().map_err(reading("from GitHub"))?;
-    let report = judge(&collect(&github, repo, pull.number, scope, &|_| {}).await?);
+    let report =
+        judge(&collect(&github, repo, &SubjectId::Pull(pull.number), scope, &|_| {}).await?);
     // What was left unread could have blocked it, as when every change fails in the same way.
     if github.met_the_reserve() && report.status != Status::Blocking {
         return Err(reading("all that its verdict needs")(GitHubError::Reserved));

@@ -76,16 +76,7 @@ pub(crate) struct Workflow {
     pub database_id: u64,
     pub name: String,
     /// `/owner/name/actions/workflows/ci.yml`
-    resource_path: Option<String>,
-}
-
-impl Workflow {
-    /// Its path in the repository. `None` for one of GitHub's own, which has no file.
-    pub fn file(&self) -> Option<String> {
-        let (_, name) = self.resource_path.as_ref()?.rsplit_once("/workflows/")?;
-        let is_a_file = name.ends_with(".yml") || name.ends_with(".yaml");
-        is_a_file.then(|| format!(".github/workflows/{name}"))
-    }
+    pub resource_path: Option<String>,
 }
 
 /// A suite that is judged. Of its other jobs only the names are taken, since a commit can have

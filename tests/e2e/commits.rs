@@ -13,7 +13,8 @@ pub fn of_commit(world: World, sha: &str) -> Report {
 /// "genuine change fix".
 pub fn outcome(report: &Report) -> String {
     let entry = report.check("unit");
-    let words = ["classification", "cause", "action"].map(|field| entry[field].as_str().unwrap());
+    let words =
+        ["classification", "cause", "action"].map(|field| entry[field].as_str().expect("a word"));
     words.join(" ")
 }
 

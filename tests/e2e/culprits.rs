@@ -39,7 +39,7 @@ fn landed(world: &mut World, story: &str, minutes_ago: i64) -> Vec<String> {
 fn since(report: &Report, shas: &[String]) -> Value {
     let since = &report.check("unit")["broken_since"];
     let at = |sha: &Value| shas.iter().position(|its| sha == its);
-    let suspects = since["suspects"].as_array().unwrap().iter();
+    let suspects = since["suspects"].as_array().expect("a list").iter();
     let suspects: Vec<_> = suspects.map(|its| at(&its["sha"])).collect();
     json!([
         at(&since["last_green_sha"]),

@@ -4,8 +4,11 @@ use std::str::FromStr;
 
 use crate::repository::address::RepoAddress;
 use crate::repository::git;
-use crate::snapshot::{JobId, PullNumber, RunId};
+use crate::snapshot::{JobId, PullNumber, RunId, Subject};
 use crate::text::regex;
+
+/// Fewer digits may be a branch's name.
+const WHOLE_SHA: usize = 40;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Target {
@@ -34,10 +37,13 @@ impl FromStr for NamedTarget {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Self::parse(text.trim()).ok_or(
+        Self::parse(text.trim()).ok_or(if text.contains("://") {
+            "this is not the address of a pull request, a run, a job or a commit on GitHub. For a \
+             check of another host, give its pull request"
+        } else {
             "give a command; a pull request as 1234, owner/name#1234, its branch or `current`; or \
-             the address of a pull request, a run, a job or a commit",
-        )
+             the address of a pull request, a run, a job or a commit"
+        })
     }
 }
 
@@ -102,20 +108,31 @@ impl Target {
         if word.bytes().all(|byte| byte.is_ascii_digit()) {
             return pull_number(word).map(Self::Pull);
         }
+        if let Some(sha) = parse_sha(word).filter(|sha| sha.len() >= WHOLE_SHA) {
+            return Some(Self::Commit(sha));
+        }
         let branch = word.split_once(':').map_or(word, |(_, branch)| branch);
         is_a_branch_name(branch).then(|| Self::PullFrom(word.to_owned()))
     }
 
-    /// For `current`, says so if the commit that was `judged` is not the one that is checked out.
-    pub fn note_on_the_checkout(&self, judged: &str) -> Option<String> {
-        if *self != Self::Current {
-            return None;
+    /// Says so if the commit that is checked out, or the run that was named, is not what is judged.
+    pub fn note_on(&self, judged: &Subject) -> Option<String> {
+        let head = &judged.head;
+        match self {
+            Self::Current => {
+                let local = git::head_commit().filter(|local| *local != head.0)?;
+                Some(format!(
+                    "This is about {head:.7}, the pull request's head, and the local commit is {local:.7}. \
+                     Push or pull, and classify again."
+                ))
+            }
+            Self::Run(id, _) if judged.runs.iter().all(|run| run.id() != Some(*id)) => {
+                Some(format!(
+                    "This is about {head:.7}, the pull request's head. Run {id} tested another commit."
+                ))
+            }
+            _ => None,
         }
-        let local = git::head_commit().filter(|local| local != judged)?;
-        Some(format!(
-            "This is about {judged:.7}, the pull request's head, and the local commit is {local:.7}. \
-             Push or pull, and classify again."
-        ))
     }
 }
 

@@ -117,10 +117,8 @@ pub(super) fn run(arguments: Arguments) -> CliResult<ExitCode> {
         files::write(path, &serde_json::to_string(&snapshot)?)?;
     }
     let mut report = judge(&snapshot);
-    if let Some(named) = &arguments.pull {
-        report
-            .notes
-            .splice(..0, named.target.note_on_the_checkout(&report.head_sha));
+    if let Ok(NamedTarget { target, .. }) = arguments.target() {
+        report.notes.splice(..0, target.note_on(&snapshot.subject));
     }
     arguments.report.print(report)
 }

@@ -194,13 +194,14 @@ async fn finish(started: Started<'_>, scope: &Scope, progress: Progress<'_>) -> 
         read_failures(&remote, &mut subject, &mut history, &mut snapshot).await;
     }
     subject::forget_a_reordered_turn(&remote, &mut snapshot);
+    subject.leave_out_superseded_runs(&remote, &mut snapshot.subject);
     snapshot.consult_ledger(&scope.ledger);
 
     announce(
         progress,
         "Listing failures on the base and on other pull requests",
     );
-    // A commit's change goes back to where its failing jobs last ran, so those are listed first.
+    // A commit's change goes back to where its failing jobs last passed, so those are listed first.
     let is_a_commit = snapshot.subject.is_a_commit();
     if is_a_commit {
         history.list_jobs(&remote, &mut snapshot).await;

@@ -57,7 +57,7 @@ pub(super) async fn try_all(trial: &mut Trial<'_>, branch: &str) {
         trial
             .read("a workflow's runs on a branch", BRANCHES, newest)
             .await;
-        let older = github.branch_runs_until(repo, workflow.id, branch, Timestamp::now());
+        let older = github.branch_runs_until(repo, workflow.id, branch, Some(Timestamp::now()));
         trial.read("a branch's older runs", OLD_RUNS, older).await;
     }
 }

@@ -66,18 +66,21 @@ impl GitHub {
         Ok(self.get::<Counted<Run>>(&path).await?.into())
     }
 
-    /// A page of a workflow's runs that started until then, newest first.
+    /// A page of a workflow's runs for any event, newest first, from `until` back.
     pub async fn branch_runs_until(
         &self,
         repo: &Repo,
         workflow: u64,
         branch: &str,
-        until: Timestamp,
+        until: Option<Timestamp>,
     ) -> Result<Listed<Run>, GitHubError> {
+        let mut filters = of_branch(branch);
+        if let Some(until) = until {
+            filters += &format!("&created={}..{until:.0}", Timestamp::UNIX_EPOCH);
+        }
         let path = format!(
-            "/repos/{repo}/actions/workflows/{workflow}/runs?created={}..{until:.0}&{}",
-            Timestamp::UNIX_EPOCH,
-            of_branch(branch)
+            "/repos/{repo}/actions/workflows/{workflow}/runs?{}",
+            filters.as_str()
         );
         Ok(self.page::<Run>(&path, 1).await?.into())
     }

@@ -98,12 +98,16 @@ impl Publisher<'_> {
         {
             return Ok(Some("It is not a run of the report's branch."));
         }
-        let newest = self
+        let listed = self
             .github
-            .branch_runs_of(self.repo, run.workflow_id, branch, &run.event);
-        let newest = newest.await.map_err(reading("the branch's runs"))?;
-        let is_the_newest = newest.items.first().is_some_and(|its| its.id == run.id);
-        Ok((!is_the_newest)
+            .branch_runs_until(self.repo, run.workflow_id, branch, None);
+        let listed = listed.await.map_err(reading("the branch's runs"))?.items;
+        let mut newer = listed.iter().take_while(|other| other.id != run.id);
+        let tests_other_code = |other: &actions::Run| {
+            other.head_sha != run.head_sha && !other.event.starts_with("pull_request")
+        };
+        Ok(newer
+            .any(tests_other_code)
             .then_some("Its workflow has a newer run on the branch, which tests newer code."))
     }
 

@@ -150,6 +150,16 @@ impl<'a> BaseBranch<'a> {
 }
 
 impl<'a> BaseCommit<'a> {
+    /// The commit with only its runs for one event.
+    pub fn only_for(&self, event: &Event) -> Self {
+        let mut runs = self.runs.clone();
+        runs.retain(|run| run.event() == Some(event));
+        Self {
+            sha: self.sha,
+            runs,
+        }
+    }
+
     /// The failed tries of jobs that never passed in their run.
     pub fn lasting_failures(&self) -> Vec<&'a Job> {
         let mut failures = Vec::new();

@@ -128,6 +128,10 @@ impl Event {
         self.0 == "push"
     }
 
+    pub fn is_manual(&self) -> bool {
+        self.0 == "workflow_dispatch"
+    }
+
     pub fn is_schedule(&self) -> bool {
         self.0 == "schedule"
     }
@@ -208,6 +212,10 @@ impl Run {
             Source::Pipeline(pipeline) => Some(pipeline),
             Source::UnreadPipeline | Source::App(_) | Source::Statuses => None,
         }
+    }
+
+    pub fn id(&self) -> Option<RunId> {
+        Some(self.pipeline_run()?.id)
     }
 
     pub fn pipeline_id(&self) -> Option<&PipelineId> {

@@ -59,7 +59,7 @@ pub(crate) struct Commit {
     /// Its runs that are not among its checks.
     pub left_out: BTreeSet<RunKey>,
     /// Where its `files` start from. That is further back than its parent if a failing job did not
-    /// run there.
+    /// pass there.
     pub changed_since: Option<Sha>,
 }
 

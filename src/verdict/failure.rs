@@ -5,7 +5,7 @@ use std::fmt;
 use super::ending::Ending;
 use super::proof::WholeJob;
 use crate::extract::{Fingerprint, Problem, ProblemKind, Symptom, TestFailure};
-use crate::snapshot::Job;
+use crate::snapshot::{Job, Log};
 use crate::text::{first_line, shorten};
 
 #[derive(Debug, Clone)]
@@ -44,6 +44,13 @@ impl<'a> Failure<'a> {
             }
         }
         failures
+    }
+
+    /// Whether a red job failed only in a download or the like, or lost its runner and so its log.
+    pub fn is_all_infrastructure(job: &Job) -> bool {
+        let failures = Failure::in_log(job);
+        let is_all = !failures.is_empty() && failures.iter().all(Failure::is_infrastructure);
+        is_all || job.log == Log::Missing
     }
 
     /// What the way in which the job ended adds.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::proof::{WholeJob, may_hide_a_conflict};
 use super::reporters::is_a_report;
 use crate::report::Gap;
-use crate::snapshot::{Job, Log, Origin, Run, Snapshot};
+use crate::snapshot::{Job, Log, Origin, Outcome, Run, Snapshot};
 use crate::text::count;
 
 /// The collector's own gaps, each unread log that could have blocked, and a count of the others.
@@ -42,9 +42,39 @@ pub(super) fn of(snapshot: &Snapshot) -> Vec<Gap> {
             "GitHub has not worked it out yet",
         ));
     }
+    gaps.extend(red_runs_left_out(snapshot));
     for (why, logs) in logs_elsewhere {
         let what = format!("{} of other changes", count(logs, "log"));
         gaps.push(Gap::new(what, why));
+    }
+    gaps
+}
+
+/// On a commit, each pipeline whose newest run for an event that does not count is red.
+fn red_runs_left_out(snapshot: &Snapshot) -> Vec<Gap> {
+    let subject = &snapshot.subject;
+    let mut newest = BTreeMap::new();
+    for run in subject
+        .runs
+        .iter()
+        .filter(|run| run.outcome != Outcome::Skipped)
+    {
+        if let Some(its) = run
+            .pipeline_run()
+            .filter(|its| !its.event.tests_its_branch())
+        {
+            newest.insert((&its.pipeline, &its.event), (run, its));
+        }
+    }
+    let mut gaps = Vec::new();
+    for (run, its) in newest.into_values() {
+        if subject.is_a_commit() && run.outcome == Outcome::Failed && !subject.counts(run) {
+            let why = format!(
+                "it is red, and does not count here; judge it with --run {}",
+                its.id
+            );
+            gaps.push(Gap::new(format!("{} ({})", its.name, its.event.0), why));
+        }
     }
     gaps
 }

@@ -146,6 +146,7 @@ fn deciding_logs(failed_job: &FailedJob, failures: &[Evidence]) -> Vec<JobId> {
     }
     if failures.iter().any(could_be_cleared) {
         jobs.extend(&failed_job.own_tries);
+        jobs.extend(&failed_job.base.successors);
     }
     if failed_job
         .job
@@ -182,8 +183,8 @@ fn could_come_from_the_base(
         ..
     }: &Evidence,
 ) -> bool {
-    failure.fingerprint().is_some()
-        && (!failure.is_infrastructure() || failed_job.snapshot.subject.is_a_commit())
+    let subject = &failed_job.snapshot.subject;
+    (failure.fingerprint().is_some() && !failure.is_infrastructure()) || subject.is_a_commit()
 }
 
 fn could_be_cleared(evidence: &Evidence) -> bool {

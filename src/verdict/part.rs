@@ -72,7 +72,10 @@ impl Part {
         add_new(&mut self.pending, other.pending);
         add_new(&mut self.not_run, other.not_run);
         add_new(&mut self.gaps, other.gaps);
-        add_new(&mut self.notes, other.notes);
+        // The others would repeat these with other counts.
+        if self.notes.is_empty() {
+            self.notes = other.notes;
+        }
         // Their histories overlap, so the counts are those of the one that looked at most.
         if other.scan.logs_read > self.scan.logs_read {
             self.scan = other.scan;

@@ -4,9 +4,10 @@
 use super::change::ChangedFiles;
 use super::checks::failing_jobs;
 use super::evidence::{FailedJob, Sightings};
-use crate::snapshot::{BaseCommit, Event, Sha, Snapshot};
+use crate::snapshot::{BaseCommit, Outcome, Sha, Snapshot};
 
-/// The oldest of the commits at which a failing job last ran. `None` if that is not known of one.
+/// The oldest of the commits at which a failing job last passed. One that failed in between may have
+/// stopped before it tested anything. `None` if that is not known of one.
 pub(crate) fn changed_since(snapshot: &Snapshot) -> Option<Sha> {
     let (sightings, changed) = (Sightings::default(), ChangedFiles::of(&snapshot.subject));
     let mut last_runs = Vec::new();
@@ -19,20 +20,16 @@ pub(crate) fn changed_since(snapshot: &Snapshot) -> Option<Sha> {
             continue;
         }
         let before = &branch.commits[..branch.position_of_the_subject().unwrap_or(0)];
-        let has_a_run_like_it = |commit: &&BaseCommit| {
-            let mut others = commit.runs.iter();
-            others.any(|other| other.event() == run.event() && other.outcome.is_a_result())
+        let has_passed = |commit: &&BaseCommit| match commit.result_of(&job.name) {
+            Some(result) => result.has_passed(),
+            // Only the jobs of the nearest commits are listed.
+            None => commit.runs.iter().any(|other| {
+                other.event() == run.event()
+                    && other.outcome == Outcome::Passed
+                    && !other.lists_all_tries_of(&job.name)
+            }),
         };
-        let last = before
-            .iter()
-            .rfind(|commit| commit.result_of(&job.name).is_some())
-            .or_else(|| before.iter().rfind(has_a_run_like_it));
-        match last {
-            Some(commit) => last_runs.extend(commit.runs.first().copied()),
-            // A push's first run may be that of a new workflow.
-            None if run.event().is_some_and(Event::is_push) => {}
-            None => return None,
-        }
+        last_runs.extend(before.iter().rfind(has_passed)?.runs.first().copied());
     }
     let oldest = last_runs.into_iter().min_by_key(|run| run.order());
     let oldest = oldest.map(|run| &run.head_sha);

@@ -3,7 +3,7 @@
 use crate::commits::outcome;
 use crate::stories::*;
 use crate::support::world::{DAY, cancelled, running, skipped};
-use crate::support::{Fault, Product, Report, Server, World, pass};
+use crate::support::{Fault, Product, Report, Server, World, fail, log, pass};
 
 pub fn of_main(world: World) -> Report {
     let server = Server::start(world);
@@ -64,11 +64,41 @@ fn a_run_that_skips_the_job_that_was_red_does_not_make_the_branch_green() {
     for (before, status) in [(wrong_total(), "unverified"), (pass("unit"), "passing")] {
         let mut world = green_base();
         world.commit(60).ci([pass("lint"), before]);
-        world.commit(50).ci([pass("lint"), skipped("unit")]);
-        world.commit(40).ci([pass("lint"), skipped("unit")]);
+        for at in 0..15 {
+            world.commit(50 - at).ci([pass("lint"), skipped("unit")]);
+        }
 
         assert_eq!(of_main(world)["status"], status);
     }
+}
+
+#[test]
+fn a_run_that_fails_sooner_does_not_mend_a_broken_branch() {
+    let download = || fail("unit", log::failed_download());
+    for (before, newest, status) in [
+        (wrong_total(), download(), "unverified"),
+        (wrong_total(), lost_runner("unit"), "unverified"),
+        (pass("unit"), download(), "not_blocking"),
+    ] {
+        let mut world = green_base();
+        world.commit(60).ci([before]);
+        world.commit(50).ci([newest]);
+
+        let report = of_main(world);
+
+        assert_eq!(report["status"], status);
+        assert_eq!(report["next_step"]["action"], "rerun");
+    }
+}
+
+#[test]
+fn a_run_that_hit_its_time_limit_is_not_taken_for_a_superseded_one() {
+    let mut world = green_base();
+    let limit = "The job has exceeded the maximum execution time of 10m0s";
+    world.commit(60).ci([cancelled("unit", limit)]);
+    world.commit(5).ci([running("unit")]);
+
+    assert_eq!(of_main(world)["status"], "blocking");
 }
 
 #[test]

@@ -167,7 +167,7 @@ fn a_run_that_another_workflow_started_counts_only_where_it_is_named() {
 
     let by_commit = product.run(["--commit", &sha]).report();
     assert_eq!(by_commit["status"], "passing");
-    assert!(by_commit["notes"][0].as_str().unwrap().contains("--run"));
+    assert_eq!(by_commit.each("gaps", "what"), ["Deploy (workflow_run)"]);
     assert_eq!(product.run(["--run", &run]).report()["status"], "blocking");
 }
 
@@ -196,4 +196,55 @@ fn the_first_commit_of_another_branch_inherits_from_the_one_that_it_left() {
 
     assert_eq!(outcome(&report), "genuine base_branch fix");
     assert_eq!(report["subject"]["branch"], "release");
+}
+
+#[test]
+fn a_commit_whose_job_stopped_early_is_part_of_the_next_ones_change() {
+    let mut world = known_flake();
+    world
+        .commit(30)
+        .changing(TEST_FILE)
+        .ci([fail("unit", log::failed_download())]);
+    let sha = world.commit(20).ci([wrong_total()]).sha();
+
+    assert_eq!(outcome(&of_commit(world, &sha)), "genuine change fix");
+}
+
+#[test]
+fn a_long_first_push_of_a_branch_is_not_cleared_by_its_last_commit() {
+    let mut world = known_flake();
+    for at in 0..9 {
+        world.commit_on("release", 40 - at);
+    }
+    let sha = world.commit_on("release", 20).ci([wrong_total()]).sha();
+
+    assert_eq!(of_commit(world, &sha)["status"], "blocking");
+}
+
+#[test]
+fn a_known_flake_that_the_next_commit_has_too_is_not_cleared() {
+    for (next, status) in [(pass("unit"), "not_blocking"), (wrong_total(), "blocking")] {
+        let mut world = known_flake();
+        let sha = world.commit(30).ci([wrong_total()]).sha();
+        world.commit(20).ci([next]);
+
+        assert_eq!(of_commit(world, &sha)["status"], status);
+    }
+}
+
+#[test]
+fn a_manual_run_is_not_replaced_by_the_next() {
+    let mut world = green_base();
+    let sha = world
+        .commit(60)
+        .ci([wrong_total()])
+        .event("workflow_dispatch")
+        .sha();
+    world
+        .at_commit(&sha)
+        .ci([pass("unit")])
+        .event("workflow_dispatch")
+        .at(10);
+
+    assert_eq!(of_commit(world, &sha)["status"], "blocking");
 }

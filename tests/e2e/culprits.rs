@@ -150,6 +150,36 @@ fn a_pull_request_is_told_whose_commit_it_inherits_and_what_fixed_it() {
 }
 
 #[test]
+fn a_failed_download_on_the_base_does_not_hide_its_breakage() {
+    let mut world = World::new();
+    let shas = landed(&mut world, "PBBD", 100);
+    world.pull(7).push(60).ci([wrong_total()]);
+
+    let report = classify(world, 7);
+
+    assert_eq!(report.check("unit")["action"], "wait_for_base");
+    assert_eq!(since(&report, &shas), json!([0, 1, [1], null]));
+}
+
+#[test]
+fn a_pass_for_another_event_neither_ends_a_breakage_nor_clears_its_commit() {
+    let mut world = World::new();
+    let shas = landed(&mut world, "PBBB", 100);
+    world
+        .at_commit(&shas[2])
+        .ci([pass("unit")])
+        .event("schedule")
+        .at(105);
+    world
+        .at_commit(&shas[3])
+        .ci([pass("unit")])
+        .event("merge_group")
+        .at(102);
+
+    assert_eq!(since(&of_main(world), &shas), json!([0, 1, [1], null]));
+}
+
+#[test]
 fn a_pull_requests_own_failure_has_no_culprit() {
     let report = classify(pull_with([wrong_total()]), 7);
 

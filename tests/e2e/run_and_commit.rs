@@ -64,7 +64,13 @@ fn an_older_run_leads_to_the_open_pull_request_and_its_present_head_is_judged() 
         .id();
     let head = world.pull(7).force_push(30).ci([wrong_total()]).sha();
 
-    assert_eq!(find(world, "--run", run).report()["head_sha"], head);
+    let report = find(world, "--run", run).report();
+    assert_eq!(report["head_sha"], head);
+    assert!(
+        report["notes"]
+            .to_string()
+            .contains("tested another commit")
+    );
 }
 
 #[test]

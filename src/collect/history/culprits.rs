@@ -86,7 +86,7 @@ impl HistoryCollector {
         let requests = pages.iter().map(|(PipelineId::Actions(workflow), until)| {
             remote
                 .github
-                .branch_runs_until(&remote.repo, *workflow, branch, *until)
+                .branch_runs_until(&remote.repo, *workflow, branch, Some(*until))
         });
         let replies = join_all(requests).await;
         for (pipeline, reply) in pages.keys().zip(replies) {

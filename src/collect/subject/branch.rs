@@ -6,17 +6,19 @@ use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 
 use super::newest_runs::{NewestRuns, RunSeries};
-use super::{Started, commit};
-use crate::collect::{CollectError, Scope, reading};
+use super::{Started, SubjectCollector, commit};
+use crate::collect::{CollectError, Remote, Scope, reading};
 use crate::github::queries::commits;
 use crate::github::{Batch, GitHub, Repo};
 use crate::report::Gap;
 use crate::repository::settings::SettingsQuery;
-use crate::snapshot::{Run, RunId, Sha, Snapshot, SubjectKind};
-use crate::verdict::EARLIER_RUNS_OF_A_BRANCH;
+use crate::snapshot::{Outcome, Run, RunId, Sha, Snapshot, Subject, SubjectKind};
+use crate::verdict::{EARLIER_RUNS_OF_A_BRANCH, was_only_interrupted};
 
 /// After this GitHub reruns nothing, and the workflow may no longer be meant to run on the branch.
 const STALE_AFTER: SignedDuration = SignedDuration::from_hours(30 * 24);
+/// Of the cancelled runs that have a newer one, so many are looked into.
+const MAX_CANCELLED: usize = 2;
 /// Each costs a request, and a red one as many as a pull request.
 const MAX_OLDER_COMMITS: usize = 20;
 
@@ -24,6 +26,7 @@ const MAX_OLDER_COMMITS: usize = 20;
 struct Judged<'a> {
     run: &'a Run,
     earlier: &'a [Run],
+    may_be_superseded: bool,
 }
 
 /// The head's first wave, and those of the older commits. Without a `name` it is the default branch.
@@ -41,7 +44,9 @@ pub(in crate::collect) async fn branch_overviews<'a>(
 
     let start = async |sha: &Sha| {
         let mut started = commit::start(github, &repo, &sha.0, scope).await?;
-        narrow(&mut started.snapshot, &name, &judged, *sha == head);
+        narrow(&mut started.snapshot, &name, &judged, *sha == head, scope);
+        let cancelled = judged.iter().filter(|its| its.may_be_superseded);
+        started.collector.maybe_superseded = cancelled.filter_map(|its| its.run.id()).collect();
         Ok::<_, CollectError>(started)
     };
     let (mut first, older) =
@@ -50,7 +55,7 @@ pub(in crate::collect) async fn branch_overviews<'a>(
     let has_checks = subject
         .runs
         .iter()
-        .any(|run| subject.counts(run) && !run.jobs.is_empty() || run.has_passes);
+        .any(|run| subject.counts(run) && (!run.jobs.is_empty() || run.has_passes));
     if judged.is_empty() && !has_checks && !subject.checks_unseen {
         return Err(CollectError::NoRuns(name));
     }
@@ -90,8 +95,8 @@ async fn find(
     }
 }
 
-/// Of each series, the newest finished run, and the newest of all if that is still going. A red one
-/// that is too old to count is a gap.
+/// Of each series, the newest finished run, and the newest of all if that is still going. The cancelled
+/// ones in between are taken too, until it is known why. A red one that is too old to count is a gap.
 fn choose<'a>(all: &'a [RunSeries], head: &Sha, scope: &Scope) -> (Vec<Judged<'a>>, Vec<Gap>) {
     let newest = all.iter().filter_map(|series| series.runs.first());
     let newest = newest.map(|run| run.created_at).max().unwrap_or_default();
@@ -102,14 +107,22 @@ fn choose<'a>(all: &'a [RunSeries], head: &Sha, scope: &Scope) -> (Vec<Judged<'a
     let (mut judged, mut gaps) = (Vec::new(), Vec::new());
     for series in all {
         let unfinished = series.runs.first().filter(|run| !run.outcome.is_finished());
-        for at in unfinished
+        let finished = series.newest_finished();
+        let newer = 0..finished.unwrap_or(series.runs.len());
+        let cancelled = newer.filter(|&at| series.runs[at].outcome == Outcome::Cancelled);
+        let chosen = unfinished
             .map(|_| 0)
             .into_iter()
-            .chain(series.newest_finished())
-        {
+            .chain(cancelled.take(MAX_CANCELLED));
+        for at in chosen.chain(finished) {
             let (run, earlier) = (&series.runs[at], &series.runs[at + 1..]);
             if run.head_sha == *head || (series.is_active && run.created_at >= stale_before) {
-                judged.push(Judged { run, earlier });
+                let may_be_superseded = at > 0 && run.outcome == Outcome::Cancelled;
+                judged.push(Judged {
+                    run,
+                    earlier,
+                    may_be_superseded,
+                });
             } else if series.is_active && run.outcome.is_red() {
                 gaps.extend(too_old(run));
             }
@@ -144,31 +157,56 @@ fn older_commits<'a>(judged: &[Judged<'a>], head: &Sha) -> (Vec<&'a Sha>, bool) 
 }
 
 /// Leaves only the runs that stand for the branch. Checks from outside Actions count at its head.
-fn narrow(snapshot: &mut Snapshot, branch: &str, judged: &[Judged], is_the_head: bool) {
+fn narrow(
+    snapshot: &mut Snapshot,
+    branch: &str,
+    judged: &[Judged],
+    is_the_head: bool,
+    scope: &Scope,
+) {
+    let since = crate::time::ago(scope.window);
     let subject = &mut snapshot.subject;
     subject.base_branch = branch.to_owned();
     if let SubjectKind::Commit(commit) = &mut subject.kind {
         commit.stands_for_its_branch = true;
     }
     let mut counted: BTreeSet<RunId> = BTreeSet::new();
-    for Judged { run, earlier } in judged.iter().filter(|its| its.run.head_sha == subject.head) {
+    for Judged { run, earlier, .. } in judged.iter().filter(|its| its.run.head_sha == subject.head)
+    {
         // Where the commit's checks lack it, the branch must not look green.
-        subject.checks_unseen |= !subject.runs.iter().any(|known| id_of(known) == id_of(run));
-        counted.extend(id_of(run));
-        for earlier in earlier.iter().take(EARLIER_RUNS_OF_A_BRANCH) {
+        subject.checks_unseen |= !subject.runs.iter().any(|known| known.id() == run.id());
+        counted.extend(run.id());
+        let recent = earlier
+            .iter()
+            .take_while(|its| its.created_at >= since)
+            .count();
+        for earlier in earlier.iter().take(recent.max(EARLIER_RUNS_OF_A_BRANCH)) {
             if earlier.head_sha == subject.head {
-                counted.extend(id_of(earlier));
+                counted.extend(earlier.id());
             } else {
                 snapshot.history.add_run(earlier.clone());
             }
         }
     }
     commit::leave_out(subject, |run| {
-        id_of(run).map_or(!is_the_head, |id| !counted.contains(&id))
+        run.id().map_or(!is_the_head, |id| !counted.contains(&id))
     });
     snapshot.sort();
 }
 
-fn id_of(run: &Run) -> Option<RunId> {
-    Some(run.pipeline_run()?.id)
+impl SubjectCollector {
+    /// A run that hit its time limit is `cancelled` too, and that one stays.
+    pub fn leave_out_superseded_runs(&self, remote: &Remote, subject: &mut Subject) {
+        let SubjectKind::Commit(commit) = &mut subject.kind else {
+            return;
+        };
+        for run in &subject.runs {
+            let may_be = run
+                .id()
+                .is_some_and(|id| self.maybe_superseded.contains(&id));
+            if may_be && was_only_interrupted(run, remote.has_checks_api) {
+                commit.left_out.insert(run.key.clone());
+            }
+        }
+    }
 }

@@ -24,10 +24,8 @@ pub(in crate::collect) async fn commit_overview<'a>(
 ) -> Result<Started<'a>, CollectError> {
     let mut started = start(github, repo, revision, scope).await?;
     let subject = &mut started.snapshot.subject;
-    if let Some(branch) = branch_of(&started.remote, subject, named).await? {
-        subject.base_branch = branch;
-    }
-    let is_named = |run: &Run| named.is_some() && run.pipeline_run().map(|its| its.id) == named;
+    add_branches(&started.remote, subject, named).await?;
+    let is_named = |run: &Run| named.is_some() && run.id() == named;
     leave_out(subject, |run| {
         !is_named(run) && !run.event().is_none_or(tests_its_commit)
     });
@@ -74,6 +72,7 @@ pub(super) async fn start<'a>(
         protection: ProtectionSeen::Whole,
         more_files: None,
         detailed: BTreeSet::new(),
+        maybe_superseded: BTreeSet::new(),
     };
     Ok(Started {
         remote,
@@ -110,35 +109,44 @@ pub(super) fn leave_out(subject: &mut Subject, is_left_out: impl Fn(&Run) -> boo
     }
 }
 
-/// The branch of the run that was named, or else the default branch if the commit ran there, or else
-/// any. Only REST says which branch a run was on.
-async fn branch_of(
+/// Only REST says which branch a run was on. The commit's own is that of the run that was named, or
+/// else of a red run, or else the default branch, or else any.
+async fn add_branches(
     remote: &Remote<'_>,
-    subject: &Subject,
+    subject: &mut Subject,
     named: Option<RunId>,
-) -> Result<Option<String>, CollectError> {
+) -> Result<(), CollectError> {
     if !subject.runs.iter().any(Run::is_of_a_pipeline) {
-        return Ok(None);
+        return Ok(());
     }
     let listed = remote
         .github
         .commit_runs(&remote.repo, &subject.head.0)
         .await;
-    let listed = listed.map_err(reading("the commit's runs"))?;
-    let runs = listed
-        .map(|run| convert::run_of_listing(&run, &remote.repo))
-        .items;
-    let branches = runs
+    for listed in listed.map_err(reading("the commit's runs"))?.items {
+        let mut runs = subject.runs.iter_mut();
+        if let Some(run) = runs.find(|run| run.id() == Some(RunId(listed.id))) {
+            run.branch = convert::run_of_listing(&listed, &remote.repo).branch;
+        }
+    }
+    let branches = subject
+        .runs
         .iter()
         .filter_map(|run| Some((run, run.tested_branch()?)));
     let best = branches.min_by_key(|(run, branch)| {
-        let is_named = run.pipeline_run().map(|its| its.id) == named;
-        (!is_named, *branch != subject.base_branch)
+        (
+            run.id() != named,
+            !run.outcome.is_red(),
+            *branch != subject.base_branch,
+        )
     });
-    Ok(best.map(|(_, branch)| branch.to_owned()))
+    if let Some((_, branch)) = best {
+        subject.base_branch = branch.to_owned();
+    }
+    Ok(())
 }
 
-/// The files that have changed since the failing jobs last ran. The base's jobs must be listed.
+/// The files that have changed since the failing jobs last passed. The base's jobs must be listed.
 pub(in crate::collect) async fn read_the_diff(remote: &Remote<'_>, snapshot: &mut Snapshot) {
     const WHAT: &str = "the changed files";
     let failing = failing_jobs(snapshot);
@@ -151,10 +159,13 @@ pub(in crate::collect) async fn read_the_diff(remote: &Remote<'_>, snapshot: &mu
         return snapshot.subject.gaps.push(Gap::new(WHAT, why));
     }
     let (since, subject) = (changed_since(snapshot), &mut snapshot.subject);
-    let Some(since) = since else {
-        let why =
-            "no earlier run of a failing job was seen, so it is not known what has changed since";
-        return subject.gaps.push(Gap::new(WHAT, why));
+    let is_known = since.is_some();
+    if !is_known {
+        let why = "no earlier pass of a failing job was seen, so only this commit's own are known";
+        subject.gaps.push(Gap::new(WHAT, why));
+    }
+    let Some(since) = since.or_else(|| subject.branched_from.clone()) else {
+        return;
     };
     match remote
         .github
@@ -164,7 +175,7 @@ pub(in crate::collect) async fn read_the_diff(remote: &Remote<'_>, snapshot: &mu
         Ok(Some(paths)) => {
             subject.files = Files {
                 paths,
-                complete: true,
+                complete: is_known,
             }
         }
         Ok(None) => subject.gaps.push(Gap::new(

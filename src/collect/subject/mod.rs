@@ -22,7 +22,7 @@ mod workflows;
 use std::collections::BTreeSet;
 
 use super::Remote;
-use crate::snapshot::{JobKey, Snapshot};
+use crate::snapshot::{JobKey, RunId, Snapshot};
 pub(super) use branch::branch_overviews;
 pub(super) use commit::{commit_overview, read_the_diff};
 use files::MoreFiles;
@@ -47,4 +47,6 @@ pub(super) struct SubjectCollector {
     more_files: Option<MoreFiles>,
     /// The checks whose details have been asked for.
     detailed: BTreeSet<JobKey>,
+    /// A branch's runs that were cancelled, and have a newer one. Only their jobs tell why.
+    maybe_superseded: BTreeSet<RunId>,
 }

@@ -58,6 +58,7 @@ pub(in crate::collect) async fn overview<'a>(
         protection,
         more_files: files::add_first(&mut snapshot.subject, replies.take(files)),
         detailed: BTreeSet::new(),
+        maybe_superseded: BTreeSet::new(),
     };
 
     let (mut suites, mut statuses) = (replies.take(suites), replies.take(statuses));

@@ -1,7 +1,7 @@
 //! Since when a branch has had a failure, and whose commit it may have been.
 
 use crate::render::escape::WebUrl;
-use crate::report::{BrokenSince, CheckVerdict, Suspect};
+use crate::report::{Action, BrokenSince, CheckVerdict, Suspect};
 use crate::text::shorten;
 
 const SUSPECTS_SHOWN: usize = 5;
@@ -37,7 +37,11 @@ pub(in crate::render) fn breakage(check: &CheckVerdict) -> Vec<CommitLine> {
         lines.extend(suspects.map(|its| line("Suspect", &its.sha, described(its))));
     }
     let fix = since.fixed_by_sha.as_ref();
-    lines.extend(fix.map(|sha| line("Fixed by", sha, String::new())));
+    let words = match check.action {
+        Action::WaitForBase => "but a later run failed again",
+        _ => "",
+    };
+    lines.extend(fix.map(|sha| line("Fixed by", sha, words.to_owned())));
     lines
 }
 

@@ -14,9 +14,10 @@ pub(super) struct Series<'a> {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum SeriesKey<'a> {
-    /// Another app's suite, or the statuses: a series of one.
-    External(&'a RunKey),
-    Pipeline(&'a PipelineId, &'a Event),
+    /// Another app's suite, the statuses, or a run with inputs of its own: a series of one.
+    Alone(&'a RunKey),
+    /// With the branch, for a commit that was pushed to several. A job often depends on that.
+    Pipeline(&'a PipelineId, &'a Event, Option<&'a str>),
 }
 
 impl<'a> Series<'a> {
@@ -30,8 +31,13 @@ impl<'a> Series<'a> {
                 continue;
             }
             let key = match run.pipeline_run() {
-                Some(its) => SeriesKey::Pipeline(&its.pipeline, &its.event),
-                None => SeriesKey::External(&run.key),
+                Some(its) if !its.event.is_manual() || subject.is_a_branch() => {
+                    let branch = run
+                        .tested_branch()
+                        .filter(|_| subject.is_a_commit() && !subject.is_a_branch());
+                    SeriesKey::Pipeline(&its.pipeline, &its.event, branch)
+                }
+                _ => SeriesKey::Alone(&run.key),
             };
             by_key.entry(key).or_default().push(run);
         }

@@ -57,10 +57,16 @@ impl<'a> Breakage<'a> {
         };
         let (before, from_red) = branch.commits.split_at(at);
         let (red, after) = from_red.split_first()?;
-        let standing = |commit| Standing::of(commit, &job.name, failure);
-        let mut start = Edge::at(red.sha);
+        let mut runs = red.runs.iter();
+        let event = runs
+            .find(|run| run.jobs.iter().any(|its| its.is(job)))?
+            .event()?;
+        let standing = |commit| Standing::of(commit, &job.name, event, failure);
+        let (mut start, mut after) = (Edge::at(red.sha), Vec::from_iter(after));
         if standing(red) == Standing::TurnedRed {
             start.green = Some(red.sha);
+            // Other events passed before it too, so their passes show no fix.
+            after.retain(|commit| !commit.only_for(event).runs.is_empty());
         } else {
             start = start.walk(before.iter().rev().map(|its| (its, standing(its))));
         }
@@ -68,7 +74,7 @@ impl<'a> Breakage<'a> {
             job: &job.name,
             seen_at: red.runs.first()?.created_at,
             start,
-            end: Edge::at(red.sha).walk(after.iter().map(|its| (its, standing(its)))),
+            end: Edge::at(red.sha).walk(after.into_iter().map(|its| (its, standing(its)))),
         })
     }
 

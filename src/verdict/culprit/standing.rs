@@ -1,6 +1,6 @@
 //! What one commit of the base says of a failure.
 
-use crate::snapshot::{BaseCommit, Job, JobId, Log, Outcome, Run, RunKey, same_matrix};
+use crate::snapshot::{BaseCommit, Event, Job, JobId, Log, Outcome, Run, RunKey, same_matrix};
 use crate::verdict::failure::Failure;
 use crate::verdict::proof::WholeJob;
 
@@ -8,7 +8,7 @@ use crate::verdict::proof::WholeJob;
 pub(super) enum Standing {
     /// It fails in this way.
     Red,
-    /// It does too, but passed in an earlier run.
+    /// It does so in a scheduled or manual run, and had passed before.
     TurnedRed,
     /// The job ran, and did not fail in this way.
     Green,
@@ -21,9 +21,12 @@ pub(super) enum Standing {
 }
 
 impl Standing {
-    /// `name` is that of the job.
-    pub fn of(commit: &BaseCommit, name: &str, failure: &Failure) -> Self {
-        let unlisted = commit.runs.iter().filter(|run| may_hide_a_try(run, name));
+    /// `name` is that of the job, and `event` is what started the run in which it has the failure.
+    /// Runs for other events may test other things, so they count only where there is none for that.
+    pub fn of(all: &BaseCommit, name: &str, event: &Event, failure: &Failure) -> Self {
+        let alike = all.only_for(event);
+        let commit = if alike.runs.is_empty() { all } else { &alike };
+        let unlisted = all.runs.iter().filter(|run| may_hide_a_try(run, name));
         let unlisted: Vec<RunKey> = unlisted.map(|run| run.key.clone()).collect();
         if !unlisted.is_empty() {
             return Self::Unlisted(unlisted);
@@ -37,10 +40,14 @@ impl Standing {
                 .filter(|job| has_failed(job)),
         };
         if let Some(red) = red {
-            return match tries(commit, &red.name).rfind(|job| job.has_passed()) {
-                None => Self::Red,
-                Some(pass) if pass.started_at < red.started_at => Self::TurnedRed,
-                Some(_) => Self::Green,
+            let passes = |commit| tries(commit, &red.name).filter(|job| job.has_passed());
+            let is_a_repeat = event.is_schedule() || event.is_manual();
+            return if passes(commit).any(|pass| pass.started_at > red.started_at) {
+                Self::Green
+            } else if is_a_repeat && passes(all).any(|pass| pass.started_at < red.started_at) {
+                Self::TurnedRed
+            } else {
+                Self::Red
             };
         }
         if let Some(logs) = unread_logs(&failed, name).filter(|_| failure.fingerprint().is_some()) {

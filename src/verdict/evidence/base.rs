@@ -2,7 +2,7 @@
 
 use super::Sightings;
 use super::failed_job::may_hide_a_failure;
-use crate::snapshot::{BaseBranch, BaseCommit, Extent, Job, Outcome, Run, Snapshot};
+use crate::snapshot::{BaseBranch, BaseCommit, Extent, Job, Outcome, Run, Snapshot, same_matrix};
 use crate::verdict::failure::Failure;
 
 /// How many commits are searched for a result of the job. Cancelled and path-filtered runs leave
@@ -21,6 +21,8 @@ pub(in crate::verdict) struct BaseResults<'a> {
     /// The failures of the commits just before and after those.
     neighbours: Vec<&'a Job>,
     newest: Option<NewestResult<'a>>,
+    /// For a commit: the failures of the job's matrix on the next one.
+    pub successors: Vec<&'a Job>,
     /// The runs whose jobs must be listed for all this to be known.
     pub runs_that_matter: Vec<&'a Run>,
     /// They are listed.
@@ -60,9 +62,15 @@ impl<'a> BaseResults<'a> {
         let backwards = up_to_tested.iter().rev();
         let newest_commits = later.iter().rev().take(COMMITS_SEARCHED_FOR_A_FIX);
 
-        let tested = up_to_a_result(backwards.clone(), name);
-        let before = up_to_a_result(backwards.clone().skip(tested.len()), name);
-        let after = up_to_a_result(later.iter(), name);
+        let tested = up_to_a_result(backwards.clone(), job);
+        let before = up_to_a_result(backwards.clone().skip(tested.len()), job);
+        let after = up_to_a_result(later.iter(), job);
+        // A subject that is a commit is itself the first of the later ones.
+        let mut successors = Vec::new();
+        if branch.position_of_the_subject().is_some() {
+            successors = failures_of(&up_to_a_result(later.iter().skip(1), job));
+            successors.retain(|other| same_matrix(&other.name, name));
+        }
         let newest = newest_commits.clone().find_map(|commit| {
             Some(NewestResult {
                 result: commit.result_of(name)?,
@@ -90,6 +98,7 @@ impl<'a> BaseResults<'a> {
             tested: failures_of(&tested),
             neighbours: failures_of(&[before, after].concat()),
             newest,
+            successors,
             runs_that_matter,
             is_listed,
             lacks_the_job: is_listed && was_never_run,
@@ -104,6 +113,7 @@ impl<'a> BaseResults<'a> {
             tested: Vec::new(),
             neighbours: Vec::new(),
             newest: None,
+            successors: Vec::new(),
             runs_that_matter: Vec::new(),
             is_listed: true,
             lacks_the_job: false,
@@ -185,12 +195,14 @@ fn failures_of<'a>(commits: &[&BaseCommit<'a>]) -> Vec<&'a Job> {
 /// The commits up to the first with a result of the job, or else the first with any result.
 fn up_to_a_result<'a, 'c>(
     commits: impl Iterator<Item = &'c BaseCommit<'a>>,
-    name: &str,
+    job: &Job,
 ) -> Vec<&'c BaseCommit<'a>> {
     let mut near: Vec<&BaseCommit> = commits.take(COMMITS_SEARCHED).collect();
-    let with_the_job = near
-        .iter()
-        .position(|commit| commit.result_of(name).is_some());
+    let with_the_job = near.iter().position(|commit| {
+        commit
+            .result_of(&job.name)
+            .is_some_and(|its| !stopped_before(its, job))
+    });
     let with_any_result = near
         .iter()
         .position(|commit| commit.runs.iter().any(|run| run.outcome.is_a_result()));
@@ -198,4 +210,13 @@ fn up_to_a_result<'a, 'c>(
         near.truncate(last + 1);
     }
     near
+}
+
+/// Whether `theirs` failed before it came to the point at which `ours` does, and so says nothing.
+fn stopped_before(theirs: &Job, ours: &Job) -> bool {
+    let names_a_test = |job: &Job| job.findings().map(|its| !its.tests.is_empty());
+    let ran_no_test = names_a_test(theirs) == Some(false) && names_a_test(ours) == Some(true);
+    let only_broke_down =
+        Failure::is_all_infrastructure(theirs) && !Failure::is_all_infrastructure(ours);
+    !theirs.has_passed() && (ran_no_test || only_broke_down)
 }

@@ -56,6 +56,7 @@ impl CounterSignals {
             counter.weigh_repeats(evidence);
             counter.weigh_the_job(evidence);
             counter.weigh_the_base(&evidence.on_base);
+            counter.weigh_the_next_commit(evidence);
         }
         counter
     }
@@ -129,6 +130,24 @@ impl CounterSignals {
                 &[job],
             ),
             OnBase::Absent | OnBase::Broken { .. } => {}
+        }
+    }
+
+    /// Two commits in a row that fail alike are a breakage, whichever of them is judged.
+    fn weigh_the_next_commit(
+        &mut self,
+        Evidence {
+            failed_job,
+            failure,
+            ..
+        }: &Evidence,
+    ) {
+        let mut next = failed_job.base.successors.clone();
+        next.retain(|job| failed_job.sightings.times_in(job, failure.fingerprint()) > 0);
+        if !next.is_empty() {
+            let detail = "the next commit fails in the same way";
+            self.add(ClearingBy::PassHere, Kind::RepeatsHere, detail, &next);
+            self.point_at_the_change = true;
         }
     }
 

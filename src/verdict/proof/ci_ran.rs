@@ -2,14 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::hidden_failures::hidden_failures;
 use crate::report::Gap;
 use crate::repository::file_kind::FileKind;
 use crate::snapshot::{Event, Origin, Outcome, PipelineId, Run, Sha, Snapshot, Source};
 
 pub(in crate::verdict) struct CiRan(());
 
-/// So far back a branch is searched for a red job that its newest run left out.
+/// So far back a branch is searched for a red job that its newest run lacks, which may have been
+/// renamed since, and for one that it skipped.
 pub(crate) const EARLIER_RUNS_OF_A_BRANCH: usize = 10;
+const EARLIER_RUNS_FOR_A_SKIP: usize = 100;
 
 const NOT_AGAIN: &str =
     "it was red or cancelled on an earlier push, and has not run on this commit";
@@ -42,6 +45,7 @@ impl CiRan {
         for runs in runs_by_pipeline(snapshot) {
             unproven.extend(jobs_skipped_since(snapshot, &runs));
         }
+        unproven.extend(hidden_failures(snapshot));
         if unproven.is_empty() {
             Ok(Self(()))
         } else {
@@ -187,7 +191,11 @@ fn runs_by_pipeline(snapshot: &Snapshot) -> Vec<Vec<&Run>> {
         for runs in by_pipeline.values_mut() {
             let own = runs.iter().rposition(|run| run.head_sha == subject.head);
             runs.truncate(own.map_or(0, |at| at + 1));
-            runs.drain(..runs.len().saturating_sub(EARLIER_RUNS_OF_A_BRANCH + 1));
+            let earlier = match runs.last() {
+                Some(newest) if !newest.skipped.is_empty() => EARLIER_RUNS_FOR_A_SKIP,
+                _ => EARLIER_RUNS_OF_A_BRANCH,
+            };
+            runs.drain(..runs.len().saturating_sub(earlier + 1));
         }
     }
     let may_leave_a_job_out = |run: &&Run| {
@@ -236,7 +244,10 @@ fn jobs_skipped_since(snapshot: &Snapshot, runs: &[&Run]) -> Vec<Gap> {
                 .any(|later| later.passed.contains(&job.name));
             // A reporter's check has no job's address, and may be posted only when tests fail.
             let is_a_job = job.url.as_ref().is_some_and(|url| url.contains("/job"));
+            let is_recent = !snapshot.subject.is_a_branch()
+                || earlier_runs.len() - at <= EARLIER_RUNS_OF_A_BRANCH;
             let is_gone = is_a_job
+                && is_recent
                 && job.outcome == Outcome::Failed
                 && should_have_every_job(snapshot, newest);
             if (skips(newest, &job.name) || is_gone)

@@ -8,6 +8,7 @@
 //! | [`CiRan`] | for a green status |
 
 mod ci_ran;
+mod hidden_failures;
 mod pass;
 mod same_failure;
 mod whole_job;

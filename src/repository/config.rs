@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::flaky_list::names_test;
 use crate::extract::{CustomSymptom, PatternError, Patterns};
+use crate::text::{is_same_file, regex};
 
 /// Where a repository keeps it. It is read from the default branch, so a pull request cannot excuse itself.
 pub(crate) const PATH: &str = ".github/ci-flake-classifier.toml";
@@ -41,15 +42,32 @@ pub(crate) struct Tests {
 }
 
 impl Tests {
-    /// A test is named as in the flaky list, and `*` stands for any text.
+    /// A test is named as in the flaky list or by its file alone, and `*` stands for any text.
     pub fn is_never_flaky(&self, name: &str, file: Option<&str>) -> bool {
         self.never_flaky.iter().any(|given| {
-            let with_its_file = file.map(|file| format!("{file}::{name}"));
-            names_test(given, name, file)
-                || matches(given, name)
-                || with_its_file.is_some_and(|whole| matches(given, &whole))
+            let (given, name) = (as_reported(given), as_reported(name));
+            let names_it = |name: &str| {
+                names_test(&given, name, file)
+                    || matches(&given, name)
+                    || file.is_some_and(|file| matches(&given, &format!("{file}::{name}")))
+            };
+            file.is_some_and(|file| is_same_file(&given, file) || matches(&given, file))
+                || names_it(&name)
+                || enclosing_tests(&name).any(names_it)
         })
     }
+}
+
+/// Jest and Playwright print another separator than reports do.
+fn as_reported(name: &str) -> String {
+    name.replace(" › ", " > ")
+}
+
+/// `test_rate` for the case `test_rate[eu]`, and `TestCharge` for Go's subtest `TestCharge/twice`.
+fn enclosing_tests(name: &str) -> impl Iterator<Item = &str> {
+    let is_of_go = regex!(r"^(?:Test|Fuzz)[^\s/]*/").is_match(name);
+    name.match_indices(move |c| c == '[' || (c == '/' && is_of_go))
+        .map(|(at, _)| &name[..at])
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -211,6 +229,35 @@ mod tests {
                 && !matches("ab*ba", "aba")
                 && !matches("a [xy]", "a x")
         );
+    }
+
+    #[test]
+    fn never_flaky_takes_in_cases_subtests_and_whole_files() {
+        let (python, go, js) = ("api/tests/test_tax.py", "pay/pay_test.go", "feed.test.js");
+        for (given, name, file, is_named) in [
+            ("test_rate", "test_rate[eu/west]", python, true),
+            (
+                "tests/test_tax.py::test_rate",
+                "test_rate[eu]",
+                python,
+                true,
+            ),
+            ("test_rate[us]", "test_rate[eu]", python, false),
+            ("test_rate", "test_rates[eu]", python, false),
+            ("TestCharge", "TestCharge/twice/fast", go, true),
+            ("TestCharge/twice", "TestCharge/twice/fast", go, true),
+            ("TestCharge", "TestCharges/twice", go, false),
+            ("feed › keeps order", "feed > keeps order", js, true),
+            ("feed › *", "feed > keeps order", js, true),
+            ("tests/test_tax.py", "test_rate", python, true),
+            ("*/test_t*.py", "test_rate", python, true),
+            ("tax.py", "test_rate", python, false),
+        ] {
+            let tests = Tests {
+                never_flaky: vec![given.to_owned()],
+            };
+            assert_eq!(tests.is_never_flaky(name, Some(file)), is_named, "{given}");
+        }
     }
 
     #[test]

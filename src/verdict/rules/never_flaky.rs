@@ -1,4 +1,4 @@
-//! The configuration can name a test whose every failure matters, such as one that catches a race.
+//! The configuration can name a test that no history or symptom may clear, such as one that catches a race.
 //! This rule is not in the table: it amends every rule that clears.
 
 use crate::report::{Confidence, Strength};

@@ -138,6 +138,10 @@ impl NoTestWatch {
         let mut reasons = self.reasons.iter();
         let fitting = reasons.find_map(|(reason, (runner, line))| {
             let why = match (reason, exit_code) {
+                (Meaning::NotInstalled, 1..) if !has_failed_tests => "is not installed",
+                (Meaning::NoCommand, 126 | 127) if !has_failed_tests => "could not start a program",
+                (Meaning::Configuration, 1..) if !has_failed_tests => "refused its configuration",
+                (Meaning::Listed, 0) => "only listed its tests",
                 // Those readers take a name that was not found for a failed test.
                 (Meaning::Missing, 1..) => "did not find what it was asked to run",
                 (Meaning::Usage, 1..) if !has_failed_tests => "refused its arguments",
@@ -176,6 +180,11 @@ fn advice(reason: Meaning, runner: &str) -> &'static str {
         (Meaning::Cached, "go test") => "Add -count=1.",
         (Meaning::Cached, "Gradle") => "Add --rerun after the task.",
         (Meaning::Cached, _) => "Turn its cache of results off.",
+        (Meaning::NotInstalled | Meaning::NoCommand, _) => {
+            "Install it, with the project's other dependencies."
+        }
+        (Meaning::Configuration, _) => "Install what that names, or correct it.",
+        (Meaning::Listed, _) => "Use -run in place of -list.",
         (Meaning::Usage, _) => "Correct the command.",
         _ => "Check the path, the filter and the folder (--cwd).",
     }

@@ -183,3 +183,39 @@ fn common_words_and_exit_codes_mean_nothing_from_another_command() {
     assert_eq!(reason("./lint", 5, "error: unknown option '--x'"), None);
     assert_eq!(reason("go build", 1, "no Go files in /shop"), None);
 }
+
+#[test]
+fn a_runner_that_never_got_to_a_test_is_no_failure_and_no_pass() {
+    #[rustfmt::skip]
+    let runs = [
+        ("npm test", 1, "● Validation Error:", "refused its configuration"),
+        ("vitest -c a.ts", 1, "error: Could not resolve \"/a.ts\"", "did not find"),
+        ("npx jest", 1, "npm error code E404", "Install it"),
+        ("npm test", 127, "> jest\n\nsh: 1: jest: not found", "Install it"),
+        ("./t.sh", 127, "./t.sh: line 2: pytest: command not found", "Install it"),
+        ("npm test", 126, "sh: 1: jest: Permission denied", "could not start"),
+        ("python -m pytest", 1, "python: No module named pytest", "Install it"),
+        ("go test -list=. ./...", 0, "TestA\nok  \ts/a\t0.1s", "only listed"),
+    ];
+    for (command, exit_code, output, why) in runs {
+        let reason = reason(command, exit_code, output).unwrap_or_default();
+        assert!(reason.contains(why), "{command}: {reason}");
+    }
+}
+
+#[test]
+fn a_failure_that_only_reads_like_a_missing_runner_stands() {
+    #[rustfmt::skip]
+    let runs = [
+        ("npm test", 127, "Tests: 1 passed, 1 total\nsh: 1: nyc: not found"),
+        ("./t.sh", 1, "./t.sh: line 2: tax: command not found"),
+        ("./t.sh", 127, ""),
+        ("npm ci", 1, "npm error code E404"),
+        ("npm exec -w web jest", 1, "npm error code 1"),
+        ("npm run jest", 1, "npm ERR! code ELIFECYCLE"),
+        ("vitest", 1, "a.ts:1:7: ERROR: Could not resolve \"./b\""),
+    ];
+    for (command, exit_code, output) in runs {
+        assert_eq!(reason(command, exit_code, output), None, "{command}");
+    }
+}

@@ -35,8 +35,12 @@ pub(super) struct Wording {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Meaning {
+    NotInstalled,
+    NoCommand,
+    Configuration,
     Usage,
     Missing,
+    Listed,
     Cached,
     NoneFound,
     Skipped,

@@ -1,6 +1,7 @@
 //! Whether a reviewer's verdict stands as green, as a deferral, or not at all. It believes only the
 //! runs on disk.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -81,8 +82,13 @@ fn decide(verdict: &str, check_id: &str, triage_file: &Path) -> Result<Option<St
 
 /// A lone entry is a free label. A list that holds the check's own id is a list of checks.
 fn names_it_beside_others(failed_checks: &[String], check_id: &str) -> bool {
-    let is_it = |name: &String| name.trim().eq_ignore_ascii_case(check_id.trim());
-    failed_checks.iter().any(is_it) && !failed_checks.iter().all(is_it)
+    let comparable = |name: &str| name.trim().to_lowercase();
+    let names: BTreeSet<String> = failed_checks.iter().map(|its| comparable(its)).collect();
+    let id = comparable(check_id);
+    // Reports put the workflow before a check's name.
+    let qualifies = |long: &str, short: &str| long.ends_with(&format!(" / {short}"));
+    let is_it = |name: &String| *name == id || qualifies(name, &id) || qualifies(&id, name);
+    names.len() > 1 && names.iter().any(is_it)
 }
 
 fn defer(check_id: &str, failed_checks: Vec<String>, triage_file: &Path) -> Result<String, String> {

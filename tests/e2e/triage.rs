@@ -138,6 +138,18 @@ fn no_other_verdict_gets_through_on_good_evidence() {
             with(deferral(), "failed_checks", json!(["lint", "cart"])),
             "other failed checks",
         ),
+        (
+            with(deferral(), "failed_checks", json!(["CI / cart", "lint"])),
+            "other failed checks",
+        ),
+        (
+            with(
+                deferral(),
+                "failed_checks",
+                json!(["CI / cart", "Web / cart"]),
+            ),
+            "other failed checks",
+        ),
         (claim("not_reproduced", "cart"), "Only a nondeterministic"),
         (json!({"valid": "true"}), "cannot be read"),
     ] {

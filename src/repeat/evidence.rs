@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Checkout;
+use super::brief::first_error_lines;
 use super::tail::{masked, masked_command};
 use crate::extract::{TestFailure, mask};
 use crate::report::{CommandRun, Disposition, Evidence, FailedTest, FailureRate, TestTally};
@@ -18,6 +19,7 @@ impl From<TestFailure> for FailedTest {
             name: mask(&masked(&test.name)),
             file: test.file,
             error: shorten(&masked(first_line(&test.error)), 300),
+            error_lines: first_error_lines(&masked(&test.error)),
         }
     }
 }

@@ -108,6 +108,9 @@ pub(crate) struct FailedTest {
     pub file: Option<String>,
     /// The error's first line.
     pub error: String,
+    /// What `--brief` gives as the error. It is not stored, since the run's output is.
+    #[serde(skip)]
+    pub error_lines: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -402,6 +402,34 @@ fn brief_prints_little_and_stores_everything() {
 }
 
 #[test]
+fn brief_shows_what_jest_expected_and_received() {
+    let product = product();
+    let context = "        \"tax\": 2,\n".repeat(9);
+    product.write(
+        "jest.txt",
+        format!(
+            "FAIL ./a.test.js\n  ● adds\n\n    expect(received).toEqual(expected) // deep equality\n\n    \
+             - Expected  - 1\n    + Received  + 1\n\n{context}    -   \"total\": 12,\n    +   \"total\": 10,\n      }}\n\n      \
+             at Object.toEqual (a.test.js:1:69)\n\nTest Suites: 1 failed, 1 total\nTests:       1 failed, 1 total\n\
+             Snapshots:   0 total\nTime:        0.711 s\nRan all test suites.\n{}",
+            "closing\n".repeat(8)
+        ),
+    );
+    for format in ["json", "text"] {
+        let flags = ["repeat", "--brief", "-k", "2", "--format", format];
+        let command = ["--", "sh", "-c", "cat jest.txt >&2; exit 1"];
+
+        let printed = product.run(flags.iter().chain(&command)).success();
+
+        assert!(printed.len() < 1200, "{printed}");
+        for words in ["- Expected", "+ Received", ": 12,", ": 10,"] {
+            assert!(printed.contains(words), "{printed}");
+        }
+    }
+    product.run(["triage", "validate"]).success();
+}
+
+#[test]
 fn cwd_is_taken_from_the_top_of_the_checkout_and_cannot_leave_it() {
     let product = in_a_repository();
     product.write("api/app.py", "");

@@ -57,7 +57,7 @@ pub(crate) fn repetition(
                 Span::new(DIM, &file),
             ],
         );
-        page.quote(4, &quoted(&tally.test.error, 1));
+        page.quote(4, &lines(&tally.test.error));
     }
     if let Some(more @ 1..) = evidence
         .tests

@@ -46,6 +46,37 @@ fn the_workflow_gives_the_folder_of_a_runner_that_prints_none() {
 }
 
 #[test]
+fn a_build_error_of_an_unknown_folder_is_in_the_one_changed_file_that_it_can_mean() {
+    let output = "src/a.ts(3,7): error TS2322: Type 'a' is not assignable to type 'b'.";
+    for (changed, file) in [
+        (["ui/src/a.ts", "ui/mysrc/a.ts"], "ui/src/a.ts"),
+        (["ui/src/a.ts", "web/src/a.ts"], "src/a.ts"),
+    ] {
+        let mut world = pull_with([fail("unit", log::failed_step("make -C ui", output))]);
+        world.pull(7).files(changed);
+
+        let report = classify(world, 7);
+
+        let check = report.check("unit");
+        assert_eq!(check["errors"][0]["file"], file);
+        let reason = check["reason"].as_str().unwrap();
+        assert!(reason.contains(&format!(" {file}")), "{reason}");
+    }
+}
+
+#[test]
+fn a_build_errors_reason_names_the_changed_file_and_no_namesake() {
+    for (changed, is_named) in [("web/src/a.ts", true), ("admin/src/a.ts", false)] {
+        let world = failing_in_web("npx tsc --noEmit", fail("unit", log::tsc("src/a.ts")));
+
+        let report = classify(changing(changed, world), 7);
+
+        let reason = report.check("unit")["reason"].as_str().unwrap();
+        assert_eq!(reason.contains(changed), is_named, "{reason}");
+    }
+}
+
+#[test]
 fn without_the_workflow_the_folder_is_null_and_nothing_is_missed() {
     let server = Server::start(jest_in_web());
     server.inject(Fault::FieldForbidden("object").on_body(WORKFLOW));

@@ -48,19 +48,40 @@ pub(super) fn build_error(failed_job: &FailedJob, failure: &Failure) -> Option<B
         }
         _ => return None,
     };
-    let is_placed = failure
-        .test()
-        .is_some_and(|its| its.working_directory.is_some());
-    let folder = step_of(failed_job, failure)
-        .filter(|_| !is_placed)
-        .and_then(|step| from_the_root(failed_job, step, step.folder.as_deref()?));
     Some(BuildError {
         file: file
             .as_deref()
-            .map(|file| file_from_the_root(failed_job, folder.as_deref().unwrap_or(""), file)),
+            .map(|its| failed_job.whole_path(failure, its)),
         line,
         error: shorten(failure.error()?, MAX_ERROR_BYTES),
     })
+}
+
+impl FailedJob<'_> {
+    /// The file that a build error calls `printed`, from the repository's root as far as is known.
+    pub(in crate::verdict) fn whole_path(&self, failure: &Failure, printed: &str) -> String {
+        let test = failure.test();
+        if test.is_some_and(|its| its.working_directory.is_some()) {
+            return printed.to_owned();
+        }
+        let step = step_of(self, failure);
+        match step.and_then(|step| from_the_root(self, step, step.folder.as_deref()?)) {
+            Some(folder) => file_from_the_root(self, &folder, printed),
+            None => only_changed_file(self, printed)
+                .unwrap_or(printed)
+                .to_owned(),
+        }
+    }
+}
+
+/// The changed file that `printed` can mean, if there is exactly one.
+fn only_changed_file<'a>(failed_job: &FailedJob<'a>, printed: &str) -> Option<&'a str> {
+    let changed = &failed_job.snapshot.subject.files;
+    let tail = format!("/{printed}");
+    let paths = changed.paths.iter();
+    let mut meant = paths.filter(|path| *path == printed || path.ends_with(&tail));
+    let first = meant.next()?;
+    (changed.complete && meant.next().is_none()).then_some(first)
 }
 
 pub(super) fn rerun(failed_job: &FailedJob, test: &TestFailure, site: &Site) -> Rerun {

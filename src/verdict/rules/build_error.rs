@@ -40,10 +40,12 @@ fn reason(
 ) -> Option<String> {
     if failure.is_build_error() {
         return Some(match (failure.files().first(), change) {
-            (Some(file), Closeness::Touches(changed)) if file == changed => {
+            (Some(file), Closeness::Touches(changed))
+                if failed_job.whole_path(failure, file) == *changed =>
+            {
                 let mut maker = failed_job.snapshot.subject.maker_of_the_change();
                 maker[..1].make_ascii_uppercase();
-                format!("{maker} changes {file}, and a build or static check fails there.")
+                format!("{maker} changes {changed}, and a build or static check fails there.")
             }
             (Some(file), _) => format!("A build or static check names a problem in {file}."),
             (None, _) => "A build or static check names the problem.".to_owned(),

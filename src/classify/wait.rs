@@ -104,6 +104,10 @@ impl Timer {
         if unfinished_checks(snapshot) > 0 {
             return false;
         }
+        // GitHub starts no workflow on a conflict, so no check is about to appear.
+        if snapshot.subject.has_a_conflict() {
+            return true;
+        }
         let report = judge(snapshot);
         let lacks_checks = matches!(report.status, Status::NoChecks | Status::Unverified)
             && report.classifications.is_empty()

@@ -164,6 +164,21 @@ fn checks_that_have_not_appeared_yet_are_waited_for() {
 }
 
 #[test]
+fn no_check_is_waited_for_on_a_conflict() {
+    let mut world = green_base();
+    world.pull(7).mergeable("CONFLICTING").push(1);
+    let server = Server::start(world);
+    server.inject(at_poll(1, |world| {
+        world.pull(7).head().ci([wrong_total()]);
+    }));
+
+    let report = Product::new(&server).run(["7", "--wait", "1m"]).report();
+
+    assert_eq!(report["next_step"]["action"], "resolve_conflicts");
+    assert_eq!(report["summary"]["total_failures"], 0);
+}
+
+#[test]
 fn a_push_during_the_wait_is_the_one_that_is_judged() {
     let (server, _) = server_running(&["unit"]);
     server.inject(at_poll(1, |world| {

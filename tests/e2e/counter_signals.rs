@@ -248,3 +248,31 @@ fn a_runners_own_retries_are_one_try() {
         SUSPECTED
     );
 }
+
+#[test]
+fn only_an_earlier_try_makes_a_symptom_not_the_first() {
+    let leg = || {
+        fail(
+            "unit (arm)",
+            log::pytest("test_payment", log::CONNECTION_RESET),
+        )
+    };
+    let mut twice = green_base();
+    let head = twice.pull(7).push(60);
+    head.ci([connection_reset()]).rerun([connection_reset()]);
+    let mut unread = green_base();
+    let head = unread.pull(7).push(60);
+    head.ci([connection_reset().log_missing()])
+        .rerun([connection_reset()]);
+    for (world, words) in [
+        (twice, "not for the first time"),
+        (pull_with([connection_reset(), leg()]), "in another job too"),
+        (unread, "a log that could not be read"),
+    ] {
+        let report = classify(world, 7);
+
+        let reason = report.check("unit")["reason"].to_string();
+        assert!(reason.contains(words), "{reason}");
+        assert_eq!(report.verdict("unit"), REAL);
+    }
+}

@@ -1,9 +1,9 @@
 //! A failure that could be read, and that nothing cleared.
 
 use super::{Rule, WhyNot, broken_everywhere, require_readable};
-use crate::report::{Confidence, SignalKind};
+use crate::report::{Confidence, CounterSignalKind, SignalKind};
 use crate::verdict::change::Closeness;
-use crate::verdict::evidence::{ClearingBy, Evidence};
+use crate::verdict::evidence::{ClearingBy, Evidence, Sighting};
 use crate::verdict::ruling::{Ruling, context};
 
 pub(super) const RULE: Rule = Rule {
@@ -48,9 +48,37 @@ fn how_it_fails(evidence: &Evidence) -> String {
     } else if !against.allow(ClearingBy::PassElsewhere) {
         "fails, and the evidence is against calling it flaky"
     } else if evidence.failure.symptom().is_some() {
-        "fails with an error that looks transient, but not for the first time"
+        &format!(
+            "fails with an error that looks transient, but {}",
+            against_the_symptom(evidence)
+        )
     } else {
         "fails, and nothing that was read shows it to be flaky"
     };
     how.to_owned()
+}
+
+/// Why looking transient did not clear it.
+fn against_the_symptom(evidence: &Evidence) -> &'static str {
+    let (ours, failure) = (evidence.failed_job, &evidence.failure);
+    let same_failure = ours.sightings.of(failure.fingerprint()).iter();
+    let sightings = same_failure.chain(ours.sightings.of_test(failure.test()));
+    let repeats: Vec<&Sighting> = sightings
+        .filter(|seen| !seen.passed_on_retry && !seen.job.is(ours.job))
+        .filter(|seen| ours.own_tries.iter().any(|job| job.is(seen.job)))
+        .collect();
+    let is_an_earlier_try = |seen: &&Sighting| {
+        seen.run.pipeline_id() == ours.run.pipeline_id()
+            && (seen.job.name == ours.job.name || seen.run.head_sha != ours.run.head_sha)
+    };
+    let mut against = evidence.counter_signals.signals.iter();
+    if repeats.iter().any(is_an_earlier_try) {
+        "not for the first time"
+    } else if !repeats.is_empty() {
+        "it fails in another job too"
+    } else if against.any(|signal| signal.kind == CounterSignalKind::RepeatsHere) {
+        "a log that could not be read may show it again"
+    } else {
+        "that is not enough to clear it"
+    }
 }

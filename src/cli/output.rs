@@ -106,8 +106,10 @@ pub(super) fn is_terminal() -> bool {
 }
 
 pub(super) fn terminal_options() -> TerminalOptions {
-    let columns =
-        terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| usize::from(width.0));
+    let columns = terminal_size::terminal_size_of(std::io::stdout())
+        .map(|(width, _)| usize::from(width.0))
+        .or_else(|| std::env::var("COLUMNS").ok()?.trim().parse().ok())
+        .filter(|columns| *columns > 0);
     let has_colour =
         anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
     let links = has_colour && is_terminal() && supports_hyperlinks::supports_hyperlinks();

@@ -45,6 +45,22 @@ fn the_report_as_text() {
 }
 
 #[test]
+fn text_in_a_pipe_wraps_at_columns() {
+    let server = server();
+    let text_at = |columns: &str| {
+        let product = Product::new(&server).env("COLUMNS", columns);
+        product.run(["7", "--format", "text"]).success()
+    };
+
+    let narrow = text_at("50");
+
+    let mut prose = narrow.lines().filter(|line| !line.contains("acme/shop"));
+    assert!(prose.all(|line| line.chars().count() <= 50), "{narrow}");
+    assert_eq!(text_at("0"), text_at("100"));
+    assert_eq!(text_at("wide"), text_at("100"));
+}
+
+#[test]
 fn a_pipe_gets_json_and_no_progress() {
     let outcome = Product::new(&server()).run(["7"]);
 
@@ -108,4 +124,36 @@ fn a_saved_snapshot_gives_the_same_report_offline() {
         offline.run(["--snapshot", "evidence.json"]).report(),
         report
     );
+}
+
+#[test]
+fn the_table_says_when_the_flake_is_another_test_than_the_one_that_blocks() {
+    let mut world = known_flake();
+    let tests = [
+        ("test_total", log::WRONG_TOTAL),
+        ("test_tax", "KeyError: 'tax'"),
+    ];
+    let job = fail("unit", log::pytest_failures(&tests));
+    world.pull(7).push(60).ci([job]);
+    let server = Server::start(world);
+
+    let text = Product::new(&server)
+        .run(["7", "--format", "markdown"])
+        .success();
+
+    assert!(text.contains("[another test is flaky]"), "{text}");
+    assert!(!text.contains("flaky elsewhere"), "{text}");
+}
+
+#[test]
+fn a_closed_pull_request_is_recommended_its_next_step() {
+    let mut world = pull_with([wrong_total()]);
+    world.pull(7).merge(10);
+    let server = Server::start(world);
+
+    let text = Product::new(&server)
+        .run(["7", "--format", "markdown"])
+        .success();
+
+    assert!(text.contains("Recommendation\n\nNothing to do"), "{text}");
 }

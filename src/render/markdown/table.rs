@@ -4,7 +4,7 @@ use super::check::{check_label, linked_name};
 use crate::render::escape::WebUrl;
 use crate::render::escape::markdown::{cell, link};
 use crate::render::wording::{Bearing, Evidence, confidence_name, evidence};
-use crate::report::CheckVerdict;
+use crate::report::{Cause, CheckVerdict};
 
 const HEADER: &str = "| Check | Classification | Confidence | Signals |\n| --- | --- | --- | --- |";
 const EMPTY: &str = "—";
@@ -17,9 +17,11 @@ pub(super) fn table(checks: &[CheckVerdict]) -> Option<String> {
 
 fn row(check: &CheckVerdict) -> String {
     let (name, class) = (cell(&linked_name(check)), check_label(check));
+    // A follower's confidence is that of its root.
+    let confidence = confidence_name(check).filter(|_| check.cause != Cause::AnotherJob);
     format!(
         "| {name} | {class} | {} | {} |",
-        confidence_name(check).unwrap_or(EMPTY),
+        confidence.unwrap_or(EMPTY),
         signals(check)
     )
 }

@@ -123,3 +123,12 @@ fn what_says_nothing_is_left_out() {
         }
     }
 }
+
+#[test]
+fn a_followers_row_has_no_confidence_and_no_signal() {
+    let text = markdown(&report_of(json!({
+        "cause": "another_job",
+        "signals": [{"type": "follows_job", "strength": "none", "detail": "follows lint", "urls": []}],
+    })));
+    assert!(text.contains("| ↳ Follower | — | — |"), "{text}");
+}

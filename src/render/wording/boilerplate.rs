@@ -1,5 +1,4 @@
-//! What a runner prints around every error of a kind. Reports for people leave it out, and the
-//! JSON keeps it.
+//! What a runner prints around every error of a kind. Only the JSON keeps it.
 
 use super::quoted;
 
@@ -25,8 +24,12 @@ const FILLER: [&str; 2] = ["|", "Process completed with exit code 1."];
 
 /// As [`quoted`], without the boilerplate.
 pub(in crate::render) fn gist(text: &str, limit: usize) -> Vec<String> {
+    quoted(&without_boilerplate(text), limit)
+}
+
+pub(in crate::render) fn without_boilerplate(text: &str) -> String {
     let useful: Vec<_> = text.lines().filter(|line| !is_boilerplate(line)).collect();
-    quoted(&useful.join("\n"), limit)
+    useful.join("\n")
 }
 
 fn is_boilerplate(line: &str) -> bool {

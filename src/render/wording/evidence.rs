@@ -1,9 +1,13 @@
 //! The signals and counter-signals that tell a reader something, and which way each points.
 
-use super::is_inherited;
+use super::{blocks, is_inherited};
 use crate::report::{
     CheckVerdict, Classification, CounterSignal, CounterSignalKind, Signal, SignalKind, Strength,
 };
+use crate::text::shorten;
+
+/// How much of a test's name a signal about it starts with.
+const TEST_NAME_BYTES: usize = 100;
 
 /// Which way a piece of evidence points.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +65,8 @@ pub(in crate::render) fn evidence<'a>(check: &'a CheckVerdict) -> Vec<Evidence<'
     }
     for signal in &check.signals {
         if let Some(bearing) = bearing_of_signal(signal) {
-            let name = signal_name(signal.kind, bearing);
+            let name =
+                name_for_another_test(signal, check).unwrap_or(signal_name(signal.kind, bearing));
             evidence.push(item(bearing, name, &signal.detail, &signal.urls));
         }
     }
@@ -69,14 +74,32 @@ pub(in crate::render) fn evidence<'a>(check: &'a CheckVerdict) -> Vec<Evidence<'
     evidence
 }
 
+/// A sign of a flake would read as if it were about the failure that blocks the check.
+fn name_for_another_test(signal: &Signal, check: &CheckVerdict) -> Option<&'static str> {
+    if !blocks(check) || signal.strength == Strength::None {
+        return None;
+    }
+    let tests = check.failing_tests.iter();
+    let test = tests
+        .filter(|test| !test.classification.blocks_merge())
+        .find(|test| {
+            let start = format!("{}: ", shorten(&test.name, TEST_NAME_BYTES));
+            signal.detail.starts_with(&start)
+        })?;
+    Some(match test.classification {
+        Classification::Flaky => "another test is flaky",
+        _ => "another test looks flaky",
+    })
+}
+
 /// `None` for one that says nothing: most checks have failed somewhere, and the verdict of an
-/// external check says that it is external.
+/// external check or a follower says that it is one.
 fn bearing_of_signal(signal: &Signal) -> Option<Bearing> {
     if signal.strength != Strength::None {
         return Some(Bearing::Flaky);
     }
     match signal.kind {
-        SignalKind::CheckRecurrence | SignalKind::ExternalCi => None,
+        SignalKind::CheckRecurrence | SignalKind::ExternalCi | SignalKind::FollowsJob => None,
         SignalKind::BaseFails | SignalKind::BrokenEverywhere => Some(Bearing::Grounds),
         _ => Some(Bearing::Context),
     }

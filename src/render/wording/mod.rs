@@ -8,7 +8,7 @@ mod boilerplate;
 mod breakage;
 mod evidence;
 
-pub(super) use self::boilerplate::gist;
+pub(super) use self::boilerplate::{gist, without_boilerplate};
 pub(super) use self::breakage::breakage;
 pub(super) use self::evidence::{Bearing, Evidence, evidence};
 use super::escape;
@@ -27,6 +27,12 @@ const QUOTED_LINE_BYTES: usize = 400;
 /// Whether either of the fields that say so has the check stop a merge.
 pub(super) fn blocks(check: &CheckVerdict) -> bool {
     check.blocks_merge || check.classification.blocks_merge()
+}
+
+/// A report has no field for this, and only its next step says so.
+pub(super) fn is_closed(report: &Report) -> bool {
+    let step = &report.next_step;
+    step.action == Action::None && step.summary.contains("no longer open")
 }
 
 /// A held check's class would read as if it were cleared.

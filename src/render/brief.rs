@@ -5,36 +5,73 @@ use serde::Serialize;
 
 use super::escape::{self, plain};
 use super::headline::headline;
-use super::wording::{blocks, breakage, check_name, folder_of, link_name};
-use crate::report::{Action, Cause, CheckVerdict, FailingTest, Report};
+use super::wording::{
+    blocks, breakage, check_name, folder_of, is_closed, link_name, without_boilerplate,
+};
+use crate::report::{Action, Cause, CheckVerdict, FailingTest, NextStep, Report, Status};
 use crate::text::{count, repeat_line, shorten};
 
 /// What any report may take, and what each check beyond the fourth adds to that.
 const BYTES: usize = 2_400;
 const BYTES_A_FURTHER_CHECK: usize = 400;
 const MAX_CHECKS: usize = 12;
-const MAX_GAPS_AND_NOTES: usize = 4;
 const MAX_PENDING: usize = 3;
-const NAME_BYTES: usize = 160;
-const SENTENCE_BYTES: usize = 300;
-/// A command cannot be cut, so a longer one is left to the JSON.
-const COMMAND_BYTES: usize = 600;
+/// Those on a closed pull request and on the local commit come first, and no gap displaces them.
+const NOTES_ALWAYS_SHOWN: usize = 2;
+/// A report lists no more of a check's errors, and does not count the rest.
+const ERRORS_IN_A_REPORT: usize = 5;
+const COMMAND_LEFT_OUT: &str = "  command: see --format json";
 
-/// How much is shown of each check.
+/// How much is shown.
+#[derive(Clone, Copy)]
 struct Detail {
+    /// For each check. With none, a check has only its first line.
     failures: usize,
     lines: usize,
     line_bytes: usize,
+    name_bytes: usize,
+    sentence_bytes: usize,
+    /// For a test's command, and for those of the next step together. A command cannot be cut, so
+    /// a longer one is left to the JSON.
+    command_bytes: usize,
+    gaps_and_notes: usize,
+    /// A test's command names it too.
+    names_a_test_twice: bool,
+    /// Otherwise only the first check that has a command shows it.
+    shows_every_command: bool,
 }
 
-/// Each is tried in turn, until the report fits.
+const FULL: Detail = Detail {
+    failures: 5,
+    lines: 8,
+    line_bytes: 200,
+    name_bytes: 160,
+    sentence_bytes: 300,
+    command_bytes: 600,
+    gaps_and_notes: 4,
+    names_a_test_twice: true,
+    shows_every_command: true,
+};
 #[rustfmt::skip]
-const DETAILS: [Detail; 5] = [
-    Detail { failures: 5, lines: 8, line_bytes: 200 },
-    Detail { failures: 3, lines: 5, line_bytes: 200 },
-    Detail { failures: 2, lines: 4, line_bytes: 160 },
-    Detail { failures: 1, lines: 3, line_bytes: 140 },
-    Detail { failures: 1, lines: 1, line_bytes: 120 },
+const ONE_LINE: Detail = Detail { failures: 1, lines: 1, line_bytes: 120, ..FULL };
+#[rustfmt::skip]
+const ONE_COMMAND: Detail = Detail { names_a_test_twice: false, shows_every_command: false, ..ONE_LINE };
+#[rustfmt::skip]
+const SHORT: Detail = Detail { line_bytes: 80, name_bytes: 60, sentence_bytes: 130, gaps_and_notes: 2, ..ONE_COMMAND };
+
+/// Each is tried in turn, until the report fits. The last fits whatever the text.
+#[rustfmt::skip]
+const DETAILS: [Detail; 10] = [
+    FULL,
+    Detail { failures: 3, lines: 5, ..FULL },
+    Detail { failures: 2, lines: 4, line_bytes: 160, ..FULL },
+    Detail { failures: 1, lines: 3, line_bytes: 140, ..FULL },
+    ONE_LINE,
+    Detail { names_a_test_twice: false, ..ONE_LINE },
+    ONE_COMMAND,
+    Detail { name_bytes: 100, sentence_bytes: 160, ..ONE_COMMAND },
+    SHORT,
+    Detail { failures: 0, command_bytes: 200, gaps_and_notes: 1, ..SHORT },
 ];
 
 pub(crate) fn brief(report: &Report) -> String {
@@ -51,10 +88,15 @@ pub(crate) fn brief(report: &Report) -> String {
 }
 
 fn with_detail(report: &Report, detail: &Detail) -> String {
-    let mut lines = opening(report);
+    let mut lines = opening(report, detail);
+    let mut detail = *detail;
     for check in report.classifications.iter().take(MAX_CHECKS) {
+        let its_lines = check_lines(check, &detail);
+        if !detail.shows_every_command && its_lines.iter().any(|line| line.starts_with("  $ ")) {
+            detail.command_bytes = 0;
+        }
         lines.push(String::new());
-        lines.extend(check_lines(check, detail));
+        lines.extend(its_lines);
     }
     let unlisted = report.classifications.len().saturating_sub(MAX_CHECKS);
     let unlisted = unlisted.saturating_add(report.omitted_checks);
@@ -67,7 +109,7 @@ fn with_detail(report: &Report, detail: &Detail) -> String {
     lines.join("\n")
 }
 
-fn opening(report: &Report) -> Vec<String> {
+fn opening(report: &Report, detail: &Detail) -> Vec<String> {
     let next = &report.next_step;
     let mut lines = vec![
         format!(
@@ -79,69 +121,104 @@ fn opening(report: &Report) -> Vec<String> {
         format!(
             "next: {}. {}",
             word(next.action),
-            cut(&next.summary, SENTENCE_BYTES)
+            cut(&next.summary, detail.sentence_bytes)
         ),
     ];
+    lines.extend(next_commands(next, detail));
+    lines.extend(unfinished(report, detail));
+    lines.extend(gaps_and_notes(report, detail));
+    lines
+}
+
+fn next_commands(next: &NextStep, detail: &Detail) -> Vec<String> {
     // The other commands open a log, or wait for longer than an agent's shell does.
-    if matches!(next.action, Action::Rerun | Action::UpdateBranch) {
-        let commands = next.commands.iter().filter(|line| line.starts_with("gh "));
-        lines.extend(
-            commands
-                .filter_map(|line| runnable(line))
-                .map(|line| format!("  $ {line}")),
-        );
+    if !matches!(next.action, Action::Rerun | Action::UpdateBranch) {
+        return Vec::new();
     }
-    if !report.pending.is_empty() {
-        let names = report.pending.iter().take(MAX_PENDING);
-        let names: Vec<String> = names.map(|its| cut(&link_name(its), NAME_BYTES)).collect();
-        let more = if report.pending.len() > MAX_PENDING {
-            ", and more"
-        } else {
-            ""
+    let (mut lines, mut room) = (Vec::new(), detail.command_bytes);
+    for command in next.commands.iter().filter(|line| line.starts_with("gh ")) {
+        let Some(line) = command_line(command, room) else {
+            lines.push(COMMAND_LEFT_OUT.to_owned());
+            break;
         };
-        lines.push(format!("still running: {}{more}", names.join(", ")));
+        room = room.saturating_sub(line.len() + 1);
+        lines.push(line);
     }
-    let gaps = report.gaps.iter();
-    let gaps = gaps.map(|gap| format!("not seen: {}: {}", gap.what, gap.why));
-    let notes = report.notes.iter().map(|note| format!("note: {note}"));
-    let remarks: Vec<String> = gaps.chain(notes).collect();
-    lines.extend(
-        remarks
-            .iter()
-            .take(MAX_GAPS_AND_NOTES)
-            .map(|its| cut(its, SENTENCE_BYTES)),
-    );
-    if remarks.len() > MAX_GAPS_AND_NOTES {
+    lines
+}
+
+fn unfinished(report: &Report, detail: &Detail) -> Option<String> {
+    if report.pending.is_empty() || is_closed(report) {
+        return None;
+    }
+    let state = match report.status {
+        Status::AwaitingApproval => "awaiting approval",
+        _ => "still running",
+    };
+    let names = report.pending.iter().take(MAX_PENDING);
+    let names: Vec<String> = names
+        .map(|its| cut(&link_name(its), detail.name_bytes))
+        .collect();
+    let more = if report.pending.len() > MAX_PENDING {
+        ", and more"
+    } else {
+        ""
+    };
+    Some(format!("{state}: {}{more}", names.join(", ")))
+}
+
+fn gaps_and_notes(report: &Report, detail: &Detail) -> Vec<String> {
+    let gaps = report.gaps.iter().take(detail.gaps_and_notes);
+    let left = detail.gaps_and_notes.saturating_sub(report.gaps.len());
+    let notes = report.notes.iter().take(left.max(NOTES_ALWAYS_SHOWN));
+    let mut lines: Vec<String> = gaps
+        .map(|gap| format!("not seen: {}: {}", gap.what, gap.why))
+        .chain(notes.map(|note| format!("note: {note}")))
+        .map(|line| cut(&line, detail.sentence_bytes))
+        .collect();
+    if lines.len() < report.gaps.len() + report.notes.len() {
         lines.push("more gaps and notes: see --format json".to_owned());
     }
     lines
 }
 
 fn check_lines(check: &CheckVerdict, detail: &Detail) -> Vec<String> {
-    let verdict = if check.is_held() {
-        "held".to_owned()
+    // A follower has its root's class, which is no verdict on itself.
+    let is_a_follower = check.cause == Cause::AnotherJob;
+    let verdict = if is_a_follower {
+        String::new()
+    } else if check.is_held() {
+        format!(" (held, {})", word(check.confidence))
     } else {
-        word(check.classification)
+        format!(
+            " ({}, {})",
+            word(check.classification),
+            word(check.confidence)
+        )
     };
     let mut lines = vec![format!(
-        "{}: {} ({verdict}, {}). {}",
+        "{}: {}{verdict}. {}",
         word(check.action),
-        cut(&check_name(check), NAME_BYTES),
-        word(check.confidence),
-        cut(&check.reason, SENTENCE_BYTES),
+        cut(&check_name(check), detail.name_bytes),
+        cut(&check.reason, detail.sentence_bytes),
     )];
-    if check.cause == Cause::AnotherJob {
+    if is_a_follower {
+        return lines;
+    }
+    if detail.failures == 0 {
+        lines.push("  error and command: see --format json".to_owned());
         return lines;
     }
     for line in breakage(check).iter().take(1 + detail.failures) {
         let text = format!("{}: {} {}", line.label.to_lowercase(), line.sha, line.words);
-        lines.push(format!("  {}", cut(text.trim_end(), NAME_BYTES)));
+        lines.push(format!("  {}", cut(text.trim_end(), detail.name_bytes)));
     }
     let explains =
         |test: &FailingTest| !blocks(check) || test.classification == check.classification;
     let tests_explain_it = check.failing_tests.iter().any(explains);
     if !tests_explain_it {
         lines.extend(error_lines(check, detail));
+        lines.extend(step_lines(check, detail));
     }
     let shown = if tests_explain_it { detail.failures } else { 0 };
     for test in check.failing_tests.iter().take(shown) {
@@ -155,7 +232,7 @@ fn check_lines(check: &CheckVerdict, detail: &Detail) -> Vec<String> {
     if matches!(check.action, Action::CheckExternal | Action::Investigate) {
         let url = escape::WebUrl::of(&check.url).map(|url| url.to_string());
         lines.extend(
-            url.filter(|url| url.len() <= SENTENCE_BYTES)
+            url.filter(|url| url.len() <= detail.sentence_bytes)
                 .map(|url| format!("  {url}")),
         );
     }
@@ -166,68 +243,89 @@ fn check_lines(check: &CheckVerdict, detail: &Detail) -> Vec<String> {
 fn error_lines(check: &CheckVerdict, detail: &Detail) -> Vec<String> {
     let mut lines = Vec::new();
     let placed = check.errors.iter().filter(|error| error.file.is_some());
-    for error in placed.take(detail.failures) {
-        lines.push(format!("  error{}", place(&error.file, error.line)));
+    let placed: Vec<_> = placed.take(detail.failures).collect();
+    for error in &placed {
+        lines.push(format!("  error{}", place(&error.file, error.line, detail)));
         lines.extend(quoted(&error.error, detail));
     }
-    if lines.is_empty() {
+    if placed.is_empty() {
         let first = check.errors.first().map(|its| &its.error);
         let error = first.filter(|error| !error.is_empty());
         lines.extend(quoted(error.unwrap_or(&check.excerpt), detail));
     }
+    let more = check.errors.len().saturating_sub(placed.len().max(1));
+    match (more, check.errors.len() >= ERRORS_IN_A_REPORT) {
+        (0, false) => {}
+        (0, true) => lines.push("  and perhaps more errors".to_owned()),
+        (_, false) => lines.push(format!("  and {}", count(more, "more error"))),
+        (_, true) => lines.push(format!("  and at least {}", count(more, "more error"))),
+    }
+    lines
+}
+
+/// What CI ran, for a check that is to be fixed.
+fn step_lines(check: &CheckVerdict, detail: &Detail) -> Vec<String> {
+    let mut lines = Vec::new();
     if let Some(step) = &check.step
         && let Some(command) = &step.command
         && check.action == Action::Fix
     {
-        let command = cut(&command.replace('\n', " ⏎ "), SENTENCE_BYTES);
-        let folder = folder_of(step).map(|its| format!(" in {}", cut(its, NAME_BYTES)));
+        let command = plain(&command.replace('\n', " ⏎ "));
+        let folder = folder_of(step).map(|its| format!(" in {}", cut(its, detail.name_bytes)));
         lines.push(format!(
-            "  CI ran{} (untrusted: the pull request may have chosen it): {command}",
-            folder.unwrap_or_default()
+            "  CI ran{} (untrusted: the pull request may have chosen it): {}",
+            folder.unwrap_or_default(),
+            shorten(&command, detail.sentence_bytes)
         ));
+        if command.len() > detail.sentence_bytes {
+            lines.push(COMMAND_LEFT_OUT.to_owned());
+        }
     }
     lines
 }
 
 fn test_lines(check: &CheckVerdict, test: &FailingTest, detail: &Detail) -> Vec<String> {
-    let mut title = format!(
-        "  test {}{}",
-        cut(&test.name, NAME_BYTES),
-        place(&test.file, test.line)
-    );
     let other_cause = test.cause.filter(|cause| *cause != check.cause);
-    if let Some(cause) = other_cause {
-        title += &format!(" (cause: {})", word(cause));
-    }
-    let mut lines = vec![title];
-    lines.extend(quoted(&test.error, detail));
     // Two runs show that a failure is real, and it takes many to catch a flake.
     let options = match check.action {
-        Action::Fix if other_cause.is_none() => "--brief -k 2",
-        Action::Rerun | Action::Investigate => "--brief -k 20 --until-mixed",
-        _ => return lines,
+        Action::Fix if other_cause.is_none() => Some("--brief -k 2"),
+        Action::Rerun | Action::Investigate => Some("--brief -k 20 --until-mixed"),
+        _ => None,
     };
-    let command = test.reproduce.as_ref();
-    let line = command.map(|its| repeat_line(options, test.working_directory.as_deref(), its));
-    lines.extend(
-        line.as_deref()
-            .and_then(runnable)
-            .map(|line| format!("  $ {line}")),
-    );
+    let command = options
+        .zip(test.reproduce.as_ref())
+        .map(|(options, its)| repeat_line(options, test.working_directory.as_deref(), its));
+    let shown = command
+        .as_deref()
+        .and_then(|its| command_line(its, detail.command_bytes));
+    let mut lines = Vec::new();
+    if detail.names_a_test_twice || shown.is_none() || other_cause.is_some() {
+        let cause = other_cause.map(|cause| format!(" (cause: {})", word(cause)));
+        lines.push(format!(
+            "  test {}{}{}",
+            cut(&test.name, detail.name_bytes),
+            place(&test.file, test.line, detail),
+            cause.unwrap_or_default()
+        ));
+    }
+    lines.extend(quoted(&test.error, detail));
+    if command.is_some() {
+        lines.push(shown.unwrap_or_else(|| COMMAND_LEFT_OUT.to_owned()));
+    }
     lines
 }
 
-fn place(file: &Option<String>, line: Option<u32>) -> String {
+fn place(file: &Option<String>, line: Option<u32>, detail: &Detail) -> String {
     let Some(file) = file else {
         return String::new();
     };
     let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-    format!(" at {}{line}", cut(file, NAME_BYTES))
+    format!(" at {}{line}", cut_path(file, detail.name_bytes))
 }
 
 /// Every line of a log starts with a bar, so that none can pass for one of ours.
 fn quoted(text: &str, detail: &Detail) -> Vec<String> {
-    let lines = escape::lines(text)
+    let lines = escape::lines(&without_boilerplate(text))
         .into_iter()
         .filter(|line| !line.is_empty());
     let lines = lines.take(detail.lines);
@@ -237,8 +335,18 @@ fn quoted(text: &str, detail: &Detail) -> Vec<String> {
 }
 
 /// A command that escaping would change is no longer that command.
-fn runnable(command: &str) -> Option<&str> {
-    (command.len() <= COMMAND_BYTES && plain(command) == command).then_some(command)
+fn command_line(command: &str, room: usize) -> Option<String> {
+    (command.len() <= room && plain(command) == command).then(|| format!("  $ {command}"))
+}
+
+/// A path's end tells more than its start.
+fn cut_path(path: &str, bytes: usize) -> String {
+    let path = plain(path);
+    if path.len() <= bytes {
+        return path;
+    }
+    let start = path.len() - bytes.saturating_sub('…'.len_utf8());
+    format!("…{}", &path[path.ceil_char_boundary(start)..])
 }
 
 fn cut(text: &str, bytes: usize) -> String {

@@ -1,7 +1,7 @@
 //! What a coding agent is told: the brief format, closed pull requests, and its own checkout.
 
 use crate::stories::*;
-use crate::support::{Product, Server, World, classify, fail, log, pass};
+use crate::support::{Product, Server, World, classify, fail, log, pass, running};
 
 fn brief_of(world: World) -> String {
     let server = Server::start(world);
@@ -73,6 +73,29 @@ fn a_merged_pull_request_keeps_its_verdict_and_needs_nothing() {
         report["notes"][0].to_string().contains("closed"),
         "{report:?}"
     );
+}
+
+#[test]
+fn nothing_is_still_running_for_a_merged_pull_request() {
+    let mut world = pull_with([wrong_total(), running("web")]);
+    assert!(brief_of(pull_with([running("web")])).contains("\nstill running: "));
+    world.pull(7).merge(10);
+
+    let brief = brief_of(world);
+
+    assert!(!brief.contains("still running"), "{brief}");
+    assert!(
+        brief.contains("note: The pull request is closed"),
+        "{brief}"
+    );
+}
+
+#[test]
+fn the_skill_is_short_and_waits_only_for_what_the_brief_format_calls_running() {
+    let skill = include_str!("../../skills/ci-flake-classifier/SKILL.md");
+
+    assert!(skill.len() < 4_700, "{} bytes", skill.len());
+    assert!(skill.contains("`still running:`") && skill.contains("`awaiting approval:`"));
 }
 
 #[test]

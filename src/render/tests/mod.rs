@@ -1,5 +1,6 @@
 //! The reports in `fixtures/reports/` are invented.
 
+mod brief;
 mod comment;
 mod headlines;
 mod hostile;

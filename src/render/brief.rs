@@ -5,9 +5,7 @@ use serde::Serialize;
 
 use super::escape::{self, plain};
 use super::headline::headline;
-use super::wording::{
-    blocks, breakage, check_name, folder_of, is_closed, link_name, without_boilerplate,
-};
+use super::wording::{blocks, breakage, check_name, folder_of, link_name, without_boilerplate};
 use crate::report::{Action, Cause, CheckVerdict, FailingTest, NextStep, Report, Status};
 use crate::text::{count, repeat_line, shorten};
 
@@ -148,7 +146,7 @@ fn next_commands(next: &NextStep, detail: &Detail) -> Vec<String> {
 }
 
 fn unfinished(report: &Report, detail: &Detail) -> Option<String> {
-    if report.pending.is_empty() || is_closed(report) {
+    if report.pending.is_empty() || report.subject.closed {
         return None;
     }
     let state = match report.status {

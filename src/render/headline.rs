@@ -28,6 +28,10 @@ pub(super) fn headline(report: &Report) -> (Tone, &'static str) {
             Tone::Open,
             "No answer: a conflict with the base branch keeps CI from running",
         ),
+        _ if report.subject.closed && !report.pending.is_empty() => (
+            Tone::Open,
+            "No answer: it was closed before its checks had finished",
+        ),
         Status::AwaitingApproval => (
             Tone::Open,
             "No answer yet: a workflow waits for a maintainer's approval",

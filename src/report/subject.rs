@@ -18,6 +18,9 @@ pub struct Subject {
     /// The pull request's own branch, the one that the commit is on, or the branch itself. Untrusted text.
     #[serde(default)]
     pub branch: Option<String>,
+    /// It is a pull request that was closed or merged.
+    #[serde(default)]
+    pub closed: bool,
 }
 
 /// The kinds of thing that can be judged.

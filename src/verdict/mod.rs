@@ -91,6 +91,7 @@ fn described(subject: &Subject) -> report::Subject {
             kind: report::SubjectKind::PullRequest,
             title: pull.title.clone(),
             branch: subject.branch.as_ref().map(|its| its.name.clone()),
+            closed: pull.is_closed,
         },
         SubjectKind::Commit(commit) => report::Subject {
             kind: if commit.stands_for_its_branch {
@@ -100,6 +101,7 @@ fn described(subject: &Subject) -> report::Subject {
             },
             title: commit.title.clone(),
             branch: Some(subject.base_branch.clone()),
+            closed: false,
         },
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::branches::of_main;
+use crate::commits::of_commit;
 use crate::stories::*;
 use crate::support::log::TEST_FILE;
 use crate::support::world::{DAY, Job, skipped};
@@ -177,6 +178,27 @@ fn a_pass_for_another_event_neither_ends_a_breakage_nor_clears_its_commit() {
         .at(102);
 
     assert_eq!(since(&of_main(world), &shas), json!([0, 1, [1], null]));
+}
+
+#[test]
+fn green_pushes_do_not_fix_a_nightly_run_that_is_still_red() {
+    let mut world = World::new();
+    let shas = landed(&mut world, "PPP", 100);
+    world
+        .at_commit(&shas[0])
+        .ci([wrong_total()])
+        .event("schedule")
+        .at(115);
+    world
+        .at_commit(&shas[2])
+        .ci([wrong_total()])
+        .event("schedule")
+        .at(50);
+
+    assert_eq!(
+        since(&of_commit(world, &shas[0]), &shas),
+        json!([0, 0, [], null])
+    );
 }
 
 #[test]

@@ -14,7 +14,7 @@ use super::escape::markdown::{code, fence, link, prose};
 use super::escape::{WebUrl, plain};
 use super::headline::{Tone, headline};
 use super::wording::{
-    commit_or_branch, is_closed, is_inherited, link_name, not_shown, pending_title, scanned,
+    commit_or_branch, is_inherited, link_name, not_shown, pending_title, scanned,
 };
 use crate::report::{Action, Cause, CheckLink, CheckVerdict, Classification, NextStep, Report};
 use crate::text::count;
@@ -144,7 +144,7 @@ fn section_of(check: &CheckVerdict) -> Section {
 
 /// What to do about each check. The heading always stands, so without checks it has the answer.
 fn recommendation(report: &Report) -> String {
-    if is_closed(report) {
+    if report.subject.closed {
         return prose(&report.next_step.summary);
     }
     let advice = ADVICE.iter().filter_map(|(action, advice)| {

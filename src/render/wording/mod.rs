@@ -29,12 +29,6 @@ pub(super) fn blocks(check: &CheckVerdict) -> bool {
     check.blocks_merge || check.classification.blocks_merge()
 }
 
-/// A report has no field for this, and only its next step says so.
-pub(super) fn is_closed(report: &Report) -> bool {
-    let step = &report.next_step;
-    step.action == Action::None && step.summary.contains("no longer open")
-}
-
 /// A held check's class would read as if it were cleared.
 pub(super) fn verdict_name(check: &CheckVerdict) -> &'static str {
     if check.is_held() {

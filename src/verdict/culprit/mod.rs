@@ -70,11 +70,16 @@ impl<'a> Breakage<'a> {
         } else {
             start = start.walk(before.iter().rev().map(|its| (its, standing(its))));
         }
+        // After the start, one that passed before it failed is only still red.
+        let after = after.into_iter().map(|its| match standing(its) {
+            Standing::TurnedRed => (its, Standing::Red),
+            other => (its, other),
+        });
         Some(Self {
             job: &job.name,
             seen_at: red.runs.first()?.created_at,
             start,
-            end: Edge::at(red.sha).walk(after.into_iter().map(|its| (its, standing(its)))),
+            end: Edge::at(red.sha).walk(after),
         })
     }
 

@@ -146,9 +146,10 @@ pub(crate) async fn collect(
     progress: Progress<'_>,
 ) -> Result<Snapshot, CollectError> {
     announce(progress, "Reading the checks");
-    let (first, older) = start(github, repo, subject, scope).await?;
-    let older = older.into_iter().map(|its| finish(its, scope, progress));
-    let (mut snapshot, older) = join!(finish(first, scope, progress), join_all(older));
+    // The waves' futures are boxed, or in a debug build they overflow a task's stack.
+    let (first, older) = Box::pin(start(github, repo, subject, scope)).await?;
+    let finish = |started| Box::pin(finish(started, scope, progress));
+    let (mut snapshot, older) = join!(finish(first), join_all(older.into_iter().map(finish)));
     snapshot.older_commits = older;
     github.cache().trim();
     Ok(snapshot)
@@ -249,7 +250,7 @@ pub(crate) async fn glance(
     subject: &SubjectId,
     scope: &Scope,
 ) -> Result<Snapshot, CollectError> {
-    let (mut first, older) = start(github, repo, subject, scope).await?;
+    let (mut first, older) = Box::pin(start(github, repo, subject, scope)).await?;
     first.snapshot.older_commits = older.into_iter().map(|its| its.snapshot).collect();
     Ok(first.snapshot)
 }

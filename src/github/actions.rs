@@ -177,7 +177,7 @@ impl GitHub {
         &self,
         path: &str,
     ) -> Result<T, GitHubError> {
-        self.once(path, self.get_alone(path)).await
+        self.once(path, Box::pin(self.get_alone(path))).await
     }
 
     async fn get_alone<T: Serialize + DeserializeOwned>(

@@ -29,7 +29,7 @@ impl GitHub {
             let listed = self.alone().list_runs(repo, workflow, since).await?;
             Ok((listed.items, listed.is_truncated))
         };
-        let (items, is_truncated) = self.once(&key, read).await?;
+        let (items, is_truncated) = self.once(&key, Box::pin(read)).await?;
         Ok(Listed {
             items,
             is_truncated,

@@ -63,7 +63,8 @@ impl JobReader {
 
     async fn log(self, job: JobId) -> Fetched {
         let key = self.cache_key("job", job.0);
-        match self.github.once(&key, self.sized_log(job, &key)).await {
+        let read = Box::pin(self.sized_log(job, &key));
+        match self.github.once(&key, read).await {
             Ok((log, bytes)) => {
                 self.largest_log.fetch_max(bytes, Ordering::Relaxed);
                 log

@@ -99,7 +99,7 @@ impl JobReader {
             cache.put(&key, &report);
             Ok(report)
         };
-        match self.github.once(&key, read).await {
+        match self.github.once(&key, Box::pin(read)).await {
             Ok(report) => report,
             Err(error) => {
                 let mut report = TestReport::default();

@@ -10,6 +10,7 @@ mod memory;
 mod merge;
 mod rounds;
 
+use std::pin::Pin;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -85,10 +86,12 @@ impl SharedReads {
 
 impl GitHub {
     /// Awaits `read`, unless a handle of the same [`SharedReads`] has begun the one of this `key`.
+    ///
+    /// It is boxed, since each future that it is passed to holds a copy, and reads are nested.
     pub async fn once<T: Serialize + DeserializeOwned>(
         &self,
         key: &str,
-        read: impl Future<Output = Result<T, GitHubError>>,
+        read: Pin<Box<impl Future<Output = Result<T, GitHubError>>>>,
     ) -> Result<T, GitHubError> {
         let Some(shared) = &self.shared else {
             return read.await;

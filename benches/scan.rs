@@ -131,3 +131,10 @@ fn failed_steps(bencher: Bencher, bytes: usize) {
     };
     time(bencher, bytes, step, INSPECT);
 }
+
+/// Nothing but failing tests, in one step. Ten times the bytes should take ten times as long.
+#[divan::bench(args = [2_000_000, 20_000_000], sample_count = 3, sample_size = 1)]
+fn failing_tests(bencher: Bencher, bytes: usize) {
+    let test = |n| format!("--- FAIL: TestCase{n} (0.00s)\n    cart_test.go:9: got {n}, want 0\n");
+    time(bencher, bytes, test, INSPECT);
+}

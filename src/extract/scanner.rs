@@ -137,6 +137,9 @@ impl Reader {
             let mut reading = StepReading::of(step, &self.patterns);
             let is_last = index + 1 == steps.len();
             if is_last && let Some(room) = room {
+                // Once the step's list is cut, its failures are not worth reading twice.
+                let is_cut = index == 0 && self.steps.last().is_some_and(StepReading::is_full);
+                let room = if is_cut { 0 } else { room };
                 self.carried = reading.carry_over(step, room, &self.patterns);
             }
             // The lines before the first header belong to the last step of the stretch before.

@@ -7,6 +7,7 @@ use super::condense::condense;
 use super::mentions::add_new_tests;
 use super::step::is_told_to_stop_early;
 use super::{MAX_PROBLEMS, StepReading};
+use crate::extract::failure::MAX_TESTS;
 use crate::extract::log::{Marker, Step};
 use crate::extract::{Patterns, Problem, ProblemKind, problems};
 
@@ -40,6 +41,10 @@ impl StepReading {
         room: usize,
         patterns: &Patterns,
     ) -> Option<(Vec<usize>, Self)> {
+        // The list is cut by then, and reading them all again for each stretch takes quadratic time.
+        if self.failed_spans.len() > MAX_TESTS {
+            return None;
+        }
         let crashes = problems::crash_spans(step.lines);
         let spans = self
             .failed_spans
@@ -65,6 +70,11 @@ impl StepReading {
             .iter()
             .filter(|(_, tally)| tally.has_failed())
             .map(|(runner, tally)| (*runner, tally.counted, tally.unfinished))
+    }
+
+    /// Whether it has as many failing tests as are listed.
+    pub fn is_full(&self) -> bool {
+        self.tests.len() >= MAX_TESTS
     }
 
     /// Adds the reading of the next part.

@@ -5,10 +5,11 @@ use std::process::ExitCode;
 
 use jiff::SignedDuration;
 
+use super::history_options::HistoryOptions;
 use super::output::{Progress, ReportOptions};
 use super::repo_option::RepoOption;
 use super::{CliError, CliResult, duration, files, session};
-use crate::classify::{self, NamedTarget, Options, SuppliedFile, Target, Wait};
+use crate::classify::{self, NamedTarget, SuppliedFile, Target, Wait};
 use crate::collect::{self, Scope};
 use crate::github::Host;
 use crate::repository::address;
@@ -33,15 +34,8 @@ pub(super) struct Arguments {
     branch: Option<Option<String>>,
     #[command(flatten)]
     repo: RepoOption,
-    /// Read all the failed logs in the window, not only the most promising
-    #[arg(long)]
-    deep: bool,
-    /// How far back to look for the same failure
-    #[arg(long, value_name = "DURATION", default_value = "7d", value_parser = duration::parse, allow_hyphen_values = true)]
-    since: SignedDuration,
-    /// The most logs of other changes to read [default: 15, or 200 with --deep]
-    #[arg(long, value_name = "N")]
-    max_logs: Option<usize>,
+    #[command(flatten)]
+    history: HistoryOptions,
     /// Wait this long at most, until the checks have finished or the change has broken one
     #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
     wait: Option<SignedDuration>,
@@ -142,7 +136,7 @@ impl Arguments {
         let scope = Scope {
             config,
             ledger: self.ledger_records(&repo.to_string())?,
-            ..self.options().scope()
+            ..self.history.scope()
         };
         let wait = Wait {
             limit: self.wait.unwrap_or_default().unsigned_abs(),
@@ -188,14 +182,6 @@ impl Arguments {
             }
         };
         Ok(NamedTarget { repo: None, target })
-    }
-
-    fn options(&self) -> Options {
-        let options = Options::default().window(self.since.unsigned_abs());
-        match self.max_logs {
-            Some(max_logs) => options.deep(self.deep).max_logs(max_logs),
-            None => options.deep(self.deep),
-        }
     }
 
     fn ledger_records(&self, repo: &str) -> CliResult<LedgerRecords> {

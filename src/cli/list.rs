@@ -3,20 +3,23 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use jiff::SignedDuration;
-
+use super::history_options::HistoryOptions;
 use super::output::{self, Progress};
 use super::repo_option::RepoOption;
-use super::{CliError, CliResult, duration, files, session};
+use super::{CliError, CliResult, files, session};
 use crate::classify::list::{Selection, list};
-use crate::classify::{self, NamedTarget, Options, Target};
+use crate::classify::{self, NamedTarget, Target};
 use crate::collect::Scope;
 use crate::github::{Host, Repo};
 use crate::render;
 use crate::repository::address::{self, RepoAddress};
 use crate::snapshot::PullNumber;
 
+const MAX_LOGS_HELP: &str =
+    "The most logs of other changes to read for each [default: 15, or 200 with --deep]";
+
 #[derive(clap::Args)]
+#[command(mut_arg("max_logs", |flag| flag.help(MAX_LOGS_HELP)))]
 pub(super) struct Arguments {
     /// Pull requests, each as 1234, owner/name#1234 or a URL [default: the open ones]
     #[arg(value_name = "PR", value_parser = parse_pull)]
@@ -32,15 +35,8 @@ pub(super) struct Arguments {
     limit: Option<usize>,
     #[command(flatten)]
     repo: RepoOption,
-    /// Read all the failed logs in the window, not only the most promising
-    #[arg(long)]
-    deep: bool,
-    /// How far back to look for the same failure
-    #[arg(long, value_name = "DURATION", default_value = "7d", value_parser = duration::parse, allow_hyphen_values = true)]
-    since: SignedDuration,
-    /// The most logs of other changes to read for each [default: 15, or 200 with --deep]
-    #[arg(long, value_name = "N")]
-    max_logs: Option<usize>,
+    #[command(flatten)]
+    history: HistoryOptions,
     /// How to print the list [default: text on a terminal, else json]
     #[arg(long, value_enum)]
     format: Option<Format>,
@@ -145,11 +141,7 @@ impl Arguments {
     }
 
     fn scope(&self, repo: &Repo) -> CliResult<Scope> {
-        let mut options = Options::default().window(self.since.unsigned_abs());
-        if let Some(max_logs) = self.max_logs {
-            options = options.max_logs(max_logs);
-        }
-        let mut scope = options.deep(self.deep).scope();
+        let mut scope = self.history.scope();
         scope.config = self.config.as_deref().map(files::read_config).transpose()?;
         if let Some(path) = &self.ledger {
             scope.ledger = classify::ledger_records(path, &repo.to_string())?;

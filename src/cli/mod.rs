@@ -11,6 +11,7 @@ mod duration;
 mod error;
 mod files;
 mod folder;
+mod history_options;
 mod inspect;
 mod ledger;
 mod list;

@@ -53,6 +53,9 @@ pub(super) fn of(snapshot: &Snapshot) -> Vec<Gap> {
 /// On a commit, each pipeline whose newest run for an event that does not count is red.
 fn red_runs_left_out(snapshot: &Snapshot) -> Vec<Gap> {
     let subject = &snapshot.subject;
+    if !subject.is_a_commit() {
+        return Vec::new();
+    }
     let mut newest = BTreeMap::new();
     for run in subject
         .runs
@@ -68,7 +71,7 @@ fn red_runs_left_out(snapshot: &Snapshot) -> Vec<Gap> {
     }
     let mut gaps = Vec::new();
     for (run, its) in newest.into_values() {
-        if subject.is_a_commit() && run.outcome == Outcome::Failed && !subject.counts(run) {
+        if run.outcome == Outcome::Failed && !subject.counts(run) {
             let why = format!(
                 "it is red, and does not count here; judge it with --run {}",
                 its.id

@@ -75,9 +75,7 @@ impl Wait {
         // About any other blocker the author can do nothing, and their own tests are still running.
         // What an older commit of a branch broke, its head may be about to mend.
         let head_runs = snapshot.subject.runs.iter();
-        let head_runs: Vec<RunId> = head_runs
-            .filter_map(|run| Some(run.pipeline_run()?.id))
-            .collect();
+        let head_runs: Vec<RunId> = head_runs.filter_map(|run| run.id()).collect();
         let is_the_authors = |check: &CheckVerdict| {
             let is_the_heads = check.run_id.is_none_or(|id| head_runs.contains(&RunId(id)));
             check.blocks_merge && check.cause == Cause::Change && is_the_heads

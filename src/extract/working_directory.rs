@@ -96,7 +96,7 @@ fn from_the_root(folder: &str, printed: &str) -> String {
 }
 
 /// `None` for a path that leaves the repository.
-fn joined(folder: &str, path: &str) -> Option<String> {
+pub(super) fn joined(folder: &str, path: &str) -> Option<String> {
     let mut parts = Vec::new();
     for part in folder.split('/').chain(path.split('/')) {
         match part {

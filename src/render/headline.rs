@@ -14,6 +14,17 @@ pub(super) enum Tone {
     Bad,
 }
 
+impl Tone {
+    /// The tone for a reader without colour.
+    pub(super) fn symbol(self) -> &'static str {
+        match self {
+            Self::Good => "✓",
+            Self::Open => "!",
+            Self::Bad => "✗",
+        }
+    }
+}
+
 /// The answer, without a full stop.
 pub(super) fn headline(report: &Report) -> (Tone, &'static str) {
     let checks = &report.classifications;

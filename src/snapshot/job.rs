@@ -122,6 +122,11 @@ impl Job {
         self.outcome == Outcome::Passed
     }
 
+    /// Failed or timed out. A cancelled job has not.
+    pub fn has_failed(&self) -> bool {
+        matches!(self.outcome, Outcome::Failed | Outcome::TimedOut)
+    }
+
     pub fn findings(&self) -> Option<&Findings> {
         match &self.log {
             Log::Read(findings) => Some(findings),

@@ -255,8 +255,7 @@ impl Run {
 
     /// Sorts runs oldest first.
     pub fn order(&self) -> (Timestamp, Option<RunId>, &RunKey) {
-        let id = self.pipeline_run().map(|pipeline| pipeline.id);
-        (self.created_at, id, &self.key)
+        (self.created_at, self.id(), &self.key)
     }
 
     pub fn lists_all_failures(&self) -> bool {

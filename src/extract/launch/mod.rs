@@ -16,6 +16,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::log::Step;
+use super::working_directory::joined;
 use crate::text::{digest, redact, shorten};
 pub(crate) use workflow::{WorkflowStep, workflow_steps};
 
@@ -103,13 +104,5 @@ pub(crate) fn follow(folder: &str, path: &str) -> Option<String> {
     if path.starts_with(['/', '-']) || !path.chars().all(is_plain) {
         return None;
     }
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => _ = parts.pop()?,
-            _ => parts.push(part),
-        }
-    }
-    Some(parts.join("/")).filter(|joined| !joined.starts_with('-'))
+    joined(folder, path).filter(|path| !path.starts_with('-'))
 }

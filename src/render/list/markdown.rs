@@ -5,7 +5,6 @@ use super::wording::{
 };
 use crate::render::escape::markdown::{cell, code, fence, link, prose};
 use crate::render::escape::{WebUrl, plain};
-use crate::render::headline::Tone;
 use crate::report::list::{ListedPull, PullList};
 
 const HEADER: &str =
@@ -33,11 +32,7 @@ pub(crate) fn markdown(list: &PullList) -> String {
 }
 
 fn row(pull: &ListedPull) -> String {
-    let mark = match tone(pull) {
-        Tone::Good => "✓",
-        Tone::Open => "!",
-        Tone::Bad => "✗",
-    };
+    let mark = tone(pull).symbol();
     // Without a link, a bare number would refer to whatever has it where this is posted.
     let number = format!("#{}", pull.pr_number);
     let number = match WebUrl::of(&pull.url) {

@@ -70,14 +70,8 @@ pub(super) fn colour(tone: Tone) -> Style {
     }
 }
 
-/// The tone for a reader without colour.
 pub(super) fn mark(tone: Tone) -> Span {
-    let symbol = match tone {
-        Tone::Good => "✓",
-        Tone::Open => "!",
-        Tone::Bad => "✗",
-    };
-    Span::new(colour(tone).bold(), symbol)
+    Span::new(colour(tone).bold(), tone.symbol())
 }
 
 fn next_step(page: &mut Page, step: &NextStep) {

@@ -67,7 +67,7 @@ impl<'a> Series<'a> {
             .map(|job| (self.newest, job))
             .collect();
         for &run in &self.superseded {
-            for job in red_tries(run).filter(|job| has_failed(job)) {
+            for job in red_tries(run).filter(|job| job.has_failed()) {
                 let mut later = self.runs_after(run);
                 if !later.any(|later| self.takes_up(later, &job.name)) {
                     standing.push((run, job));
@@ -85,7 +85,7 @@ impl<'a> Series<'a> {
         } else if run.is(self.newest) {
             !run.outcome.is_finished() || latest.any(|job| job.outcome != Outcome::Skipped)
         } else {
-            latest.any(has_failed)
+            latest.any(Job::has_failed)
         }
     }
 
@@ -101,10 +101,6 @@ pub(super) fn red_tries(run: &Run) -> impl Iterator<Item = &Job> {
     run.latest_jobs()
         .filter(|job| job.outcome.is_red())
         .map(|job| run.original(job))
-}
-
-fn has_failed(job: &Job) -> bool {
-    matches!(job.outcome, Outcome::Failed | Outcome::TimedOut)
 }
 
 /// A `push` and a `pull_request` run of one commit often share a concurrency group, and the later

@@ -37,7 +37,7 @@ impl Standing {
             // Nothing can be compared with it, so any failure of the job counts.
             None => tries(commit, name)
                 .next_back()
-                .filter(|job| has_failed(job)),
+                .filter(|job| job.has_failed()),
         };
         if let Some(red) = red {
             let passes = |commit| tries(commit, &red.name).filter(|job| job.has_passed());
@@ -68,10 +68,6 @@ pub(super) fn shows(job: &Job, failure: &Failure) -> bool {
 
 fn tries<'a>(commit: &BaseCommit<'a>, name: &str) -> impl DoubleEndedIterator<Item = &'a Job> {
     commit.runs.iter().flat_map(move |run| run.tries_of(name))
-}
-
-fn has_failed(job: &Job) -> bool {
-    matches!(job.outcome, Outcome::Failed | Outcome::TimedOut)
 }
 
 fn may_hide_a_try(run: &Run, name: &str) -> bool {

@@ -223,7 +223,7 @@ fn rerun(
 fn run_of<'a>(snapshot: &'a Snapshot, entry: &CheckVerdict) -> Option<&'a Run> {
     let id = entry.run_id?;
     let mut runs = snapshot.parts().flat_map(|part| &part.subject.runs);
-    runs.find(|run| run.pipeline_run().is_some_and(|its| its.id.0 == id))
+    runs.find(|run| run.id().is_some_and(|its| its.0 == id))
 }
 
 /// Where a verdict is a guess or reruns have not helped, only running the test many times can tell.

@@ -22,6 +22,7 @@
 //! A report without blockers is not yet green: look at its [`status`](report::Report::status).
 //! Requests and rules are logged through `tracing`, at the debug level.
 
+mod backtest;
 mod classify;
 pub mod cli;
 mod collect;

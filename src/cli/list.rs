@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::history_options::HistoryOptions;
-use super::output::{self, Progress};
+use super::output::{self, DocumentFormat, Progress};
 use super::repo_option::RepoOption;
-use super::{CliError, CliResult, files, session};
+use super::{CliError, CliResult, files, limit, session};
 use crate::classify::list::{Selection, list};
 use crate::classify::{self, NamedTarget, Target};
 use crate::collect::Scope;
@@ -31,7 +31,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "NAME", value_parser = parse_name)]
     label: Option<String>,
     /// The most pull requests to classify [default: 30, or all that are named]
-    #[arg(long, value_name = "N", value_parser = parse_limit, allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", value_parser = limit::parse, allow_negative_numbers = true)]
     limit: Option<usize>,
     #[command(flatten)]
     repo: RepoOption,
@@ -39,7 +39,7 @@ pub(super) struct Arguments {
     history: HistoryOptions,
     /// How to print the list [default: text on a terminal, else json]
     #[arg(long, value_enum)]
-    format: Option<Format>,
+    format: Option<DocumentFormat>,
     /// Also use the history in this ledger, at no cost in requests
     #[arg(long, value_name = "FILE")]
     ledger: Option<PathBuf>,
@@ -49,13 +49,6 @@ pub(super) struct Arguments {
     /// Neither read nor write the cache
     #[arg(long)]
     no_cache: bool,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Json,
-    Markdown,
-    Text,
 }
 
 #[derive(Clone)]
@@ -81,13 +74,6 @@ fn parse_name(text: &str) -> Result<String, &'static str> {
     }
 }
 
-fn parse_limit(text: &str) -> Result<usize, &'static str> {
-    match text.parse() {
-        Ok(0) | Err(_) => Err("give a whole number of at least 1"),
-        Ok(limit) => Ok(limit),
-    }
-}
-
 pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
     let host = Host::from_environment()?;
     let repo = arguments.repository(&host)?;
@@ -107,10 +93,10 @@ pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
         };
         Ok(list(&github, &repo, &selection, &scope, count).await?)
     })?;
-    match arguments.format() {
-        Format::Json => output::print_json(&list),
-        Format::Markdown => output::print(&render::list::markdown(&list)),
-        Format::Text => {
+    match DocumentFormat::or_default(arguments.format) {
+        DocumentFormat::Json => output::print_json(&list),
+        DocumentFormat::Markdown => output::print(&render::list::markdown(&list)),
+        DocumentFormat::Text => {
             output::print_styled(&render::list::terminal(&list, output::terminal_options()))
         }
     }
@@ -147,13 +133,5 @@ impl Arguments {
             scope.ledger = classify::ledger_records(path, &repo.to_string())?;
         }
         Ok(scope)
-    }
-
-    fn format(&self) -> Format {
-        match self.format {
-            Some(format) => format,
-            None if output::is_terminal() => Format::Text,
-            None => Format::Json,
-        }
     }
 }

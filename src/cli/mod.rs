@@ -3,6 +3,7 @@
 //! There is a file for each command, with `classify` for the main one. They share `files`, `output`,
 //! `session` and `error`. Nothing here decides anything about CI.
 
+mod backtest;
 mod classify;
 mod completions;
 mod demo;
@@ -14,6 +15,7 @@ mod folder;
 mod history_options;
 mod inspect;
 mod ledger;
+mod limit;
 mod list;
 mod man;
 mod output;
@@ -69,6 +71,8 @@ enum Command {
     Demo(demo::Arguments),
     /// Classify the open pull requests, and group them by what to do
     List(list::Arguments),
+    /// Judge this repository's past failures, and say how often the verdict would have been right
+    Backtest(backtest::Arguments),
     /// Show what failed in a log or a test report, offline
     Inspect(inspect::Arguments),
     /// Turn a saved JSON report into Markdown or text
@@ -134,6 +138,7 @@ fn run() -> CliResult<ExitCode> {
         None => classify::run(cli.classify),
         Some(Command::Demo(arguments)) => demo::run(&arguments),
         Some(Command::List(arguments)) => list::run(&arguments),
+        Some(Command::Backtest(arguments)) => backtest::run(&arguments),
         Some(Command::Inspect(arguments)) => inspect::run(&arguments),
         Some(Command::Render(arguments)) => render::run(&arguments),
         Some(Command::Publish(command)) => publish::run(&command),

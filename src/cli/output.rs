@@ -23,6 +23,24 @@ pub(super) enum Format {
     Brief,
 }
 
+/// The choice for results that have no brief form.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(super) enum DocumentFormat {
+    Json,
+    Markdown,
+    Text,
+}
+
+impl DocumentFormat {
+    pub fn or_default(chosen: Option<Self>) -> Self {
+        match chosen {
+            Some(format) => format,
+            None if is_terminal() => Self::Text,
+            None => Self::Json,
+        }
+    }
+}
+
 /// The choice for results that have no Markdown.
 #[derive(clap::Args)]
 pub(super) struct PlainFormat {

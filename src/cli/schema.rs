@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use schemars::schema_for;
 
 use super::{CliResult, output};
+use crate::report::backtest::Backtest;
 use crate::report::list::PullList;
 use crate::report::{Evidence, FlakeReport, Inspection, Report};
 
@@ -20,6 +21,8 @@ enum Name {
     Report,
     /// What `list` prints
     List,
+    /// What `backtest` prints
+    Backtest,
     /// What `inspect` prints for one file
     Inspection,
     /// What `ledger report` prints
@@ -32,6 +35,7 @@ pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
     output::print_json(&match arguments.name {
         Name::Report => schema_for!(Report),
         Name::List => schema_for!(PullList),
+        Name::Backtest => schema_for!(Backtest),
         Name::Inspection => schema_for!(Inspection),
         Name::FlakeReport => schema_for!(FlakeReport),
         Name::Repeat => schema_for!(Evidence),

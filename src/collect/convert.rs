@@ -4,7 +4,7 @@ use crate::extract::{ListedStep, StepResult};
 use crate::github::queries::Page;
 use crate::github::queries::checks::{CheckOutput, CheckRun, Status, Suite, Workflow};
 use crate::github::queries::commits::{Commit, WithPulls};
-use crate::github::queries::pulls::ChangedFiles;
+use crate::github::queries::pulls::{ChangedFiles, PullHead};
 use crate::github::{Repo, actions};
 use crate::snapshot::{
     Annotation, Branch, Event, Files, Home, Job, JobId, JobKey, KnownCommit, Outcome, PipelineId,
@@ -131,6 +131,18 @@ pub(super) fn branch(name: &str, from: Option<&String>, repo: &Repo) -> Branch {
         name: name.to_owned(),
         home,
     }
+}
+
+pub(super) fn branch_of_pull(pull: &PullHead, repo: &Repo) -> Branch {
+    if !pull.is_cross_repository {
+        return Branch::here(&pull.head_ref_name);
+    }
+    let from = pull.head_repository.as_ref();
+    branch(
+        &pull.head_ref_name,
+        from.map(|its| &its.name_with_owner),
+        repo,
+    )
 }
 
 /// A check run from a list that holds only the latest attempt of `run`.

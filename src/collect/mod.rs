@@ -3,7 +3,7 @@
 //! `subject` collects what is judged, `change` what its diff holds, and `history` what else
 //! happened. They read logs and
 //! artifacts through `job_reader`, and `convert` GitHub's shapes to the snapshot's. `observe` is
-//! the ledger's collector.
+//! the ledger's collector, and `past` the backtest's.
 //!
 //! Fetching goes in fixed waves. Each is a set of concurrent requests that are chosen from the
 //! snapshot so far, and whose replies are added in a fixed order. So the order of replies and the
@@ -23,6 +23,7 @@ mod convert;
 mod history;
 mod job_reader;
 pub(crate) mod observe;
+pub(crate) mod past;
 mod subject;
 mod tries;
 

@@ -3,13 +3,14 @@
 use jiff::Timestamp;
 
 use super::trial::{Purpose, Trial};
-use crate::github::queries::commits;
+use crate::github::queries::{commits, past};
 
 const COMMITS: Purpose = Purpose::new("contents: read", "no commit or branch can be judged");
 const SUSPECTS: Purpose = Purpose::new(
     "contents: read",
     "the commit that broke a branch is not named",
 );
+const EDITS: Purpose = Purpose::new("contents: read", "`backtest` settles fewer failures");
 const BRANCHES: Purpose = Purpose::new("actions: read", "no branch can be judged");
 const OLD_RUNS: Purpose =
     Purpose::new("actions: read", "the start of an old breakage is not found");
@@ -34,6 +35,8 @@ pub(super) async fn try_all(trial: &mut Trial<'_>, branch: &str) {
                 commits::changes_of(repo, &sha, "README.md"),
             )
             .await;
+        let section = past::edits_of(repo, &sha, "README.md", 1);
+        trial.query("when a file changed", EDITS, section).await;
         trial
             .read(
                 "a commit's patches",

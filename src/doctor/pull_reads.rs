@@ -4,7 +4,7 @@ use super::trial::{Purpose, Trial};
 use crate::github::GitHubError;
 use crate::github::queries::checks::{self, Attempts, JudgedSuite};
 use crate::github::queries::pulls::{self, PullHead};
-use crate::github::queries::{listing, required};
+use crate::github::queries::{listing, past, required};
 
 const VERDICT: Purpose = Purpose {
     permission: "pull-requests: read",
@@ -15,6 +15,7 @@ const FINDING: Purpose = Purpose::new(
     "a pull request is found only by its number",
 );
 const LISTING: Purpose = Purpose::new("pull-requests: read", "`list` does not work");
+const BACKTEST: Purpose = Purpose::new("pull-requests: read", "`backtest` does not work");
 const PUBLISHING: Purpose = Purpose::new("pull-requests: read", "nothing can be published");
 const CONFLICTS: Purpose = Purpose::new("pull-requests: read", "a conflict may go unseen");
 const CHANGE: Purpose = Purpose::new(
@@ -67,9 +68,17 @@ pub(super) async fn try_all(trial: &mut Trial<'_>, number: Option<u64>) {
     trial
         .query("the pull requests with a label", LISTING, section)
         .await;
+    let section = past::updated_pulls(repo, None);
+    trial
+        .query("the pull requests of any state", BACKTEST, section)
+        .await;
     let Some(number) = number else {
         return trial.skip("the reads of a pull request, since the repository has none");
     };
+    let section = past::contents_of_pull(repo, number);
+    trial
+        .query("a pull request's commits and files", BACKTEST, section)
+        .await;
     let section = listing::named(repo, number);
     trial
         .query("a pull request's title and labels", LISTING, section)
@@ -242,6 +251,13 @@ async fn try_a_job(trial: &mut Trial<'_>, pull: u64, suite: &str, job: &str) {
         .await;
     trial
         .query("a suite's failures", HISTORY, checks::failures(&suites, 1))
+        .await;
+    trial
+        .query(
+            "all of a suite's jobs",
+            HISTORY,
+            checks::all_jobs(suite, None),
+        )
         .await;
     trial
         .query("a suite's state", HISTORY, checks::states(&suites))

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::changes::MAX_COMPARED_FILES;
 use super::masking::{masked, masked_if_any};
 use super::sinks::{Sink, ZipSink};
 use super::transport::Request;
@@ -352,13 +353,12 @@ impl GitHub {
         from: &str,
         to: &str,
     ) -> Result<Option<Vec<String>>, GitHubError> {
-        const MAX_FILES: usize = 300;
         let [from, to] = [from, to].map(super::issues::query_value);
         match self
             .get(&format!("/repos/{repo}/compare/{from}...{to}"))
             .await
         {
-            Ok(Comparison { files: Some(files) }) if files.len() < MAX_FILES => {
+            Ok(Comparison { files: Some(files) }) if files.len() < MAX_COMPARED_FILES => {
                 Ok(Some(files.into_iter().map(|file| file.filename).collect()))
             }
             Ok(_) | Err(GitHubError::NotFound | GitHubError::TooLarge(_)) => Ok(None),

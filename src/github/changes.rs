@@ -2,8 +2,8 @@
 //! anything, so nothing here is cached.
 
 use futures::future::try_join_all;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::git_data::Tree;
 use super::transport::Request;
@@ -11,8 +11,12 @@ use super::{GitHub, GitHubError, PAGE_SIZE, Repo};
 
 /// GitHub lists 3,000 files.
 const MAX_PAGES_OF_FILES: usize = 30;
+/// A comparison lists no more files.
+pub(crate) const MAX_COMPARED_FILES: usize = 300;
+/// Starts the key of a shared read of patches.
+pub(super) const PATCHES: &str = "patches at";
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct FilePatch {
     pub filename: String,
     status: String,
@@ -56,7 +60,9 @@ impl GitHub {
     ) -> Result<Vec<FilePatch>, GitHubError> {
         let [from, to] = [from, to].map(super::issues::query_value);
         let path = format!("/repos/{repo}/compare/{from}...{to}");
-        Ok(self.get_uncached::<PatchesBetween>(path).await?.files)
+        let key = format!("{PATCHES} {path}");
+        let read = async { Ok(self.get_uncached::<PatchesBetween>(path).await?.files) };
+        self.once(&key, Box::pin(read)).await
     }
 
     /// The paths of a pull request's files, for a diff that is too large for GraphQL, and whether

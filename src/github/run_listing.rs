@@ -72,11 +72,29 @@ impl GitHub {
         workflow: u64,
         since: Timestamp,
     ) -> Result<Listed<Run>, GitHubError> {
-        let path = format!("/repos/{repo}/actions/runs?{}", created_since(since));
-        let first = self.page(&path, 1).await?;
-        let mut listed: Listed<Run> = self.remaining_pages(&path, first).await?;
+        let mut listed = self.runs_until(repo, since, None).await?;
         listed.items.retain(|run| run.workflow_id == workflow);
         Ok(listed)
+    }
+
+    /// The newest runs of every workflow from the hour of `since` on, up to and with `until`.
+    pub async fn runs_until(
+        &self,
+        repo: &Repo,
+        since: Timestamp,
+        until: Option<Timestamp>,
+    ) -> Result<Listed<Run>, GitHubError> {
+        let path = match until {
+            None => format!("/repos/{repo}/actions/runs?{}", created_since(since)),
+            Some(end) => {
+                let start = start_of_hour(since);
+                format!(
+                    "/repos/{repo}/actions/runs?created={start}..{end}&exclude_pull_requests=true"
+                )
+            }
+        };
+        self.remaining_pages(&path, self.page(&path, 1).await?)
+            .await
     }
 
     /// Every run of every workflow. A period with more runs than GitHub lists is asked for in halves.

@@ -8,6 +8,7 @@
 //! Reports are also loaded from files, so every string in one is untrusted and reaches the output
 //! through `escape`.
 
+pub(crate) mod backtest;
 mod brief;
 mod escape;
 mod fit;

@@ -4,6 +4,7 @@
 //! Programs rely on these fields, so they are only ever added to, and a new one has a default. A
 //! report of a later release can be read: an unknown value becomes the most cautious known one.
 
+pub(crate) mod backtest;
 mod checkup;
 mod commands;
 mod flakes;

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{JobId, JobKey};
-use crate::extract::{Findings, ListedStep};
+use crate::extract::{Findings, Fingerprint, ListedStep};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Job {
@@ -132,6 +132,14 @@ impl Job {
             Log::Read(findings) => Some(findings),
             Log::NotFetched | Log::Missing | Log::Unreadable(_) => None,
         }
+    }
+
+    /// Of all that failed in the end, as far as its log was read.
+    pub fn fingerprints(&self) -> impl Iterator<Item = &Fingerprint> {
+        self.findings().into_iter().flat_map(|findings| {
+            let of_tests = findings.tests.iter().flat_map(|its| &its.fingerprint);
+            of_tests.chain(findings.problems.iter().flat_map(|its| &its.fingerprint))
+        })
     }
 
     /// Sorts jobs oldest first.

@@ -3,10 +3,13 @@
 //! A [`Snapshot`] has two halves. The [`Subject`] is what is judged: a change, and the runs that
 //! tested it. The [`History`] is what else happened in the repository, and does not say whose
 //! each run is: `origin` works that out for a subject. Both hold [`Run`]s of [`Job`]s. `base`
-//! puts the base branch's runs in order.
+//! puts the base branch's runs in order. An [`Archive`] holds the runs of many subjects, and gives
+//! the snapshot of an earlier moment, which `as_of` cuts to what was known then.
 //!
 //! Users save snapshots, so a new field needs a default. `stored` opens those of older releases.
 
+mod archive;
+mod as_of;
 mod base;
 pub(crate) mod builder;
 mod change;
@@ -22,6 +25,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::repository::config::Config;
 use crate::repository::flaky_list::FlakyList;
+pub(crate) use archive::{Archive, Moment, PastPull};
 pub(crate) use base::{BaseBranch, BaseCommit, TestedBase};
 pub(crate) use change::{Layout, Patches};
 pub(crate) use history::{Extent, Flip, History, KnownCommit, LedgerRecords, OtherPull, Recorded};

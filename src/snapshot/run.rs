@@ -253,6 +253,13 @@ impl Run {
         self.branch.as_ref()?.name_here()
     }
 
+    /// Other runs, such as a comment's, may check out anything, and so are no evidence.
+    pub fn tests_the_code_it_names(&self) -> bool {
+        let is_of_a_pull =
+            self.branch.is_some() && self.event().is_some_and(Event::is_pull_request);
+        is_of_a_pull || self.tested_branch().is_some()
+    }
+
     /// Sorts runs oldest first.
     pub fn order(&self) -> (Timestamp, Option<RunId>, &RunKey) {
         (self.created_at, self.id(), &self.key)

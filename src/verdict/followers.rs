@@ -14,6 +14,12 @@ pub(super) fn is_follower(snapshot: &Snapshot, run: &Run, job: &Job) -> bool {
         || run.is_named_in(&snapshot.config().checks.gates, &job.name)
 }
 
+/// Whether a red job is a root that nobody stopped.
+pub(crate) fn failed_by_itself(snapshot: &Snapshot, run: &Run, job: &Job) -> bool {
+    let ending = Ending::of(job);
+    (ending.is_its_own() || ending == Ending::NoRunner) && !is_follower(snapshot, run, job)
+}
+
 /// Whether another job's failure cancelled it: by fail-fast, or because a run in the merge queue
 /// stops at its first failure.
 pub(super) fn was_cancelled(run: &Run, job: &Job) -> bool {

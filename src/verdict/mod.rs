@@ -47,7 +47,10 @@ use crate::snapshot::{Snapshot, Subject, SubjectKind};
 pub(crate) use checks::{failing_jobs, unfinished_checks};
 pub(crate) use culprit::{CulpritWanted, culprits_wanted};
 pub(crate) use ending::was_only_interrupted;
-pub(crate) use needs::{ChangeWanted, HistoryWanted, Need, change_wanted, log_could_matter, needs};
+pub(crate) use followers::failed_by_itself;
+pub(crate) use needs::{
+    ChangeWanted, HistoryWanted, Need, change_wanted, files_could_matter, log_could_matter, needs,
+};
 use part::Part;
 pub(crate) use proof::{
     EARLIER_RUNS_OF_A_BRANCH, may_hide_a_conflict, required_but_unreported, runs_to_compare,

@@ -57,6 +57,15 @@ pub(crate) fn log_could_matter(snapshot: &Snapshot, run: &Run, job: &Job) -> boo
         && !run.is_named_in(&snapshot.config().checks.ignore, &job.name)
 }
 
+/// Whether the changed files could alter a class or a rule. A build error blocks whatever they are,
+/// and so does what cannot be read.
+pub(crate) fn files_could_matter(snapshot: &Snapshot) -> bool {
+    let mut jobs = failing_jobs(snapshot);
+    jobs.retain(|(run, job)| !is_follower(snapshot, run, job));
+    let mut failures = jobs.into_iter().flat_map(|(_, job)| Failure::all_in(job));
+    failures.any(|failure| failure.is_readable() && !failure.is_build_error())
+}
+
 pub(crate) fn needs(snapshot: &Snapshot) -> Vec<Need<'_>> {
     let sightings = Sightings::in_snapshot(snapshot);
     let changed = ChangedFiles::of(&snapshot.subject);

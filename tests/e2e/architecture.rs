@@ -31,6 +31,10 @@ const IMPORTS: &[(&str, &str)] = &[
         "classify",
         "collect extract github ledger report repository snapshot text verdict",
     ),
+    (
+        "backtest",
+        "collect extract github report snapshot statistics text time verdict",
+    ),
     ("quarantine", "disk extract report repository text"),
     (
         "publish",

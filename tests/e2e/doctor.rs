@@ -217,7 +217,7 @@ fn the_one_read_that_fails_is_named_with_its_cost_and_a_bug_report() {
     let refused = || Fault::Status(422);
     for (fault, name, status) in [
         (
-            refused().on_body("commits(last: 100)"),
+            refused().on_body("title mergeable"),
             "a pull request",
             "failed",
         ),

@@ -9,6 +9,7 @@ mod action;
 mod agents;
 mod approvals;
 mod architecture;
+mod backtest;
 mod bad_input;
 mod base_branch;
 mod branches;

@@ -30,6 +30,7 @@ pub(crate) async fn list(
     progress: impl Fn(usize, usize),
 ) -> Result<PullList, CollectError> {
     let reads = SharedReads::start(github).await;
+    let reads = reads.map_err(reading("from GitHub"))?;
     let (name, choice) = join!(
         current_name(&reads, repo, scope),
         selection.choose(&reads, repo)

@@ -13,6 +13,8 @@ use super::gap;
 use crate::github::{GitHub, GitHubError, Repo};
 use crate::snapshot::{Layout, Patches, PullNumber, Sha, Snapshot, Subject, SubjectKind};
 use crate::verdict::{ChangeWanted, change_wanted};
+use layout::Tree;
+pub(super) use layout::{ListedTrees, SharedTree};
 
 /// It holds no part of the snapshot, so that it can be answered beside other waves.
 pub(super) struct ChangeQuestion {
@@ -21,6 +23,7 @@ pub(super) struct ChangeQuestion {
     diff: Option<Diff>,
     head: Sha,
     files: Vec<String>,
+    shared_tree: Option<SharedTree>,
 }
 
 /// Where the patches are.
@@ -48,6 +51,16 @@ impl ChangeQuestion {
             },
             head: subject.head.clone(),
             files: subject.files.paths.clone(),
+            shared_tree: None,
+        }
+    }
+
+    /// For a head that the pull request may have left behind, whose change starts at `base`.
+    pub fn of_the_past(snapshot: &Snapshot, base: &Sha, shared_tree: Option<SharedTree>) -> Self {
+        Self {
+            diff: Some(Diff::Since(base.clone())),
+            shared_tree,
+            ..Self::of(snapshot)
         }
     }
 
@@ -58,7 +71,12 @@ impl ChangeQuestion {
 
     pub async fn fetch(&self, github: &GitHub, repo: &Repo) -> FetchedChange {
         let tests = self.wanted.layout.as_ref();
-        let layout = tests.map(|tests| layout::fetch(github, repo, &self.head, tests));
+        let tree = Tree {
+            head: &self.head,
+            changed: &self.files,
+            shared: self.shared_tree.as_ref(),
+        };
+        let layout = tests.map(|tests| layout::fetch(github, repo, tree, tests));
         let patches = (!self.wanted.terms.is_empty()).then(|| patches::fetch(github, repo, self));
         let (layout, patches) = join!(OptionFuture::from(layout), OptionFuture::from(patches));
         FetchedChange {

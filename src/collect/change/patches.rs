@@ -21,6 +21,7 @@ pub(super) async fn fetch(
         diff,
         head,
         files,
+        ..
     } = question;
     let asked = digest(wanted.terms.iter().chain(files).map(String::as_str));
     let key = format!("patches of {diff:?} in {repo} at {head} for {asked}");

@@ -67,7 +67,7 @@ impl HistoryCollector {
     fn add_runs(&mut self, snapshot: &mut Snapshot, listed: Listed<Run>) -> Extent {
         for run in listed.items {
             self.saw_a_merge_queue |= run.event().is_some_and(Event::is_merge_queue);
-            if run.created_at >= self.since && tests_the_code_it_names(&run) {
+            if run.created_at >= self.since && run.tests_the_code_it_names() {
                 snapshot.history.add_run(run);
             }
         }
@@ -77,10 +77,4 @@ impl HistoryCollector {
             Extent::Complete
         }
     }
-}
-
-/// Other runs, such as a comment's, may check out anything, and so are no evidence.
-fn tests_the_code_it_names(run: &Run) -> bool {
-    let is_of_a_pull = run.branch.is_some() && run.event().is_some_and(Event::is_pull_request);
-    is_of_a_pull || run.tested_branch().is_some()
 }

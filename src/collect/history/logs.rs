@@ -66,7 +66,7 @@ impl HistoryCollector {
             }
             let wave = format!("Reading {} of earlier failures", count(logs.len(), "log"));
             announce(progress, &wave);
-            read_wave(remote, snapshot, &logs).await;
+            read_wave(remote, snapshot, &logs, self.is_past).await;
         }
     }
 
@@ -99,7 +99,12 @@ fn unread_deciding_logs(snapshot: &Snapshot, needs: &[Need]) -> BTreeSet<JobId> 
 }
 
 /// Reads the logs, and beside them whether their jobs passed later and whose they are.
-async fn read_wave(remote: &Remote<'_>, snapshot: &mut Snapshot, logs: &BTreeSet<JobId>) {
+async fn read_wave(
+    remote: &Remote<'_>,
+    snapshot: &mut Snapshot,
+    logs: &BTreeSet<JobId>,
+    knows_whose: bool,
+) {
     let (mut jobs, mut runs): (Vec<&Job>, Vec<_>) = (Vec::new(), Vec::new());
     let mut reruns = TriesWanted::default();
     for (run, job) in snapshot.jobs() {
@@ -118,6 +123,9 @@ async fn read_wave(remote: &Remote<'_>, snapshot: &mut Snapshot, logs: &BTreeSet
                 reruns.add(run, &need.job.name);
             }
         }
+    }
+    if knows_whose {
+        runs.clear();
     }
     let mut batch = Batch::default();
     let tries = reruns.ask(remote, &mut batch);

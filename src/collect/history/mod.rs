@@ -26,6 +26,8 @@ pub(super) struct HistoryCollector {
     /// The start of the window.
     since: Timestamp,
     max_logs: usize,
+    /// The window has ended, and its snapshot already says whose each run was then.
+    is_past: bool,
     /// A listing held a run of a merge queue.
     pub saw_a_merge_queue: bool,
 }
@@ -43,7 +45,17 @@ impl HistoryCollector {
         Self {
             since: crate::time::ago(scope.window),
             max_logs: scope.max_logs,
+            is_past: false,
             saw_a_merge_queue: false,
+        }
+    }
+
+    /// For the window that ended at `moment`, whose runs are in `history`.
+    pub fn until(moment: Timestamp, scope: &Scope, history: &mut History) -> Self {
+        Self {
+            since: moment.checked_sub(scope.window).unwrap_or(Timestamp::MIN),
+            is_past: true,
+            ..Self::start(scope, history)
         }
     }
 

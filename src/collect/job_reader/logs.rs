@@ -31,15 +31,30 @@ impl FetchedLogs {
         let mut keys = BTreeSet::new();
         for (key, log) in self.0 {
             if let Some(job) = snapshot.job_mut(&key) {
-                job.log = match log {
-                    Fetched::Missing => Log::Missing,
-                    Fetched::Unreadable(why) => Log::Unreadable(why),
-                    Fetched::Read(log) => Log::Read(Box::new(log.findings(&job.steps))),
-                };
+                log.give_to(job);
             }
             keys.insert(key);
         }
         keys
+    }
+
+    /// The same for jobs outside a snapshot.
+    pub fn add_to_jobs(self, jobs: &mut [&mut Job]) {
+        for (key, log) in self.0 {
+            if let Some(job) = jobs.iter_mut().find(|job| job.key == key) {
+                log.give_to(job);
+            }
+        }
+    }
+}
+
+impl Fetched {
+    fn give_to(self, job: &mut Job) {
+        job.log = match self {
+            Self::Missing => Log::Missing,
+            Self::Unreadable(why) => Log::Unreadable(why),
+            Self::Read(log) => Log::Read(Box::new(log.findings(&job.steps))),
+        };
     }
 }
 

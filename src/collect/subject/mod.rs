@@ -27,7 +27,7 @@ pub(super) use branch::branch_overviews;
 pub(super) use commit::{commit_overview, read_the_diff};
 use files::MoreFiles;
 use merge_needs::ProtectionSeen;
-pub(super) use overview::overview;
+pub(super) use overview::{overview, repository_of};
 pub(super) use queue::forget_a_reordered_turn;
 pub(super) use unproven::UnprovenAsked;
 
@@ -49,4 +49,18 @@ pub(super) struct SubjectCollector {
     detailed: BTreeSet<JobKey>,
     /// A branch's runs that were cancelled, and have a newer one. Only their jobs tell why.
     maybe_superseded: BTreeSet<RunId>,
+}
+
+impl SubjectCollector {
+    /// For a subject whose runs are known, and of whose merge nothing is asked.
+    pub fn of_the_past() -> Self {
+        Self {
+            is_open: false,
+            is_an_administrator: false,
+            protection: ProtectionSeen::Whole,
+            more_files: None,
+            detailed: BTreeSet::new(),
+            maybe_superseded: BTreeSet::new(),
+        }
+    }
 }

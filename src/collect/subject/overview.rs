@@ -15,8 +15,8 @@ use crate::repository::config;
 use crate::repository::flaky_list::{self, FlakyList};
 use crate::repository::settings::{Settings, SettingsQuery};
 use crate::snapshot::{
-    Branch, History, MergeNeeds, Outcome, PullNumber, PullRequest, Repository, Sha, Snapshot,
-    Subject, SubjectKind,
+    History, MergeNeeds, Outcome, PullNumber, PullRequest, Repository, Sha, Snapshot, Subject,
+    SubjectKind,
 };
 
 pub(in crate::collect) async fn overview<'a>(
@@ -91,6 +91,7 @@ pub(super) fn start_snapshot(
     settings: Settings,
     mut subject: Subject,
 ) -> Snapshot {
+    let mut repository = repository_of(github, &settings);
     let list = settings.flaky_list.unwrap_or_else(|error| {
         let unread = gap(flaky_list::PATH, &error, "contents: read");
         subject.gaps.push(unread);
@@ -100,15 +101,20 @@ pub(super) fn start_snapshot(
         let unread = Gap::new(flaky_list::PATH, config::NOT_TEXT);
         subject.gaps.push(unread);
     }
-    let repository = Repository {
+    repository.flaky_list = FlakyList::parse(&list);
+    Snapshot::new(repository, subject, History::default())
+}
+
+/// Without its flaky list.
+pub(in crate::collect) fn repository_of(github: &GitHub, settings: &Settings) -> Repository {
+    Repository {
         name: settings.repo.to_string(),
         host: github.host().enterprise_name().map(str::to_owned),
-        default_branch: settings.default_branch,
+        default_branch: settings.default_branch.clone(),
         may_rerun: settings.may_rerun,
-        config: settings.config,
-        flaky_list: FlakyList::parse(&list),
-    };
-    Snapshot::new(repository, subject, History::default())
+        config: settings.config.clone(),
+        flaky_list: FlakyList::default(),
+    }
 }
 
 fn subject_of(pull: &OwnPull, repo: &Repo) -> Subject {
@@ -124,20 +130,12 @@ fn subject_of(pull: &OwnPull, repo: &Repo) -> Subject {
             ..MergeNeeds::default()
         }),
     });
-    let from = head
-        .head_repository
-        .as_ref()
-        .map(|its| &its.name_with_owner);
     let first_commit = pull.first.nodes.first();
     let first_parent = first_commit.and_then(|first| first.commit.parents.nodes.first());
     let commits = pull.commits.nodes.iter();
     Subject {
         author: head.author.as_ref().map(|author| author.login.clone()),
-        branch: Some(if head.is_cross_repository {
-            convert::branch(&head.head_ref_name, from, repo)
-        } else {
-            Branch::here(&head.head_ref_name)
-        }),
+        branch: Some(convert::branch_of_pull(head, repo)),
         branched_from: first_parent.map(|parent| Sha(parent.oid.clone())),
         commits: commits.map(|node| Sha(node.commit.oid.clone())).collect(),
         ..Subject::new(

@@ -53,7 +53,12 @@ impl Patterns {
             .or_else(|| symptoms::find(error, Setting::Anywhere))
     }
 
-    /// The same for an error that is known to be a failed download, where more wordings are
+    /// Whether `error` is an assertion, a refusal or a mistake in the code.
+    pub fn is_a_plain_error(error: &str) -> bool {
+        symptoms::strongest_veto(error).is_some()
+    }
+
+    /// The symptom of an error that is known to be a failed download, where more wordings are
     /// transient.
     pub(super) fn symptom_in_download(&self, error: &str) -> Option<Symptom> {
         self.symptom_in(error)

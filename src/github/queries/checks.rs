@@ -275,6 +275,19 @@ pub(crate) fn failures(suites: &[String], limit: usize) -> Section<Vec<Option<Su
     )
 }
 
+/// A page of a suite's listings of every attempt, whatever their result.
+pub(crate) fn all_jobs(suite: &str, cursor: Option<&str>) -> Section<Option<Page<CheckRun>>> {
+    let selection = format!(
+        "checkRuns(first: 100{}, filterBy: {{checkType: ALL}}) {{ {PAGE_INFO} nodes {{ {CHECK_RUN} }} }}",
+        after(cursor)
+    );
+    Section::new(
+        in_nodes(&[suite.to_owned()], "CheckSuite", &selection),
+        "/0/checkRuns",
+        2,
+    )
+}
+
 /// Every listing of one job's name, whatever its result.
 pub(crate) fn tries(suites: &[String], name: &str) -> Section<Vec<Option<SuiteRuns>>> {
     let selection = format!(

@@ -5,6 +5,7 @@
 pub(crate) mod checks;
 pub(crate) mod commits;
 pub(crate) mod listing;
+pub(crate) mod past;
 pub(crate) mod pulls;
 pub(crate) mod required;
 

@@ -84,7 +84,7 @@ pub(crate) struct FullName {
     pub name_with_owner: String,
 }
 
-const HEAD: &str = "number url state createdAt closedAt author { login } baseRefName headRefName headRefOid \
+pub(super) const HEAD: &str = "number url state createdAt closedAt author { login } baseRefName headRefName headRefOid \
                     isCrossRepository headRepository { nameWithOwner }";
 
 #[derive(Debug, Deserialize)]

@@ -39,6 +39,10 @@ impl Memory {
         }
     }
 
+    pub fn forget(&self, start_of_key: &str) {
+        lock(&self.0).retain(|key, _| !key.starts_with(start_of_key));
+    }
+
     /// Whether somebody waits for a read. A log is still being read after its download has ended.
     pub fn is_reading(&self) -> bool {
         let reads = lock(&self.0);

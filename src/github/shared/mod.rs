@@ -19,7 +19,7 @@ use serde::de::DeserializeOwned;
 
 use super::actions::Budgets;
 use super::graphql::{Answer, Part};
-use super::transport::Transport;
+use super::transport::{Api, Transport};
 use super::{GitHub, GitHubError};
 use memory::Memory;
 use rounds::Rounds;
@@ -37,31 +37,40 @@ struct Shared {
 }
 
 impl SharedReads {
-    pub async fn start(github: &GitHub) -> Self {
+    pub async fn start(github: &GitHub) -> Result<Self, GitHubError> {
         // The budget must be known before many requests leave at once. Asking is free, and a server
         // without rate limits refuses it.
-        if let Ok(Budgets { core, .. }) = github.budgets().await {
+        if let Ok(Budgets { core, graphql }) = github.budgets().await {
             let limits = &github.transport.link.limits;
-            limits.assume_budget(core.remaining, core.limit);
+            limits.assume_budget(Api::Rest, core.remaining, core.limit);
+            if let Some(points) = graphql {
+                limits.assume_budget(Api::GraphQl, points.remaining, points.limit);
+            }
         }
-        Self(Arc::new(Shared {
-            github: github.alone(),
+        Ok(Self(Arc::new(Shared {
+            github: github.alone().keeping_the_reserve()?,
             memory: Memory::default(),
             rounds: Rounds::default(),
-        }))
+        })))
     }
 
     /// A handle for one verdict. It spends nothing of the API reserve, so ask
     /// [`GitHub::met_the_reserve`] before you trust what it collected.
     pub fn open(&self) -> Result<GitHub, GitHubError> {
-        let github = &self.0.github;
-        let mut transport = Transport::new(github.transport.link.clone())?;
-        transport.keeps_the_reserve = true;
         Ok(GitHub {
-            transport: Arc::new(transport),
             shared: Some(self.clone()),
-            ..github.clone()
+            ..self.open_alone()?
         })
+    }
+
+    /// The same for reads that nobody else needs, and that need not stay in memory.
+    pub fn open_alone(&self) -> Result<GitHub, GitHubError> {
+        self.0.github.keeping_the_reserve()
+    }
+
+    /// Patches are large, and few verdicts share them.
+    pub fn forget_patches(&self) {
+        self.0.memory.forget(super::changes::PATCHES);
     }
 
     /// An answer for each part. What a merged query fails to give, `asker` asks for alone, so that
@@ -108,6 +117,16 @@ impl GitHub {
     /// Whether a read was left out to keep the API reserve.
     pub fn met_the_reserve(&self) -> bool {
         self.transport.met_the_reserve.load(Ordering::Relaxed)
+    }
+
+    /// A handle with patience of its own, which is refused what would come out of the reserve.
+    fn keeping_the_reserve(&self) -> Result<Self, GitHubError> {
+        let mut transport = Transport::new(self.transport.link.clone())?;
+        transport.keeps_the_reserve = true;
+        Ok(Self {
+            transport: Arc::new(transport),
+            ..self.clone()
+        })
     }
 
     /// The same handle without the sharing, for the steps of a read that is shared as a whole.

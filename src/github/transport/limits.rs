@@ -35,19 +35,19 @@ pub(in crate::github) struct Limits {
 
 #[derive(Default)]
 struct State {
-    /// By [`Api`].
+    /// Each field is by [`Api`].
     paused_until: [Option<Instant>; 2],
-    budget: Option<Budget>,
+    budget: [Option<Budget>; 2],
     /// The [`Claim`]s that are held.
-    claims: u64,
+    claims: [u64; 2],
 }
 
 /// A spare request, set aside until its reply has said what is left.
-pub(super) struct Claim<'a>(&'a Limits);
+pub(super) struct Claim<'a>(&'a Limits, Api);
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
-        self.0.state().claims -= 1;
+        self.0.state().claims[self.1 as usize] -= 1;
     }
 }
 
@@ -133,34 +133,34 @@ impl Limits {
     }
 
     pub fn note_budget(&self, api: Api, headers: &HeaderMap) {
-        if api == Api::Rest
-            && let Some(remaining) = number_in(headers, "x-ratelimit-remaining")
+        if let Some(remaining) = number_in(headers, "x-ratelimit-remaining")
             && let Some(limit) = number_in(headers, "x-ratelimit-limit")
         {
             let budget = Budget::new(remaining, limit, number_in(headers, "x-ratelimit-reset"));
             // Replies overtake each other, so the last to arrive need not be the newest.
-            let known = &mut self.state().budget;
+            let known = &mut self.state().budget[api as usize];
             *known = Some(budget).max(*known);
         }
     }
 
     /// It holds until the next reply says what is left.
-    pub fn assume_budget(&self, remaining: u64, limit: u64) {
-        self.state().budget = Some(Budget::new(remaining, limit, None));
+    pub fn assume_budget(&self, api: Api, remaining: u64, limit: u64) {
+        self.state().budget[api as usize] = Some(Budget::new(remaining, limit, None));
     }
 
     /// `None` if the request, beside those under way, could come out of the reserve.
-    pub(super) fn claim_a_spare_request(&self) -> Option<Claim<'_>> {
+    pub(super) fn claim_a_spare_request(&self, api: Api) -> Option<Claim<'_>> {
         let mut state = self.state();
-        if state.budget.is_some_and(|its| its.spare.0 <= state.claims) {
+        let (budget, claims) = (state.budget[api as usize], &mut state.claims[api as usize]);
+        if budget.is_some_and(|its| its.spare.0 <= *claims) {
             return None;
         }
-        state.claims += 1;
-        Some(Claim(self))
+        *claims += 1;
+        Some(Claim(self, api))
     }
 
     pub fn spare_requests(&self) -> usize {
-        let spare = self.state().budget.map(|budget| budget.spare.0);
+        let spare = self.state().budget[Api::Rest as usize].map(|budget| budget.spare.0);
         let spare = spare.and_then(|spare| usize::try_from(spare).ok());
         spare.unwrap_or(usize::MAX)
     }

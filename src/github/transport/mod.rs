@@ -56,7 +56,7 @@ pub(super) struct Link {
 pub(super) struct Transport {
     pub link: Arc<Link>,
     pub patience: Patience,
-    /// Whether it refuses every REST request that would come out of the reserve.
+    /// Whether it refuses every request that would come out of the reserve.
     pub keeps_the_reserve: bool,
     /// A read was refused for that.
     pub met_the_reserve: AtomicBool,
@@ -191,10 +191,10 @@ impl Transport {
     }
 
     fn claim(&self, api: Api) -> Result<Option<Claim<'_>>, GitHubError> {
-        if !self.keeps_the_reserve || api != Api::Rest {
+        if !self.keeps_the_reserve {
             return Ok(None);
         }
-        let Some(claim) = self.link.limits.claim_a_spare_request() else {
+        let Some(claim) = self.link.limits.claim_a_spare_request(api) else {
             self.met_the_reserve.store(true, Ordering::Relaxed);
             return Err(GitHubError::Reserved);
         };

@@ -113,6 +113,8 @@ fn pulls<'w>(
 }
 
 fn pull<'w>(world: &'w World, pull: &'w Pull) -> Node<'w> {
+    let first = pull.commits.first().and_then(|sha| world.find_commit(sha));
+    let base = first.and_then(|commit| world.parent(commit));
     let plain = json!({
         "number": pull.number,
         "title": pull.title,
@@ -122,6 +124,8 @@ fn pull<'w>(world: &'w World, pull: &'w Pull) -> Node<'w> {
         "createdAt": pull.created_at(world),
         "updatedAt": pull.updated_at(world),
         "closedAt": pull.closed_at,
+        "mergedAt": pull.merged_as.as_ref().and(pull.closed_at),
+        "baseRefOid": base.map(|commit| &commit.sha),
         "author": { "login": pull.author },
         "baseRefName": pull.base,
         "headRefName": pull.branch,

@@ -12,8 +12,8 @@ const TRIES_RUNNING: usize = 3;
 const MAX_PATHS: usize = 8;
 
 pub(super) enum Story<'a> {
-    /// With the try that passed, and its attempt.
-    PassedLater(&'a Job, usize),
+    /// With the try that passed.
+    PassedLater(&'a Job),
     /// Nothing that came later can make it real, for this reason.
     CannotBeReal(&'static str),
     Lasted(Tries<'a>),
@@ -48,12 +48,9 @@ impl<'a> Story<'a> {
         if !ours.is_one_job(&job.name) {
             return Self::CannotBeReal("another job of the run has its name");
         }
-        for (attempt, jobs) in (1..).zip(ours.attempts()) {
-            let passes_later =
-                |its: &&Job| its.name == job.name && its.has_passed() && its.order() > job.order();
-            if let Some(pass) = jobs.into_iter().find(passes_later) {
-                return Self::PassedLater(pass, attempt);
-            }
+        let mut tries = ours.tries_of(&job.name);
+        if let Some(pass) = tries.find(|its| its.has_passed() && its.attempt > job.attempt) {
+            return Self::PassedLater(pass);
         }
         let runs = archive.runs_of(moment.pull);
         let runs = runs

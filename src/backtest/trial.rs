@@ -82,7 +82,7 @@ async fn judged_at(
         };
         let story = Story::of(&past.archive, moment, listed);
         let passed_at = match story {
-            Story::PassedLater(pass, _) => pass.completed_at,
+            Story::PassedLater(pass) => pass.completed_at,
             _ => None,
         };
         let (outcome, why) = outcome_of(story, past, github, moment, &snapshot).await?;
@@ -162,7 +162,8 @@ async fn outcome_of(
     snapshot: &Snapshot,
 ) -> Result<(CaseOutcome, String), LeftOut> {
     let mut tries = match story {
-        Story::PassedLater(_, attempt) => {
+        Story::PassedLater(pass) => {
+            let attempt = pass.attempt.unwrap_or_default();
             return Ok((CaseOutcome::Flake, format!("passed in attempt {attempt}")));
         }
         Story::CannotBeReal(why) => return Ok((CaseOutcome::Unsettled, why.to_owned())),
@@ -214,17 +215,16 @@ fn would_be_rerun(report: &Report, entry: &CheckVerdict) -> bool {
 
 impl Rerun {
     fn of(moment: &Moment, job: &Job) -> Self {
-        let attempts = moment.run.attempts();
-        let count = attempts
+        let so_far = moment
+            .run
+            .jobs
             .iter()
-            .position(|jobs| jobs.iter().any(|its| its.is(job)));
-        let (so_far, later) = attempts.split_at(count.map_or(0, |at| at + 1));
-        let had_passed: BTreeMap<&String, bool> = so_far
-            .iter()
-            .flatten()
-            .map(|its| (&its.name, its.has_passed()))
-            .collect();
-        let next = later.first().into_iter().flatten();
+            .filter(|its| its.attempt <= job.attempt);
+        let had_passed: BTreeMap<&String, bool> =
+            so_far.map(|its| (&its.name, its.has_passed())).collect();
+        let next = moment
+            .run
+            .jobs_of_attempt(job.attempt.map(|number| number + 1));
         let started = next.clone().filter_map(|its| its.started_at).min();
         let needless = next.filter(|its| had_passed.get(&its.name) == Some(&true));
         Self {

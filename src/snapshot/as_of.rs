@@ -1,5 +1,5 @@
 //! Cuts runs to what was known of them at a moment. All that GitHub says of a run's past is its
-//! jobs' times, so attempts are told apart by those.
+//! jobs' listings and their times, so attempts are told apart by those.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,44 +25,67 @@ impl Snapshot {
 }
 
 impl Run {
-    /// Leaves only its tries, oldest first, and counts only the attempts that ran a job.
+    /// For a run that has every listing: leaves only its tries, oldest first, each with the attempt
+    /// that ran it.
     pub fn drop_copies(&mut self) {
-        let originals: BTreeSet<_> = self.tries().map(|job| job.key.clone()).collect();
-        self.jobs.retain(|job| originals.contains(&job.key));
-        self.jobs.shrink_to_fit();
         self.jobs.sort_by(|a, b| a.order().cmp(&b.order()));
-        self.set_attempts();
-    }
-
-    /// Its jobs by the attempt that ran them. They must be tries, oldest first.
-    pub fn attempts(&self) -> Vec<Vec<&Job>> {
-        let mut attempts: Vec<Vec<&Job>> = vec![Vec::new()];
-        let mut busy_until = Timestamp::MIN;
-        for job in &self.jobs {
-            // A run is rerun only once all its jobs have ended, and an attempt runs a job once.
-            let mut current = attempts.last().into_iter().flatten();
-            let runs_again =
-                self.start_of(job) >= busy_until && current.any(|its| its.name == job.name);
-            if runs_again && attempts.len() < self.attempt() as usize {
-                attempts.push(Vec::new());
-            }
-            if let Some(current) = attempts.last_mut() {
-                current.push(job);
-            }
-            busy_until = busy_until.max(self.end_of(job));
+        let starts = self.starts_of_reruns();
+        let first = starts
+            .keys()
+            .next()
+            .map_or(self.attempt(), |second| second.saturating_sub(1));
+        let originals: BTreeSet<_> = self.tries().map(|job| job.key.clone()).collect();
+        let mut jobs = std::mem::take(&mut self.jobs);
+        jobs.retain(|job| originals.contains(&job.key));
+        jobs.shrink_to_fit();
+        for job in &mut jobs {
+            let rerun = starts
+                .iter()
+                .rfind(|(_, start)| **start <= self.start_of(job));
+            job.attempt = Some(rerun.map_or(first, |(attempt, _)| *attempt));
         }
-        attempts
+        self.jobs = jobs;
     }
 
-    /// When the attempt that ran `job` ended. `None` while it is still going.
-    pub fn end_of_the_attempt_of(&self, job: &Job) -> Option<Timestamp> {
-        let mut attempts = self.attempts();
-        let is_the_last = attempts.last()?.iter().any(|its| its.is(job));
-        if is_the_last && !self.outcome.is_finished() {
+    /// When each attempt began that ran a job again. Every attempt lists that job, as a try or as a
+    /// copy, so the listings from a try on say how far it is from the latest attempt.
+    fn starts_of_reruns(&self) -> BTreeMap<u32, Timestamp> {
+        let mut by_name: BTreeMap<&String, Vec<&Job>> = BTreeMap::new();
+        for job in &self.jobs {
+            by_name.entry(&job.name).or_default().push(job);
+        }
+        let mut starts: BTreeMap<u32, Timestamp> = BTreeMap::new();
+        // More listings than attempts are of two jobs with one name.
+        for listings in by_name
+            .values()
+            .filter(|its| its.len() <= self.attempt() as usize)
+        {
+            for (attempt, pair) in (1..=self.attempt()).rev().zip(listings.windows(2).rev()) {
+                let [earlier, later] = pair else { continue };
+                let start = self.start_of(later);
+                if !later.looks_like(earlier) && start >= self.end_of(earlier) {
+                    let known = starts.entry(attempt).or_insert(start);
+                    *known = start.min(*known);
+                }
+            }
+        }
+        starts
+    }
+
+    /// The tries that ran in one attempt. This and the rest need [`Self::drop_copies`] first.
+    pub fn jobs_of_attempt(&self, attempt: Option<u32>) -> impl Iterator<Item = &Job> + Clone {
+        self.jobs.iter().filter(move |job| job.attempt == attempt)
+    }
+
+    /// `None` while it is still going.
+    pub fn end_of_attempt(&self, attempt: Option<u32>) -> Option<Timestamp> {
+        if attempt == Some(self.attempt()) && !self.outcome.is_finished() {
             return None;
         }
-        attempts.retain(|jobs| jobs.iter().any(|its| its.is(job)));
-        let end = attempts.first()?.iter().map(|its| self.end_of(its)).max()?;
+        let end = self
+            .jobs_of_attempt(attempt)
+            .map(|job| self.end_of(job))
+            .max()?;
         (end < Timestamp::MAX).then_some(end)
     }
 
@@ -71,10 +94,18 @@ impl Run {
         if self.updated_at <= moment && !self.jobs.iter().any(ends_later) {
             return;
         }
-        if self.attempt() > 1 {
-            self.drop_copies();
+        // Without all its jobs, nothing shows that an attempt had ended.
+        let mut has_ended = false;
+        if self.listed.everything {
+            let begun = self.jobs.iter().filter(|job| self.start_of(job) <= moment);
+            let attempt = begun.filter_map(|job| job.attempt).max();
+            has_ended = self
+                .end_of_attempt(attempt)
+                .is_some_and(|end| end <= moment);
+            if let Source::Pipeline(run) = &mut self.source {
+                run.attempt = attempt.unwrap_or(1);
+            }
         }
-        let outcome = self.outcome_at(moment);
         let mut jobs = std::mem::take(&mut self.jobs);
         jobs.retain(|job| self.start_of(job) <= moment);
         for job in jobs.iter_mut().filter(|job| self.end_of(job) > moment) {
@@ -84,55 +115,26 @@ impl Run {
             .iter()
             .flat_map(|job| job.completed_at.or(job.started_at));
         self.updated_at = times.max().unwrap_or(self.created_at);
-        (self.jobs, self.outcome) = (jobs, outcome);
-        self.set_attempts();
-    }
-
-    fn outcome_at(&self, moment: Timestamp) -> Outcome {
-        let mut attempts = self.attempts();
-        let listed = attempts.len();
-        attempts.retain(|jobs| jobs.iter().any(|job| self.start_of(job) <= moment));
-        // Where not all its jobs are listed, only a later attempt shows that this one had ended.
-        let has_ended = (attempts.len() < listed
-            || self.outcome.is_finished() && self.listed.everything)
-            && attempts
-                .last()
-                .is_some_and(|jobs| jobs.iter().all(|job| self.end_of(job) <= moment));
-        if !has_ended {
-            return Outcome::Running;
-        }
-        let tries = attempts.iter().flatten();
-        let last: BTreeMap<_, _> = tries.map(|job| (&job.name, job.outcome)).collect();
-        let has = |outcome: Outcome| last.values().any(|its| *its == outcome);
-        if has(Outcome::Failed) || has(Outcome::TimedOut) {
-            Outcome::Failed
-        } else if has(Outcome::Cancelled) {
-            Outcome::Cancelled
+        self.outcome = if has_ended {
+            outcome_of(&jobs)
         } else {
-            Outcome::Passed
-        }
+            Outcome::Running
+        };
+        self.jobs = jobs;
     }
 
-    /// Gives each try its attempt. The last of a name stands in the latest, as its copy would.
-    fn set_attempts(&mut self) {
-        let attempts = self.attempts();
-        let last_of_a_name: BTreeMap<&String, usize> = (1..)
-            .zip(&attempts)
-            .flat_map(|(number, jobs)| jobs.iter().map(move |job| (&job.name, number)))
+    /// Lets the last try of each name stand in the latest attempt, as its copy would.
+    pub(super) fn carry_jobs_over(&mut self) {
+        let last: BTreeMap<String, _> = self
+            .jobs
+            .iter()
+            .map(|job| (job.name.clone(), job.attempt))
             .collect();
-        let latest = attempts.len();
-        let mut numbers = Vec::new();
-        for (number, jobs) in (1..).zip(&attempts) {
-            for job in jobs {
-                let is_the_last = last_of_a_name.get(&job.name) == Some(&number);
-                numbers.push(if is_the_last { latest } else { number });
+        let latest = self.attempt();
+        for job in &mut self.jobs {
+            if last.get(&job.name) == Some(&job.attempt) {
+                job.attempt = Some(latest);
             }
-        }
-        for (job, number) in self.jobs.iter_mut().zip(numbers) {
-            job.attempt = u32::try_from(number).ok();
-        }
-        if let Source::Pipeline(run) = &mut self.source {
-            run.attempt = u32::try_from(latest).unwrap_or(run.attempt);
         }
     }
 
@@ -150,9 +152,22 @@ impl Run {
     }
 }
 
+/// Of a finished run with these tries, oldest first.
+fn outcome_of(tries: &[Job]) -> Outcome {
+    let last: BTreeMap<_, _> = tries.iter().map(|job| (&job.name, job)).collect();
+    if last.values().any(|job| job.has_failed()) {
+        Outcome::Failed
+    } else if last.values().any(|job| job.outcome == Outcome::Cancelled) {
+        Outcome::Cancelled
+    } else {
+        Outcome::Passed
+    }
+}
+
 fn while_running(job: &Job) -> Job {
     Job {
         id: job.id,
+        attempt: job.attempt,
         started_at: job.started_at,
         url: job.url.clone(),
         ..Job::new(job.key.clone(), job.name.clone(), Outcome::Running)

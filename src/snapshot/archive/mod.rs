@@ -138,7 +138,7 @@ impl Archive {
             };
             let mut jobs_at: BTreeMap<Timestamp, Vec<&Job>> = BTreeMap::new();
             for job in first_red_tries(run) {
-                if let Some(at) = run.end_of_the_attempt_of(job) {
+                if let Some(at) = run.end_of_attempt(job.attempt) {
                     jobs_at.entry(at).or_default().push(job);
                 }
             }
@@ -229,6 +229,7 @@ impl Archive {
         for run in self.own_runs_at(moment).filter(|run| run.head_sha == *head) {
             let mut run = run.clone();
             run.cut_at(moment.at);
+            run.carry_jobs_over();
             run.sum_up_jobs(&self.repository.config.checks.ignore);
             subject.runs.push(run);
         }

@@ -17,7 +17,8 @@ struct Push {
     /// 0 for the base.
     pull: u64,
     pipeline: u64,
-    /// For each attempt, the pause before it, and each job's length and whether it passes.
+    /// For each attempt, the pause before it, and each job's length and whether it passes. A rerun
+    /// leaves out the second job if that would be short.
     attempts: Vec<(i64, [(i64, bool); 2])>,
 }
 
@@ -62,12 +63,21 @@ fn run_at(id: u64, push: &Push, now: i64) -> Run {
         }
         attempt += 1;
         for (name, (length, passes)) in NAMES.iter().zip(results) {
+            let number = 100 * id + jobs.len() as u64;
+            if attempt > 1 && *name == NAMES[1] && *length < 20 {
+                let (id, key) = (Some(JobId(number)), JobKey(number.to_string()));
+                jobs.push(Job {
+                    id,
+                    key,
+                    ..jobs[jobs.len() - 2].clone()
+                });
+                continue;
+            }
             let outcome = match (start + length <= now, passes) {
                 (false, _) => Outcome::Running,
                 (true, true) => Outcome::Passed,
                 (true, false) => Outcome::Failed,
             };
-            let number = 100 * id + jobs.len() as u64;
             jobs.push(Job {
                 id: Some(JobId(number)),
                 started_at: Some(time(start)),

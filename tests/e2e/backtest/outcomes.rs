@@ -121,6 +121,20 @@ fn a_job_that_first_fails_in_a_rerun_is_judged_at_the_end_of_that_attempt() {
 }
 
 #[test]
+fn a_rerun_of_all_jobs_after_a_rerun_of_one_is_an_attempt_of_its_own() {
+    let mut world = green_base();
+    let first = world.pull(7).push(300).ci([pass("lint"), wrong_total()]);
+    first
+        .rerun([pass("unit")])
+        .rerun([pass("lint"), wrong_total()]);
+
+    assert_eq!(
+        of_pull(&backtest(world, &[]), 7, "why"),
+        ["passed in attempt 2"]
+    );
+}
+
+#[test]
 fn followers_interruptions_and_ignored_checks_are_no_cases_and_a_time_limit_is_one() {
     let mut world = green_base();
     world.file(CONFIGURATION, "[checks]\nignore = ['docs']");

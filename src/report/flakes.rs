@@ -27,7 +27,7 @@ pub struct FlakeReport {
     /// The end of the window.
     #[schemars(with = "String")]
     pub to: Timestamp,
-    /// Worst first.
+    /// Worst first, by score and by minutes lost.
     pub tests: Vec<FlakyTest>,
     /// Tests that `--top` left out.
     #[serde(default)]
@@ -41,6 +41,71 @@ pub struct FlakeReport {
     /// One entry for each day with a run, oldest first.
     #[serde(default)]
     pub trend: Vec<Day>,
+    /// How much of the window has been read.
+    #[serde(default)]
+    pub coverage: Coverage,
+    /// What flakes have cost in the window.
+    #[serde(default)]
+    pub totals: Totals,
+    /// The jobs that failed and then passed in one run, with or without a named test. Costliest first.
+    #[serde(default)]
+    pub jobs: Vec<FlakyJob>,
+}
+
+/// How much of a repository's history the ledger has read.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// Every red and rerun run up to the last sync has been read. While it is false, flaky tests may be missing.
+    pub complete: bool,
+    /// Every red and rerun run after this time has been read. Null where no sync has said.
+    #[schemars(with = "Option<String>")]
+    pub complete_since: Option<Timestamp>,
+}
+
+/// A report of an earlier release did not say, and was shown as complete.
+impl Default for Coverage {
+    fn default() -> Self {
+        Self {
+            complete: true,
+            complete_since: None,
+        }
+    }
+}
+
+/// What flakes have cost, forks and the merge queue included.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Totals {
+    /// All runs that were listed.
+    pub runs: usize,
+    /// Those with any failed attempt.
+    pub red_runs: usize,
+    /// Those of `red_runs` in which nothing but flakes failed.
+    pub runs_red_by_flakes: usize,
+    /// The time of the jobs that flakes failed.
+    pub minutes_lost: u64,
+}
+
+/// A job that failed and then passed in one run.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct FlakyJob {
+    /// The job's name. Untrusted text.
+    pub name: String,
+    /// The runs in which it failed and then passed.
+    pub flips: usize,
+    /// Those of `flips` in which no failing test is named.
+    pub flips_without_a_test: usize,
+    /// The time of those failed tries.
+    pub minutes_lost: u64,
+    /// The transient trouble that their logs name, such as "a reset connection", commonest first.
+    pub symptoms: Vec<String>,
+    /// The newest such try.
+    pub url: Option<String>,
 }
 
 /// One test's record.
@@ -94,6 +159,15 @@ pub struct FlakyTest {
     pub quarantine: Option<Quarantine>,
     /// Its last 40 runs, oldest first.
     pub recent: Vec<RunResult>,
+    /// Its owners, by CODEOWNERS on the default branch. Untrusted text: show them, and do not mention them.
+    pub owners: Vec<String>,
+    /// Its file on the default branch, where that was found.
+    pub source_url: Option<String>,
+    /// How its name was printed in its flips, or else in its failures, before masking: the newest five
+    /// that differ. Empty where only the masked name was recorded. Untrusted text.
+    pub printed_names: Vec<String>,
+    /// It has passed 20 times running since it last failed, so it is not proposed for quarantine.
+    pub has_recovered: bool,
 }
 
 /// Where a test stands.
@@ -186,4 +260,7 @@ pub struct Day {
     pub runs: usize,
     /// The flips of all tests.
     pub flips: usize,
+    /// What flakes cost in the runs that started on it.
+    #[serde(default)]
+    pub totals: Totals,
 }

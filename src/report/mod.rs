@@ -27,7 +27,8 @@ pub(crate) use checkup::{Checkup, Diagnosis, Health};
 pub(crate) use commands::{CommandError, InstalledSkills, WrittenManPages};
 pub(crate) use flakes::FLAKE_SCHEMA_VERSION;
 pub use flakes::{
-    BrokenTest, Day, FlakeReport, FlakyTest, Incident, Quarantine, RunResult, TestStatus,
+    BrokenTest, Coverage, Day, FlakeReport, FlakyJob, FlakyTest, Incident, Quarantine, RunResult,
+    TestStatus, Totals,
 };
 pub(crate) use inspection::{
     FailureKind, InspectedError, InspectedSymptom, InspectedTest, Inspection,

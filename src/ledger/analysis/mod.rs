@@ -215,6 +215,9 @@ impl Analysis {
             broken,
             incidents: self.incidents.clone(),
             trend: days.into_values().collect(),
+            coverage: Default::default(),
+            totals: Default::default(),
+            jobs: Vec::new(),
         }
     }
 
@@ -235,6 +238,7 @@ fn day_of(days: &mut BTreeMap<Date, Day>, time: Timestamp) -> &mut Day {
         date,
         runs: 0,
         flips: 0,
+        totals: Default::default(),
     })
 }
 

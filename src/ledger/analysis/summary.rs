@@ -190,6 +190,10 @@ impl<'a> History<'a> {
             release_candidate: quarantine.as_ref().is_some_and(|listed| !listed.skipped)
                 && clean_passes >= PASSES_FOR_RELEASE,
             quarantine,
+            owners: Vec::new(),
+            source_url: None,
+            printed_names: vec![self.test.name.clone()],
+            has_recovered: clean_passes >= PASSES_FOR_RELEASE,
             recent: steps[steps.len().saturating_sub(RUNS_IN_A_STRIP)..]
                 .iter()
                 .map(|step| step.result)

@@ -2,7 +2,7 @@
 //!
 //! `config` and `flaky_list` are the two files that maintainers keep, and `settings` loads both
 //! from the default branch. `packages` reads manifests, and `file_kind` tells what a file is for.
-//! `git` asks the local checkout. `address` finds the repository in a
+//! `owners` reads CODEOWNERS. `git` asks the local checkout. `address` finds the repository in a
 //! flag, the environment or the git remotes.
 
 pub(crate) mod address;
@@ -10,5 +10,6 @@ pub(crate) mod config;
 pub(crate) mod file_kind;
 pub(crate) mod flaky_list;
 pub(crate) mod git;
+pub(crate) mod owners;
 pub(crate) mod packages;
 pub(crate) mod settings;

@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp, ToSpan};
 
-use super::issues::Draft;
+use super::issues::{Draft, with_coverage};
 use super::{PublishError, Publisher, ValidFlakeReport, until_clear};
 use crate::github::issues::{Issue, IssueFilter};
 use crate::render::flakes as render;
@@ -21,9 +21,12 @@ impl Publisher<'_> {
         ValidFlakeReport { report, .. }: &ValidFlakeReport,
     ) -> Result<Publication, PublishError> {
         let Some(text) = render::digest(report) else {
-            return Ok(Publication::skipped(
-                "No test has flipped, so there is no digest.",
-            ));
+            let why = if report.coverage.complete {
+                "No test or job has flipped, so there is no digest."
+            } else {
+                "There is nothing for a digest yet."
+            };
+            return Ok(with_coverage(Publication::skipped(why), report));
         };
         let monday = monday_of(report.to);
         let marker = format!(
@@ -59,6 +62,7 @@ impl Publisher<'_> {
             self.keep_one_issue(&open, &draft, has_written).await
         })
         .await
+        .map(|publication| with_coverage(publication, report))
     }
 }
 

@@ -5,7 +5,8 @@ use super::{PublishError, Publisher, reading, writing};
 use crate::github::GitHubError;
 use crate::github::issues::{Issue, IssueFilter};
 use crate::github::queries::pulls;
-use crate::report::{Publication, PublicationOutcome};
+use crate::render::flakes::coverage_warning;
+use crate::report::{FlakeReport, Publication, PublicationOutcome};
 
 pub(super) const LABEL: &str = "flaky-test";
 const PERMISSION: &str = "issues: write";
@@ -16,6 +17,14 @@ pub(super) struct Draft {
     pub noun: &'static str,
     pub title: String,
     pub body: String,
+}
+
+/// `publication`, which also says so if the ledger behind `report` is incomplete.
+pub(super) fn with_coverage(mut publication: Publication, report: &FlakeReport) -> Publication {
+    if let Some(warning) = coverage_warning(report) {
+        publication.detail += &format!(" {warning}");
+    }
+    publication
 }
 
 impl Publisher<'_> {

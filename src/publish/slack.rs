@@ -8,8 +8,9 @@ use serde_json::Value;
 use url::{Host, Url};
 
 use super::ValidFlakeReport;
+use super::issues::with_coverage;
 use crate::render::flakes as render;
-use crate::report::{Publication, PublicationOutcome};
+use crate::report::{FlakeReport, Publication, PublicationOutcome};
 use crate::text::regex;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
@@ -39,18 +40,24 @@ pub(crate) enum SlackError {
 }
 
 pub(crate) async fn slack(
-    report: &ValidFlakeReport,
+    ValidFlakeReport { report, .. }: &ValidFlakeReport,
     dry_run: bool,
 ) -> Result<Publication, SlackError> {
+    Ok(with_coverage(post(report, dry_run).await?, report))
+}
+
+async fn post(report: &FlakeReport, dry_run: bool) -> Result<Publication, SlackError> {
     let webhook = if dry_run {
         None
     } else {
         Some(Webhook::from_environment()?)
     };
-    let Some(message) = render::slack(&report.report) else {
-        return Ok(Publication::skipped(
-            "No test is new or quarantined, so there is no message.",
-        ));
+    let Some(message) = render::slack(report) else {
+        return Ok(Publication::skipped(if report.coverage.complete {
+            "No test is new or quarantined, so there is no message."
+        } else {
+            "There is nothing for a message yet."
+        }));
     };
     let Some(webhook) = webhook else {
         return Ok(Publication::planned(

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::tz::Offset;
 
-use super::issues::{Draft, LABEL};
+use super::issues::{Draft, LABEL, with_coverage};
 use super::{PublishError, Publisher, ValidFlakeReport, until_clear};
 use crate::extract::{TestToRun, comparable_name, reproduce};
 use crate::github::issues::{Issue, IssueFilter};
@@ -36,7 +36,14 @@ impl Publisher<'_> {
             ));
         }
         let tests = self.quarantined(report).await?;
-        let body = format!("{MARKER}\n{}", render::tracker(&tests));
+        // A sync that stopped early may not have read the flaky list either.
+        if tests.is_empty() && !report.coverage.complete {
+            let skipped = Publication::skipped(
+                "There is nothing to list yet, so any tracker is left as it is.",
+            );
+            return Ok(with_coverage(skipped, report));
+        }
+        let body = format!("{MARKER}\n{}", render::tracker(report, &tests));
         let draft = Draft {
             noun: "tracker",
             title: TITLE.to_owned(),
@@ -52,6 +59,7 @@ impl Publisher<'_> {
             self.keep_one_issue(&open, &draft, has_written).await
         })
         .await
+        .map(|publication| with_coverage(publication, report))
     }
 
     /// The number of the open tracker.

@@ -95,6 +95,58 @@ fn a_week_has_one_digest_even_after_it_is_closed() {
 }
 
 #[test]
+fn a_week_in_which_only_jobs_flipped_has_a_digest() {
+    let server = Server::start(World::new());
+    let mut report = report(SUNDAY, &[]);
+    report["jobs"] = json!([
+        { "name": "image", "flips": 3, "flips_without_a_test": 3, "minutes_lost": 40, "symptoms": ["a full disk"] },
+    ]);
+    assert_eq!(writes(&server, "digest", &report), ["POST issues 201"]);
+    let body = field(&server, 0, "body");
+    assert!(
+        body.contains("`image`: 3 flips without a named test · 40 min lost · a full disk"),
+        "{body}"
+    );
+}
+
+fn incomplete(mut report: Value) -> Value {
+    report["coverage"] = json!({ "complete": false, "complete_since": "2026-03-07T14:00:00Z" });
+    report
+}
+
+#[test]
+fn each_publisher_says_that_the_ledger_is_incomplete_in_its_post_and_its_result() {
+    for what in ["digest", "tracker", "slack"] {
+        let server = Server::start(World::new());
+        let outcome = publish(&server, what, &incomplete(one_quarantined()));
+        assert!(outcome.success().contains("incomplete"), "{what}");
+        let exchanges = server.take_exchanges();
+        let mut posts = exchanges.iter().map(|exchange| &exchange.request.body);
+        let post = posts.find(|body| body.contains("test_total")).unwrap();
+        assert!(
+            post.contains("incomplete") && post.contains("2026-03-07 14:00 UTC"),
+            "{post}"
+        );
+    }
+}
+
+#[test]
+fn an_incomplete_ledger_with_nothing_in_it_empties_no_tracker_and_gives_no_all_clear() {
+    let server = Server::start(World::new());
+    writes(&server, "tracker", &one_quarantined());
+    for what in ["digest", "tracker", "slack"] {
+        let outcome = publish(&server, what, &incomplete(report(SUNDAY, &[])));
+        let result = outcome.success();
+        assert!(
+            result.contains("incomplete") && !result.contains("No test"),
+            "{result}"
+        );
+        assert!(server.take_writes().is_empty());
+    }
+    assert!(field(&server, 0, "body").contains("test_total"));
+}
+
+#[test]
 fn an_issue_whose_label_is_refused_is_opened_without_it_and_found_again() {
     let server = Server::start(World::new());
     server.inject(Fault::Status(422).on_body("[\"flaky-test\"]"));
@@ -239,11 +291,17 @@ fn a_huge_report_of_awkward_names_fits_everywhere_and_mentions_nobody_on_slack()
         for name in ["file", "likely_cause", "suggested_fix"] {
             test[name] = text.as_str().into();
         }
+        test["owners"] = json!([text, text]);
         test["release_candidate"] = (number % 3 == 1).into();
         test["quarantine"] = json!({ "due_for_review": true });
         test
     };
-    let report = report(SUNDAY, &(0..300).map(awkward).collect::<Vec<_>>());
+    let mut report = report(SUNDAY, &(0..300).map(awkward).collect::<Vec<_>>());
+    let name = &report["tests"][0]["name"];
+    report["jobs"] = json!(vec![
+        json!({ "name": name, "flips": 2, "symptoms": [name, name] });
+        300
+    ]);
     for what in ["digest", "tracker"] {
         assert_eq!(writes(&server, what, &report), ["POST issues 201"]);
     }

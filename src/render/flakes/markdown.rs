@@ -1,12 +1,18 @@
 //! The flake report in GitHub's Markdown.
 
 use super::wording::{self, date};
-use crate::render::escape::WebUrl;
+use super::{cost, coverage};
 use crate::render::escape::markdown::{cell, code, link, prose};
-use crate::report::{BrokenTest, FlakeReport, FlakyTest, Incident};
+use crate::render::escape::{WebUrl, plain};
+use crate::report::{BrokenTest, FlakeReport, FlakyJob, FlakyTest, Incident};
+use crate::text::shorten;
 
 const HEADER: &str =
     "| Test | Status | Recent runs | Record | Notes |\n| --- | --- | --- | --- | --- |";
+const JOBS_SHOWN: usize = 10;
+// With these the list of jobs takes at most 25 kB of a digest, even where escaping triples it.
+const JOB_FIELD_BYTES: usize = 200;
+const URL_BYTES: usize = 500;
 
 /// The whole report.
 pub(crate) fn markdown(report: &FlakeReport) -> String {
@@ -14,9 +20,12 @@ pub(crate) fn markdown(report: &FlakeReport) -> String {
     let legend = [wording::STRIP_LEGEND, wording::FLIP, wording::GUESSES].join(" ");
     let blocks = [
         Some(format!("## {}", wording::headline(report).1)),
+        coverage::alert(report),
+        cost::summary(report),
         Some(prose(&wording::window(report))),
         (!rows.is_empty()).then(|| format!("{HEADER}\n{}\n\n{legend}", rows.join("\n"))),
         wording::omitted(report),
+        jobs(report),
         list(
             "Broken",
             wording::BROKEN,
@@ -37,15 +46,21 @@ pub(crate) fn markdown(report: &FlakeReport) -> String {
 }
 
 fn row(test: &FlakyTest) -> String {
-    let place = Some(wording::place(test)).filter(|place| !test.name.contains(place));
-    let place = place
-        .map(|place| format!("<br>{}", code(place)))
-        .unwrap_or_default();
+    let source = WebUrl::of(&test.source_url);
+    let place = wording::place(test);
+    let place = if !test.name.contains(place) {
+        format!("<br>{}", link(&code(place), source))
+    } else if source.is_some() {
+        format!("<br>{}", link("source", source))
+    } else {
+        String::new()
+    };
     let strip: String = test.recent.iter().copied().map(wording::symbol).collect();
-    let notes: Vec<_> = wording::notes(test)
-        .iter()
-        .map(|(label, text)| format!("**{label}:** {}", prose(text)))
-        .collect();
+    let mut notes = Vec::new();
+    notes.extend(wording::owners(test).map(|owners| format!("**Owners:** {}", code(&owners))));
+    for (label, text) in wording::notes(test) {
+        notes.push(format!("**{label}:** {}", prose(&text)));
+    }
     let cells = [
         link(&code(&test.name), wording::links(test).next()) + &place,
         wording::status_name(test).to_owned(),
@@ -58,6 +73,29 @@ fn row(test: &FlakyTest) -> String {
         notes.join("<br>"),
     ];
     format!("| {} |", cells.map(|text| cell(&text)).join(" | "))
+}
+
+/// The section on the jobs that flip, if any do.
+pub(super) fn jobs(report: &FlakeReport) -> Option<String> {
+    let shown = cost::jobs(report).into_iter().take(JOBS_SHOWN);
+    let mut items: Vec<String> = shown.map(job).collect();
+    items.extend(cost::jobs_left_out(report, JOBS_SHOWN).map(|text| format!("\n{text}")));
+    list("Jobs", cost::JOBS, items)
+}
+
+fn job(job: &FlakyJob) -> String {
+    let name = code(&shorten(&plain(&job.name), JOB_FIELD_BYTES));
+    let name = link(&name, job.url.as_deref().and_then(short_url));
+    let mut item = format!("- Job {name}: {}", cost::job_figures(job));
+    if let Some(symptoms) = cost::symptoms(job) {
+        item += &format!(" · {}", prose(&shorten(&plain(&symptoms), JOB_FIELD_BYTES)));
+    }
+    item
+}
+
+/// An address that is short enough for an issue's body to hold many.
+pub(super) fn short_url(text: &str) -> Option<WebUrl> {
+    WebUrl::parse(text).filter(|url| url.to_string().len() <= URL_BYTES)
 }
 
 fn list(title: &str, explanation: &str, items: Vec<String>) -> Option<String> {

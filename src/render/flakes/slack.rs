@@ -1,17 +1,20 @@
-//! The Slack message: names, scores and links. Never an error's text, and never a mention.
+//! The Slack message: names, costs and links. Never an error's text, and never a mention.
 
 use serde_json::{Value, json};
 
+use super::{cost, coverage_warning, wording};
 use crate::render::escape::{WebUrl, plain};
-use crate::report::{FlakeReport, FlakyTest, TestStatus};
+use crate::report::{FlakeReport, FlakyJob, FlakyTest, TestStatus};
 use crate::text::{count, shorten};
 
 /// Slack refuses a longer section.
 const SECTION_BYTES: usize = 3_000;
-/// Even with a section for each, three groups stay under Slack's 50 blocks.
+/// Even with a section for each, three groups and the jobs stay under Slack's 50 blocks.
 const TESTS_IN_A_GROUP: usize = 12;
+const JOBS_SHOWN: usize = 3;
 // Escaping makes a byte five at most, so with these a line always fits a section.
-const FIELD_BYTES: usize = 200;
+const NAME_BYTES: usize = 200;
+const DETAIL_BYTES: usize = 120;
 const URL_BYTES: usize = 500;
 
 /// A webhook's payload. `None` when there is nothing to say.
@@ -42,17 +45,32 @@ pub(crate) fn slack(report: &FlakeReport) -> Option<Value> {
         .iter()
         .map(|(title, tests)| format!("{} {}", tests.len(), title.to_lowercase()))
         .collect();
-    let headline = format!(
-        "Flaky tests in {}: {}",
-        code(&report.repo),
-        counts.join(", ")
-    );
+    // A notification shows the headline alone.
+    let caveat = if report.coverage.complete {
+        ""
+    } else {
+        " (the ledger is incomplete)"
+    };
+    let repo = code(&report.repo, NAME_BYTES);
+    let headline = format!("Flaky tests in {repo}{caveat}: {}", counts.join(", "));
     let mut texts = vec![headline.clone()];
-    texts.extend(
-        groups
-            .iter()
-            .flat_map(|(title, tests)| sections(title, tests)),
-    );
+    texts.extend(coverage_warning(report));
+    if let Some(summary) = cost::summary(report) {
+        let (from, to) = (wording::date(report.from), wording::date(report.to));
+        texts.push(format!("*{from} to {to}*\n{summary}"));
+    }
+    for (title, tests) in &groups {
+        let lines = tests.iter().map(|test| test_line(test)).collect();
+        texts.extend(sections(title, lines, TESTS_IN_A_GROUP));
+    }
+    if !report.jobs.is_empty() {
+        let lines = cost::jobs(report).into_iter().map(job_line).collect();
+        texts.extend(sections(
+            "Jobs that failed and then passed",
+            lines,
+            JOBS_SHOWN,
+        ));
+    }
     if report.omitted_tests > 0 {
         texts.push(format!(
             "_The report leaves out {}._",
@@ -74,16 +92,11 @@ fn block(text: &str) -> Value {
     json!({ "type": "section", "text": { "type": "mrkdwn", "text": text, "verbatim": true } })
 }
 
-fn sections(title: &str, tests: &[&FlakyTest]) -> Vec<String> {
-    let more = (tests.len() > TESTS_IN_A_GROUP)
-        .then(|| format!("and {} more", tests.len() - TESTS_IN_A_GROUP));
+/// The first `shown` of `lines` under a title, in as few sections as they fit.
+fn sections(title: &str, lines: Vec<String>, shown: usize) -> Vec<String> {
+    let more = (lines.len() > shown).then(|| format!("and {} more", lines.len() - shown));
     let mut sections = vec![format!("*{title}*")];
-    for line in tests
-        .iter()
-        .take(TESTS_IN_A_GROUP)
-        .map(|test| line(test))
-        .chain(more)
-    {
+    for line in lines.into_iter().take(shown).chain(more) {
         match sections
             .last_mut()
             .filter(|section| section.len() + line.len() < SECTION_BYTES)
@@ -95,33 +108,50 @@ fn sections(title: &str, tests: &[&FlakyTest]) -> Vec<String> {
     sections
 }
 
-fn line(test: &FlakyTest) -> String {
-    let file = test
-        .file
-        .as_deref()
-        .map(|file| format!(" in {}", code(file)))
-        .unwrap_or_default();
-    let urls = test.urls.iter().filter_map(|url| WebUrl::parse(url));
-    let url = urls
-        .map(|url| escape(&url.to_string().replace('@', "%40")))
-        .find(|url| url.len() <= URL_BYTES);
-    let link = url
-        .map(|url| format!(", <{url}|a failed job>"))
-        .unwrap_or_default();
-    format!(
-        "• {}{file}: score {:.2}, {}{link}",
-        code(&test.name),
-        test.score,
-        count(test.flips, "flip")
-    )
+fn test_line(test: &FlakyTest) -> String {
+    let mut line = format!("• {}", code(&test.name, NAME_BYTES));
+    if let Some(file) = &test.file {
+        line += &format!(" in {}", code(file, DETAIL_BYTES));
+    }
+    line += &format!(": score {:.2}, {}", test.score, count(test.flips, "flip"));
+    if let Some(lost) = cost::lost(test.minutes_lost) {
+        line += &format!(", {lost}");
+    }
+    if let Some(owners) = wording::owners(test) {
+        line += &format!(", owned by {}", code(&owners, DETAIL_BYTES));
+    }
+    if let Some(url) = test.urls.iter().find_map(|url| address(url)) {
+        line += &format!(", <{url}|a failed job>");
+    }
+    line
+}
+
+fn job_line(job: &FlakyJob) -> String {
+    let mut line = format!(
+        "• {}: {}",
+        code(&job.name, NAME_BYTES),
+        cost::job_figures(job)
+    );
+    if let Some(symptoms) = cost::symptoms(job) {
+        line += &format!(" · {}", code(&symptoms, DETAIL_BYTES));
+    }
+    if let Some(url) = job.url.as_deref().and_then(address) {
+        line += &format!(" · <{url}|a failed try>");
+    }
+    line
+}
+
+fn address(text: &str) -> Option<String> {
+    let url = escape(&WebUrl::parse(text)?.to_string().replace('@', "%40"));
+    (url.len() <= URL_BYTES).then_some(url)
 }
 
 /// Slack has no escape for a backtick or for `@here`, so the one is replaced and the other broken
 /// up.
-fn code(text: &str) -> String {
+fn code(text: &str, bytes: usize) -> String {
     format!(
         "`{}`",
-        escape(&shorten(&plain(text), FIELD_BYTES))
+        escape(&shorten(&plain(text), bytes))
             .replace('`', "'")
             .replace('@', "@\u{200b}")
     )

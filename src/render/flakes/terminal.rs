@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::wording::{self, date};
+use super::{cost, coverage_warning};
 use crate::render::TerminalOptions;
 use crate::render::escape::WebUrl;
 use crate::render::headline::Tone;
@@ -13,12 +14,17 @@ use crate::report::{FlakeReport, FlakyTest, TestStatus};
 use crate::text::count;
 
 const ERROR_LINES: usize = 4;
+const JOBS_SHOWN: usize = 10;
 
 /// The whole report, with colour codes that the caller strips where they are not wanted.
 pub(crate) fn terminal(report: &FlakeReport, options: TerminalOptions) -> String {
     let mut page = Page::new(options);
     let (tone, headline) = wording::headline(report);
     answer(&mut page, tone, &headline);
+    warning(&mut page, report, 2);
+    if let Some(summary) = cost::summary(report) {
+        page.wrapped((2, 2), &[Span::normal(&summary)]);
+    }
     page.wrapped((2, 2), &[Span::new(DIM, &wording::window(report))]);
     let tests = wording::listed(report);
     for test in &tests {
@@ -32,6 +38,7 @@ pub(crate) fn terminal(report: &FlakeReport, options: TerminalOptions) -> String
     if let Some(text) = wording::omitted(report) {
         aside(&mut page, &text);
     }
+    jobs(&mut page, report);
     broken_tests(&mut page, report);
     incidents(&mut page, report);
     if !tests.is_empty() {
@@ -46,6 +53,10 @@ pub(crate) fn terminal(report: &FlakeReport, options: TerminalOptions) -> String
 /// Whether each test in `report`, which holds only those that `given` names, is flaky.
 pub(crate) fn one_test(report: &FlakeReport, given: &str, options: TerminalOptions) -> String {
     let mut page = Page::new(options);
+    if !report.coverage.complete {
+        warning(&mut page, report, 0);
+        page.gap();
+    }
     if report.tests.is_empty() {
         let runs = count(report.runs_reviewed, "run");
         answer(
@@ -70,7 +81,7 @@ pub(crate) fn one_test(report: &FlakeReport, given: &str, options: TerminalOptio
             )
         };
         let (tone, text) = since.map_or_else(
-            || (tone_of(test), standing(test).to_owned()),
+            || standing(test, report),
             |since| (Tone::Bad, failing(since)),
         );
         answer(&mut page, tone, &text);
@@ -97,8 +108,12 @@ pub(crate) fn one_test(report: &FlakeReport, given: &str, options: TerminalOptio
     page.finish()
 }
 
-fn standing(test: &FlakyTest) -> &'static str {
-    match test.status {
+fn standing(test: &FlakyTest, report: &FlakeReport) -> (Tone, String) {
+    if test.status == TestStatus::Fixed && !report.coverage.complete {
+        let text = "Perhaps fixed: the runs read so far show no flip for 30 days";
+        return (Tone::Open, text.to_owned());
+    }
+    let text = match test.status {
         TestStatus::Active if test.is_new => {
             "Flaky, and new: it first flipped in the last 24 hours"
         }
@@ -107,7 +122,8 @@ fn standing(test: &FlakyTest) -> &'static str {
         TestStatus::Quarantined => "Flaky, and quarantined",
         TestStatus::Watching => "Not known to be flaky: it has failed, without a flip",
         TestStatus::Fixed => "No longer flaky: it has not flipped for 30 days",
-    }
+    };
+    (tone_of(test), text.to_owned())
 }
 
 fn tone_of(test: &FlakyTest) -> Tone {
@@ -122,6 +138,12 @@ fn answer(page: &mut Page, tone: Tone, text: &str) {
     page.wrapped((0, 2), &[mark(tone), Span::new(colour(tone).bold(), text)]);
 }
 
+fn warning(page: &mut Page, report: &FlakeReport, indent: usize) {
+    if let Some(text) = coverage_warning(report) {
+        page.wrapped((indent, indent), &[Span::new(colour(Tone::Open), &text)]);
+    }
+}
+
 fn aside(page: &mut Page, text: &str) {
     page.gap();
     page.wrapped((0, 0), &[Span::new(DIM, text)]);
@@ -133,7 +155,7 @@ fn name(test: &FlakyTest) -> [Span; 2] {
         .unwrap_or_default();
     [
         Span::new(BOLD, &test.name).linked(wording::links(test).next()),
-        Span::new(DIM, place),
+        Span::new(DIM, place).linked(WebUrl::of(&test.source_url)),
     ]
 }
 
@@ -146,6 +168,9 @@ fn record(page: &mut Page, test: &FlakyTest) {
             Span::normal(&wording::figures(test)),
         ],
     );
+    if let Some(owners) = wording::owners(test) {
+        page.wrapped((2, 4), &[Span::new(DIM, "Owners:"), Span::normal(&owners)]);
+    }
 }
 
 fn notes(page: &mut Page, test: &FlakyTest) {
@@ -154,6 +179,30 @@ fn notes(page: &mut Page, test: &FlakyTest) {
             (2, 4),
             &[Span::new(DIM, &format!("{label}:")), Span::normal(&text)],
         );
+    }
+}
+
+fn jobs(page: &mut Page, report: &FlakeReport) {
+    if !report.jobs.is_empty() {
+        page.gap();
+        page.wrapped(
+            (0, 2),
+            &[Span::new(BOLD, "Jobs:"), Span::normal(cost::JOBS)],
+        );
+    }
+    for job in cost::jobs(report).into_iter().take(JOBS_SHOWN) {
+        let name = Span::new(BOLD, &format!("{}:", job.name)).linked(WebUrl::of(&job.url));
+        page.wrapped((2, 4), &[name, Span::normal(&cost::job_figures(job))]);
+        if let Some(symptoms) = cost::symptoms(job) {
+            page.wrapped(
+                (4, 6),
+                &[Span::new(DIM, "Symptoms:"), Span::normal(&symptoms)],
+            );
+        }
+        page.address(4, WebUrl::of(&job.url));
+    }
+    if let Some(text) = cost::jobs_left_out(report, JOBS_SHOWN) {
+        page.wrapped((2, 2), &[Span::new(DIM, &text)]);
     }
 }
 

@@ -2,9 +2,11 @@
 
 use jiff::civil::Date;
 
-use crate::render::escape::markdown::{cell, code};
+use super::markdown::short_url;
+use super::{cost, coverage, wording};
+use crate::render::escape::markdown::{cell, code, link};
 use crate::render::escape::plain;
-use crate::report::FlakyTest;
+use crate::report::{FlakeReport, FlakyTest};
 use crate::text::{count, shorten};
 
 /// GitHub takes 65,536 characters. These are bytes, and what they leave is for the frame around
@@ -12,8 +14,7 @@ use crate::text::{count, shorten};
 const ROOM_FOR_TABLE: usize = 44_000;
 const ROOM_FOR_EACH_LIST: usize = 9_000;
 const FIELD_BYTES: usize = 300;
-const HEADER: &str =
-    "| Test | File | Score | Since | Pull request |\n| --- | --- | --- | --- | --- |";
+const HEADER: &str = "| Test | File | Score | Since | Pull request | Time lost | Owners |\n| --- | --- | --- | --- | --- | --- | --- |";
 
 /// A quarantined test, and how it came to be one.
 pub(crate) struct TrackedTest<'a> {
@@ -24,11 +25,13 @@ pub(crate) struct TrackedTest<'a> {
     pub repeat_line: Option<String>,
 }
 
-pub(crate) fn tracker(tests: &[TrackedTest]) -> String {
+pub(crate) fn tracker(report: &FlakeReport, tests: &[TrackedTest]) -> String {
     let mut tests: Vec<&TrackedTest> = tests.iter().collect();
     // The report's order moves with the scores.
     tests.sort_by_key(|tracked| (&tracked.test.name, &tracked.test.file));
-    let mut blocks = vec![if tests.is_empty() {
+    let mut blocks = Vec::new();
+    blocks.extend(coverage::alert(report));
+    blocks.push(if tests.is_empty() {
         "No test is quarantined.".to_owned()
     } else {
         let rows = within(
@@ -36,11 +39,11 @@ pub(crate) fn tracker(tests: &[TrackedTest]) -> String {
             tests.iter().map(|tracked| row(tracked)).collect(),
         );
         format!("## Quarantined ({})\n\n{HEADER}\n{rows}", tests.len())
-    }];
+    });
     blocks.extend(list(
         &tests,
         "Candidates for release",
-        "These have passed 20 times running. To release one, remove its line from `.github/flaky-tests.txt`.",
+        "These have passed 20 times running. `ci-flake-classifier quarantine --release --pr` proposes to release them.",
         |test| test.release_candidate,
     ));
     blocks.extend(list(
@@ -92,12 +95,17 @@ fn row(
     }: &TrackedTest,
 ) -> String {
     let is_skipped = test.quarantine.as_ref().is_some_and(|entry| entry.skipped);
+    let source = test.source_url.as_deref().and_then(short_url);
     let cells = [
         Some(short_code(&test.name) + if is_skipped { " (skipped)" } else { "" }),
-        test.file.as_deref().map(short_code),
+        test.file
+            .as_deref()
+            .map(|file| link(&short_code(file), source)),
         Some(format!("{:.2}", test.score)),
         since.map(|date| date.to_string()),
         pull.map(|number| format!("#{number}")),
+        (test.minutes_lost > 0).then(|| cost::duration(test.minutes_lost)),
+        wording::owners(test).as_deref().map(short_code),
     ];
     format!(
         "| {} |",

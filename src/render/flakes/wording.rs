@@ -5,12 +5,13 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
+use super::cost;
 use crate::render::escape::WebUrl;
 use crate::render::headline::Tone;
 use crate::report::{FlakeReport, FlakyTest, Incident, RunResult, TestStatus};
 use crate::text::count;
 
-pub(super) const FLIP: &str = "A flip is a failure and a pass of one test on the same code.";
+pub(super) const FLIP: &str = "A flip is a failure and a pass of one test or job on the same code.";
 pub(super) const BROKEN: &str = "Failing on the default branch now. These are not flakes.";
 pub(super) const INCIDENTS: &str =
     "Many tests flipped in one job. That is an outage, and counts against no test.";
@@ -32,9 +33,11 @@ pub(super) fn listed(report: &FlakeReport) -> Vec<&FlakyTest> {
     report.tests.iter().filter(is_listed).collect()
 }
 
-/// "3 flaky tests (1 new), 1 broken, 2 quarantined".
+/// "3 flaky tests (1 new), 1 broken, 2 quarantined". Only a complete ledger can give good news.
 pub(super) fn headline(report: &FlakeReport) -> (Tone, String) {
-    if report.runs_reviewed == 0 && report.tests.is_empty() && report.omitted_tests == 0 {
+    let is_complete = report.coverage.complete;
+    let has_runs = report.runs_reviewed > 0 || report.totals.runs > 0;
+    if is_complete && !has_runs && report.tests.is_empty() && report.omitted_tests == 0 {
         return (Tone::Open, "No runs are recorded in this window".to_owned());
     }
     let tests = listed(report);
@@ -48,16 +51,25 @@ pub(super) fn headline(report: &FlakeReport) -> (Tone, String) {
         .iter()
         .filter(|test| test.status == TestStatus::Active && test.is_new)
         .count();
-    let mut text = if active == 0 {
-        "No active flaky tests".to_owned()
-    } else {
-        count(active, "flaky test")
+    let jobs = report.jobs.iter();
+    let flaky_jobs = jobs.filter(|job| job.flips_without_a_test > 0).count();
+    let mut text = match (active, is_complete) {
+        (0, true) => "No active flaky tests".to_owned(),
+        (0, false) => "Too early to say which tests are flaky".to_owned(),
+        (_, true) => count(active, "flaky test"),
+        (_, false) => format!("At least {}", count(active, "flaky test")),
     };
     text.extend((new > 0).then(|| format!(" ({new} new)")));
-    text.extend((report.omitted_tests > 0).then_some(" among those shown"));
+    text.extend((report.omitted_tests > 0 && is_complete).then_some(" among those shown"));
     text.extend((broken > 0).then(|| format!(", {broken} broken")));
     text.extend((quarantined > 0).then(|| format!(", {quarantined} quarantined")));
-    let is_open = active > 0 || quarantined > 0 || report.omitted_tests > 0;
+    if flaky_jobs > 0 {
+        text += &format!(
+            ", {} that flipped without a named test",
+            count(flaky_jobs, "job")
+        );
+    }
+    let is_open = !is_complete || active + quarantined + flaky_jobs > 0 || report.omitted_tests > 0;
     let tone = if is_open { Tone::Open } else { Tone::Good };
     (if broken > 0 { Tone::Bad } else { tone }, text)
 }
@@ -105,7 +117,7 @@ pub(super) fn figures(test: &FlakyTest) -> String {
     } else {
         count(test.flips, "flip")
     };
-    let lost = (test.minutes_lost > 0).then(|| format!("{} min lost", test.minutes_lost));
+    let lost = cost::lost(test.minutes_lost);
     joined([
         Some(format!(
             "{events} in {}",
@@ -135,12 +147,22 @@ pub(super) fn history(test: &FlakyTest) -> String {
     ])
 }
 
+/// Whether the error hinted at a cause. Where it did not, the report's cause and fix only say so.
+pub(super) fn has_guess(test: &FlakyTest) -> bool {
+    !test.likely_cause.is_empty() && !test.likely_cause.starts_with("Unknown")
+}
+
+/// "@acme/cart, @ana". On GitHub and in Slack it must be set as code, so that it mentions nobody.
+pub(super) fn owners(test: &FlakyTest) -> Option<String> {
+    (!test.owners.is_empty()).then(|| test.owners.join(", "))
+}
+
 /// The labelled sentences under a test. A cause is left out where it is unknown, or there is no
 /// flake to explain.
 pub(super) fn notes(test: &FlakyTest) -> Vec<(&'static str, String)> {
     let is_flaky = matches!(test.status, TestStatus::Active | TestStatus::Quarantined);
     let mut notes = Vec::new();
-    if is_flaky && !test.likely_cause.starts_with("Unknown") {
+    if is_flaky && has_guess(test) {
         notes.extend([
             ("Cause", test.likely_cause.clone()),
             ("Fix", test.suggested_fix.clone()),

@@ -7,21 +7,23 @@
 mod rows;
 mod trend;
 
+use std::collections::HashMap;
 use std::fmt;
 
 use askama::Template;
 
 use self::rows::Row;
 use self::trend::Trend;
-use super::wording;
+use super::{cost, coverage_warning, wording};
 use crate::render::escape::plain;
 use crate::report::{FlakeReport, FlakyTest, RunResult};
+use crate::text::count;
 
 const STYLE: &str = include_str!("../../../../templates/dashboard.css");
 const SCRIPT: &str = include_str!("../../../../templates/dashboard.js");
 /// From `openssl dgst -sha256 -binary dashboard.js | base64`. The browser test fails when it is out
 /// of date.
-const SCRIPT_HASH: &str = "HW2naVAzAOoqvDVYOmHBm1v1Ccvv5Pewn6Lar9/yFvw=";
+const SCRIPT_HASH: &str = "99KuVuo1RRLze3X5OMus2qHYG5Nm0pTxynCLHc77qr4=";
 
 /// Whether a list starts open.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,9 +38,20 @@ struct Dashboard<'a> {
     repo: Text,
     window: Text,
     headline: Text,
+    warning: Option<String>,
+    figures: Vec<Figure>,
     trend: Option<Trend>,
-    lists: [List<'a>; 7],
+    /// Some test shows its recent runs, so they need a legend.
+    has_strips: bool,
+    lists: [List<'a>; 8],
     omitted: Option<String>,
+}
+
+/// One of the large numbers that the page leads with.
+struct Figure {
+    value: String,
+    label: &'static str,
+    detail: String,
 }
 
 /// It is left out if it has no rows.
@@ -71,7 +84,10 @@ pub(crate) fn html(report: &FlakeReport) -> String {
         repo: Text::new(&report.repo),
         window: Text::new(&wording::window(report)),
         headline: Text::new(&wording::headline(report).1),
-        trend: Trend::of(&report.trend),
+        warning: coverage_warning(report).map(|text| text.replace('`', "\"")),
+        figures: figures(report),
+        trend: Trend::of(report),
+        has_strips: report.tests.iter().any(|test| !test.recent.is_empty()),
         lists: lists(report),
         omitted: wording::omitted(report),
     };
@@ -79,8 +95,54 @@ pub(crate) fn html(report: &FlakeReport) -> String {
     format!("{dashboard}\n")
 }
 
-fn lists(report: &FlakeReport) -> [List<'_>; 7] {
+fn figures(report: &FlakeReport) -> Vec<Figure> {
+    let Some(totals) = cost::totals(report) else {
+        return Vec::new();
+    };
+    let red = totals.runs_red_by_flakes;
+    let so_far = if report.coverage.complete {
+        ""
+    } else {
+        ", so far"
+    };
+    let mut figures = vec![
+        Figure {
+            value: cost::percent(red, totals.runs),
+            label: "of runs turned red by flakes",
+            detail: format!("{red} of {}{so_far}", count(totals.runs, "run")),
+        },
+        Figure {
+            value: cost::duration(totals.minutes_lost),
+            label: "of CI lost",
+            detail: format!("in jobs that flakes failed{so_far}"),
+        },
+    ];
+    if totals.red_runs > 0 {
+        figures.push(Figure {
+            value: cost::percent(red, totals.red_runs),
+            label: "of red runs were only flakes",
+            detail: format!("{red} of {}{so_far}", count(totals.red_runs, "red run")),
+        });
+    }
+    figures
+}
+
+fn broken_rows(report: &FlakeReport) -> Vec<Row<'_>> {
+    let tests = report.tests.iter();
+    let records: HashMap<_, _> = tests.map(|test| ((&test.name, &test.file), test)).collect();
+    let broken = report.broken.iter();
+    broken
+        .map(|test| Row::of_broken_test(test, records.get(&(&test.name, &test.file)).copied()))
+        .collect()
+}
+
+fn lists(report: &FlakeReport) -> [List<'_>; 8] {
     let tests = wording::listed(report);
+    let about_fixed = if report.coverage.complete {
+        "Passing, with no flip for 30 days."
+    } else {
+        "No flip for 30 days, in the runs read so far."
+    };
     [
         List::of_status(
             "New",
@@ -88,12 +150,23 @@ fn lists(report: &FlakeReport) -> [List<'_>; 7] {
             Fold::Open,
             &tests,
         ),
-        List::of_status("Active", "Worst first.", Fold::Open, &tests),
+        List::of_status(
+            "Active",
+            "Failed and passed on the same code.",
+            Fold::Open,
+            &tests,
+        ),
+        List {
+            title: "Jobs",
+            about: cost::JOBS,
+            fold: Fold::Open,
+            rows: cost::jobs(report).into_iter().map(Row::of_job).collect(),
+        },
         List {
             title: "Broken",
             about: wording::BROKEN,
             fold: Fold::Open,
-            rows: report.broken.iter().map(Row::of_broken_test).collect(),
+            rows: broken_rows(report),
         },
         List {
             title: "Incidents",
@@ -108,12 +181,7 @@ fn lists(report: &FlakeReport) -> [List<'_>; 7] {
             Fold::Closed,
             &tests,
         ),
-        List::of_status(
-            "Fixed",
-            "Passing, with no flip for 30 days.",
-            Fold::Closed,
-            &tests,
-        ),
+        List::of_status("Fixed", about_fixed, Fold::Closed, &tests),
     ]
 }
 

@@ -2,8 +2,8 @@
 
 use super::Text;
 use crate::render::escape::WebUrl;
-use crate::render::flakes::wording;
-use crate::report::{BrokenTest, FlakyTest, Incident, RunResult};
+use crate::render::flakes::{cost, wording};
+use crate::report::{BrokenTest, FlakyJob, FlakyTest, Incident, RunResult};
 use crate::text::{count, first_line, redact, shorten};
 
 const ERROR_BYTES: usize = 300;
@@ -12,8 +12,15 @@ pub(super) enum Row<'a> {
     Test(TestRow<'a>),
     Broken {
         name: Link,
-        file: Text,
+        file: Link,
+        owners: Option<Owners>,
         since: String,
+    },
+    Job {
+        name: Link,
+        keys: SortKeys,
+        figures: String,
+        symptoms: Option<Text>,
     },
     Incident {
         job: Link,
@@ -23,7 +30,9 @@ pub(super) enum Row<'a> {
 
 pub(super) struct TestRow<'a> {
     pub name: Text,
-    pub place: Text,
+    pub place: Link,
+    pub owners: Option<Owners>,
+    pub keys: SortKeys,
     pub recent: &'a [RunResult],
     pub figures: String,
     pub error: Option<Text>,
@@ -31,6 +40,20 @@ pub(super) struct TestRow<'a> {
     pub notes: Vec<(&'static str, Text)>,
     pub logs: Vec<WebUrl>,
     pub history: Text,
+}
+
+pub(super) struct Owners {
+    pub shown: Text,
+    /// With spaces between them, for the script's filter.
+    pub keys: Text,
+}
+
+/// What the script sorts by, largest first.
+pub(super) struct SortKeys {
+    pub minutes: u64,
+    pub flips: usize,
+    /// In seconds since 1970, and 0 where it is not known.
+    pub last_failed: i64,
 }
 
 /// Plain text where there is no address.
@@ -45,7 +68,16 @@ impl<'a> Row<'a> {
         let error = shorten(first_line(&redact(&test.error)), ERROR_BYTES);
         Self::Test(TestRow {
             name: Text::new(&test.name),
-            place: Text::new(wording::place(test)),
+            place: Link {
+                text: Text::new(wording::place(test)),
+                url: WebUrl::of(&test.source_url),
+            },
+            owners: Owners::of(test),
+            keys: SortKeys {
+                minutes: test.minutes_lost,
+                flips: test.flips,
+                last_failed: test.last_seen.map_or(0, |time| time.as_second()),
+            },
             recent: &test.recent,
             figures: wording::figures(test),
             error: (!error.is_empty()).then(|| Text::new(&error)),
@@ -58,13 +90,34 @@ impl<'a> Row<'a> {
         })
     }
 
-    pub fn of_broken_test(test: &BrokenTest) -> Self {
+    pub fn of_job(job: &FlakyJob) -> Self {
+        Self::Job {
+            name: Link {
+                text: Text::new(&job.name),
+                url: WebUrl::of(&job.url),
+            },
+            keys: SortKeys {
+                minutes: job.minutes_lost,
+                flips: job.flips,
+                last_failed: 0,
+            },
+            figures: cost::job_figures(job),
+            symptoms: cost::symptoms(job).as_deref().map(Text::new),
+        }
+    }
+
+    /// `record` is the same test among the report's tests, which alone have owners and a source.
+    pub fn of_broken_test(test: &BrokenTest, record: Option<&FlakyTest>) -> Self {
         Self::Broken {
             name: Link {
                 text: Text::new(&test.name),
                 url: WebUrl::of(&test.url),
             },
-            file: Text::new(test.file.as_deref().unwrap_or_default()),
+            file: Link {
+                text: Text::new(test.file.as_deref().unwrap_or_default()),
+                url: record.and_then(|test| WebUrl::of(&test.source_url)),
+            },
+            owners: record.and_then(Owners::of),
             since: wording::date(test.since),
         }
     }
@@ -77,6 +130,15 @@ impl<'a> Row<'a> {
             },
             size: wording::incident_size(incident),
         }
+    }
+}
+
+impl Owners {
+    fn of(test: &FlakyTest) -> Option<Self> {
+        Some(Self {
+            shown: Text::new(&wording::owners(test)?),
+            keys: Text::new(&test.owners.join(" ")),
+        })
     }
 }
 

@@ -1,90 +1,174 @@
-//! The flips of each day, as a bar chart.
+//! The share of each day's runs that flakes turned red, as a bar chart.
 
+use jiff::ToSpan;
 use jiff::civil::Date;
+use jiff::tz::Offset;
 
-use crate::report::Day;
+use crate::render::flakes::cost;
+use crate::report::{Day, FlakeReport};
 use crate::text::count;
+
+/// The tops of the scale for a share, in percent.
+const SCALES: [f64; 7] = [1.0, 2.0, 5.0, 10.0, 25.0, 50.0, 100.0];
 
 /// The chart is stretched to its box, so its labels are HTML beside it.
 pub(super) struct Trend {
+    pub title: &'static str,
     pub summary: String,
     pub first: Date,
     pub last: Date,
     /// One for each day from the first to the last, with or without a bar.
     pub columns: i64,
-    pub top_of_scale: usize,
-    /// The worst day's flips, as in "3 flips".
-    pub peak: String,
+    /// How many of them, from the first on, have runs that were not read.
+    pub unread_columns: i64,
+    pub top_of_scale: String,
     pub bars: Vec<Bar>,
 }
 
 pub(super) struct Bar {
     pub column: i64,
+    /// The day in words.
     pub title: String,
-    pub has_flips: bool,
+    /// Its class in the style sheet.
+    pub class: &'static str,
     /// Out of 100, and never too low to be seen.
     pub height: f64,
 }
 
+/// What a bar's height stands for.
+#[derive(Clone, Copy)]
+enum Measure {
+    ShareOfRuns,
+    /// For a report that has no totals.
+    Flips,
+}
+
 impl Trend {
     /// `None` for less than two days.
-    pub fn of(days: &[Day]) -> Option<Self> {
+    pub fn of(report: &FlakeReport) -> Option<Self> {
+        let days = &report.trend;
         let first = days.iter().map(|day| day.date).min()?;
         let last = days.iter().map(|day| day.date).max()?;
         if first == last {
             return None;
         }
-        let peak = days.iter().map(|day| day.flips).max()?;
-        let top_of_scale = peak.max(1);
+        let measure = if days.iter().any(|day| day.totals.runs > 0) {
+            Measure::ShareOfRuns
+        } else {
+            Measure::Flips
+        };
+        let peak = days.iter().map(|day| measure.of(day)).fold(1.0, f64::max);
+        let (top, top_of_scale) = measure.scale(peak);
+        let last_unread = last_unread_day(report, last);
+        let bars = days.iter().map(|day| {
+            let is_read = last_unread.is_none_or(|unread| day.date > unread);
+            let value = measure.of(day);
+            let caveat = if is_read {
+                ""
+            } else {
+                ", in what has been read"
+            };
+            Bar {
+                column: days_between(first, day.date),
+                title: format!("{}: {}{caveat}", day.date, measure.describe(&[day])),
+                class: match (value > 0.0, is_read) {
+                    (true, _) => "flips",
+                    (false, true) => "calm",
+                    (false, false) => "unknown",
+                },
+                height: (value / top * 100.0).clamp(2.0, 100.0).round(),
+            }
+        });
         Some(Self {
-            summary: summary(days, last).unwrap_or_default(),
+            title: measure.title(),
+            summary: summary(days, measure, last, last_unread),
             first,
             last,
             columns: days_between(first, last) + 1,
+            unread_columns: last_unread.map_or(0, |day| (days_between(first, day) + 1).max(0)),
             top_of_scale,
-            peak: count(peak, "flip"),
-            bars: days
-                .iter()
-                .map(|day| Bar::of(day, first, top_of_scale))
-                .collect(),
+            bars: bars.collect(),
         })
     }
 }
 
-impl Bar {
-    fn of(day: &Day, first: Date, top_of_scale: usize) -> Self {
-        let (flips, runs) = (count(day.flips, "flip"), count(day.runs, "run"));
-        let percent = day.flips as f64 / top_of_scale as f64 * 100.0;
-        Self {
-            column: days_between(first, day.date),
-            title: format!("{}: {flips} in {runs}", day.date),
-            has_flips: day.flips > 0,
-            height: percent.max(2.0).round(),
+impl Measure {
+    fn title(self) -> &'static str {
+        match self {
+            Self::ShareOfRuns => "Runs that flakes turned red, by day",
+            Self::Flips => "Flips by day",
         }
     }
+
+    fn of(self, day: &Day) -> f64 {
+        match self {
+            Self::ShareOfRuns => {
+                day.totals.runs_red_by_flakes as f64 / day.totals.runs.max(1) as f64 * 100.0
+            }
+            Self::Flips => day.flips as f64,
+        }
+    }
+
+    /// The top of a scale that holds `peak`, and its label.
+    fn scale(self, peak: f64) -> (f64, String) {
+        match self {
+            Self::ShareOfRuns => {
+                let top = SCALES.into_iter().find(|&top| top >= peak).unwrap_or(100.0);
+                (top, format!("{top}%"))
+            }
+            Self::Flips => (peak, peak.to_string()),
+        }
+    }
+
+    /// "4.1% of runs (4 of 98), 96 min lost". The runs are given, so that a quiet week does not
+    /// look like a cure.
+    fn describe(self, days: &[&Day]) -> String {
+        match self {
+            Self::ShareOfRuns => {
+                let red = days.iter().map(|day| day.totals.runs_red_by_flakes).sum();
+                let runs = days.iter().map(|day| day.totals.runs).sum();
+                let lost = cost::lost(days.iter().map(|day| day.totals.minutes_lost).sum());
+                let lost = lost.map(|lost| format!(", {lost}")).unwrap_or_default();
+                format!(
+                    "{} of runs ({red} of {runs}){lost}",
+                    cost::percent(red, runs)
+                )
+            }
+            Self::Flips => {
+                let flips = count(days.iter().map(|day| day.flips).sum(), "flip");
+                let runs = count(days.iter().map(|day| day.runs).sum(), "run");
+                format!("{flips} in {runs}")
+            }
+        }
+    }
+}
+
+fn last_unread_day(report: &FlakeReport, last: Date) -> Option<Date> {
+    if report.coverage.complete {
+        return None;
+    }
+    let since = report.coverage.complete_since;
+    Some(since.map_or(last, |time| Offset::UTC.to_datetime(time).date().min(last)))
 }
 
 fn days_between(earlier: Date, later: Date) -> i64 {
     later.duration_since(earlier).as_hours() / 24
 }
 
-fn summary(days: &[Day], last: Date) -> Option<String> {
-    let rate = rate_of_week(days, last, 0)?;
-    let before = rate_of_week(days, last, 1)
-        .map(|rate| format!(", and {rate:.1} in the 7 before"))
-        .unwrap_or_default();
-    Some(format!(
-        "{rate:.1} flips per 100 runs in the 7 days to {last}{before}."
-    ))
-}
-
-/// Flips per 100 runs, so that a quiet week does not look like a cure.
-fn rate_of_week(days: &[Day], last: Date, weeks_ago: i64) -> Option<f64> {
-    let (flips, runs) = days
-        .iter()
-        .filter(|day| days_between(day.date, last) / 7 == weeks_ago)
-        .fold((0.0, 0.0), |(flips, runs), day| {
-            (flips + day.flips as f64, runs + day.runs as f64)
-        });
-    (runs > 0.0).then(|| flips / runs * 100.0)
+/// The last week beside the one before. A week with unread runs is left out, since it would look
+/// better than it was.
+fn summary(days: &[Day], measure: Measure, last: Date, last_unread: Option<Date>) -> String {
+    let mut sentences = Vec::new();
+    let labels = [format!("The 7 days to {last}"), "The 7 before".to_owned()];
+    for (label, weeks_ago) in labels.into_iter().zip(0_i64..) {
+        let start = last.saturating_sub((weeks_ago * 7 + 6).days());
+        let week: Vec<&Day> = days
+            .iter()
+            .filter(|day| days_between(day.date, last) / 7 == weeks_ago)
+            .collect();
+        if !week.is_empty() && last_unread.is_none_or(|unread| start > unread) {
+            sentences.push(format!("{label}: {}.", measure.describe(&week)));
+        }
+    }
+    sentences.join(" ")
 }

@@ -5,10 +5,10 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{hostile, html, sample};
+use super::{hostile, html, with_costs};
 
 /// The page's policy admits no script of ours, so this one drives it from outside, in a frame.
-const DRIVER: &str = r#"<!doctype html><iframe src="dashboard.html"></iframe><script>
+const DRIVER: &str = r##"<!doctype html><iframe src="dashboard.html"></iframe><script>
 onload = () => {
   const page = frames[0].document, box = page.getElementById("filter");
   const shownFor = (text) => {
@@ -16,14 +16,30 @@ onload = () => {
     box.dispatchEvent(new Event("input"));
     return page.querySelectorAll("details[open]:not([hidden]) li:not([hidden])").length;
   };
+  const namesFor = (id, value, list) => {
+    const select = page.getElementById(id);
+    select.value = value;
+    select.dispatchEvent(new Event("change", { bubbles: true }));
+    const names = page.querySelectorAll(`${list}[open]:not([hidden]) li:not([hidden]) h3`);
+    return [...names].map((name) => name.textContent.slice(0, 3)).join(" ");
+  };
+  const ownedBy = (address) => {
+    frames[0].history.replaceState(null, "", address);
+    frames[0].dispatchEvent(new Event("hashchange"));
+    return page.getElementById("matches").textContent;
+  };
   document.body.textContent = JSON.stringify({
-    boxIsHidden: box.hidden,
+    boxIsHidden: !box.checkVisibility(),
     shown: ["CHECKOUT card", "warehouse", "no such test", ""].map(shownFor),
+    jobs: ["minutes", "name", ""].map((order) => namesFor("sort", order, "#jobs")),
+    owned: namesFor("owner", "@acme/cart", ".list"),
+    address: frames[0].location.hash,
+    bookmarks: ["#owner=@acme/Cart", "#owner=@acme/gone", "#"].map(ownedBy),
     scriptRan: page.title === "ran",
     active: page.querySelectorAll("script, [src], [onerror], [href]:not(a[href^='https://'])").length,
   });
 };
-</script>"#;
+</script>"##;
 
 fn drive(page: &str) -> Value {
     let folder = tempfile::tempdir().unwrap();
@@ -66,13 +82,17 @@ fn drive(page: &str) -> Value {
 /// "warehouse" is in a list that starts folded, and the one active element is the page's own
 /// script.
 fn working() -> Value {
-    json!({ "boxIsHidden": false, "shown": [1, 1, 0, 5], "scriptRan": false, "active": 1 })
+    json!({
+        "boxIsHidden": false, "shown": [1, 1, 0, 8], "jobs": ["uni e2e ima", "e2e ima uni", "e2e ima uni"],
+        "owned": "che war", "address": "#owner=%40acme%2Fcart", "bookmarks": ["2 matches", "0 matches", ""],
+        "scriptRan": false, "active": 1,
+    })
 }
 
 #[test]
 #[ignore = "needs Chromium"]
-fn the_filter_finds_tests_in_folded_lists_and_folds_them_again() {
-    assert_eq!(drive(&html(&sample())), working());
+fn the_page_sorts_and_filters_by_words_and_by_owner_in_folded_lists_too() {
+    assert_eq!(drive(&html(&with_costs())), working());
 }
 
 #[test]
@@ -81,13 +101,13 @@ fn the_escaping_and_the_policy_each_keep_a_name_from_running_or_loading_anything
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     server.set_nonblocking(true).unwrap();
     let markup = format!(
-        "'\"></title><script>document.title='ran'</script><img src='http://{}/' onerror='document.title=\"ran\"'>",
+        " '\"></title><script>document.title='ran'</script><img src='http://{}/' onerror='document.title=\"ran\"'>",
         server.local_addr().unwrap()
     );
     let without_policy =
         html(&hostile(&markup)).replace("http-equiv='Content-Security-Policy'", "");
     assert_eq!(drive(&without_policy), working());
-    let without_escaping = html(&sample()).replace("<main>", &format!("<main>{markup}"));
+    let without_escaping = html(&with_costs()).replace("<main>", &format!("<main>{markup}"));
     assert_eq!(drive(&without_escaping)["scriptRan"], false);
     assert!(server.accept().is_err(), "the page made a request");
 }

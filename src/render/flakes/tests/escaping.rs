@@ -11,6 +11,9 @@ fn hostile_text_stays_text() {
         one_test(&report, name, OPTIONS),
         markdown(&report),
         html(&report),
+        digest(&report).unwrap(),
+        tracker_of(&report),
+        slack_text(&report).unwrap(),
     ] {
         for forbidden in ["\x1b]", "\x07", "\u{202e}", "##[", "javascript:"] {
             assert!(!text.contains(forbidden), "{forbidden:?} in {text}");
@@ -23,9 +26,20 @@ fn hostile_text_stays_text() {
         );
     }
     assert!(!html(&report).contains("<img"));
-    let outside_code: String = markdown(&report).split('`').step_by(2).collect();
+    for text in [
+        markdown(&report),
+        digest(&report).unwrap(),
+        tracker_of(&report),
+    ] {
+        let outside_code: String = text.split('`').step_by(2).collect();
+        assert!(
+            !outside_code.contains('@') && !outside_code.contains("<img"),
+            "{outside_code}"
+        );
+    }
+    let message = slack_text(&report).unwrap().replace("@\u{200b}", "");
     assert!(
-        !outside_code.contains("@team") && !outside_code.contains("<img"),
-        "{outside_code}"
+        !message.contains('@') && !message.contains("<img"),
+        "{message}"
     );
 }

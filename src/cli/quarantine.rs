@@ -1,4 +1,4 @@
-//! `quarantine`: propose, apply or open a pull request for the worst flakes.
+//! `quarantine`: propose, apply or open a pull request for the worst flakes, or for their release.
 
 use std::process::ExitCode;
 
@@ -8,7 +8,7 @@ use super::{CliError, CliResult, session};
 use crate::github::{Host, Repo};
 use crate::ledger::View;
 use crate::publish::Publisher;
-use crate::quarantine::{self, Mode, Options, WorkingTree};
+use crate::quarantine::{self, Action, Mode, Options, WorkingTree};
 use crate::render;
 use crate::report::{FlakeReport, FlakyTest, QuarantineSummary};
 
@@ -23,6 +23,9 @@ pub(super) struct Arguments {
     /// With --pr: say what would be written, and write nothing
     #[arg(long, requires = "pr")]
     dry_run: bool,
+    /// Undo a quarantine: of the tests named, or else of those that have recovered
+    #[arg(long, conflicts_with_all = ["mode", "threshold"])]
+    release: bool,
     /// How to quarantine
     #[arg(long, value_enum, default_value = "skip")]
     mode: Mode,
@@ -50,8 +53,15 @@ fn parse_threshold(text: &str) -> Result<f64, &'static str> {
 
 pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
     let report = arguments.place.analyse(View::all())?.report(false);
-    let chosen = quarantine::choose(&report, &arguments.tests, arguments.threshold)?;
-    let options = Options::new(&report, arguments.mode, arguments.tracker);
+    let to_release;
+    let (action, chosen) = if arguments.release {
+        to_release = quarantine::choose_to_release(&report, &arguments.tests)?;
+        (Action::Release, to_release.iter().collect())
+    } else {
+        let chosen = quarantine::choose(&report, &arguments.tests, arguments.threshold)?;
+        (Action::Quarantine(arguments.mode), chosen)
+    };
+    let options = Options::new(&report, action, arguments.tracker);
     let summary = if arguments.pr {
         in_pull_request(&chosen, &report, options, arguments.dry_run)?
     } else {
@@ -83,7 +93,7 @@ fn in_working_tree(
     apply: bool,
 ) -> CliResult<QuarantineSummary> {
     let tree = WorkingTree::find()?;
-    if options.tracker.is_none() && !chosen.is_empty() {
+    if options.tracker.is_none() && options.action != Action::Release && !chosen.is_empty() {
         // The markers read well without the tracker's number, so a working tree needs neither a
         // token nor the network.
         let found = with_publisher(report, true, async |publisher| {
@@ -95,7 +105,7 @@ fn in_working_tree(
     if apply {
         tree.apply(&plan)?;
     }
-    Ok(plan.into_summary(apply, None))
+    Ok(plan.into_summary(options, apply, None))
 }
 
 fn with_publisher<T>(

@@ -1,7 +1,8 @@
-//! Which of the ledger's tests are to be quarantined.
+//! Which of the ledger's tests are to be quarantined, or released.
 
+use super::is_listed;
 use crate::report::{FlakeReport, FlakyTest, TestStatus};
-use crate::repository::flaky_list::names_test;
+use crate::repository::flaky_list::{FlakyList, names_test};
 
 /// Above any score that one flip can give, and below any that three in the last 20 runs can.
 pub(crate) const DEFAULT_THRESHOLD: f64 = 0.15;
@@ -28,6 +29,50 @@ pub(crate) fn choose<'a>(
     names.iter().map(|given| by_name(report, given)).collect()
 }
 
+/// The tests that `names` name, or without any, the release candidates. The list can name a test
+/// that the ledger has forgotten, so an unknown name is kept for [`check_known`].
+pub(crate) fn choose_to_release(
+    report: &FlakeReport,
+    names: &[String],
+) -> Result<Vec<FlakyTest>, ChoiceError> {
+    if names.is_empty() {
+        let candidates = report.tests.iter().filter(|test| test.release_candidate);
+        return Ok(candidates.cloned().collect());
+    }
+    let test_called = |given: &String| match by_name(report, given) {
+        Err(ChoiceError::Unknown(_)) => Ok(known_only_as(given)),
+        found => found.cloned(),
+    };
+    names.iter().map(test_called).collect()
+}
+
+fn known_only_as(given: &str) -> FlakyTest {
+    let (file, name) = match given.split_once("::") {
+        Some((file, name)) if super::languages::of(file).is_some() => (Some(file), name),
+        _ => (None, given),
+    };
+    FlakyTest {
+        name: name.to_owned(),
+        file: file.map(str::to_owned),
+        ..FlakyTest::default()
+    }
+}
+
+/// Each chosen test must be the ledger's or the list's.
+pub(crate) fn check_known(
+    chosen: &[&FlakyTest],
+    all: &[FlakyTest],
+    list: &FlakyList,
+) -> Result<(), ChoiceError> {
+    match chosen
+        .iter()
+        .find(|test| !all.contains(test) && !is_listed(list, test))
+    {
+        Some(test) => Err(ChoiceError::Unknown(with_file(test))),
+        None => Ok(()),
+    }
+}
+
 /// Worst first. A flake that is failing on the default branch now has caught something, and must
 /// not be silenced.
 fn by_score(report: &FlakeReport, threshold: f64) -> Vec<&FlakyTest> {
@@ -35,7 +80,7 @@ fn by_score(report: &FlakeReport, threshold: f64) -> Vec<&FlakyTest> {
         .tests
         .iter()
         .filter(|test| test.status == TestStatus::Active && test.score >= threshold)
-        .filter(|test| !is_broken(report, test))
+        .filter(|test| !test.has_recovered && !is_broken(report, test))
         .collect()
 }
 

@@ -1,56 +1,104 @@
-//! From the path in a log to the repository's files. Only a listed file is ever chosen, so a log
-//! can lead nowhere else.
+//! From what a log says of a test to the repository's files. Only a listed file is ever chosen, so
+//! a log can lead nowhere else.
 
 use std::collections::BTreeSet;
 
-use super::{Mode, languages};
+use super::languages::{self, go, heirs, rust};
+use super::{Action, Sources};
 use crate::report::FlakyTest;
 use crate::repository::flaky_list;
-use crate::text::is_same_file;
+use crate::text::{file_name, is_same_file};
 
 /// More files than this share a name only in generated or vendored code.
 const MAX_CANDIDATES: usize = 10;
 
 /// The files that may be the test's.
-pub(super) fn candidates<'a>(
-    test: &FlakyTest,
-    paths: impl Iterator<Item = &'a String>,
-) -> Vec<&'a String> {
-    let Some(logged) = test
-        .file
-        .as_deref()
-        .filter(|file| !file.split('/').any(|part| part == ".."))
-    else {
+pub(super) fn candidates<'a>(test: &FlakyTest, sources: &'a Sources) -> Vec<&'a str> {
+    // Go and Rust name the place of the failure, which may be a helper's file, or none.
+    let mut found = if go::is_its_test(test) {
+        go::package_files(test, sources)
+    } else if rust::is_its_test(test) {
+        rust::module_files(test, sources)
+    } else {
+        Vec::new()
+    };
+    if found.is_empty() {
+        found = logged_files(test, sources);
+    }
+    found.retain(|path| may_be_edited(path));
+    found
+}
+
+/// The files that may hold its marker. A test that is known only from the list has no file.
+pub(super) fn candidates_to_release<'a>(test: &FlakyTest, sources: &'a Sources) -> Vec<&'a str> {
+    let found = candidates(test, sources);
+    if found.is_empty() && test.file.is_none() {
+        return sources.to_search(may_be_edited).unwrap_or_default();
+    }
+    found
+}
+
+fn may_be_edited(path: &str) -> bool {
+    !path.starts_with(".github/") && languages::of(path).is_some()
+}
+
+/// The files that the path in the log may mean.
+pub(super) fn logged_files<'a>(test: &FlakyTest, sources: &'a Sources) -> Vec<&'a str> {
+    let Some(logged) = test.file.as_deref() else {
         return Vec::new();
     };
+    if logged.split('/').any(|part| part == "..") {
+        return Vec::new();
+    }
     // Only a container's root or a Go module's path makes a logged path longer than the
     // repository's.
     let may_be_longer = logged.starts_with('/') || logged.ends_with(".go");
-    let is_it = |path: &&String| {
+    let found = sources.matching(|path| {
         is_same_file(path, logged) && (may_be_longer || path.len() >= logged.len())
-    };
-    paths
-        .filter(is_it)
-        .filter(|path| !path.starts_with(".github/") && languages::of(path).is_some())
-        .collect()
+    });
+    if found.len() > MAX_CANDIDATES {
+        return Vec::new();
+    }
+    found
 }
 
-/// What a [`Plan`](super::Plan) for these tests needs, of the repository's `paths`.
+/// What a [`Plan`](super::Plan) for these tests still needs. One file can call for others, so ask
+/// until nothing is left.
 pub(crate) fn files_to_read(
     tests: &[&FlakyTest],
-    mode: Mode,
-    paths: &[String],
+    action: Action,
+    sources: &Sources,
 ) -> BTreeSet<String> {
-    let list = paths.iter().filter(|path| *path == flaky_list::PATH);
-    if mode == Mode::List {
-        return list.cloned().collect();
+    let unread = |paths: Vec<&str>| -> BTreeSet<String> {
+        paths
+            .into_iter()
+            .filter(|path| !sources.contents.contains_key(*path))
+            .map(str::to_owned)
+            .collect()
+    };
+    let has_go = tests.iter().any(|test| go::is_its_test(test));
+    let has_rust = tests.iter().any(|test| rust::is_its_test(test));
+    let first = unread(sources.matching(|path| match file_name(path) {
+        "go.mod" => has_go,
+        "Cargo.toml" => has_rust,
+        _ => path == flaky_list::PATH,
+    }));
+    if !first.is_empty() {
+        return first;
     }
-    tests
-        .iter()
-        .map(|test| candidates(test, paths.iter()))
-        .filter(|found| found.len() <= MAX_CANDIDATES)
-        .flatten()
-        .chain(list)
-        .cloned()
-        .collect()
+    let mut wanted = Vec::new();
+    for test in tests {
+        let found = match action {
+            Action::Release => candidates_to_release(test, sources),
+            Action::Quarantine(_) => candidates(test, sources),
+        };
+        if action == Action::Quarantine(super::Mode::Skip) {
+            for path in &found {
+                wanted.extend(go::files_beside(path, sources));
+                wanted.extend(heirs::files_to_search(&test.name, path, sources));
+            }
+        }
+        wanted.extend(found);
+    }
+    unread(wanted)
 }

@@ -1,20 +1,17 @@
 //! The edits for a set of tests. One that is refused does not hold the others back.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
-use super::languages::{self, Target};
-use super::source::{only, with_test_skipped};
-use super::{Refusal, choose, locate};
+use super::languages::OUR_WORDS;
+use super::list::{self, ListFile, listed_name};
+use super::{Refusal, Sources, marker};
 use crate::report::{
     FlakeReport, FlakyTest, Publication, QuarantineDecision, QuarantineOutcome, QuarantineSummary,
 };
-use crate::repository::flaky_list::{self, FlakyList};
-use crate::text::decode;
-
-const LIST_HEADER: &str = "# Quarantined tests: the test's name, a tab, and the reason.\n";
+use crate::repository::flaky_list;
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum Mode {
@@ -24,23 +21,32 @@ pub(crate) enum Mode {
     List,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Action {
+    Quarantine(Mode),
+    Release,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Options {
-    pub mode: Mode,
+    pub action: Action,
     pub today: Date,
     /// The tracking issue's number.
     pub tracker: Option<u64>,
     pub max_tests: usize,
+    /// The ledger has read every red run.
+    pub is_complete: bool,
 }
 
 impl Options {
     /// For any number of tests, on the day that the report ends.
-    pub fn new(report: &FlakeReport, mode: Mode, tracker: Option<u64>) -> Self {
+    pub fn new(report: &FlakeReport, action: Action, tracker: Option<u64>) -> Self {
         Self {
-            mode,
+            action,
             today: Offset::UTC.to_datetime(report.to).date(),
             tracker,
             max_tests: usize::MAX,
+            is_complete: report.coverage.complete,
         }
     }
 
@@ -49,7 +55,7 @@ impl Options {
         let see = self
             .tracker
             .map_or(flaky_list::PATH.to_owned(), |number| format!("#{number}"));
-        format!("FLAKY: quarantined {}, see {see}", self.today)
+        format!("{OUR_WORDS} {}, see {see}", self.today)
     }
 }
 
@@ -59,80 +65,75 @@ pub(crate) struct Edit {
     /// `None` for a new file.
     pub before: Option<Vec<u8>>,
     pub after: Vec<u8>,
+    /// The file is a list that we created, and nothing is left in it.
+    pub deletes: bool,
 }
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Plan {
     pub decisions: Vec<QuarantineDecision>,
-    /// The list comes last, so that a failure halfway never lists a test that was not skipped.
+    /// The list comes last.
     pub edits: Vec<Edit>,
+    /// The list with the new tests, none called skipped yet. It is written before any marker, so
+    /// that an interruption never leaves a test skipped and unlisted.
+    pub(super) interim_list: Option<Vec<u8>>,
 }
 
 impl Plan {
-    /// `all` is every test of the ledger, and `files` holds what
+    /// `all` is every test of the ledger, and `sources` holds what
     /// [`files_to_read`](super::locate::files_to_read) asked for.
     pub fn new(
         chosen: &[&FlakyTest],
         all: &[FlakyTest],
-        files: &BTreeMap<String, Vec<u8>>,
+        sources: &Sources,
         options: Options,
     ) -> Self {
-        let note = options.note();
-        let mut edited = files.clone();
-        let mut list = edited
-            .remove(flaky_list::PATH)
-            .unwrap_or_else(|| LIST_HEADER.into());
+        let old_list = sources.contents.get(flaky_list::PATH);
+        let list = ListFile(old_list.cloned().unwrap_or_else(|| list::HEADER.into()));
+        let mut draft = Draft {
+            sources: sources.clone(),
+            edited: BTreeSet::new(),
+            list: list.clone(),
+            interim_list: list.clone(),
+        };
         let mut plan = Self::default();
         for test in chosen {
-            let listed_as = listed_name(test, all);
-            let decision = if is_listed(&FlakyList::parse(&decode(&list)), test) {
-                QuarantineDecision::new(test, QuarantineOutcome::AlreadyQuarantined, None)
-            } else if !can_append(&list, &listed_as) {
-                QuarantineDecision::new(
-                    test,
-                    QuarantineOutcome::Refused,
-                    Some(format!(
-                        "its name cannot be written as a line of {}",
-                        flaky_list::PATH
-                    )),
-                )
-            } else if plan.quarantined() >= options.max_tests {
-                QuarantineDecision::new(
-                    test,
-                    QuarantineOutcome::Postponed,
-                    Some(format!("a run adds at most {} tests", options.max_tests)),
-                )
-            } else if options.mode == Mode::List {
-                QuarantineDecision::new(test, QuarantineOutcome::Listed, None)
-            } else {
-                skip(test, &note, &mut edited)
+            let decision = match options.action {
+                _ if plan.changed() >= options.max_tests && draft.is_due(test, options.action) => {
+                    let why = format!("a run adds at most {} tests", options.max_tests);
+                    QuarantineDecision::new(test, QuarantineOutcome::Postponed, Some(why))
+                }
+                Action::Release => draft.release(test),
+                Action::Quarantine(mode) => {
+                    draft.quarantine(test, &listed_name(test, all), mode, &options.note())
+                }
             };
-            if decision.is_new() {
-                let skipped = if decision.outcome == QuarantineOutcome::Skipped {
-                    format!(" {}", flaky_list::SKIPPED)
-                } else {
-                    String::new()
-                };
-                append_line(&mut list, &format!("{listed_as}\t{note}{skipped}"));
-            }
             plan.decisions.push(decision);
         }
-        let list = (plan.quarantined() > 0).then(|| (flaky_list::PATH.to_owned(), list));
-        let changed = edited
-            .into_iter()
-            .chain(list)
-            .filter(|(path, after)| files.get(path) != Some(after));
-        plan.edits = changed
-            .map(|(path, after)| Edit {
-                before: files.get(&path).cloned(),
+        if draft.interim_list.0 != list.0 && !draft.edited.is_empty() {
+            plan.interim_list = Some(draft.interim_list.0);
+        }
+        for path in draft.edited {
+            plan.edits.push(Edit {
+                before: sources.contents.get(&path).cloned(),
+                after: draft.sources.contents.remove(&path).unwrap_or_default(),
+                deletes: false,
                 path,
-                after,
-            })
-            .collect();
+            });
+        }
+        if draft.list.0 != list.0 {
+            plan.edits.push(Edit {
+                path: flaky_list::PATH.to_owned(),
+                before: old_list.cloned(),
+                deletes: draft.list.0 == list::HEADER.as_bytes(),
+                after: draft.list.0,
+            });
+        }
         plan
     }
 
-    pub fn quarantined(&self) -> usize {
+    /// How many tests it quarantines or releases.
+    pub fn changed(&self) -> usize {
         self.decisions
             .iter()
             .filter(|decision| decision.is_new())
@@ -142,6 +143,7 @@ impl Plan {
     /// `applied` says that the edits were made in the working tree.
     pub fn into_summary(
         self,
+        options: Options,
         applied: bool,
         pull_request: Option<Publication>,
     ) -> QuarantineSummary {
@@ -150,7 +152,110 @@ impl Plan {
             applied: applied && !self.edits.is_empty(),
             tests: self.decisions,
             pull_request,
+            release: options.action == Action::Release,
+            complete: options.is_complete,
+            warning: (!options.is_complete).then_some(QuarantineSummary::INCOMPLETE),
         }
+    }
+}
+
+/// The files as the tests so far have left them.
+struct Draft {
+    sources: Sources,
+    edited: BTreeSet<String>,
+    list: ListFile,
+    interim_list: ListFile,
+}
+
+impl Draft {
+    fn is_due(&self, test: &FlakyTest, action: Action) -> bool {
+        self.list.has(test) == (action == Action::Release)
+    }
+
+    fn keep(&mut self, (path, contents): marker::Edited) -> String {
+        self.sources.contents.insert(path.clone(), contents);
+        self.edited.insert(path.clone());
+        path
+    }
+
+    fn quarantine(
+        &mut self,
+        test: &FlakyTest,
+        listed_as: &str,
+        mode: Mode,
+        note: &str,
+    ) -> QuarantineDecision {
+        use QuarantineOutcome::{AlreadyQuarantined, Listed, Refused, Skipped};
+        let marked_in = marker::find(test, &self.sources);
+        if self.list.has(test) {
+            let is_behind = !self.list.says_skipped(test) && self.list.can_be_edited();
+            let Some(path) = marked_in.filter(|_| is_behind) else {
+                return QuarantineDecision::new(test, AlreadyQuarantined, None);
+            };
+            self.list.call_skipped(test);
+            let why = "it had its marker already, and the list did not say so".to_owned();
+            return QuarantineDecision::new(test, Skipped, Some(why)).in_file(path);
+        }
+        if !self.list.can_take(listed_as) {
+            let why = format!(
+                "its name cannot be written as a line of {}",
+                flaky_list::PATH
+            );
+            return QuarantineDecision::new(test, Refused, Some(why));
+        }
+        let decision = match (marked_in, mode) {
+            (Some(path), _) => {
+                let why = "it had its marker already, and lacked its line in the list".to_owned();
+                QuarantineDecision::new(test, Skipped, Some(why)).in_file(path)
+            }
+            (None, Mode::List) => QuarantineDecision::new(test, Listed, None),
+            (None, Mode::Skip) => match marker::add(test, note, &self.sources) {
+                Ok(edited) => {
+                    QuarantineDecision::new(test, Skipped, None).in_file(self.keep(edited))
+                }
+                Err(refusal @ Refusal::AlreadySkipped) => {
+                    return QuarantineDecision::new(test, Refused, Some(refusal.to_string()));
+                }
+                Err(refusal) => {
+                    let why = format!("it keeps running, since {refusal}");
+                    QuarantineDecision::new(test, Listed, Some(why))
+                }
+            },
+        };
+        let line = format!("{listed_as}\t{note}");
+        self.interim_list.append(&line);
+        if decision.outcome == Skipped {
+            self.list.append(&format!("{line} {}", flaky_list::SKIPPED));
+        } else {
+            self.list.append(&line);
+        }
+        decision
+    }
+
+    fn release(&mut self, test: &FlakyTest) -> QuarantineDecision {
+        use QuarantineOutcome::{NotQuarantined, Refused, Released};
+        if self.list.has(test) && !self.list.can_be_edited() {
+            let why = format!("{} is in UTF-16. Save it as UTF-8", flaky_list::PATH);
+            return QuarantineDecision::new(test, Refused, Some(why));
+        }
+        let says_skipped = self.list.says_skipped(test);
+        let decision = match marker::remove(test, &self.sources) {
+            Ok(edited) => QuarantineDecision::new(test, Released, None).in_file(self.keep(edited)),
+            Err(_) if !self.list.has(test) => {
+                return QuarantineDecision::new(test, NotQuarantined, None);
+            }
+            Err(_) if !says_skipped => QuarantineDecision::new(test, Released, None),
+            Err(Refusal::NotFound) => {
+                let why = "no marker of this tool was found for it, so check that it runs";
+                QuarantineDecision::new(test, Released, Some(why.to_owned()))
+            }
+            // Its line stays for as long as its marker may.
+            Err(refusal) => {
+                return QuarantineDecision::new(test, Refused, Some(refusal.to_string()));
+            }
+        };
+        self.list.remove(test);
+        decision
     }
 }
 
@@ -158,92 +263,21 @@ impl Edit {
     fn diff(&self) -> String {
         // Not `decode`: a diff applies only if its first line keeps the file's byte-order mark.
         let old = String::from_utf8_lossy(self.before.as_deref().unwrap_or_default());
-        let new = String::from_utf8_lossy(&self.after);
         let from = match self.before {
             Some(_) => format!("a/{}", self.path),
             None => "/dev/null".to_owned(),
         };
+        let (new, to) = if self.deletes {
+            ("".into(), "/dev/null".to_owned())
+        } else {
+            (
+                String::from_utf8_lossy(&self.after),
+                format!("b/{}", self.path),
+            )
+        };
         similar::TextDiff::from_lines(old.as_ref(), new.as_ref())
             .unified_diff()
-            .header(&from, &format!("b/{}", self.path))
+            .header(&from, &to)
             .to_string()
-    }
-}
-
-pub(crate) fn is_listed(list: &FlakyList, test: &FlakyTest) -> bool {
-    list.entry_of(&test.name, test.file.as_deref()).is_some()
-}
-
-/// Whether a line of UTF-8 that starts with `name` would be read back as an entry of `list`.
-fn can_append(list: &[u8], name: &str) -> bool {
-    let is_utf_16 = list.contains(&0) || matches!(list, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-    !is_utf_16 && !name.contains(char::is_control) && !name.starts_with('#')
-}
-
-/// With its file where the name alone would quarantine a namesake too, or read as a comment.
-fn listed_name(test: &FlakyTest, all: &[FlakyTest]) -> String {
-    let has_a_namesake = all
-        .iter()
-        .any(|other| other.name == test.name && other.file != test.file);
-    if has_a_namesake || test.name.starts_with('#') {
-        choose::with_file(test)
-    } else {
-        test.name.clone()
-    }
-}
-
-fn append_line(list: &mut Vec<u8>, line: &str) {
-    let newline = if list.windows(2).any(|pair| pair == b"\r\n") {
-        "\r\n"
-    } else {
-        "\n"
-    };
-    let unfinished = if list.last().is_some_and(|last| *last != b'\n') {
-        newline
-    } else {
-        ""
-    };
-    list.extend_from_slice(format!("{unfinished}{line}{newline}").as_bytes());
-}
-
-/// Of the files that the log's path may mean, exactly one must hold the test.
-fn skip(test: &FlakyTest, note: &str, files: &mut BTreeMap<String, Vec<u8>>) -> QuarantineDecision {
-    let attempt = |path: &String| {
-        let target = Target {
-            name: &test.name,
-            path,
-            note,
-        };
-        (path.clone(), with_test_skipped(&files[path], &target))
-    };
-    let attempts: Vec<_> = locate::candidates(test, files.keys())
-        .into_iter()
-        .map(attempt)
-        .collect();
-    let found = match test.file.as_deref() {
-        None => Err(Refusal::Other("CI's output does not name its file")),
-        Some(file) if languages::of(file).is_none() => {
-            Err(Refusal::Other("its language is not supported"))
-        }
-        Some(_) if attempts.is_empty() => Err(Refusal::Other(
-            "its file is not in the repository, or its path fits too many",
-        )),
-        Some(_) => only(
-            attempts
-                .into_iter()
-                .filter(|(_, edited)| edited.as_ref().err() != Some(&Refusal::NotFound)),
-        ),
-    };
-    match found.and_then(|(path, edited)| Ok((path, edited?))) {
-        Ok((path, edited)) => {
-            files.insert(path.clone(), edited);
-            QuarantineDecision {
-                file: Some(path),
-                ..QuarantineDecision::new(test, QuarantineOutcome::Skipped, None)
-            }
-        }
-        Err(refusal) => {
-            QuarantineDecision::new(test, QuarantineOutcome::Refused, Some(refusal.to_string()))
-        }
     }
 }

@@ -1,12 +1,10 @@
-//! A parsed source file. Edits are insertions only, so line ends, indentation and encoding stay as
-//! they were.
+//! A parsed source file, and the places in it where lines are added or removed.
 
 use std::ops::Range;
 
 use tree_sitter::{Node, Parser, Tree};
 
 use super::Refusal;
-use super::languages::{self, Target};
 
 pub(super) struct Source {
     /// With `_` for each byte that is not UTF-8, so that offsets are those of the file.
@@ -61,7 +59,7 @@ pub(super) fn only<T>(found: impl IntoIterator<Item = T>) -> Result<T, Refusal> 
 }
 
 impl Source {
-    fn parse(bytes: &[u8], grammar: &tree_sitter::Language) -> Result<Self, Refusal> {
+    pub fn parse(bytes: &[u8], grammar: &tree_sitter::Language) -> Result<Self, Refusal> {
         let text: String = bytes
             .utf8_chunks()
             .map(|chunk| chunk.valid().to_owned() + &"_".repeat(chunk.invalid().len()))
@@ -107,15 +105,99 @@ impl Source {
         }
     }
 
+    pub fn all_text(&self) -> &str {
+        &self.text
+    }
+
+    /// What precedes `at` on its line, without a byte-order mark.
+    pub fn line_before(&self, at: usize) -> &str {
+        let before = self.text.get(..at).unwrap_or_default();
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        line.trim_start_matches('\u{feff}')
+    }
+
     /// The white space before `node`, if it is the first thing on its line.
     pub fn indentation(&self, node: Node) -> Option<&str> {
-        let line = self
-            .text
-            .get(..node.start_byte())?
-            .rsplit('\n')
-            .next()?
-            .trim_start_matches('\u{feff}');
+        let line = self.line_before(node.start_byte());
         line.trim().is_empty().then_some(line)
+    }
+
+    /// `lines` above the line whose text starts at `at`.
+    pub fn lines_at(&self, at: usize, indentation: &str, lines: &str) -> Insertion {
+        let mut text = String::new();
+        for line in lines.split('\n') {
+            if !line.is_empty() {
+                text.push_str(indentation);
+            }
+            text.push_str(line);
+            text.push_str(self.newline());
+        }
+        Insertion::new(at - self.line_before(at).len(), text)
+    }
+
+    /// The comments on the lines right above `node`, nearest first, each without its white space.
+    pub fn comments_above(&self, node: Node, opener: &str) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        let mut start = node.start_byte() - self.line_before(node.start_byte()).len();
+        while self
+            .text
+            .get(..start)
+            .is_some_and(|before| before.ends_with('\n'))
+        {
+            let line = self.line_before(start - 1);
+            if !line.trim_start().starts_with(opener) {
+                break;
+            }
+            let text = start - 1 - line.trim_start().len();
+            found.push(text..text + line.trim().len());
+            start -= line.len() + 1;
+        }
+        found
+    }
+
+    /// A marker goes here, so that comments stay with the line that they are about.
+    pub fn start_of_comments_above(&self, node: Node, opener: &str) -> usize {
+        let comments = self.comments_above(node, opener);
+        comments.last().map_or(node.start_byte(), |top| top.start)
+    }
+
+    pub fn with_its_line(&self, node: Node) -> Range<usize> {
+        self.with_its_lines(node.start_byte()..node.start_byte() + self.text(node).trim_end().len())
+    }
+
+    /// The whole lines of `range`, or where it shares them, the range and what parts it from the next thing.
+    pub fn with_its_lines(&self, range: Range<usize>) -> Range<usize> {
+        let before = self.line_before(range.start);
+        let end = self.after_blank_line(range.end);
+        if before.trim().is_empty() && end > range.end {
+            return range.start - before.len()..end;
+        }
+        let rest = self.text.get(range.end..).unwrap_or_default();
+        let joint = ["; ", " "]
+            .into_iter()
+            .find(|joint| rest.starts_with(joint));
+        range.start..range.end + joint.map_or(0, str::len)
+    }
+
+    /// Past the line break, if nothing but white space lies between `at` and it.
+    pub fn after_blank_line(&self, at: usize) -> usize {
+        match self.text.get(at..).and_then(|rest| rest.split_once('\n')) {
+            Some((line, _)) if line.trim().is_empty() => at + line.len() + 1,
+            _ => at,
+        }
+    }
+
+    /// The start of the line above the one that starts at `at`, if that is blank.
+    pub fn before_blank_line(&self, at: usize) -> usize {
+        let Some(end) = at.checked_sub(1) else {
+            return at;
+        };
+        let line = self.line_before(end);
+        if line.trim().is_empty() {
+            end - line.len()
+        } else {
+            at
+        }
     }
 
     /// `line` above `node` and indented like it, or `inline` before it where it shares its line.
@@ -133,7 +215,7 @@ impl Source {
         node.end_byte() + rest.find(['\r', '\n']).unwrap_or(rest.len())
     }
 
-    fn tokens_outside(&self, inserted: &[Range<usize>]) -> Vec<(&str, &str)> {
+    pub fn tokens_outside(&self, inserted: &[Range<usize>]) -> Vec<(&str, &str)> {
         let is_old = |node: &Node| {
             node.child_count() == 0
                 && !inserted
@@ -146,30 +228,4 @@ impl Source {
             .map(|node| (node.kind(), self.text(node).trim_end()))
             .collect()
     }
-}
-
-/// The file with the test skipped. It is parsed again, to prove that every old token stands and
-/// that the skip is seen.
-pub(super) fn with_test_skipped(bytes: &[u8], target: &Target) -> Result<Vec<u8>, Refusal> {
-    let language =
-        languages::of(target.path).ok_or(Refusal::Other("its language is not supported"))?;
-    let grammar = (language.grammar)(target.path);
-    let before = Source::parse(bytes, &grammar)?;
-    let mut insertions = (language.skip)(&before, target)?;
-    insertions.sort_by_key(|insertion| insertion.at);
-    let (mut edited, mut inserted, mut copied) = (Vec::new(), Vec::new(), 0);
-    for Insertion { at, text } in insertions {
-        edited.extend_from_slice(bytes.get(copied..at).unwrap_or_default());
-        inserted.push(edited.len()..edited.len() + text.len());
-        edited.extend_from_slice(text.as_bytes());
-        copied = at;
-    }
-    edited.extend_from_slice(bytes.get(copied..).unwrap_or_default());
-    let is_proved = Source::parse(&edited, &grammar).is_ok_and(|after| {
-        after.tokens_outside(&inserted) == before.tokens_outside(&[])
-            && (language.skip)(&after, target).err() == Some(Refusal::AlreadySkipped)
-    });
-    is_proved.then_some(edited).ok_or(Refusal::Other(
-        "the marker could not be added without changing other code",
-    ))
 }

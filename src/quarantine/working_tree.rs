@@ -1,13 +1,17 @@
 //! The checkout that the command runs in. Nothing is read or written through a link, which could
 //! lead outside it.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Options, Plan, files_to_read};
+use super::list::ListFile;
+use super::{
+    Action, ChoiceError, Mode, Options, Plan, Sources, check_known, files_to_read, marker,
+};
 use crate::disk::{self, FileError};
 use crate::report::FlakyTest;
-use crate::repository::{flaky_list, git};
+use crate::repository::flaky_list::{self, FlakyList};
+use crate::repository::git;
+use crate::text::decode;
 
 /// Where git cannot say which files are the project's own.
 const FOREIGN_FOLDERS: [&str; 5] = [".git", "node_modules", "target", "vendor", ".venv"];
@@ -16,6 +20,8 @@ const FOREIGN_FOLDERS: [&str; 5] = [".git", "node_modules", "target", "vendor", 
 pub(crate) enum TreeError {
     #[error("Nothing was changed: {0} is, or lies behind, a link. Make it a plain file.")]
     BehindALink(String),
+    #[error(transparent)]
+    Choice(#[from] ChoiceError),
     #[error(transparent)]
     File(#[from] FileError),
     #[error(transparent)]
@@ -35,34 +41,78 @@ impl WorkingTree {
         })
     }
 
-    /// The edits that would quarantine `chosen`. `all` is every test of the ledger.
+    /// The edits that would quarantine or release `chosen`. `all` is every test of the ledger.
     pub fn plan(
         &self,
         chosen: &[&FlakyTest],
         all: &[FlakyTest],
         options: Options,
     ) -> Result<Plan, TreeError> {
-        let mut contents = BTreeMap::new();
-        for path in files_to_read(chosen, options.mode, &self.paths()) {
-            if let Some(file) = self.inside(&path).filter(|file| file.is_file()) {
-                let bytes = std::fs::read(&file).map_err(|error| FileError::Read(file, error))?;
-                contents.insert(path, bytes);
-            }
+        let mut sources = Sources::new(self.paths());
+        self.read(chosen, options.action, &mut sources)?;
+        let list = sources
+            .contents
+            .get(flaky_list::PATH)
+            .cloned()
+            .unwrap_or_default();
+        check_known(chosen, all, &FlakyList::parse(&decode(&list)))?;
+        let mut chosen = chosen.to_vec();
+        if options.action != Action::Release {
+            // A run that was stopped may have left a marker on a test that is not chosen today.
+            let list = ListFile(list);
+            let mut others: Vec<&FlakyTest> = all.iter().collect();
+            others.retain(|test| !chosen.contains(test) && !list.says_skipped(test));
+            self.read(&others, Action::Quarantine(Mode::List), &mut sources)?;
+            others.retain(|test| marker::find(test, &sources).is_some());
+            chosen.extend(others);
         }
-        Ok(Plan::new(chosen, all, &contents, options))
+        Ok(Plan::new(&chosen, all, &sources, options))
     }
 
-    /// Makes the edits, or none if any of them is behind a link.
+    fn read(
+        &self,
+        tests: &[&FlakyTest],
+        action: Action,
+        sources: &mut Sources,
+    ) -> Result<(), TreeError> {
+        loop {
+            let wanted = files_to_read(tests, action, sources);
+            if wanted.is_empty() {
+                return Ok(());
+            }
+            for path in wanted {
+                let Some(file) = self.inside(&path).filter(|file| file.is_file()) else {
+                    sources.paths.remove(&path);
+                    continue;
+                };
+                let bytes = std::fs::read(&file).map_err(|error| FileError::Read(file, error))?;
+                sources.contents.insert(path, bytes);
+            }
+        }
+    }
+
+    /// Makes the edits, or none if any of them is behind a link. Wherever it is stopped, each test
+    /// that has a marker is listed.
     pub fn apply(&self, plan: &Plan) -> Result<(), TreeError> {
+        let interim = plan
+            .interim_list
+            .iter()
+            .map(|list| (flaky_list::PATH, Some(list)));
+        let edits = plan.edits.iter();
+        let edits = edits.map(|edit| (edit.path.as_str(), (!edit.deletes).then_some(&edit.after)));
         let mut targets = Vec::new();
-        for edit in &plan.edits {
-            let Some(file) = self.inside(&edit.path) else {
-                return Err(TreeError::BehindALink(edit.path.clone()));
+        for (path, bytes) in interim.chain(edits) {
+            let Some(file) = self.inside(path) else {
+                return Err(TreeError::BehindALink(path.to_owned()));
             };
-            targets.push((file, &edit.after));
+            targets.push((file, bytes));
         }
         for (file, bytes) in targets {
-            std::fs::create_dir_all(disk::folder_of(&file))?;
+            let Some(bytes) = bytes else {
+                std::fs::remove_file(&file).map_err(|error| FileError::Write(file, error))?;
+                continue;
+            };
+            disk::create_folder(disk::folder_of(&file))?;
             disk::write(&file, bytes)?;
         }
         Ok(())

@@ -13,6 +13,17 @@ pub(crate) struct QuarantineSummary {
     pub applied: bool,
     /// With `--pr`, what was done about the pull request.
     pub pull_request: Option<Publication>,
+    /// It is about releasing tests, and not about quarantining them.
+    pub release: bool,
+    /// The ledger has read every red run.
+    pub complete: bool,
+    /// Says so, where it has not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<&'static str>,
+}
+
+impl QuarantineSummary {
+    pub const INCOMPLETE: &str = "The ledger is incomplete: some runs have not been read, so tests and failures may be missing. Sync it again.";
 }
 
 /// What is done about one test.
@@ -32,6 +43,8 @@ pub(crate) enum QuarantineOutcome {
     AlreadyQuarantined,
     Postponed,
     Refused,
+    Released,
+    NotQuarantined,
 }
 
 impl QuarantineDecision {
@@ -44,11 +57,19 @@ impl QuarantineDecision {
         }
     }
 
-    /// Whether this run quarantines the test.
+    /// With the path of the file that was found to hold it.
+    pub fn in_file(self, path: String) -> Self {
+        Self {
+            file: Some(path),
+            ..self
+        }
+    }
+
+    /// Whether this run quarantines or releases the test.
     pub fn is_new(&self) -> bool {
         matches!(
             self.outcome,
-            QuarantineOutcome::Skipped | QuarantineOutcome::Listed
+            QuarantineOutcome::Skipped | QuarantineOutcome::Listed | QuarantineOutcome::Released
         )
     }
 }

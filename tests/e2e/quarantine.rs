@@ -59,11 +59,11 @@ pub fn flips(logs: &[&str]) -> World {
     world
 }
 
-fn three_flips(log: &str) -> World {
+pub fn three_flips(log: &str) -> World {
     flips(&[log; 3])
 }
 
-fn source() -> String {
+pub fn source() -> String {
     pytest_file(&["test_total_with_tax", "test_total", "test_empty"])
 }
 
@@ -73,12 +73,12 @@ fn checkout(world: World) -> (Server, Product) {
     (server, product)
 }
 
-fn flaky_total() -> (Server, Product) {
+pub fn flaky_total() -> (Server, Product) {
     checkout(three_flips(&failing(&["test_total"])))
 }
 
 #[track_caller]
-fn assert_untouched(product: &Product) {
+pub fn assert_untouched(product: &Product) {
     assert_eq!(product.read(TEST_FILE), source());
     assert!(!product.path(FLAKY_LIST).exists());
 }
@@ -232,21 +232,26 @@ fn an_unknown_or_ambiguous_name_changes_nothing() {
 }
 
 #[test]
-fn a_refused_test_has_its_reason_and_lets_the_others_go_ahead() {
+fn a_test_that_cannot_be_skipped_is_listed_with_the_reason() {
     let (_server, product) = checkout(three_flips(&failing(&["test_generated", "test_total"])));
     let report = quarantine(&product, "--apply").report();
 
     assert_eq!(
         outcomes(&report),
-        ["test_generated refused", "test_total skipped"]
+        ["test_generated listed", "test_total skipped"]
     );
     assert!(
         report.each("tests", "reason")[0].contains("may be generated"),
         "{report:?}"
     );
+    assert!(product.read(TEST_FILE).contains("FLAKY"));
+    let list = product.read(FLAKY_LIST);
+    let line = list
+        .lines()
+        .find(|line| line.starts_with("test_generated\t"));
     assert!(
-        product.read(TEST_FILE).contains("FLAKY")
-            && !product.read(FLAKY_LIST).contains("test_generated")
+        line.is_some_and(|line| !line.contains("(skipped)")),
+        "{list}"
     );
 }
 
@@ -259,7 +264,7 @@ fn a_path_in_a_log_never_leads_outside_the_repository() {
 
     assert_eq!(
         outcomes(&quarantine(&product, "--apply").report()),
-        ["test_total refused"]
+        ["test_total listed"]
     );
     assert_eq!(product.read("../test_cart.py"), source());
 }
@@ -287,10 +292,10 @@ fn nothing_is_written_through_a_link() {
         let outcome = quarantine(&product, "--apply");
         if link == ".github" {
             assert!(outcome.error().contains("a link"), "{outcome:?}");
+            assert_untouched(&product);
         } else {
-            assert_eq!(outcomes(&outcome.report()), ["test_total refused"]);
+            assert_eq!(outcomes(&outcome.report()), ["test_total listed"]);
         }
-        assert_untouched(&product);
         assert_eq!(product.read("../outside/tests/test_cart.py"), source());
     }
 }

@@ -260,3 +260,31 @@ fn a_github_folder_that_is_not_a_folder_is_not_replaced_by_one() {
     );
     assert!(server.take_writes().is_empty());
 }
+
+#[test]
+fn a_method_that_one_of_many_files_inherits_is_only_listed() {
+    for (base, outcome) in [("TestCart", "listed"), ("object", "skipped")] {
+        let mut world = flips(&[failing(&["TestCart::test_adds"]).as_str(); 3]);
+        world.file(
+            TEST_FILE,
+            "class TestCart:\n    def test_adds(self):\n        pass\n",
+        );
+        for number in 0..30 {
+            world.file(&format!("shop/part_{number}.py"), "A = 1\n");
+        }
+        world.file(
+            "live/checks.py",
+            &format!("class TestLive({base}):\n    pass\n"),
+        );
+        let (server, product) = synced(world);
+
+        assert_eq!(
+            outcomes(&propose(&product, "--pr")),
+            [format!("TestCart::test_adds {outcome}")]
+        );
+        assert_eq!(
+            proposed_files(&server)[TEST_FILE].contains("FLAKY"),
+            outcome == "skipped"
+        );
+    }
+}

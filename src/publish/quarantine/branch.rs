@@ -1,22 +1,17 @@
 //! The pull request's branch: which one it is, the files on it, and the commit that is added to it.
 
-use std::collections::BTreeMap;
-
-use futures::future::try_join_all;
-
-use super::title;
+use super::purpose::Purpose;
 use crate::github::GitHubError;
 use crate::github::git_data::{Tree, TreeEntry};
 use crate::github::issues::{Issue, IssueFilter};
 use crate::github::queries::pulls;
 use crate::publish::tracker::test_marker;
 use crate::publish::{PublishError, Publisher, reading, writing};
-use crate::quarantine::{Options, Plan, files_to_read, is_listed};
+use crate::quarantine::{Options, Plan};
 use crate::report::FlakyTest;
 use crate::repository::flaky_list::{self, FlakyList};
 use crate::text::decode;
 
-const BRANCH_PREFIX: &str = "test/quarantine-";
 const CONTENTS: &str = "contents: write";
 
 /// Where the next commit goes.
@@ -28,15 +23,21 @@ pub(super) struct Branch {
 }
 
 impl Branch {
-    /// Whether the pull request proposed the test, and the branch no longer lists it.
-    pub fn has_withdrawn(&self, test: &FlakyTest, listed: &FlakyList, all: &[FlakyTest]) -> bool {
+    /// Whether the pull request proposed the test, and the branch no longer has that change.
+    pub fn has_withdrawn(
+        &self,
+        purpose: &Purpose,
+        test: &FlakyTest,
+        listed: &FlakyList,
+        all: &[FlakyTest],
+    ) -> bool {
         // Namesakes share a marker.
         self.pull
             .as_ref()
             .is_some_and(|pull| pull.text().contains(&test_marker(&test.name)))
             && !all
                 .iter()
-                .any(|other| other.name == test.name && is_listed(listed, other))
+                .any(|other| other.name == test.name && purpose.is_met(listed, other))
     }
 }
 
@@ -47,11 +48,16 @@ impl Publisher<'_> {
         base: &str,
         options: Options,
     ) -> Result<Branch, PublishError> {
+        let purpose = Purpose::of(options.action);
+        let prefix = purpose.branch_prefix;
         for pull in self
-            .own_pulls(IssueFilter {
-                only_open: true,
-                ..IssueFilter::default()
-            })
+            .own_pulls(
+                &purpose,
+                IssueFilter {
+                    only_open: true,
+                    ..IssueFilter::default()
+                },
+            )
             .await?
         {
             let head = self
@@ -60,7 +66,7 @@ impl Publisher<'_> {
                 .await
                 .map_err(reading("the pull request"))?;
             let name = head.head_ref_name;
-            if !head.is_cross_repository && name.starts_with(BRANCH_PREFIX) && name != base {
+            if !head.is_cross_repository && name.starts_with(prefix) && name != base {
                 return Ok(Branch {
                     head: self.branch_head(&name).await?,
                     name,
@@ -68,7 +74,7 @@ impl Publisher<'_> {
                 });
             }
         }
-        let mut name = format!("{BRANCH_PREFIX}{}", options.today);
+        let mut name = format!("{prefix}{}", options.today);
         // A branch without a pull request is what a run that failed halfway left. One that has had
         // a pull request is not used again.
         for number in 2.. {
@@ -82,7 +88,7 @@ impl Publisher<'_> {
             {
                 break;
             }
-            name = format!("{BRANCH_PREFIX}{}-{number}", options.today);
+            name = format!("{prefix}{}-{number}", options.today);
         }
         Ok(Branch {
             head: self.branch_head(&name).await?,
@@ -105,7 +111,7 @@ impl Publisher<'_> {
             .map_err(reading("the repository's files"))
     }
 
-    async fn file(&self, entry: &TreeEntry) -> Result<(String, Vec<u8>), PublishError> {
+    pub(super) async fn file(&self, entry: &TreeEntry) -> Result<(String, Vec<u8>), PublishError> {
         Ok((
             entry.path.clone(),
             self.github
@@ -133,32 +139,9 @@ impl Publisher<'_> {
         Ok(FlakyList::parse(&decode(&self.file(entry).await?.1)))
     }
 
-    pub(super) async fn plan(
-        &self,
-        tree: &Tree,
-        chosen: &[&FlakyTest],
-        all: &[FlakyTest],
-        options: Options,
-    ) -> Result<Plan, PublishError> {
-        let paths: Vec<String> = tree
-            .entries
-            .iter()
-            .filter(|entry| entry.is_file())
-            .map(|entry| entry.path.clone())
-            .collect();
-        let wanted = files_to_read(chosen, options.mode, &paths);
-        let files = try_join_all(
-            tree.entries
-                .iter()
-                .filter(|entry| wanted.contains(&entry.path))
-                .map(|entry| self.file(entry)),
-        )
-        .await?;
-        Ok(Plan::new(chosen, all, &BTreeMap::from_iter(files), options))
-    }
-
     pub(super) async fn commit(
         &self,
+        purpose: &Purpose,
         plan: &Plan,
         tree: &Tree,
         parent: &str,
@@ -177,7 +160,7 @@ impl Publisher<'_> {
         // A test's name could close an issue from a commit message, so none is given.
         let message = format!(
             "{}\n\nThe pull request has the evidence for each.",
-            title(plan.quarantined())
+            purpose.title(plan.changed())
         );
         self.github
             .create_commit(self.repo, (parent, &tree.sha), &files, &message)

@@ -1,25 +1,36 @@
-//! The one pull request that proposes quarantines. It only ever adds commits to a branch of its
-//! own.
+//! The one pull request that proposes quarantines, and the one that proposes releases. Each only
+//! ever adds commits to a branch of its own.
 //!
-//! Each round reads the files on the `branch`, commits the plan for the tests that it does not list
-//! yet, and then opens the `pull_request` or rewrites its text. A test that a person has turned
+//! Each round reads the files on the `branch`, commits the plan for the tests that it lacks,
+//! and then opens the `pull_request` or rewrites its text. A test that a person has turned
 //! down or taken out is not proposed again.
 
 mod branch;
+mod files;
 mod pull_request;
+mod purpose;
 
 use std::cell::RefCell;
 
 use super::{PublishError, Publisher, reading, until_clear};
 use crate::github::GitHubError;
 use crate::github::queries::pulls;
-use crate::quarantine::{Options, Plan, is_listed};
+use crate::quarantine::{Action, ChoiceError, Options, Plan, check_known};
 use crate::report::{FlakyTest, QuarantineDecision, QuarantineOutcome, QuarantineSummary};
 use crate::repository::flaky_list::{self, FlakyList};
-use crate::text::{count, decode};
+use crate::text::decode;
 use pull_request::Proposal;
+use purpose::Purpose;
 
 const MAX_TESTS: usize = 10;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ProposalError {
+    #[error(transparent)]
+    Choice(#[from] ChoiceError),
+    #[error(transparent)]
+    Publish(#[from] PublishError),
+}
 
 impl Publisher<'_> {
     pub async fn quarantine(
@@ -27,10 +38,11 @@ impl Publisher<'_> {
         chosen: &[&FlakyTest],
         all: &[FlakyTest],
         options: Options,
-    ) -> Result<QuarantineSummary, PublishError> {
-        let tracker = match options.tracker {
-            Some(given) => Some(given),
-            None => self.find_tracker().await?,
+    ) -> Result<QuarantineSummary, ProposalError> {
+        let purpose = Purpose::of(options.action);
+        let tracker = match (options.tracker, options.action) {
+            (None, Action::Quarantine(_)) => self.find_tracker().await?,
+            (given, _) => given,
         };
         let repository = self
             .github
@@ -46,18 +58,29 @@ impl Publisher<'_> {
             .await?
             .ok_or_else(|| reading("the default branch")(GitHubError::NotFound))?;
         let base_tree = self.tree(&base_head).await?;
-        let (chosen, turned_down) = self.without_the_turned_down(chosen).await?;
         let options = Options {
             tracker,
             max_tests: MAX_TESTS,
             ..options
         };
         let listed_on_base = self.list_in(&base_tree).await?;
+        check_known(chosen, all, &listed_on_base)?;
+        let only_in_the_list = chosen.iter().copied().filter(|test| !all.contains(test));
+        let all: &[FlakyTest] = &Vec::from_iter(all.iter().chain(only_in_the_list).cloned());
+        let (chosen, mut left_alone) = self.without_the_turned_down(&purpose, chosen).await?;
         // The ledger may be older than the last merge.
-        let chosen: Vec<&FlakyTest> = chosen
+        let (merged, chosen): (Vec<&FlakyTest>, Vec<&FlakyTest>) = chosen
             .into_iter()
-            .filter(|test| !is_listed(&listed_on_base, test))
-            .collect();
+            .partition(|test| purpose.is_met(&listed_on_base, test));
+        let outcome = match options.action {
+            Action::Quarantine(_) => QuarantineOutcome::AlreadyQuarantined,
+            Action::Release => QuarantineOutcome::NotQuarantined,
+        };
+        left_alone.extend(
+            merged
+                .iter()
+                .map(|test| QuarantineDecision::new(test, outcome, None)),
+        );
         // A commit whose reply was lost must not be followed by ten more tests.
         let committed: RefCell<Option<(String, Plan)>> = RefCell::new(None);
 
@@ -70,7 +93,8 @@ impl Publisher<'_> {
                 &base_tree
             };
             let listed = self.list_in(tree).await?;
-            let is_withdrawn = |test: &&FlakyTest| branch.has_withdrawn(test, &listed, all);
+            let is_withdrawn =
+                |test: &&FlakyTest| branch.has_withdrawn(&purpose, test, &listed, all);
             let (left_out, chosen): (Vec<&FlakyTest>, Vec<&FlakyTest>) =
                 chosen.iter().copied().partition(is_withdrawn);
             let withdrawn = all.iter().filter(is_withdrawn).collect();
@@ -80,10 +104,10 @@ impl Publisher<'_> {
                 .filter(|(commit, _)| commit == parent);
             let mut plan = match &done {
                 Some((_, plan)) => plan.clone(),
-                None => self.plan(tree, &chosen, all, options).await?,
+                None => self.plan((parent, tree), &chosen, all, options).await?,
             };
             if done.is_none() && !plan.edits.is_empty() && !self.dry_run {
-                let commit = self.commit(&plan, tree, parent).await?;
+                let commit = self.commit(&purpose, &plan, tree, parent).await?;
                 committed.replace(Some((commit.clone(), plan.clone())));
                 self.push(&branch, &commit).await?;
             }
@@ -93,13 +117,15 @@ impl Publisher<'_> {
             };
             let tests = all
                 .iter()
-                .filter(|test| is_listed(&listed, test) && !is_listed(&listed_on_base, test))
+                .filter(|test| {
+                    purpose.is_met(&listed, test) && !purpose.is_met(&listed_on_base, test)
+                })
                 .collect();
             let proposal = Proposal {
                 tests,
                 withdrawn,
-                added: plan.quarantined(),
-                tracker: options.tracker,
+                added: plan.changed(),
+                options,
             };
             let publication = self.describe(&branch, &base, &proposal, is_repeat).await?;
             let why = Some("a person took it out of the open pull request".to_owned());
@@ -109,14 +135,7 @@ impl Publisher<'_> {
             Ok((plan, publication))
         })
         .await?;
-        plan.decisions.extend(turned_down);
-        Ok(plan.into_summary(false, Some(publication)))
+        plan.decisions.extend(left_alone);
+        Ok(plan.into_summary(options, false, Some(publication)))
     }
-}
-
-fn title(tests: usize) -> String {
-    format!(
-        "test(quarantine): quarantine {}",
-        count(tests, "flaky test")
-    )
 }

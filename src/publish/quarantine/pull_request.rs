@@ -3,20 +3,21 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::branch::Branch;
-use super::title;
+use super::purpose::Purpose;
 use crate::github::GitHubError;
 use crate::github::issues::{Issue, IssueFilter};
 use crate::publish::comment::same_text;
 use crate::publish::issues::LABEL;
 use crate::publish::tracker::test_marker;
 use crate::publish::{PublishError, Publisher, writing};
+use crate::quarantine::{Action, Options};
 use crate::render::flakes as render;
 use crate::report::{
     FlakyTest, Publication, PublicationOutcome, QuarantineDecision, QuarantineOutcome,
+    QuarantineSummary,
 };
 use crate::text::count;
 
-const MARKER: &str = "<!-- ci-flake-classifier: quarantine -->";
 const TURNED_DOWN_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 const PULLS: &str = "pull-requests: write";
 
@@ -27,16 +28,17 @@ pub(super) struct Proposal<'a> {
     pub withdrawn: Vec<&'a FlakyTest>,
     /// How many this run adds.
     pub added: usize,
-    pub tracker: Option<u64>,
+    pub options: Options,
 }
 
 impl Publisher<'_> {
     pub(super) async fn own_pulls(
         &self,
+        purpose: &Purpose,
         filter: IssueFilter<'_>,
     ) -> Result<Vec<Issue>, PublishError> {
         Ok(self
-            .authored(MARKER, filter)
+            .authored(purpose.marker, filter)
             .await?
             .into_iter()
             .filter(|issue| issue.pull_request.is_some())
@@ -45,14 +47,18 @@ impl Publisher<'_> {
 
     pub(super) async fn without_the_turned_down<'t>(
         &self,
+        purpose: &Purpose,
         chosen: &[&'t FlakyTest],
     ) -> Result<(Vec<&'t FlakyTest>, Vec<QuarantineDecision>), PublishError> {
         let since = Timestamp::now().checked_sub(TURNED_DOWN_FOR).ok();
         let mut closed = self
-            .own_pulls(IssueFilter {
-                updated_since: since,
-                ..IssueFilter::default()
-            })
+            .own_pulls(
+                purpose,
+                IssueFilter {
+                    updated_since: since,
+                    ..IssueFilter::default()
+                },
+            )
             .await?;
         closed.retain(|pull| {
             !pull.is_open() && pull.merged_at().is_none() && pull.closed_at >= since
@@ -94,17 +100,27 @@ impl Publisher<'_> {
             .chain(&proposal.withdrawn)
             .map(|test| test_marker(&test.name))
             .collect();
-        let body = format!(
-            "{MARKER}\n{}\n{}\n",
-            render::proposal(proposed, proposal.tracker),
-            markers.join("\n")
-        );
-        let (title, added) = (title(proposed.len()), count(proposal.added, "test"));
-        let names_them_all =
-            |pull: &Issue| markers.iter().all(|marker| pull.text().contains(marker));
+        let options = proposal.options;
+        let purpose = Purpose::of(options.action);
+        let text = match options.action {
+            Action::Quarantine(_) => {
+                render::proposal(proposed, options.tracker, options.is_complete)
+            }
+            Action::Release => render::release(proposed, options.is_complete),
+        };
+        let body = format!("{}\n{text}\n{}\n", purpose.marker, markers.join("\n"));
+        let (title, added) = (purpose.title(proposed.len()), count(proposal.added, "test"));
+        let is_up_to_date = |pull: &Issue| {
+            markers.iter().all(|marker| pull.text().contains(marker))
+                && pull.text().contains(QuarantineSummary::INCOMPLETE) != options.is_complete
+        };
         let (outcome, number, url) = match &branch.pull {
             None if proposed.is_empty() => {
-                return Ok(Publication::skipped("There is nothing to propose."));
+                return Ok(Publication::skipped(if options.is_complete {
+                    "There is nothing to propose."
+                } else {
+                    "Nothing is proposed so far, from a ledger that is incomplete."
+                }));
             }
             None if self.dry_run => {
                 return Ok(Publication::planned(
@@ -114,7 +130,7 @@ impl Publisher<'_> {
                 ));
             }
             // After an unclear write the label may still be missing.
-            Some(pull) if proposal.added == 0 && names_them_all(pull) && !is_repeat => {
+            Some(pull) if proposal.added == 0 && is_up_to_date(pull) && !is_repeat => {
                 let detail = format!("#{} has every test already.", pull.number);
                 return Ok(Publication::new(
                     PublicationOutcome::Unchanged,

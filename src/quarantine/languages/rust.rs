@@ -1,63 +1,154 @@
-//! Rust: `#[ignore = "…"]`.
+//! Rust: `#[ignore = "…"]`. A test is found by its modules and its binary, since one that returns
+//! `Err` names no file, and one that panics in a helper names the helper's.
 
 use tree_sitter::Node;
 
-use super::{Language, Target};
-use crate::quarantine::Refusal;
+use super::{Language, OUR_WORDS, Ranges, Target};
 use crate::quarantine::source::{Insertion, Source, ancestors, only};
-use crate::text::regex;
+use crate::quarantine::{Refusal, Sources};
+use crate::report::FlakyTest;
+use crate::text::{folder_of, regex};
 
 pub(super) const LANGUAGE: Language = Language {
     extensions: &["rs"],
     grammar: |_| tree_sitter_rust::LANGUAGE.into(),
     skip,
+    marker,
+    spare_import: |_, _| None,
 };
 
 fn skip(source: &Source, target: &Target) -> Result<Vec<Insertion>, Refusal> {
-    let has = |function: Node, pattern: &regex::Regex| {
-        let before = std::iter::successors(function.prev_named_sibling(), Node::prev_named_sibling);
-        before
-            .take_while(|node| node.kind() == "attribute_item" || node.is_extra())
-            .any(|node| pattern.is_match(source.text(node)))
-    };
-    let is_it = |function: &Node| {
-        let modules = ancestors(*function)
-            .into_iter()
-            .filter(|node| node.kind() == "mod_item");
-        let path: Vec<&str> = modules
-            .chain([*function])
-            .map(|node| source.field(node, "name"))
-            .collect();
-        let outer = target
-            .name
-            .strip_suffix(&crate::extract::mask(&path.join("::")));
-        outer.is_some_and(|outer| is_module_of(outer, target.path))
-            && has(*function, regex!(r"^#\[(?:\w+::)*\w*test\b"))
-    };
-    let function = only(source.all("function_item").into_iter().filter(is_it))?;
-    if has(function, regex!(r"^#\[ignore\b")) {
+    let function = only(tests_named(source, target))?;
+    if attributes(function).any(|node| regex!(r"^#\[ignore\b").is_match(source.text(node))) {
         return Err(Refusal::AlreadySkipped);
     }
     let marker = format!("#[ignore = \"{}\"]", target.note);
     Ok(vec![source.above(function, &marker, &marker)])
 }
 
-/// The file comes from where the test panicked, which may be another module with a `tests::works`
-/// of its own.
-fn is_module_of(outer: &str, path: &str) -> bool {
-    let mut folders = path
-        .trim_end_matches(".rs")
-        .trim_end_matches("/mod")
-        .rsplit('/');
-    let (stem, parent) = (
-        folders.next().unwrap_or_default(),
-        folders.next().unwrap_or_default(),
-    );
-    match outer.strip_suffix("::") {
-        Some(modules) => modules.rsplit("::").next() == Some(stem),
-        None => {
-            outer.is_empty()
-                && (matches!(stem, "lib" | "main") || matches!(parent, "tests" | "bin"))
+fn marker(source: &Source, target: &Target) -> Result<Ranges, Refusal> {
+    let ours = tests_named(source, target)
+        .into_iter()
+        .flat_map(attributes)
+        .filter(|node| source.text(*node).starts_with("#[ignore"))
+        .filter(|node| source.text(*node).contains(OUR_WORDS));
+    Ok(vec![source.with_its_line(only(ours)?)])
+}
+
+fn attributes(function: Node) -> impl Iterator<Item = Node> {
+    std::iter::successors(function.prev_named_sibling(), Node::prev_named_sibling)
+        .take_while(|node| node.kind() == "attribute_item" || node.is_extra())
+}
+
+fn tests_named<'s>(source: &'s Source, target: &Target) -> Vec<Node<'s>> {
+    let places = places(target.path, target.sources);
+    let mut functions = source.all("function_item");
+    functions.retain(|function| {
+        let inner: Vec<&str> = ancestors(*function)
+            .into_iter()
+            .filter(|node| node.kind() == "mod_item")
+            .chain([*function])
+            .map(|node| source.field(node, "name"))
+            .collect();
+        let inner = inner.join("::");
+        let is_test = |node| regex!(r"^#\[(?:\w+::)*\w*test\b").is_match(source.text(node));
+        places
+            .iter()
+            .any(|place| target.is_named(&format!("{}{inner}", place.modules)))
+            && attributes(*function).any(is_test)
+    });
+    functions
+}
+
+/// Where a file's tests may be, by Cargo's layout.
+struct Place {
+    /// What their names start with: nothing, or modules that each end in `::`.
+    modules: String,
+    /// `None` where the path does not tell.
+    binary: Option<String>,
+}
+
+fn places(path: &str, sources: &Sources) -> Vec<Place> {
+    let root = sources.nearest(path, "Cargo.toml").map_or("", folder_of);
+    let inside = path
+        .strip_prefix(root)
+        .unwrap_or(path)
+        .trim_start_matches('/');
+    let mut parts: Vec<&str> = inside.trim_end_matches(".rs").split('/').collect();
+    // Without a manifest beside it, the crate starts at its `src` or `tests`.
+    let start = parts
+        .iter()
+        .position(|part| matches!(*part, "src" | "tests"));
+    parts.drain(..start.unwrap_or_default());
+    let is_a_root = parts
+        .pop_if(|last| matches!(*last, "lib" | "main"))
+        .is_some();
+    let is_a_module = parts.pop_if(|last| *last == "mod").is_some();
+    let place = |modules: &[&str], binary: Option<&str>| Place {
+        modules: modules.iter().map(|name| format!("{name}::")).collect(),
+        binary: binary.map(|name| name.replace('-', "_")),
+    };
+    match parts.as_slice() {
+        ["src", "bin", name, rest @ ..] | ["tests" | "examples" | "benches", name, rest @ ..] => {
+            let mut found = Vec::new();
+            if !(is_a_module && rest.is_empty()) {
+                found.push(place(rest, Some(name)));
+            }
+            if !is_a_root {
+                found.push(place(&[&[*name], rest].concat(), None));
+            }
+            found
         }
+        ["src", modules @ ..] | modules => vec![place(modules, None)],
+    }
+}
+
+pub(in crate::quarantine) fn is_its_test(test: &FlakyTest) -> bool {
+    let runner = test.runner.as_deref().unwrap_or_default();
+    ["cargo", "nextest", "libtest"]
+        .iter()
+        .any(|name| runner.contains(name))
+        || test
+            .file
+            .as_deref()
+            .is_some_and(|file| file.ends_with(".rs"))
+}
+
+/// The files whose modules start the test's name, and that may be in its binary.
+pub(in crate::quarantine) fn module_files<'a>(
+    test: &FlakyTest,
+    sources: &'a Sources,
+) -> Vec<&'a str> {
+    let name = test.printed_names.first().unwrap_or(&test.name);
+    let binary = test
+        .scope
+        .as_deref()
+        .filter(|scope| regex!(r"^[\w-]+$").is_match(scope));
+    let is_it = |path: &str| {
+        path.ends_with(".rs")
+            && places(path, sources).iter().any(|place| {
+                name.starts_with(&place.modules)
+                    && binary.is_none_or(|binary| is_in_binary(path, place, binary, sources))
+            })
+    };
+    sources.to_search(is_it).unwrap_or_default()
+}
+
+fn is_in_binary(path: &str, place: &Place, binary: &str, sources: &Sources) -> bool {
+    let binary = binary.replace('-', "_");
+    let Some(manifest) = sources.nearest(path, "Cargo.toml") else {
+        return place.binary.as_ref().is_none_or(|own| *own == binary);
+    };
+    let text = sources.text(manifest);
+    let inside = path
+        .strip_prefix(folder_of(manifest))
+        .unwrap_or(path)
+        .trim_start_matches('/');
+    let is_declared = regex!(r#"(?m)^\s*name\s*=\s*["']([\w-]+)"#)
+        .captures_iter(&text)
+        .any(|name| name[1].replace('-', "_") == binary);
+    match &place.binary {
+        Some(own) => *own == binary || (is_declared && text.contains(inside)),
+        None => is_declared || !inside.starts_with("src/") || inside.starts_with("src/bin/"),
     }
 }

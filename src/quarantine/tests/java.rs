@@ -20,3 +20,9 @@ fn a_java_test_gets_the_annotation_of_its_junit() {
         Refusal::OneCase,
     );
 }
+
+#[test]
+fn a_java_import_that_was_there_outlives_the_marker() {
+    let sample = "import org.junit.Ignore;\nimport org.junit.Test;\nclass A {\n  +@Ignore(\"N; keep Ignore\")\n  +@Test void pays() {}\n}\n";
+    assert_skips("A.java", "A.pays", sample);
+}

@@ -52,3 +52,45 @@ fn generated_repeated_and_whole_suites_are_refused_in_javascript() {
         Refusal::Other("its file does not parse"),
     );
 }
+
+#[test]
+fn a_conditional_test_is_skipped_and_kept_from_prettier() {
+    for callee in [
+        "it.skipIf(os.name === 'a.b')",
+        "test.concurrent.runIf(isCi())",
+    ] {
+        let sample =
+            format!("+// N\n// prettier-ignore\n+// Why.\n{callee}+.skip+('works', () => {{}});\n");
+        assert_skips("a.test.ts", "works", &sample);
+    }
+}
+
+#[test]
+fn a_namesake_after_masking_a_shared_test_and_a_parent_are_refused_in_javascript() {
+    assert_refuses(
+        "a.js",
+        "fires after 250ms",
+        "it('fires after 100ms', f)",
+        Refusal::NotFound,
+    );
+    assert_refuses(
+        "a.js",
+        "works",
+        "function shared() { it('works', f) }",
+        Refusal::OneCase,
+    );
+    assert_refuses(
+        "a.js",
+        "cart",
+        "test('cart', t => { t.test('adds', () => {}) })",
+        Refusal::RunsASuite,
+    );
+}
+
+#[test]
+fn somebody_elses_skip_is_not_released() {
+    assert_eq!(
+        super::release("a.js", "works", b"// Slow.\nit.skip('works', f)"),
+        Err(Refusal::NotFound)
+    );
+}

@@ -7,27 +7,63 @@ mod javascript;
 mod python;
 mod rust;
 
-use super::Refusal;
+use super::edit::{with_test_released, with_test_skipped};
 use super::languages::Target;
-use super::source::with_test_skipped;
+use super::{Refusal, Sources};
+
+const NOTE: &str = "FLAKY: quarantined N";
+
+type Edit = fn(&[u8], &Target) -> Result<Vec<u8>, Refusal>;
+
+/// `files` are paths and contents, and the first is edited.
+fn edit(how: Edit, name: &str, files: &[(&str, &[u8])]) -> Result<Vec<u8>, Refusal> {
+    let mut sources = Sources::new(files.iter().map(|(path, _)| (*path).to_owned()));
+    sources.contents.extend(
+        files
+            .iter()
+            .map(|(path, bytes)| ((*path).to_owned(), bytes.to_vec())),
+    );
+    let target = Target {
+        name,
+        is_masked: false,
+        path: files[0].0,
+        note: NOTE,
+        sources: &sources,
+    };
+    how(files[0].1, &target)
+}
 
 fn skip(path: &str, name: &str, source: &[u8]) -> Result<Vec<u8>, Refusal> {
-    with_test_skipped(
-        source,
-        &Target {
-            name,
-            path,
-            note: "N",
-        },
+    edit(with_test_skipped, name, &[(path, source)])
+}
+
+fn release(path: &str, name: &str, source: &[u8]) -> Result<Vec<u8>, Refusal> {
+    edit(with_test_released, name, &[(path, source)])
+}
+
+/// The file without the marked parts, and with them.
+fn before_and_after(sample: &str) -> (String, String) {
+    let sample = crate::text::regex!(r"\bN\b").replace_all(sample, NOTE);
+    (
+        sample.split('+').step_by(2).collect(),
+        sample.replace('+', ""),
     )
+}
+
+#[track_caller]
+fn assert_releases(path: &str, name: &str, sample: &str) {
+    let (before, after) = before_and_after(sample);
+    let released = release(path, name, after.as_bytes()).unwrap();
+    assert_eq!(String::from_utf8_lossy(&released), before);
 }
 
 #[track_caller]
 fn assert_skips(path: &str, name: &str, sample: &str) {
     for sample in [sample.to_owned(), sample.replace('\n', "\r\n")] {
-        let before: String = sample.split('+').step_by(2).collect();
+        let (before, expected) = before_and_after(&sample);
         let after = skip(path, name, before.as_bytes()).unwrap();
-        assert_eq!(String::from_utf8_lossy(&after), sample.replace('+', ""));
+        assert_eq!(String::from_utf8_lossy(&after), expected);
+        assert_releases(path, name, &sample);
         assert_eq!(skip(path, name, &after), Err(Refusal::AlreadySkipped));
     }
 }

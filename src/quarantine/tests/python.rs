@@ -1,6 +1,8 @@
 //! Skipping a test in Python.
 
-use super::{assert_refuses, assert_skips, skip};
+use super::{
+    assert_refuses, assert_releases, assert_skips, edit, release, skip, with_test_skipped,
+};
 use crate::quarantine::Refusal;
 
 #[test]
@@ -13,15 +15,16 @@ fn a_python_test_gets_its_decorator_and_its_import_below_the_future() {
         "test_a",
         "#!/usr/bin/env python\n+import pytest\n\n\n@pytest.mark.skip(reason=\"N\")\n+async def test_a(): pass\n",
     );
-    let sample = "import pytest\ndef test_a(): pass\nclass TestCart:\n    +@pytest.mark.skip(reason=\"N\")\n    +@slow\n    def test_a(self): pass\n";
+    let sample = "import pytest\nslow = pytest.mark.slow\ndef test_a(): pass\nclass TestCart:\n    +@pytest.mark.skip(reason=\"N\")\n    +@slow\n    def test_a(self): pass\n";
     assert_skips("t.py", "TestCart::test_a", sample);
-    let sample = "from unittest import TestCase  # why+\nimport unittest+\nclass Cart(TestCase):\n  +@unittest.skip(\"N\")\n  +def test_a(self): pass\n";
+    let sample = "+import unittest\n+from unittest import TestCase  # why\nclass Cart(TestCase):\n  +@unittest.skip(\"N\")\n  +def test_a(self): pass\n";
     assert_skips("t.py", "tests.t.Cart.test_a", sample);
 }
 
 #[test]
 fn one_python_parameter_is_skipped_alone_or_refused() {
-    let sample = "import pytest\n@pytest.mark.parametrize('f', [+pytest.param(+'ipv4'+, marks=pytest.mark.skip(reason=\"N\"))+, 'ipv6'])\ndef test_a(f): pass\n";
+    let sample = "import pytest\n@pytest.mark.parametrize('f', [\n    +pytest.param(\n        +'ipv4'+,\n        \
+                  marks=pytest.mark.skip(\n            reason='N',\n        ),\n    )+,\n    'ipv6',\n])\ndef test_a(f): pass\n";
     assert_skips("t.py", "test_a[ipv4]", sample);
     assert_refuses(
         "t.py",
@@ -38,7 +41,7 @@ fn one_python_parameter_is_skipped_alone_or_refused() {
     let inherited = "class TestA:\n  def test_a(self): pass\nclass TestB(TestA): pass\n";
     assert!(matches!(
         skip("t.py", "TestA::test_a", inherited.as_bytes()),
-        Err(Refusal::Other(_))
+        Err(Refusal::Inherited)
     ));
 }
 
@@ -51,4 +54,71 @@ fn bytes_that_are_not_utf_8_are_kept() {
     )
     .unwrap();
     assert!(after.ends_with(b"assert 'caf\xe9'\n"));
+}
+
+#[test]
+fn one_of_anyios_backends_is_skipped_by_its_name() {
+    let sample = "+import os\n\n+import anyio+\nimport pytest+\n\n\nasync def test_a():\n    \"\"\"Doc.\"\"\"\n\
+                  +    if os.getenv(\"PYTEST_CURRENT_TEST\", \"\").endswith(\n        \"::test_a[trio] (call)\",\n    ):\n        \
+                  pytest.skip(\"N\")\n\n+    # Why.\n    await f()\n";
+    assert_skips("t.py", "test_a[trio]", sample);
+    let source = "def test_a(token):\n    f()\n";
+    assert_refuses("t.py", "test_a[9f86d081884c]", source, Refusal::OneCase);
+}
+
+#[test]
+fn an_import_is_removed_with_the_last_marker_unless_it_was_there() {
+    let tests = "\n\ndef test_a():\n    pass\n\n\ndef test_b(x):\n    pass\n";
+    for head in [
+        "import sys\n",
+        "import pytest\n",
+        "import os\n",
+        "\"\"\"Doc.\"\"\"\n",
+        "from . import a\n",
+        "A = 1\n",
+    ] {
+        for order in [["test_a", "test_b[x]"], ["test_b[x]", "test_a"]] {
+            let original = format!("{head}{tests}");
+            let one = skip("t.py", "test_a", original.as_bytes()).unwrap();
+            let both = skip("t.py", "test_b[x]", &one).unwrap();
+            let one = release("t.py", order[0], &both).unwrap();
+            assert!(String::from_utf8_lossy(&one).contains("import pytest\n"));
+            let none = release("t.py", order[1], &one).unwrap();
+            assert_eq!(String::from_utf8_lossy(&none), original);
+        }
+    }
+}
+
+#[test]
+fn the_markers_of_the_first_release_are_removed_too() {
+    let sample = "import os\nfrom a import b+\nimport pytest+\n\n\n+@pytest.mark.skip(reason=\"N\")\n+def test_a(): pass\n";
+    assert_releases("t.py", "test_a", sample);
+    let sample = "import pytest\n@pytest.mark.parametrize('f', [+pytest.param(+'ipv4'+, marks=pytest.mark.skip(reason=\"N\"))+, 'ipv6'])\ndef test_a(f): pass\n";
+    assert_releases("t.py", "test_a[ipv4]", sample);
+}
+
+#[test]
+fn a_method_that_any_file_inherits_is_refused() {
+    for (other, is_an_heir) in [
+        (
+            "from t import TestA as Base\nclass TestB(Mixin, Base): pass",
+            true,
+        ),
+        (
+            "import t\nclass TestA(\n    t.TestA,  # why: so\n): pass",
+            true,
+        ),
+        ("class TestA: pass\nclass TestB(TestA): pass", false),
+        ("from t import TestA\nclass TestB(TestAB): pass", false),
+    ] {
+        let files = [
+            (
+                "t.py",
+                b"class TestA:\n  def test_a(self): pass\n".as_slice(),
+            ),
+            ("lib/u.py", other.as_bytes()),
+        ];
+        let refusal = edit(with_test_skipped, "TestA::test_a", &files).err();
+        assert_eq!(refusal, is_an_heir.then_some(Refusal::Inherited), "{other}");
+    }
 }

@@ -22,7 +22,7 @@ pub(crate) use coverage::coverage_warning;
 pub(crate) use digest::{digest, digest_title};
 pub(crate) use html::html;
 pub(crate) use markdown::markdown;
-pub(crate) use proposal::proposal;
+pub(crate) use proposal::{proposal, release};
 pub(crate) use slack::slack;
 pub(crate) use terminal::{one_test, terminal};
 pub(crate) use tracker::{TrackedTest, tracker};

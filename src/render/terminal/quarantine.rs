@@ -22,6 +22,9 @@ pub(crate) fn quarantine(summary: &QuarantineSummary, options: TerminalOptions) 
             QuarantineOutcome::Listed => (Tone::Good, "list"),
             QuarantineOutcome::AlreadyQuarantined => (Tone::Open, "already quarantined:"),
             QuarantineOutcome::Postponed => (Tone::Open, "not now:"),
+            QuarantineOutcome::Released => (Tone::Good, "release"),
+            QuarantineOutcome::NotQuarantined => (Tone::Open, "not quarantined:"),
+            QuarantineOutcome::Refused if summary.release => (Tone::Bad, "cannot release"),
             QuarantineOutcome::Refused => (Tone::Bad, "cannot skip"),
         };
         let file = file
@@ -46,6 +49,9 @@ pub(crate) fn quarantine(summary: &QuarantineSummary, options: TerminalOptions) 
         page.gap();
     }
     page.wrapped((0, 0), &[Span::new(BOLD, &conclusion(summary))]);
+    if let Some(warning) = summary.warning {
+        page.wrapped((0, 0), &[Span::normal(warning)]);
+    }
     page.gap();
     let diff: String = summary.diff.split_inclusive('\n').map(coloured).collect();
     page.finish() + &diff
@@ -59,11 +65,17 @@ fn conclusion(summary: &QuarantineSummary) -> String {
             pull.url.as_deref().unwrap_or_default()
         );
     }
+    let (verb, done) = if summary.release {
+        ("release", "Released")
+    } else {
+        ("quarantine", "Quarantined")
+    };
     match summary.tests.iter().filter(|test| test.is_new()).count() {
-        0 => "There is nothing to quarantine.".to_owned(),
-        tests if summary.applied => format!("Quarantined {}.", count(tests, "test")),
+        0 if !summary.complete => format!("Nothing to {verb} has been found so far."),
+        0 => format!("There is nothing to {verb}."),
+        tests if summary.applied => format!("{done} {}.", count(tests, "test")),
         tests => format!(
-            "This would quarantine {}. Pass --apply or --pr to do it.",
+            "This would {verb} {}. Pass --apply or --pr to do it.",
             count(tests, "test")
         ),
     }

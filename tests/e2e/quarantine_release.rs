@@ -1,0 +1,128 @@
+//! `quarantine --release`, and what a stopped `quarantine --apply` leaves.
+
+use crate::ledger_stories::*;
+use crate::quarantine::{
+    assert_untouched, failing, flaky_total, outcomes, quarantine, source, three_flips,
+};
+use crate::support::log::TEST_FILE;
+use crate::support::pass;
+
+const RELEASE: &str = "--release --test test_total";
+
+#[test]
+fn a_release_restores_every_byte_and_only_with_apply() {
+    for list in [None, Some("\u{feff}# Ours.\r\ntest_old\tslow")] {
+        let (_server, product) = flaky_total();
+        if let Some(list) = list {
+            product.write(FLAKY_LIST, list);
+        }
+        quarantine(&product, "--apply").success();
+        assert_eq!(
+            outcomes(&quarantine(&product, RELEASE).report()),
+            ["test_total released"]
+        );
+        assert!(product.read(TEST_FILE).contains("FLAKY"));
+
+        quarantine(&product, &format!("{RELEASE} --apply")).success();
+        assert_eq!(product.read(TEST_FILE), source());
+        assert_eq!(
+            std::fs::read_to_string(product.path(FLAKY_LIST))
+                .ok()
+                .as_deref(),
+            list
+        );
+        assert_eq!(
+            outcomes(&quarantine(&product, RELEASE).report()),
+            ["test_total not_quarantined"]
+        );
+    }
+}
+
+#[test]
+fn a_test_that_only_the_list_knows_is_released_and_an_unknown_name_is_an_error() {
+    let (_server, product) = flaky_total();
+    let marker = "#[ignore = \"FLAKY: quarantined 2026-01-02, see #1\"]\n";
+    product.write(
+        "tests/old.rs",
+        format!("#[test]\n{marker}fn wakes() {{}}\n"),
+    );
+    product.write(FLAKY_LIST, "wakes\tFLAKY (skipped)\n");
+
+    let error = quarantine(&product, "--release --apply --test wakes --test sleeps").error();
+    assert!(
+        error.contains("sleeps") && product.read("tests/old.rs").contains(marker),
+        "{error}"
+    );
+
+    quarantine(&product, "--release --apply --test wakes").success();
+    assert_eq!(product.read("tests/old.rs"), "#[test]\nfn wakes() {}\n");
+    assert_eq!(product.read(FLAKY_LIST), "");
+}
+
+#[test]
+fn a_recovered_test_is_released_and_not_proposed_again() {
+    let mut world = three_flips(&failing(&["test_total"]));
+    for minutes_ago in 1..=21 {
+        world.commit(300 - 10 * minutes_ago).ci([pass("unit")]);
+    }
+    world.file(FLAKY_LIST, "test_total\tFLAKY\n");
+    let (server, product) = synced(world);
+    product.write(FLAKY_LIST, "test_total\tFLAKY\n");
+    assert_eq!(
+        outcomes(&quarantine(&product, "--release --apply").report()),
+        ["test_total released"]
+    );
+
+    server.with_world(|world| world.file(FLAKY_LIST, ""));
+    sync(&product);
+    assert!(outcomes(&quarantine(&product, "--threshold 0").report()).is_empty());
+}
+
+#[test]
+fn a_marker_whose_line_is_missing_or_unfinished_gets_it_whatever_the_score() {
+    let (_server, product) = flaky_total();
+    quarantine(&product, "--apply").success();
+    let files = || [TEST_FILE, FLAKY_LIST].map(|path| product.read(path));
+    let [marked, list] = files();
+    for left in [
+        list.replace(" (skipped)", ""),
+        list.split_inclusive('\n').take(1).collect(),
+    ] {
+        product.write(FLAKY_LIST, left);
+        quarantine(&product, "--apply --threshold 1").success();
+        assert_eq!(files(), [marked.clone(), list.clone()]);
+    }
+}
+
+#[test]
+fn no_test_is_skipped_if_the_list_cannot_be_written() {
+    let (_server, product) = flaky_total();
+    product.write(".github", "Not a folder.");
+
+    assert!(quarantine(&product, "--apply").error().contains(".github"));
+    assert_untouched(&product);
+}
+
+#[test]
+fn a_release_has_a_pull_request_of_its_own() {
+    let (_server, checkout) = flaky_total();
+    quarantine(&checkout, "--apply").success();
+    let mut world = three_flips(&failing(&["test_total"]));
+    for path in [TEST_FILE, FLAKY_LIST] {
+        world.file(path, &checkout.read(path));
+    }
+    let (server, product) = synced(world);
+
+    for outcome in ["created", "unchanged"] {
+        let report = quarantine(&product, &format!("{RELEASE} --pr")).report();
+        assert_eq!(report["pull_request"]["outcome"], outcome);
+    }
+    server.with_world(|world| {
+        assert_eq!(world.issues[0]["title"], "test(quarantine): release 1 test");
+        let branch = world.git.branches.keys().next().expect("one was pushed");
+        assert!(branch.starts_with("test/release-"), "{branch}");
+        let files = world.files_on(branch).expect("it has files");
+        assert_eq!(files[TEST_FILE], source());
+        assert!(!files[FLAKY_LIST].contains("test_total"));
+    });
+}

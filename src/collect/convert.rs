@@ -2,7 +2,7 @@
 
 use crate::extract::{ListedStep, StepResult};
 use crate::github::queries::Page;
-use crate::github::queries::checks::{CheckOutput, CheckRun, Status, Suite, Workflow};
+use crate::github::queries::checks::{CheckOutput, CheckRun, Status, Suite, SuiteState, Workflow};
 use crate::github::queries::commits::{Commit, WithPulls};
 use crate::github::queries::pulls::{ChangedFiles, PullHead};
 use crate::github::{Repo, actions};
@@ -74,6 +74,15 @@ pub(super) fn run_of_suite(suite: &Suite) -> Run {
         .and_then(|run| file_of(&run.workflow));
     run.listed.failures = has_no_failures(&run);
     run
+}
+
+/// Enterprise Server before 3.22 does not give the attempt, which then stays as it is.
+pub(super) fn set_state(run: &mut Run, state: &SuiteState) {
+    run.outcome = outcome(&state.status, state.conclusion.as_deref());
+    let attempt = state.workflow_run.as_ref().and_then(|its| its.run_attempt);
+    if let (Source::Pipeline(its), Some(attempt)) = (&mut run.source, attempt) {
+        its.attempt = attempt;
+    }
 }
 
 /// Its path in the repository. `None` for one of GitHub's own, which has no file.

@@ -18,6 +18,7 @@
 //! The layout, the patches and the jobs that show whether CI ran are read beside waves 3 and 4. A
 //! branch takes two waves to find its commits, and each of those then goes the way of a commit.
 
+mod all_tries;
 mod change;
 mod convert;
 mod history;

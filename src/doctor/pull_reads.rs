@@ -43,6 +43,10 @@ const HISTORY: Purpose = Purpose::new(
     "checks: read",
     "fewer failures are cleared, since other runs are not seen",
 );
+const MUTED: Purpose = Purpose::new(
+    "checks: read",
+    "the ledger does not learn of muted failures",
+);
 const DETAILS: Purpose = Purpose::new(
     "checks: read",
     "a lost runner or a time limit may not be recognised",
@@ -283,6 +287,9 @@ async fn try_a_job(trial: &mut Trial<'_>, pull: u64, suite: &str, job: &str) {
         .await;
     let outputs = trial
         .query("a check's output", DETAILS, checks::outputs(&ids))
+        .await;
+    trial
+        .query("a job's notes", MUTED, checks::notes(&ids))
         .await;
     if outputs
         .iter()

@@ -13,7 +13,7 @@ use super::{GitHub, GitHubError, PAGE_SIZE, Repo};
 
 /// GitHub lists no more than 1,000 runs for any filter.
 const MAX_PAGES: usize = 10;
-pub(super) const MAX_LISTED: usize = PAGE_SIZE * MAX_PAGES;
+const MAX_LISTED: usize = PAGE_SIZE * MAX_PAGES;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Run {

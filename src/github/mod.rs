@@ -10,6 +10,7 @@
 pub(crate) mod actions;
 mod attempts;
 pub(crate) mod branch_runs;
+mod budget;
 mod cache;
 pub(crate) mod changes;
 mod error;
@@ -40,6 +41,7 @@ pub(crate) use graphql::{Batch, Replies, Section, Ticket};
 pub(crate) use host::{Host, HostError, Repo, Token};
 pub(crate) use shared::SharedReads;
 pub(crate) use sinks::LogSink;
+pub(crate) use transport::Reserve;
 use transport::{Link, Transport};
 
 /// The most items that REST gives on a page.
@@ -103,6 +105,11 @@ impl GitHub {
         &self.transport.link.host
     }
 
+    /// GitHub's time at its latest reply, which is right where this machine's clock is not.
+    pub fn clock(&self) -> Option<jiff::Timestamp> {
+        self.transport.link.limits.clock()
+    }
+
     pub fn cache(&self) -> &Cache {
         &self.cache
     }
@@ -120,16 +127,5 @@ impl GitHub {
     /// Forgets the time lost to faults, for a command that starts again from the beginning.
     pub fn renew_patience(&self) {
         self.transport.patience.renew();
-    }
-
-    /// How many more REST requests may be spent, which leaves a reserve for the token's other users.
-    ///
-    /// A handle of [`SharedReads`] cannot know what the others will spend, or have read already. So
-    /// it plans without a limit, and is refused each request that would come out of the reserve.
-    pub fn spare_requests(&self) -> usize {
-        if self.shared.is_some() {
-            return usize::MAX;
-        }
-        self.transport.link.limits.spare_requests()
     }
 }

@@ -5,9 +5,9 @@
 
 use jiff::Timestamp;
 
-use super::actions::{Counted, Listed, MAX_LISTED, Run, created_since, start_of_hour};
+use super::actions::{Counted, Listed, Run, created_since, start_of_hour};
 use super::queries::checks;
-use super::{Batch, GitHub, GitHubError, Repo};
+use super::{Batch, GitHub, GitHubError, PAGE_SIZE, Repo};
 
 const SUITES_A_SECTION: usize = 100;
 /// Up to here the pages themselves, which are free when unchanged, are no more requests.
@@ -84,42 +84,23 @@ impl GitHub {
         since: Timestamp,
         until: Option<Timestamp>,
     ) -> Result<Listed<Run>, GitHubError> {
-        let path = match until {
-            None => format!("/repos/{repo}/actions/runs?{}", created_since(since)),
-            Some(end) => {
-                let start = start_of_hour(since);
-                format!(
-                    "/repos/{repo}/actions/runs?created={start}..{end}&exclude_pull_requests=true"
-                )
-            }
-        };
+        let path = path_of_runs(repo, since, until);
         self.remaining_pages(&path, self.page(&path, 1).await?)
             .await
     }
 
-    /// Every run of every workflow. A period with more runs than GitHub lists is asked for in halves.
-    pub async fn all_runs(&self, repo: &Repo, since: Timestamp) -> Result<Vec<Run>, GitHubError> {
-        const HOUR: i64 = 3600;
-        // Whole hours keep the addresses, and so their ETags, the same from one sync to the next.
-        let mut periods = vec![(
-            since.as_second() / HOUR,
-            Timestamp::now().as_second() / HOUR + 1,
-        )];
-        let mut runs = Vec::new();
-        while let Some((from, to)) = periods.pop() {
-            let [start, end] =
-                [from, to].map(|hour| Timestamp::from_second(hour * HOUR).unwrap_or(since));
-            let path = format!(
-                "/repos/{repo}/actions/runs?created={start}..{end}&exclude_pull_requests=true"
-            );
-            let first: Counted<Run> = self.page(&path, 1).await?;
-            if first.total_count > MAX_LISTED && to - from > 1 {
-                periods.extend([(from, from.midpoint(to)), (from.midpoint(to), to)]);
-            } else {
-                runs.extend(self.remaining_pages(&path, first).await?.items);
-            }
-        }
-        Ok(runs)
+    /// One page of those runs, from 1 to 10. It is truncated if there is another.
+    pub async fn page_of_runs(
+        &self,
+        repo: &Repo,
+        (since, until): (Timestamp, Option<Timestamp>),
+        number: usize,
+    ) -> Result<Listed<Run>, GitHubError> {
+        let page: Counted<Run> = self.page(&path_of_runs(repo, since, until), number).await?;
+        Ok(Listed {
+            is_truncated: page.items.len() == PAGE_SIZE && page.total_count > number * PAGE_SIZE,
+            items: page.items,
+        })
     }
 
     /// The runs after the first page as they are now, if the cache knows exactly as many as GitHub counts.
@@ -170,4 +151,12 @@ impl GitHub {
         }
         Some(older)
     }
+}
+
+fn path_of_runs(repo: &Repo, since: Timestamp, until: Option<Timestamp>) -> String {
+    let Some(end) = until else {
+        return format!("/repos/{repo}/actions/runs?{}", created_since(since));
+    };
+    let start = start_of_hour(since);
+    format!("/repos/{repo}/actions/runs?created={start}..{end}&exclude_pull_requests=true")
 }

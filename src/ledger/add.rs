@@ -86,12 +86,16 @@ impl Ledger {
             is_push: job.branch.is_some(),
             branch: job.branch.unwrap_or_default(),
             time: now,
-            results: Results::of(report, job.url, 0),
+            results: Results {
+                url: job.url,
+                ..Results::of(report, None)
+            }
+            .if_telling(),
             ..Execution::default()
         };
         let added = self.write(|writer| {
             writer.add_repository(&repository)?;
-            writer.drop_old_events(&repository, now)?;
+            writer.drop_old_added_events(&repository, now)?;
             writer.add_execution(&execution)
         })?;
         Ok(AddSummary {

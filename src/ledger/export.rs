@@ -4,12 +4,15 @@ use std::io::{BufRead, BufReader, Read};
 
 use serde::{Deserialize, Serialize};
 
+use super::listing::Listing;
 use super::record::{Change, Execution, Repository, SyncedRun};
 use super::{Ledger, LedgerError};
 use crate::report::ImportSummary;
 use crate::text::{decoding, shorten};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+const CUT_SHORT: &str =
+    "should be the export's end, so the file was cut short; export or copy it again";
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
 #[derive(Serialize, Deserialize)]
@@ -23,26 +26,44 @@ pub(crate) enum Line {
     Run(SyncedRun),
     Execution(Execution),
     Change(Change),
+    Listing(Listing),
+    /// From version 2 on, always the last. Without it, the export was cut short.
+    End,
 }
 
 impl Ledger {
-    /// The lines of one repository, or of all.
-    pub fn export(&self, only: Option<&str>) -> Result<Vec<Line>, LedgerError> {
-        let mut lines = vec![Line::LedgerExport {
+    /// Gives `print` the lines of one repository, or of all.
+    pub fn export<E: From<LedgerError>>(
+        &self,
+        only: Option<&str>,
+        mut print: impl FnMut(Line) -> Result<(), E>,
+    ) -> Result<(), E> {
+        // A sync that wrote in between could leave a run that counts as read, without its jobs.
+        let _unchanging = self.freeze()?;
+        print(Line::LedgerExport {
             schema_version: VERSION,
-        }];
-        for repository in self
-            .repositories()?
-            .into_iter()
-            .filter(|known| only.is_none_or(|repo| known.repo.eq_ignore_ascii_case(repo)))
-        {
+        })?;
+        for repository in self.repositories()? {
             let repo = repository.repo.clone();
-            lines.push(Line::Repository(repository));
-            lines.extend(self.runs(&repo)?.into_iter().map(Line::Run));
-            lines.extend(self.executions(&repo)?.into_iter().map(Line::Execution));
-            lines.extend(self.changes(&repo)?.into_iter().map(Line::Change));
+            if only.is_some_and(|asked| !repo.eq_ignore_ascii_case(asked)) {
+                continue;
+            }
+            print(Line::Repository(repository))?;
+            self.runs(&repo)?
+                .into_iter()
+                .map(Line::Run)
+                .try_for_each(&mut print)?;
+            self.for_each_execution(&repo, |its| print(Line::Execution(its)))?;
+            self.changes(&repo)?
+                .into_iter()
+                .map(Line::Change)
+                .try_for_each(&mut print)?;
+            self.listing(&repo)?
+                .into_iter()
+                .map(Line::Listing)
+                .try_for_each(&mut print)?;
         }
-        Ok(lines)
+        print(Line::End)
     }
 
     /// Adds an export whole or not at all, and says how many of its records were new.
@@ -52,7 +73,7 @@ impl Ledger {
             number: 0,
         };
         self.write(|writer| {
-            let (mut new_records, mut has_header) = (0, false);
+            let (mut new_records, mut has_header, mut awaits_its_end) = (0, false, false);
             while let Some(line) = lines.next_line()? {
                 let is_new = match line {
                     Line::LedgerExport { schema_version } if schema_version > VERSION => {
@@ -61,8 +82,11 @@ impl Ledger {
                              ci-flake-classifier"
                         )));
                     }
-                    Line::LedgerExport { .. } => {
-                        has_header = true;
+                    Line::LedgerExport { .. } if awaits_its_end => {
+                        return Err(lines.fault(CUT_SHORT));
+                    }
+                    Line::LedgerExport { schema_version } => {
+                        (has_header, awaits_its_end) = (true, schema_version >= 2);
                         false
                     }
                     _ if !has_header => {
@@ -73,11 +97,19 @@ impl Ledger {
                     Line::Run(run) => writer.add_run(&run)?,
                     Line::Execution(execution) => writer.add_execution(&execution)?,
                     Line::Change(change) => writer.add_change(&change)?,
+                    Line::Listing(listing) => writer.add_listing(&listing)?,
+                    Line::End => {
+                        awaits_its_end = false;
+                        false
+                    }
                 };
                 new_records += usize::from(is_new);
             }
             if !has_header {
                 return Err(lines.fault("is missing: the file is empty"));
+            }
+            if awaits_its_end {
+                return Err(lines.fault(CUT_SHORT));
             }
             Ok(ImportSummary { new_records })
         })

@@ -75,6 +75,7 @@ pub(crate) fn keep_named(report: &mut FlakeReport, given: &str) {
     });
     report.trend.clear();
     report.incidents.clear();
+    report.jobs.clear();
 }
 
 fn is_named(test: &FlakyTest, given: &str) -> bool {

@@ -1,6 +1,8 @@
 //! `.github/flaky-tests.txt`: the tests that the maintainers know to be flaky, as `test<TAB>reason` lines.
 //! Two or more spaces do for the tab, since editors replace it.
 
+use std::collections::{BTreeSet, HashMap};
+
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +12,8 @@ use crate::text::{is_same_file, regex};
 pub(crate) const PATH: &str = ".github/flaky-tests.txt";
 /// In a reason, it says that the test is skipped in its source too.
 pub(crate) const SKIPPED: &str = "(skipped)";
+/// What may stand between a file and a name.
+const SEPARATORS: [&str; 2] = ["::", " > "];
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FlakyList(pub Vec<Entry>);
@@ -43,12 +47,29 @@ impl FlakyList {
             return None;
         }
         let comparable = comparable_name(name);
-        self.0.iter().find(|entry| {
-            // The spaces may be the name's own, on a line without a reason.
-            let is_the_whole_line = name.contains("  ")
-                && name.strip_prefix(&entry.test).map(str::trim) == Some(&entry.reason);
-            is_the_whole_line || names_comparable(&entry.test, &comparable, file)
-        })
+        self.0
+            .iter()
+            .find(|entry| entry.names(name, &comparable, file))
+    }
+
+    /// For looking many tests up.
+    pub fn index(&self) -> Index<'_> {
+        let mut positions: HashMap<String, BTreeSet<usize>> = HashMap::new();
+        for (at, entry) in self.0.iter().enumerate() {
+            let after_a_file = SEPARATORS
+                .into_iter()
+                .filter_map(|its| Some(entry.test.split_once(its)?.1));
+            for name in after_a_file.chain([entry.test.as_str()]) {
+                positions
+                    .entry(comparable_name(name))
+                    .or_default()
+                    .insert(at);
+            }
+        }
+        Index {
+            list: self,
+            positions,
+        }
     }
 
     /// For a test that is not listed, an entry that was likely meant for it: one in another letter
@@ -83,7 +104,7 @@ pub(crate) fn names_test(given: &str, name: &str, file: Option<&str>) -> bool {
 
 fn names_comparable(given: &str, name: &str, file: Option<&str>) -> bool {
     let is_its_file = |path: &str| file.is_some_and(|file| is_same_file(path, file));
-    let after_a_file = ["::", " > "]
+    let after_a_file = SEPARATORS
         .into_iter()
         .filter_map(|separator| given.split_once(separator))
         .filter(|(path, _)| is_its_file(path));
@@ -92,7 +113,34 @@ fn names_comparable(given: &str, name: &str, file: Option<&str>) -> bool {
         .any(|given| comparable_name(given) == name)
 }
 
+pub(crate) struct Index<'a> {
+    list: &'a FlakyList,
+    /// By each name that an entry may mean.
+    positions: HashMap<String, BTreeSet<usize>>,
+}
+
+impl<'a> Index<'a> {
+    /// Every entry that names the test, in the list's order.
+    pub fn entries_of(&self, name: &str, file: Option<&str>) -> Vec<&'a Entry> {
+        let comparable = comparable_name(name);
+        let positions = self.positions.get(&comparable).into_iter().flatten();
+        let mut entries: Vec<&Entry> = match name.contains("  ") {
+            true => self.list.0.iter().collect(),
+            false => positions.map(|&at| &self.list.0[at]).collect(),
+        };
+        entries.retain(|entry| entry.names(name, &comparable, file));
+        entries
+    }
+}
+
 impl Entry {
+    fn names(&self, name: &str, comparable: &str, file: Option<&str>) -> bool {
+        // The spaces may be the name's own, on a line without a reason.
+        let is_the_whole_line = name.contains("  ")
+            && name.strip_prefix(&self.test).map(str::trim) == Some(&self.reason);
+        is_the_whole_line || names_comparable(&self.test, comparable, file)
+    }
+
     pub fn date(&self) -> Option<Date> {
         regex!(r"\d{4}-\d\d-\d\d")
             .find(&self.reason)?

@@ -94,7 +94,7 @@ impl SettingsQuery {
 }
 
 /// Empty where there is no such file.
-async fn text_of(
+pub(crate) async fn text_of(
     github: &GitHub,
     repo: &Repo,
     reply: Result<Option<Blob>, GitHubError>,

@@ -42,7 +42,8 @@ impl Run {
             let rerun = starts
                 .iter()
                 .rfind(|(_, start)| **start <= self.start_of(job));
-            job.attempt = Some(rerun.map_or(first, |(attempt, _)| *attempt));
+            job.attempt
+                .get_or_insert(rerun.map_or(first, |(attempt, _)| *attempt));
         }
         self.jobs = jobs;
     }

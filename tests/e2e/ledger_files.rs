@@ -90,7 +90,7 @@ fn an_export_imports_whole_and_only_once() {
     let (text, product) = (export(&source), Product::offline());
     product.write("export.jsonl", &text);
 
-    for new in [text.lines().count() - 1, 0] {
+    for new in [text.lines().count() - 2, 0] {
         assert_eq!(
             ledger(&product, "import export.jsonl --format json").report()["new_records"],
             new
@@ -103,9 +103,12 @@ fn an_export_imports_whole_and_only_once() {
 #[test]
 fn a_damaged_or_newer_export_imports_nothing() {
     let text = export(&synced(known_flake()).1);
-    let newer = text.replace("\"schema_version\":1", "\"schema_version\":999");
+    let newer = text.replace("\"schema_version\":2", "\"schema_version\":999");
+    let (cut, _) = text.trim_end().rsplit_once('\n').unwrap();
     for (spoilt, why) in [
-        (text + "{\"type\":", "not from `ledger export`"),
+        (cut.to_owned(), "cut short"),
+        (format!("{cut}\n{text}"), "cut short"),
+        (text.clone() + "{\"type\":", "not from `ledger export`"),
         (newer, "newer release"),
     ] {
         let product = Product::offline();
@@ -166,4 +169,29 @@ fn a_missing_ledger_is_an_error_and_is_not_created_by_reading() {
 
     assert!(ledger(&product, "report").error().contains("ledger sync"));
     assert!(!product.path(LEDGER).exists());
+}
+
+#[test]
+fn an_export_holds_the_jobs_that_never_failed() {
+    let (_server, product) = synced(pull_with([wrong_total(), crate::support::pass("lint")]));
+
+    assert!(export(&product).contains(r#""job":"lint""#));
+}
+
+#[test]
+fn adding_a_job_long_after_the_others_drops_none_of_them() {
+    let product = Product::offline();
+    add(&product, Some(log::WRONG_TOTAL), 1);
+    let this_year = format!("\"time\":\"{}", jiff::Timestamp::now().strftime("%Y"));
+    product.write(
+        "old.jsonl",
+        export(&product).replace(&this_year, "\"time\":\"2020"),
+    );
+    fs::remove_file(product.path(LEDGER)).unwrap();
+    ledger(&product, "import old.jsonl").success();
+
+    add(&product, None, 2);
+    add(&product, None, 3);
+
+    assert_eq!(report(&product)["tests"][0]["flips"], 1);
 }

@@ -232,7 +232,7 @@ fn a_red_job_is_a_pass_of_its_other_tests_only_with_an_equal_total() {
 }
 
 #[test]
-fn a_check_without_tests_adds_nothing() {
+fn a_check_without_tests_flips_as_a_job_and_names_no_test() {
     let title = fail(
         "title",
         log::failed_step("./check-title", "the title needs a prefix"),
@@ -240,7 +240,7 @@ fn a_check_without_tests_adds_nothing() {
     let (_server, product) = synced(rerun(title, pass("title")));
 
     assert_eq!(standings(&report(&product)), NONE);
-    assert!(!export(&product).contains("title"));
+    assert_eq!(report(&product).each("jobs", "name"), ["title"]);
 }
 
 #[test]

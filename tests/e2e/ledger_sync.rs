@@ -4,8 +4,11 @@ use std::time::Duration;
 
 use crate::ledger_stories::*;
 use crate::stories::*;
-use crate::support::world::DAY;
+use crate::support::world::{DAY, running};
 use crate::support::{Fault, Port, Product, Server, World, log, pass};
+
+/// What a sync leaves of a budget of 5,000.
+const RESERVE: u64 = 2_000;
 
 /// Flips of each kind of evidence: logs, an artifact, and neighbouring commits.
 fn busy() -> World {
@@ -27,7 +30,7 @@ fn busy() -> World {
 }
 
 #[test]
-fn a_forks_runs_are_not_read() {
+fn a_forks_run_counts_as_a_cost_and_its_logs_are_not_read() {
     let mut world = green_base();
     world
         .pull(1)
@@ -40,7 +43,10 @@ fn a_forks_runs_are_not_read() {
     let (server, product) = synced(world);
 
     assert_eq!(server.take_downloads(), 0);
-    assert_eq!(report(&product)["runs_reviewed"], 1);
+    let report = report(&product);
+    assert_eq!(report["runs_reviewed"], 1);
+    assert_eq!(report["totals"]["runs_red_by_flakes"], 1);
+    assert_eq!(standings(&report), [""; 0]);
 }
 
 #[test]
@@ -84,7 +90,7 @@ fn a_later_rerun_of_an_old_run_is_picked_up() {
 fn a_sync_stops_at_a_low_budget_and_the_next_one_finishes() {
     let (server, clean) = synced(busy());
     let product = Product::new(&server);
-    server.set_rest_budget(125);
+    server.set_rest_budget(RESERVE + 8);
 
     let stopped = sync(&product);
 
@@ -105,7 +111,7 @@ fn a_sync_stops_at_a_low_budget_and_the_next_one_finishes() {
 fn what_a_lasting_fault_kept_out_comes_with_the_next_sync() {
     let (server, clean) = synced(busy());
     let faults = [
-        Fault::Forbidden.on_path("/jobs").after(3),
+        Fault::Status(422).on_body("checkRuns"),
         Fault::Forbidden.on_path("/logs"),
         Fault::Status(502)
             .on_path("/artifacts/")
@@ -172,5 +178,64 @@ fn a_damaged_artifact_is_a_warning_and_the_log_still_counts() {
         summary["complete"] == true && summary["warnings"].to_string().contains("junit"),
         "{summary:?}"
     );
+    assert_eq!(standings(&report(&product)), ["test_total watching 0/1"]);
+}
+
+#[test]
+fn a_time_to_keep_that_is_under_a_day_is_refused() {
+    let (_server, product) = synced(known_flake());
+    let before = export(&product);
+
+    for keep in ["6m", "23h", "6mo"] {
+        assert!(
+            ledger(&product, &format!("sync --keep {keep}"))
+                .error()
+                .contains("180d")
+        );
+    }
+
+    assert_eq!(export(&product), before);
+}
+
+#[test]
+fn age_is_counted_from_the_newest_run_and_not_from_the_clock() {
+    let mut world = World::new();
+    world
+        .pull(1)
+        .push(40 * DAY)
+        .ci([wrong_total()])
+        .rerun([pass("unit")]);
+    let (_server, product) = synced(world);
+
+    ledger(&product, "sync --keep 10d").success();
+
+    assert_eq!(standings(&report(&product)), ["test_total active 1/1"]);
+}
+
+#[test]
+fn a_rerun_is_found_on_a_server_whose_graphql_gives_no_attempts() {
+    let mut world = green_base();
+    world.has_run_attempt = false;
+    let run = world.pull(1).push(DAY).ci([wrong_total()]).id();
+    world.commit(100).ci([pass("unit")]);
+    let (server, product) = synced(world);
+
+    server.with_world(|world| world.run(run).rerun([pass("unit")]).at(10).id());
+    sync(&product);
+
+    assert_eq!(standings(&report(&product)), ["test_total active 1/1"]);
+}
+
+#[test]
+fn a_run_that_was_still_going_is_read_once_it_has_finished() {
+    let mut world = green_base();
+    let run = world.pull(1).push(DAY).ci([running("unit")]).id();
+    world.commit(100).ci([pass("unit")]);
+    let (server, product) = synced(world);
+    assert_eq!(report(&product)["totals"]["runs"], 2);
+
+    server.with_world(|world| world.run(run).finish(wrong_total()).id());
+    sync(&product);
+
     assert_eq!(standings(&report(&product)), ["test_total watching 0/1"]);
 }

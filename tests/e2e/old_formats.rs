@@ -36,7 +36,13 @@ fn assert_is_kept(old: &[u8], new: &str) {
 
 /// The sample's dates are long past, so no status changes with today's.
 fn assert_holds_the_sample(product: &Product) {
-    assert_is_kept(&sample("ledger/v1.jsonl"), &export(product));
+    let text = export(product);
+    let records = text.strip_suffix("{\"type\":\"end\"}\n");
+    assert_is_kept(
+        &sample("ledger/v1.jsonl"),
+        records.expect("an export has an end"),
+    );
+    assert_eq!(report(product)["coverage"]["complete"], false);
     assert_eq!(
         standings(&report(product)),
         ["test_total active 2/2", "test_payment quarantined 1/1"]
@@ -59,6 +65,22 @@ fn a_version_1_export_imports_whole() {
     ledger(&product, "import v1.jsonl").success();
 
     assert_holds_the_sample(&product);
+}
+
+#[test]
+fn a_version_2_ledger_and_its_export_open_whole() {
+    let (opened, imported) = (Product::offline(), Product::offline());
+    opened.write(LEDGER, sample("ledger/v2.sqlite"));
+    imported.write("v2.jsonl", sample("ledger/v2.jsonl"));
+    ledger(&imported, "import v2.jsonl").success();
+
+    for product in [opened, imported] {
+        assert_is_kept(&sample("ledger/v2.jsonl"), &export(&product));
+        let report = report(&product);
+        assert_eq!(report["coverage"]["complete"], true);
+        assert_eq!(report.each("jobs", "name"), ["unit", "docs"]);
+        assert_eq!(report["tests"][0]["owners"][0], "@acme/cart");
+    }
 }
 
 #[test]

@@ -13,9 +13,9 @@ use jiff::SignedDuration;
 
 use super::output::PlainFormat;
 use super::repo_option::RepoOption;
-use super::{CliResult, duration};
+use super::{CliResult, duration, limit};
 use crate::github::Host;
-use crate::ledger::{Analysis, Ledger, View};
+use crate::ledger::{Analysis, Ledger, SyncOptions, View, whole_days};
 use crate::repository::address;
 use crate::time::ago;
 
@@ -39,14 +39,17 @@ pub(super) struct LedgerOptions {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Fold in the finished runs that are new
+    /// Fold in the runs that are new, newest and red first, within a share of the API budget
     Sync {
         /// How far back to look
         #[arg(long, value_name = "DURATION", default_value = "30d", value_parser = duration::parse)]
         since: SignedDuration,
         /// Drop events that are older than this, from now on [default: 90d]
-        #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
-        keep: Option<SignedDuration>,
+        #[arg(long, value_name = "DURATION", value_parser = parse_keep)]
+        keep: Option<u32>,
+        /// Stop after this many requests [default: when 40% of the hour's budget is left]
+        #[arg(long, value_name = "N", value_parser = limit::parse, allow_negative_numbers = true)]
+        max_requests: Option<usize>,
         #[command(flatten)]
         format: PlainFormat,
     },
@@ -85,6 +88,15 @@ enum Command {
     },
 }
 
+/// "6m" is six minutes, and would drop the whole history.
+fn parse_keep(text: &str) -> Result<u32, String> {
+    let days = duration::parse(text).ok().and_then(whole_days);
+    days.ok_or_else(|| {
+        "give at least a day, in days or weeks, such as 180d for six months (m is minutes)"
+            .to_owned()
+    })
+}
+
 impl LedgerOptions {
     fn path(&self) -> CliResult<PathBuf> {
         Ok(self.ledger.clone().map_or_else(Ledger::default_path, Ok)?)
@@ -103,8 +115,16 @@ pub(super) fn run(Arguments { command, place }: Arguments) -> CliResult<ExitCode
         Command::Sync {
             since,
             keep,
+            max_requests,
             format,
-        } => write::sync(&place, since, keep, &format),
+        } => {
+            let options = SyncOptions {
+                period: since,
+                keep_days: keep,
+                max_requests,
+            };
+            write::sync(&place, &options, &format)
+        }
         Command::Add(addition) => write::add(&place, addition),
         Command::Import { file, format } => write::import(&place, &file, &format),
         Command::Report {

@@ -8,6 +8,8 @@ use crate::cli::output::{self, PlainFormat};
 use crate::ledger::{self, Ledger, View};
 use crate::render::{self, flakes};
 
+const BYTES_AT_ONCE: usize = 1 << 20;
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(super) enum Format {
     Json,
@@ -53,9 +55,13 @@ pub(super) fn show(place: &LedgerOptions, test: &str, format: &PlainFormat) -> C
 pub(super) fn export(place: &LedgerOptions) -> CliResult<ExitCode> {
     let only = place.repo.named.as_ref().map(ToString::to_string);
     let mut text = String::new();
-    for line in Ledger::open(&place.path()?)?.export(only.as_deref())? {
+    Ledger::open(&place.path()?)?.export(only.as_deref(), |line| {
+        if text.len() > BYTES_AT_ONCE {
+            output::print(&std::mem::take(&mut text))?;
+        }
         text += &render::json_line(&line)?;
         text.push('\n');
-    }
+        CliResult::Ok(())
+    })?;
     output::print(&text)
 }

@@ -3,16 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use jiff::SignedDuration;
-
 use super::LedgerOptions;
 use crate::cli::output::{PlainFormat, Progress};
 use crate::cli::{CliResult, files, session};
 use crate::github::Host;
-use crate::ledger::{self, ExternalJob, JobReports, Ledger};
+use crate::ledger::{self, ExternalJob, JobReports, Ledger, SyncOptions};
+use crate::report::SyncSummary;
 use crate::repository::address;
 use crate::text::count;
-use crate::time::ago;
 
 #[derive(clap::Args)]
 pub(super) struct Addition {
@@ -40,42 +38,39 @@ pub(super) struct Addition {
 
 pub(super) fn sync(
     place: &LedgerOptions,
-    since: SignedDuration,
-    keep: Option<SignedDuration>,
+    options: &SyncOptions,
     format: &PlainFormat,
 ) -> CliResult<ExitCode> {
     let host = Host::from_environment()?;
     let repo = address::find(place.repo.named.clone(), &host)?;
-    let keep_days = keep.map(ledger::whole_days);
     let summary = session::with_github(host, true, async |github| {
         let mut ledger = Ledger::open_or_create(&place.path()?)?;
         let progress = Progress::start();
-        Ok(ledger::sync(
-            &github,
-            &repo,
-            &mut ledger,
-            (ago(since), keep_days),
-            &|message| progress.say(message),
-        )
-        .await?)
+        let say = |message: &str| progress.say(message);
+        Ok(ledger::sync(&github, &repo, &mut ledger, options, &say).await?)
     })?;
-    let left = if summary.complete {
-        "It is up to date.".to_owned()
-    } else {
-        format!(
-            "{} left for the next sync.",
-            count(summary.runs_remaining, "run")
-        )
-    };
-    format.print(
-        &format!(
-            "Synced {} of {}. {left}",
-            count(summary.runs_synced, "run"),
-            summary.repo
+    let (runs, requests) = (
+        count(summary.runs_synced, "run"),
+        count(summary.requests, "request"),
+    );
+    let sentence = format!(
+        "Synced {runs} of {} in {requests}. {}",
+        summary.repo,
+        what_is_left(&summary)
+    );
+    format.print(&sentence, &summary.warnings, &summary)
+}
+
+fn what_is_left(summary: &SyncSummary) -> String {
+    match (summary.coverage.complete, summary.coverage.complete_since) {
+        _ if summary.complete => "It is up to date.".to_owned(),
+        (true, _) => "Every red run is in. Later syncs read the rest of the green ones.".to_owned(),
+        (false, None) => "It is incomplete: sync again.".to_owned(),
+        (false, Some(time)) => format!(
+            "It is incomplete: the red runs are in only since {}. Sync again.",
+            time.strftime("%Y-%m-%d %H:%M UTC")
         ),
-        &summary.warnings,
-        &summary,
-    )
+    }
 }
 
 pub(super) fn add(place: &LedgerOptions, addition: Addition) -> CliResult<ExitCode> {

@@ -77,7 +77,7 @@ impl JobReader {
         self.largest_log.load(Ordering::Relaxed)
     }
 
-    fn cache_key(&self, kind: &str, id: u64) -> String {
+    pub fn cache_key(&self, kind: &str, id: u64) -> String {
         let (repo, symptoms) = (&self.repo, &self.symptoms);
         format!("findings of {kind} {id} in {repo} with {symptoms}")
     }

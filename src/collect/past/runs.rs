@@ -2,16 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::collect::{convert, version_of};
-use crate::github::queries::checks;
-use crate::github::{Batch, GitHub, GitHubError, Repo};
+use crate::collect::all_tries::{Answers, RUNS_AT_ONCE, list_all_tries};
+use crate::collect::convert;
+use crate::github::{GitHub, GitHubError, Repo};
 use crate::snapshot::{Event, Outcome, PipelineId, Run};
-
-/// Bounds the replies that are in memory at once.
-const RUNS_AT_ONCE: usize = 125;
 
 pub(super) struct Listing {
     /// Only those of pipelines that a change has turned red.
@@ -84,62 +80,7 @@ pub(super) async fn add_jobs(
         .filter(|run| !run.lists_all_failures())
         .collect();
     for runs in wanted.chunks_mut(RUNS_AT_ONCE) {
-        add_by_checks_api(github, runs).await?;
-        let unlisted = runs.iter_mut().filter(|run| !run.listed.everything);
-        try_join_all(unlisted.map(|run| add_by_actions_api(github, repo, run))).await?;
-        runs.iter_mut().for_each(|run| run.drop_copies());
-    }
-    Ok(())
-}
-
-async fn add_by_checks_api(github: &GitHub, runs: &mut [&mut Run]) -> Result<(), GitHubError> {
-    let mut unfinished: Vec<(&mut Run, Option<String>)> =
-        runs.iter_mut().map(|run| (&mut **run, None)).collect();
-    while !unfinished.is_empty() {
-        let (mut batch, mut tickets) = (Batch::default(), Vec::new());
-        for (run, cursor) in std::mem::take(&mut unfinished) {
-            let section = checks::all_jobs(&run.key.0, cursor.as_deref());
-            tickets.push((batch.add(section.valid_while(version_of([&*run]))), run));
-        }
-        let mut replies = github.send(batch).await;
-        for (ticket, run) in tickets {
-            let page = match replies.take(ticket) {
-                Ok(Some(page)) => page,
-                Ok(None) | Err(GitHubError::Forbidden(_) | GitHubError::NotFound) => continue,
-                Err(error) => return Err(error),
-            };
-            let next = page.next();
-            for check in page.nodes {
-                run.jobs.push(convert::job_of_check(check, run));
-            }
-            match next {
-                Some(cursor) => unfinished.push((run, Some(cursor))),
-                None => run.listed.everything = true,
-            }
-        }
-    }
-    Ok(())
-}
-
-/// For a token that may not read check runs.
-async fn add_by_actions_api(
-    github: &GitHub,
-    repo: &Repo,
-    run: &mut Run,
-) -> Result<(), GitHubError> {
-    let Some(id) = run.id() else { return Ok(()) };
-    let listed = match github.jobs(repo, id.0).await {
-        // It was deleted since it was listed.
-        Err(GitHubError::NotFound) => return Ok(()),
-        other => other?,
-    };
-    if !listed.is_truncated {
-        run.jobs = listed
-            .items
-            .into_iter()
-            .map(convert::job_of_listing)
-            .collect();
-        run.listed.everything = true;
+        list_all_tries(github, repo, runs, Answers::Cached).await?;
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ use crate::github::{Repo, Section};
 const RED: &str =
     "conclusions: [FAILURE, TIMED_OUT, CANCELLED, STARTUP_FAILURE, ACTION_REQUIRED, STALE]";
 const CHECK_RUN: &str = "id databaseId name status conclusion startedAt completedAt detailsUrl";
+const STATE: &str = "status conclusion updatedAt workflowRun { runAttempt databaseId }";
 /// `runAttempt` comes first in every `workflowRun`, so that it can be taken out for older servers.
 const SUITE: &str = "id status conclusion createdAt updatedAt app { name slug } commit { oid } \
                      workflowRun { runAttempt databaseId event url workflow { databaseId name resourcePath } }";
@@ -275,15 +276,26 @@ pub(crate) fn failures(suites: &[String], limit: usize) -> Section<Vec<Option<Su
     )
 }
 
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct SuiteWithJobs {
+    #[serde(flatten)]
+    pub state: SuiteState,
+    pub check_runs: Page<CheckRun>,
+    /// Only counts those of the latest attempt.
+    pub latest: Page<NodeId>,
+}
+
 /// A page of a suite's listings of every attempt, whatever their result.
-pub(crate) fn all_jobs(suite: &str, cursor: Option<&str>) -> Section<Option<Page<CheckRun>>> {
+pub(crate) fn all_jobs(suite: &str, cursor: Option<&str>) -> Section<Option<SuiteWithJobs>> {
     let selection = format!(
-        "checkRuns(first: 100{}, filterBy: {{checkType: ALL}}) {{ {PAGE_INFO} nodes {{ {CHECK_RUN} }} }}",
+        "{STATE} checkRuns(first: 100{}, filterBy: {{checkType: ALL}}) {{ {PAGE_INFO} nodes {{ {CHECK_RUN} }} }} \
+         latest: checkRuns(first: 1, filterBy: {{checkType: LATEST}}) {{ totalCount nodes {{ id }} }}",
         after(cursor)
     );
     Section::new(
         in_nodes(&[suite.to_owned()], "CheckSuite", &selection),
-        "/0/checkRuns",
+        "/0",
         2,
     )
 }
@@ -367,6 +379,28 @@ pub(crate) fn outputs(check_runs: &[String]) -> Section<Vec<Option<CheckOutput>>
         in_nodes(check_runs, "CheckRun", selection),
         "",
         check_runs.len(),
+    )
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Notes {
+    pub id: String,
+    pub annotations: Option<Page<Note>>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Note {
+    pub title: Option<String>,
+    pub message: String,
+}
+
+/// Only the annotations, of which a job has at most 50.
+pub(crate) fn notes(check_runs: &[String]) -> Section<Vec<Option<Notes>>> {
+    let selection = "annotations(first: 50) { totalCount nodes { title message } }";
+    Section::new(
+        in_nodes(check_runs, "CheckRun", selection),
+        "",
+        check_runs.len().div_ceil(4),
     )
 }
 
@@ -464,9 +498,8 @@ pub(crate) struct Attempt {
 
 /// All that can change about runs.
 pub(crate) fn states(suites: &[String]) -> Section<Vec<Option<SuiteState>>> {
-    let selection = "status conclusion updatedAt workflowRun { runAttempt databaseId }";
     Section::new(
-        in_nodes(suites, "CheckSuite", selection),
+        in_nodes(suites, "CheckSuite", STATE),
         "",
         suites.len().div_ceil(2),
     )

@@ -11,16 +11,13 @@ mod merge;
 mod rounds;
 
 use std::pin::Pin;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::actions::Budgets;
 use super::graphql::{Answer, Part};
-use super::transport::{Api, Transport};
-use super::{GitHub, GitHubError};
+use super::{GitHub, GitHubError, Reserve};
 use memory::Memory;
 use rounds::Rounds;
 
@@ -38,17 +35,9 @@ struct Shared {
 
 impl SharedReads {
     pub async fn start(github: &GitHub) -> Result<Self, GitHubError> {
-        // The budget must be known before many requests leave at once. Asking is free, and a server
-        // without rate limits refuses it.
-        if let Ok(Budgets { core, graphql }) = github.budgets().await {
-            let limits = &github.transport.link.limits;
-            limits.assume_budget(Api::Rest, core.remaining, core.limit);
-            if let Some(points) = graphql {
-                limits.assume_budget(Api::GraphQl, points.remaining, points.limit);
-            }
-        }
+        github.learn_the_budget().await;
         Ok(Self(Arc::new(Shared {
-            github: github.alone().keeping_the_reserve()?,
+            github: github.alone().keeping(Reserve::Usual)?,
             memory: Memory::default(),
             rounds: Rounds::default(),
         })))
@@ -65,7 +54,7 @@ impl SharedReads {
 
     /// The same for reads that nobody else needs, and that need not stay in memory.
     pub fn open_alone(&self) -> Result<GitHub, GitHubError> {
-        self.0.github.keeping_the_reserve()
+        self.0.github.keeping(Reserve::Usual)
     }
 
     /// Patches are large, and few verdicts share them.
@@ -108,25 +97,9 @@ impl GitHub {
         let answer = shared.0.memory.once(key, read).await;
         // The refusal may have been another handle's.
         if matches!(answer, Err(GitHubError::Reserved)) {
-            let met_the_reserve = &self.transport.met_the_reserve;
-            met_the_reserve.store(true, Ordering::Relaxed);
+            self.transport.spending.note_a_refusal();
         }
         answer
-    }
-
-    /// Whether a read was left out to keep the API reserve.
-    pub fn met_the_reserve(&self) -> bool {
-        self.transport.met_the_reserve.load(Ordering::Relaxed)
-    }
-
-    /// A handle with patience of its own, which is refused what would come out of the reserve.
-    fn keeping_the_reserve(&self) -> Result<Self, GitHubError> {
-        let mut transport = Transport::new(self.transport.link.clone())?;
-        transport.keeps_the_reserve = true;
-        Ok(Self {
-            transport: Arc::new(transport),
-            ..self.clone()
-        })
     }
 
     /// The same handle without the sharing, for the steps of a read that is shared as a whole.

@@ -9,14 +9,12 @@ use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use http::HeaderMap;
 use tokio::time::Instant;
 
-use super::Patience;
+use super::{Patience, Reserve};
 use crate::github::GitHubError;
 
 /// A burst and a minute at the steady rate add up to GitHub's 900 points a minute.
 const BURST: NonZeroU32 = NonZeroU32::new(300).expect("300 is not zero");
 const PER_SECOND: NonZeroU32 = NonZeroU32::new(10).expect("10 is not zero");
-/// Requests that are left for others: a workflow's token shares its budget with the repository.
-const RESERVE: u64 = 100;
 const SECONDS_A_DAY: u64 = 24 * 60 * 60;
 
 /// REST and GraphQL have a budget each.
@@ -40,6 +38,8 @@ struct State {
     budget: [Option<Budget>; 2],
     /// The [`Claim`]s that are held.
     claims: [u64; 2],
+    /// The time that the latest reply gave.
+    clock: Option<jiff::Timestamp>,
 }
 
 /// A spare request, set aside until its reply has said what is left.
@@ -55,13 +55,22 @@ impl Drop for Claim<'_> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Budget {
     reset: Option<u64>,
-    spare: Reverse<u64>,
+    remaining: Reverse<u64>,
+    limit: u64,
 }
 
 impl Budget {
     fn new(remaining: u64, limit: u64, reset: Option<u64>) -> Self {
-        let spare = Reverse(remaining.saturating_sub(RESERVE.min(limit / 10)));
-        Self { reset, spare }
+        let remaining = Reverse(remaining);
+        Self {
+            reset,
+            remaining,
+            limit,
+        }
+    }
+
+    fn spare(self, api: Api, reserve: Reserve) -> u64 {
+        self.remaining.0.saturating_sub(reserve.of(api, self.limit))
     }
 }
 
@@ -143,24 +152,38 @@ impl Limits {
         }
     }
 
+    pub fn note_the_time(&self, headers: &HeaderMap) {
+        let date = headers
+            .get(http::header::DATE)
+            .and_then(|its| its.to_str().ok());
+        if let Some(Ok(time)) = date.map(jiff::fmt::rfc2822::parse) {
+            self.state().clock = Some(time.timestamp());
+        }
+    }
+
+    pub fn clock(&self) -> Option<jiff::Timestamp> {
+        self.state().clock
+    }
+
     /// It holds until the next reply says what is left.
     pub fn assume_budget(&self, api: Api, remaining: u64, limit: u64) {
         self.state().budget[api as usize] = Some(Budget::new(remaining, limit, None));
     }
 
     /// `None` if the request, beside those under way, could come out of the reserve.
-    pub(super) fn claim_a_spare_request(&self, api: Api) -> Option<Claim<'_>> {
+    pub(super) fn claim_a_spare_request(&self, api: Api, reserve: Reserve) -> Option<Claim<'_>> {
         let mut state = self.state();
         let (budget, claims) = (state.budget[api as usize], &mut state.claims[api as usize]);
-        if budget.is_some_and(|its| its.spare.0 <= *claims) {
+        if budget.is_some_and(|its| its.spare(api, reserve) <= *claims) {
             return None;
         }
         *claims += 1;
         Some(Claim(self, api))
     }
 
-    pub fn spare_requests(&self) -> usize {
-        let spare = self.state().budget[Api::Rest as usize].map(|budget| budget.spare.0);
+    pub(super) fn spare_requests(&self, reserve: Reserve) -> usize {
+        let spare =
+            self.state().budget[Api::Rest as usize].map(|budget| budget.spare(Api::Rest, reserve));
         let spare = spare.and_then(|spare| usize::try_from(spare).ok());
         spare.unwrap_or(usize::MAX)
     }

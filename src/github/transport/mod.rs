@@ -1,4 +1,4 @@
-//! One request to GitHub: paced by `limits`, timed by `patience`, and with redirects followed here
+//! One request to GitHub: paced by `limits`, counted by `spending`, timed by `patience`, and with redirects followed here
 //! so that the token stays on its host. `reply` says what came back, and `download` streams a file.
 //!
 //! octocrab builds, signs and sends every API request. Its other layers are left off, because each
@@ -10,9 +10,9 @@ mod download;
 mod limits;
 mod patience;
 mod reply;
+mod spending;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
@@ -29,6 +29,8 @@ pub(super) use limits::Api;
 use limits::{Claim, Limits};
 use patience::Patience;
 use reply::{Reply, redirect_target};
+pub(crate) use spending::Reserve;
+pub(super) use spending::Spending;
 
 /// GitHub allows 100, for all that shares the token. Each download also holds some megabytes.
 const MAX_CONCURRENT: usize = 20;
@@ -56,10 +58,7 @@ pub(super) struct Link {
 pub(super) struct Transport {
     pub link: Arc<Link>,
     pub patience: Patience,
-    /// Whether it refuses every request that would come out of the reserve.
-    pub keeps_the_reserve: bool,
-    /// A read was refused for that.
-    pub met_the_reserve: AtomicBool,
+    pub spending: Spending,
     octocrab: Octocrab,
 }
 
@@ -123,8 +122,7 @@ impl Transport {
         Ok(Self {
             octocrab: octocrab.map_err(|error| unreachable(&link.host.api, &error))?,
             patience: Patience::default(),
-            keeps_the_reserve: false,
-            met_the_reserve: AtomicBool::new(false),
+            spending: Spending::keeping(None),
             link,
         })
     }
@@ -190,17 +188,6 @@ impl Transport {
         Err(GitHubError::Rejected("too many redirects".to_owned()))
     }
 
-    fn claim(&self, api: Api) -> Result<Option<Claim<'_>>, GitHubError> {
-        if !self.keeps_the_reserve {
-            return Ok(None);
-        }
-        let Some(claim) = self.link.limits.claim_a_spare_request(api) else {
-            self.met_the_reserve.store(true, Ordering::Relaxed);
-            return Err(GitHubError::Reserved);
-        };
-        Ok(Some(claim))
-    }
-
     async fn exchange(
         &self,
         request: &Request<'_>,
@@ -208,7 +195,7 @@ impl Transport {
     ) -> Result<(Reply, Option<Claim<'_>>), GitHubError> {
         let _slot = self.link.slots.acquire().await;
         let limits = &self.link.limits;
-        let claim = self.claim(request.api)?;
+        let claim = self.spending.claim(request.api, limits)?;
         limits.wait_for_turn(request.api, &self.patience).await?;
         let start = Instant::now();
         let response = self.in_time(url, self.start(request, url.as_str())).await?;
@@ -216,6 +203,10 @@ impl Transport {
         // The query is left out, since after a redirect it could hold a signature.
         let (method, path, took) = (&request.method, url.path(), start.elapsed());
         tracing::debug!("{method} {path}: {} in {took:.0?}", head.status.as_u16());
+        limits.note_the_time(&head.headers);
+        if head.status == StatusCode::NOT_MODIFIED {
+            self.spending.refund();
+        }
         if head.status.is_server_error() {
             self.patience.lose_time_since(start);
         }

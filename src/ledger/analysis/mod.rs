@@ -1,32 +1,43 @@
 //! From the tries of jobs to each test's flips, score and status. Pure once it is loaded.
 //!
-//! `series` lines up one job's tries and says what a test did in each. `flips` walks a test through
-//! a series. `summary` adds a test's series up, and `kinds` tells it which failures are the same.
-//! Jobs are never compared with each other: another variant is another build.
+//! `series` lines up one job's tries, `identity` says which failures are of one test, and `passes`
+//! counts what is not stored. `flips` walks a test through a series. `summary` adds a test's series
+//! up, and `kinds` tells it which failures are the same. Jobs are never compared with each other:
+//! another variant is another build. `report` puts the tests in order, with the `costs`.
 
 mod causes;
+mod costs;
 mod flips;
+mod identity;
 mod kinds;
+mod passes;
+mod report;
 mod score;
 mod series;
 mod summary;
+#[cfg(test)]
+mod tests;
+mod unopened;
 
-use std::cmp::{Ordering, Reverse};
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
-use super::record::Repository;
+use super::record::{Repository, SyncedRun};
 use super::{Ledger, LedgerError};
 use crate::extract::Fingerprint;
-use crate::report::{Day, FLAKE_SCHEMA_VERSION, FlakeReport, FlakyTest, Incident, TestStatus};
-use crate::repository::flaky_list::{Entry, FlakyList, names_test};
-use crate::snapshot::Recorded;
+use crate::report::{Coverage, Incident};
+use crate::snapshot::{Outcome, Recorded};
+use costs::{CountedRun, RunName};
 use flips::{Changes, Walk};
-use series::{Series, Tests};
+use identity::Tests;
+use passes::PassIndex;
+use series::Series;
 use summary::History;
+use unopened::Unopened;
 
 /// Tests flipping in one job that make it an outage: this many, or most of a job that has at least
 /// the smaller number.
@@ -57,12 +68,15 @@ impl View {
 pub(crate) struct Analysis {
     repository: Repository,
     view: View,
-    list: FlakyList,
+    coverage: Coverage,
     series: Vec<Series>,
     tests: Tests,
     changes: Changes,
     incidents: Vec<Incident>,
-    run_times: Vec<Timestamp>,
+    /// Those that the view covers.
+    runs: Vec<CountedRun>,
+    /// It has an entry for the workflow of each series.
+    unopened: HashMap<String, Unopened>,
 }
 
 fn date_of(time: Timestamp) -> Date {
@@ -71,38 +85,52 @@ fn date_of(time: Timestamp) -> Date {
 
 impl Analysis {
     pub fn of(ledger: &Ledger, repository: Repository, view: View) -> Result<Self, LedgerError> {
-        let repo = &repository.repo;
+        let _unchanging = ledger.freeze()?;
+        let (repo, default_branch) = (&repository.repo, repository.default_branch.as_deref());
         let is_asked = |branch: &str| view.branch.as_deref().is_none_or(|asked| asked == branch);
-        let mut executions = ledger.executions(repo)?;
-        executions.retain(|execution| is_asked(&execution.branch));
-        let runs = ledger
-            .runs(repo)?
-            .into_iter()
-            .map(|run| (run.branch, run.time))
-            .chain(ledger.added_commits(repo)?);
-        let run_times = runs
-            .filter(|(branch, time)| is_asked(branch) && view.covers(*time))
-            .map(|(_, time)| time)
-            .collect();
+        let mut executions = ledger.executions_of_failing_jobs(repo)?;
+        let mut synced = ledger.runs(repo)?;
+        // A fork's branch may have any name.
+        synced.retain(|run| is_asked(&run.branch) && (view.branch.is_none() || !is_of_a_fork(run)));
+        executions
+            .retain(|its| is_asked(&its.branch) && (view.branch.is_none() || !its.is_of_a_fork()));
+        let mut runs: Vec<CountedRun> = synced.iter().filter_map(counted).collect();
+        for (sha, branch, time) in ledger.added_commits(repo)? {
+            let name = RunName::Commit(sha);
+            runs.extend(is_asked(&branch).then_some(CountedRun {
+                name,
+                time,
+                is_red: false,
+                is_of_a_fork: false,
+            }));
+        }
+        runs.retain(|run| view.covers(run.time));
         let changes = ledger
             .changes(repo)?
             .into_iter()
             .map(|change| ((change.from, change.to), change.files))
             .collect();
         let mut tests = Tests::default();
-        let series = Series::all(executions, repository.default_branch.as_deref(), &mut tests);
-        let list = FlakyList::parse(&repository.flaky_list);
+        let series = Series::all(executions, default_branch, &mut tests);
+        let mut unopened = Unopened::by_workflow(&synced, default_branch);
+        for its in &series {
+            unopened.entry(its.workflow.clone()).or_default();
+        }
         let mut analysis = Self {
+            coverage: ledger.coverage(repo)?,
             repository,
             view,
-            list,
             series,
             tests,
             changes,
             incidents: Vec::new(),
-            run_times,
+            runs,
+            unopened,
         };
         analysis.set_incidents_aside();
+        for series in &mut analysis.series {
+            series.passes = PassIndex::of(series);
+        }
         Ok(analysis)
     }
 
@@ -117,7 +145,8 @@ impl Analysis {
                 .collect();
             let mut flipped: BTreeMap<usize, usize> = BTreeMap::new();
             for test in tests {
-                let walk = Walk::of(series, test, &self.tests.all[test], &self.changes);
+                let way = (&*series, &self.unopened[&series.workflow]);
+                let walk = Walk::of(way, (test, &self.tests.all[test]), &self.changes);
                 walk.failures
                     .iter()
                     .filter(|failed| failed.flip.is_some())
@@ -143,10 +172,14 @@ impl Analysis {
 
     fn histories(&self) -> impl Iterator<Item = History<'_>> {
         self.tests.all.iter().enumerate().map(|(index, test)| {
-            let walks = test
-                .series
-                .iter()
-                .map(|&series| Walk::of(&self.series[series], index, test, &self.changes));
+            let walks = test.series.iter().map(|&at| {
+                let series = &self.series[at];
+                Walk::of(
+                    (series, &self.unopened[&series.workflow]),
+                    (index, test),
+                    &self.changes,
+                )
+            });
             History::new(test, walks.collect(), &self.view)
         })
     }
@@ -159,66 +192,9 @@ impl Analysis {
             .collect()
     }
 
-    /// With `everything`, also the tests whose every failure has an explanation, such as a bug
-    /// since fixed.
-    pub fn report(&self, everything: bool) -> FlakeReport {
-        let mut days: BTreeMap<Date, Day> = BTreeMap::new();
-        let (mut tests, mut broken) = (Vec::new(), Vec::new());
-        for time in &self.run_times {
-            day_of(&mut days, *time).runs += 1;
-        }
-        for history in self.histories() {
-            for time in history.flips().filter(|time| self.view.covers(*time)) {
-                day_of(&mut days, time).flips += 1;
-            }
-            broken.extend(history.breakage());
-            let entry = self
-                .list
-                .entry_of(&history.test.name, history.test.file.as_deref());
-            if everything || entry.is_some() || history.is_worth_listing() {
-                tests.push(history.summary(entry));
-            }
-        }
-        let is_seen = |entry: &&Entry| {
-            tests
-                .iter()
-                .any(|test| names_test(&entry.test, &test.name, test.file.as_deref()))
-        };
-        let unseen: Vec<FlakyTest> = self
-            .list
-            .0
-            .iter()
-            .filter(|entry| !is_seen(entry))
-            .map(|entry| summary::of_unseen(entry, &self.view))
-            .collect();
-        tests.extend(unseen);
-        tests.sort_by(worse_first);
-        broken.sort_by(|a, b| (a.since, &a.name).cmp(&(b.since, &b.name)));
-        FlakeReport {
-            schema_version: FLAKE_SCHEMA_VERSION,
-            repo: self.repository.repo.clone(),
-            branch: self
-                .view
-                .branch
-                .clone()
-                .or_else(|| self.repository.default_branch.clone()),
-            runs_reviewed: self.run_times.len(),
-            from: whole_seconds(
-                self.view
-                    .since
-                    .or_else(|| self.run_times.iter().min().copied())
-                    .unwrap_or(self.view.now),
-            ),
-            to: whole_seconds(self.view.now),
-            tests,
-            omitted_tests: 0,
-            broken,
-            incidents: self.incidents.clone(),
-            trend: days.into_values().collect(),
-            coverage: Default::default(),
-            totals: Default::default(),
-            jobs: Vec::new(),
-        }
+    /// The tests' files, as CI prints them.
+    pub(super) fn files(&self) -> BTreeSet<&String> {
+        self.tests.all.iter().flat_map(|test| &test.file).collect()
     }
 
     /// For a pull request's verdict: where each failure has been seen since its test was last
@@ -232,25 +208,21 @@ impl Analysis {
     }
 }
 
-fn day_of(days: &mut BTreeMap<Date, Day>, time: Timestamp) -> &mut Day {
-    let date = date_of(time);
-    days.entry(date).or_insert(Day {
-        date,
-        runs: 0,
-        flips: 0,
-        totals: Default::default(),
+fn is_of_a_fork(run: &SyncedRun) -> bool {
+    run.listed.as_ref().is_some_and(|its| its.is_of_a_fork)
+}
+
+/// `None` for a run that has yet to finish for the first time.
+fn counted(run: &SyncedRun) -> Option<CountedRun> {
+    let outcome = run.listed.as_ref().map(|its| its.outcome);
+    (run.attempt > 0 || outcome.is_some_and(Outcome::is_finished)).then(|| CountedRun {
+        name: RunName::Workflow(run.id),
+        time: run.time,
+        is_red: run.has_failed
+            || matches!(
+                outcome,
+                Some(Outcome::Failed | Outcome::TimedOut | Outcome::FailedToStart)
+            ),
+        is_of_a_fork: is_of_a_fork(run),
     })
-}
-
-/// By score and then by failures, with the fixed tests last.
-fn worse_first(a: &FlakyTest, b: &FlakyTest) -> Ordering {
-    (a.status == TestStatus::Fixed)
-        .cmp(&(b.status == TestStatus::Fixed))
-        .then(b.score.total_cmp(&a.score))
-        .then(b.failures.cmp(&a.failures))
-        .then_with(|| (&a.name, &a.file).cmp(&(&b.name, &b.file)))
-}
-
-fn whole_seconds(time: Timestamp) -> Timestamp {
-    Timestamp::from_second(time.as_second()).unwrap_or(time)
 }

@@ -11,26 +11,35 @@ fn lowest_rate(flips: usize, runs: usize) -> f64 {
     interval(flips, runs.max(RECENT_RUNS), Z_ONE_SIDED_90).0
 }
 
-/// `flipped` says of each run, oldest first, whether the test flipped in it. The worse of the
-/// recent and the whole record counts, the failure rate only scales that, and the root spreads the
-/// low rates that matter over the scale.
-pub(super) fn score(flipped: &[bool], failure_rate: f64) -> f64 {
-    let rate_in =
-        |runs: &[bool]| lowest_rate(runs.iter().filter(|flipped| **flipped).count(), runs.len());
-    let rate = rate_in(flipped).max(rate_in(
-        &flipped[flipped.len().saturating_sub(RECENT_RUNS)..],
-    ));
+/// `recent` says of the last runs whether the test flipped in them. The worse of that and the whole
+/// record counts, the failure rate only scales it, and the root spreads the low rates that matter
+/// over the scale.
+pub(super) fn score((flips, runs): (usize, usize), recent: &[bool], failure_rate: f64) -> f64 {
+    let recent_flips = recent.iter().filter(|flipped| **flipped).count();
+    let rate = lowest_rate(flips, runs.max(flips)).max(lowest_rate(recent_flips, recent.len()));
     let score = (rate * (1.0 - WEIGHT_OF_THE_FAILURE_RATE * (1.0 - failure_rate))).sqrt();
-    if flipped.contains(&true) {
+    if flips > 0 {
         rounded(score).max(0.001)
     } else {
         0.0
     }
 }
 
+/// What a report is ordered by. Of two equally flaky tests the costlier comes first, and four times
+/// the minutes make up for half the score.
+pub(super) fn rank(score: f64, minutes_lost: u64) -> f64 {
+    score * (1.0 + minutes_lost as f64).sqrt()
+}
+
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::RECENT_RUNS;
+
+    fn score(flipped: &[bool], failure_rate: f64) -> f64 {
+        let flips = flipped.iter().filter(|its| **its).count();
+        let recent = &flipped[flipped.len().saturating_sub(RECENT_RUNS)..];
+        super::score((flips, flipped.len()), recent, failure_rate)
+    }
 
     fn ending_in(flips: usize, runs: usize) -> Vec<bool> {
         (0..runs).map(|run| run + flips >= runs).collect()

@@ -1,113 +1,14 @@
-//! One job's tries in order, and the tests that have failed in any job.
+//! One job's tries in order.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::extract::{RedTry, comparable_name};
-use crate::ledger::record::{Execution, Failure, Results, name_hash};
-use crate::text::is_same_file;
+use jiff::Timestamp;
 
-pub(super) struct Test {
-    pub name: String,
-    pub file: Option<String>,
-    pub scope: Option<String>,
-    /// `file` is known to be from the repository's root.
-    has_whole_path: bool,
-    pub runner: String,
-    pub hash: String,
-    /// The positions of the series in which it has failed.
-    pub series: Vec<usize>,
-}
-
-impl Test {
-    /// The scopes decide where both are known, and then the files. A place that is unknown fits.
-    fn may_be_at_place_of(&self, failure: &Failure) -> bool {
-        if self.has_whole_path && failure.working_directory.is_some() {
-            return self.file == failure.file;
-        }
-        match (&self.scope, &failure.scope, &self.file, &failure.file) {
-            (Some(ours), Some(its), _, _) | (_, _, Some(ours), Some(its)) => {
-                is_same_file(ours, its)
-            }
-            _ => true,
-        }
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Tests {
-    pub all: Vec<Test>,
-    by_name: HashMap<String, Vec<usize>>,
-    /// Masking a name takes a dozen regexes, and most names come up again and again.
-    comparable: HashMap<String, String>,
-}
-
-impl Tests {
-    /// They come first, so that a path from some folder joins the right one of two namesakes.
-    fn add_those_with_whole_paths(&mut self, executions: &[Execution]) {
-        let jobs = executions.chunk_by(|a, b| (&a.workflow, &a.job) == (&b.workflow, &b.job));
-        for (series, tries) in jobs.enumerate() {
-            let results = tries.iter().flat_map(|execution| &execution.results);
-            for failure in results.flat_map(|results| &results.failures) {
-                if failure.working_directory.is_some() {
-                    self.position_of(failure, series);
-                }
-            }
-        }
-    }
-
-    /// A log and a report spell a test's place differently, and some of its failures name none.
-    fn position_of(&mut self, failure: &Failure, series: usize) -> usize {
-        let name = self
-            .comparable
-            .entry(failure.name.clone())
-            .or_insert_with(|| comparable_name(&failure.name));
-        let namesakes = self.by_name.entry(name.clone()).or_default();
-        let position = best_fit(&self.all, namesakes, failure, series).unwrap_or_else(|| {
-            let (name, runner) = (failure.name.clone(), failure.runner.clone());
-            namesakes.push(self.all.len());
-            self.all.push(Test {
-                hash: name_hash(&name),
-                name,
-                file: failure.file.clone(),
-                scope: None,
-                has_whole_path: failure.working_directory.is_some(),
-                runner,
-                series: Vec::new(),
-            });
-            self.all.len() - 1
-        });
-        let test = &mut self.all[position];
-        for (known, seen) in [
-            (&mut test.file, &failure.file),
-            (&mut test.scope, &failure.scope),
-        ] {
-            if !test.has_whole_path
-                && seen.as_ref().map(String::len) > known.as_ref().map(String::len)
-            {
-                known.clone_from(seen);
-            }
-        }
-        if let Err(at) = test.series.binary_search(&series) {
-            test.series.insert(at, series);
-        }
-        position
-    }
-}
-
-/// The test among `namesakes` that a failure is of. Where several fit, it is the one that has
-/// failed in this job. No guess is made between tests that are known to be in different folders.
-fn best_fit(all: &[Test], namesakes: &[usize], failure: &Failure, series: usize) -> Option<usize> {
-    let mut fitting = namesakes.to_vec();
-    fitting.retain(|&at| all[at].may_be_at_place_of(failure));
-    if fitting.iter().any(|&at| all[at].series.contains(&series)) {
-        fitting.retain(|&at| all[at].series.contains(&series));
-    }
-    if fitting.iter().filter(|&&at| all[at].has_whole_path).count() > 1 {
-        fitting.retain(|&at| !all[at].has_whole_path);
-    }
-    fitting.first().copied()
-}
+use super::identity::{Test, Tests};
+use super::passes::{PassIndex, Passes};
+use crate::extract::RedTry;
+use crate::ledger::record::{Execution, Failure, Results};
 
 pub(super) struct Try {
     pub execution: Execution,
@@ -143,53 +44,105 @@ impl Try {
 
     /// Whether the test surely ran and passed. `tests_run` is the total of a try that reached it.
     pub fn has_passed(&self, position: usize, test: &Test, tests_run: Option<usize>) -> bool {
-        let Some(results) = self.results() else {
-            return true;
+        let was_skipped = self
+            .results()
+            .is_some_and(|its| its.skipped.contains(&test.hash));
+        let passes_it = match self.passes() {
+            Passes::All => true,
+            Passes::Those(runner, total) => runner == test.runner && Some(total) == tests_run,
+            Passes::None => false,
         };
-        if self.is_incident
-            || self.failure_of(position).is_some()
-            || results.skipped.contains(&test.hash)
-        {
-            return false;
-        }
-        let mut failing_runners = results
+        passes_it && !was_skipped && self.failure_of(position).is_none()
+    }
+
+    /// Which of the tests that it does not name have passed in it.
+    pub fn passes(&self) -> Passes<'_> {
+        let Some(results) = self.results() else {
+            return Passes::All;
+        };
+        let failing = results
             .failures
             .iter()
-            .filter(|failure| !failure.passed_on_retry)
-            .map(|failure| failure.runner.as_str())
-            .peekable();
-        if failing_runners.peek().is_none() {
-            return !results.is_partial;
-        }
+            .filter(|failure| failure.fails_its_job());
+        let failing_runners = failing.map(|failure| failure.runner.as_str());
+        let runner = failing_runners.clone().next();
         let red = RedTry {
             failed_only_in_tests: !results.is_partial,
             tests_run: results.tests_run,
             failing_runners,
         };
-        red.passed_test_of(&test.runner, tests_run)
+        match (runner, results.tests_run) {
+            _ if self.is_incident => Passes::None,
+            (None, _) if !results.is_partial => Passes::All,
+            (Some(runner), Some(total)) if red.passed_test_of(runner, Some(total)) => {
+                Passes::Those(runner, total)
+            }
+            _ => Passes::None,
+        }
+    }
+
+    /// Whether the job did.
+    pub fn has_failed(&self) -> bool {
+        self.results().is_some_and(Results::has_failed)
     }
 }
 
 /// The tries of one job on the same code: the attempts of a run.
 pub(super) struct Build {
     pub tries: Range<usize>,
+    pub time: Timestamp,
     /// It tested a commit of the default branch.
     pub is_on_default: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Series {
+    pub workflow: String,
     pub tries: Vec<Try>,
     /// Oldest first.
     pub builds: Vec<Build>,
+    /// These hold positions in `builds`, in order. With them a test's way through the series costs
+    /// what it failed and skipped, and not every build.
+    pub builds_on_default: Vec<usize>,
+    pub builds_failing: HashMap<usize, Vec<usize>>,
+    pub builds_skipping: HashMap<String, Vec<usize>>,
+    /// Empty until the incidents are known.
+    pub passes: PassIndex,
 }
 
 impl Series {
-    /// The oldest try in which the test at `position` failed.
-    pub fn first_failure_of(&self, position: usize) -> Option<&Try> {
-        self.builds
-            .iter()
-            .flat_map(|build| &self.tries[build.tries.clone()])
-            .find(|tried| tried.failure_of(position).is_some())
+    pub fn tries_of(&self, build: usize) -> &[Try] {
+        &self.tries[self.builds[build].tries.clone()]
+    }
+
+    /// The position of the first build from `time` on.
+    pub fn first_build_from(&self, time: Timestamp) -> usize {
+        self.builds.partition_point(|build| build.time < time)
+    }
+
+    fn sort_and_index(&mut self) {
+        self.builds.sort_by_key(|build| build.time);
+        let add = |builds: &mut Vec<usize>, build| {
+            if builds.last() != Some(&build) {
+                builds.push(build);
+            }
+        };
+        for (at, build) in self.builds.iter().enumerate() {
+            if build.is_on_default {
+                self.builds_on_default.push(at);
+            }
+            for tried in &self.tries[build.tries.clone()] {
+                for (test, _) in &tried.failures {
+                    add(self.builds_failing.entry(*test).or_default(), at);
+                }
+                // Of all that a job skips, only the tests that have failed in it are asked about.
+                for hash in tried.results().iter().flat_map(|its| &its.skipped) {
+                    if let Some(builds) = self.builds_skipping.get_mut(hash) {
+                        add(builds, at);
+                    }
+                }
+            }
+        }
     }
 
     /// `executions` come a job after another, and within a job a build after another.
@@ -212,8 +165,8 @@ impl Series {
                 .is_some_and(|last| (last.run_id, &last.sha) == (execution.run_id, &execution.sha));
             if previous.is_none() {
                 all.push(Self {
-                    tries: Vec::new(),
-                    builds: Vec::new(),
+                    workflow: execution.workflow.clone(),
+                    ..Self::default()
                 });
             }
             let position = all.len() - 1;
@@ -228,6 +181,12 @@ impl Series {
             failures.sort_unstable();
             failures.dedup_by_key(|(test, _)| *test);
             let series = &mut all[position];
+            for (test, _) in &failures {
+                series
+                    .builds_skipping
+                    .entry(tests.all[*test].hash.clone())
+                    .or_default();
+            }
             let at = series.tries.len();
             // A ledger that only other CI systems feed was never told its default branch.
             let is_default = default_branch.map_or(
@@ -238,6 +197,7 @@ impl Series {
                 Some(build) if is_same_build => build.tries.end = at + 1,
                 _ => series.builds.push(Build {
                     tries: at..at + 1,
+                    time: execution.time,
                     is_on_default: execution.is_push && is_default,
                 }),
             }
@@ -247,9 +207,7 @@ impl Series {
                 is_incident: false,
             });
         }
-        for Self { tries, builds } in &mut all {
-            builds.sort_by_key(|build| tries[build.tries.start].execution.time);
-        }
+        all.iter_mut().for_each(Self::sort_and_index);
         all
     }
 }

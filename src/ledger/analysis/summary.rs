@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 
 use super::flips::{Failed, Step, Walk};
+use super::identity::Test;
 use super::kinds::Kinds;
-use super::series::Test;
+use super::score::RECENT_RUNS;
 use super::{TESTS_OF_AN_INCIDENT, View, causes, date_of, score};
 use crate::extract::Fingerprint;
 use crate::report::{BrokenTest, FlakyTest, Quarantine, RunResult, TestStatus};
@@ -21,12 +22,11 @@ const PASSES_FOR_RELEASE: usize = 20;
 const RECENT_OBSERVATIONS: usize = 20;
 const RUNS_IN_A_STRIP: usize = 40;
 const MAX_URLS: usize = 5;
+const MAX_PRINTED_NAMES: usize = 5;
 
 pub(super) struct History<'a> {
     pub test: &'a Test,
     pub walks: Vec<Walk<'a>>,
-    /// Of all its jobs, oldest first.
-    steps: Vec<Step>,
     view: &'a View,
 }
 
@@ -36,17 +36,72 @@ fn time_of(failed: &Failed) -> Timestamp {
 
 impl<'a> History<'a> {
     pub fn new(test: &'a Test, walks: Vec<Walk<'a>>, view: &'a View) -> Self {
-        let mut steps: Vec<Step> = walks.iter().flat_map(|walk| &walk.steps).copied().collect();
-        steps.sort_by_key(|step| step.time);
-        Self {
-            test,
-            walks,
-            steps,
-            view,
-        }
+        Self { test, walks, view }
     }
 
-    fn failures(&self) -> impl Iterator<Item = &Failed<'a>> {
+    /// The last steps of each of its jobs, oldest first. The last [`RUNS_IN_A_STRIP`] of them are its
+    /// very last.
+    fn last_steps(&self) -> Vec<Step> {
+        let mut steps = Vec::new();
+        for walk in &self.walks {
+            let newest_first = walk.steps_in(Timestamp::MIN..Timestamp::MAX).rev();
+            let start = steps.len();
+            steps.extend(newest_first.take(RUNS_IN_A_STRIP));
+            steps[start..].reverse();
+        }
+        steps.sort_by_key(|step| step.time);
+        steps
+    }
+
+    /// `last_steps` are those that the view covers. A matrix gives a run several steps, which must
+    /// not lower its share of flips.
+    fn score(&self, last_steps: &[Step], failure_rate: f64) -> f64 {
+        let since = self.view.since.unwrap_or(Timestamp::MIN);
+        // For each workflow, the most builds of any of its jobs, and its unopened runs.
+        let mut by_workflow: BTreeMap<&String, (usize, &[Timestamp])> = BTreeMap::new();
+        for walk in &self.walks {
+            let Some(first) = walk.red_steps().next() else {
+                continue;
+            };
+            let unopened = walk.unopened.green_from(first.time.max(since));
+            let builds = walk.tally_from(since).builds;
+            let (most, green) = by_workflow.entry(&walk.series.workflow).or_default();
+            // Other CI systems say nothing of runs, so each of their builds is one.
+            *most = if walk.series.workflow.is_empty() {
+                *most + builds
+            } else {
+                builds.max(*most)
+            };
+            *green = std::cmp::max_by_key(*green, unopened, |times| times.len());
+        }
+        let runs = by_workflow
+            .values()
+            .map(|(builds, green)| builds + green.len())
+            .sum();
+        let red_steps = self.walks.iter().flat_map(Walk::red_steps);
+        let flips =
+            by_run(red_steps.filter(|step| step.result == RunResult::Flip && step.time >= since));
+        let mut recent = by_run(last_steps.iter());
+        for (_, green) in by_workflow.values() {
+            recent.extend(
+                green
+                    .iter()
+                    .rev()
+                    .take(RECENT_RUNS)
+                    .map(|time| (*time, false)),
+            );
+        }
+        recent.sort_by_key(|(time, _)| *time);
+        let recent: Vec<bool> = recent
+            .iter()
+            .rev()
+            .take(RECENT_RUNS)
+            .map(|(_, flipped)| *flipped)
+            .collect();
+        score::score((flips.len(), runs), &recent, failure_rate)
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &Failed<'a>> {
         self.walks.iter().flat_map(|walk| &walk.failures)
     }
 
@@ -99,13 +154,11 @@ impl<'a> History<'a> {
         let mut flips: Vec<Timestamp> = self.flips().chain([self.view.now]).collect();
         flips.sort();
         let is_a_fix = |pair: &&[Timestamp]| {
-            let in_the_month =
-                |step: &Step| step.time < pair[1] && pair[1].duration_since(step.time) <= QUIET;
-            pair[1].duration_since(pair[0]) >= QUIET
-                && self
-                    .steps
-                    .iter()
-                    .any(|step| step.result == RunResult::Pass && in_the_month(step))
+            let passed_in_the_month = |walk: &Walk| {
+                let mut steps = walk.steps_in(pair[1] - QUIET..pair[1]);
+                steps.any(|step| step.result == RunResult::Pass)
+            };
+            pair[1].duration_since(pair[0]) >= QUIET && self.walks.iter().any(passed_in_the_month)
         };
         flips.windows(2).rfind(is_a_fix).map(|pair| pair[0])
     }
@@ -120,7 +173,9 @@ impl<'a> History<'a> {
 
     pub fn summary(&self, entry: Option<&Entry>) -> FlakyTest {
         let view = self.view;
-        let steps = &self.steps[self.steps.partition_point(|step| !view.covers(step.time))..];
+        let last_steps = self.last_steps();
+        let steps = &last_steps[last_steps.partition_point(|step| !view.covers(step.time))..];
+        let since = view.since.unwrap_or(Timestamp::MIN);
         let mut failures: Vec<&Failed> = self
             .failures()
             .filter(|failed| view.covers(time_of(failed)))
@@ -128,11 +183,11 @@ impl<'a> History<'a> {
         failures.sort_by_key(|failed| (failed.flip.is_none(), Reverse(time_of(failed))));
         let flips = &failures[..failures.partition_point(|failed| failed.flip.is_some())];
         let failure_rate = failure_rate(steps);
-        let error = usual_error(if flips.is_empty() { &failures } else { flips });
+        let telling = if flips.is_empty() { &failures } else { flips };
+        let error = usual_error(telling);
         let (likely_cause, suggested_fix) = causes::guess(&error);
         let quarantine = entry.map(|entry| quarantine(entry, view));
-        let clean_passes: usize = self
-            .steps
+        let clean_passes: usize = last_steps
             .iter()
             .rev()
             .take_while(|step| step.result == RunResult::Pass)
@@ -161,12 +216,13 @@ impl<'a> History<'a> {
                 .flips()
                 .min()
                 .is_some_and(|first| view.now.duration_since(first) < NEW_FOR),
-            score: score::score(&flipped_by_run(steps), failure_rate),
+            score: self.score(steps, failure_rate),
             flips: flips.len(),
             failures: failures.len(),
-            observations: steps
+            observations: self
+                .walks
                 .iter()
-                .map(|step| step.passes + step.failures)
+                .map(|walk| walk.tally_from(since).observations)
                 .sum::<usize>()
                 .max(failures.len()),
             failure_rate: crate::statistics::rounded(failure_rate),
@@ -192,7 +248,7 @@ impl<'a> History<'a> {
             quarantine,
             owners: Vec::new(),
             source_url: None,
-            printed_names: vec![self.test.name.clone()],
+            printed_names: printed_names(telling),
             has_recovered: clean_passes >= PASSES_FOR_RELEASE,
             recent: steps[steps.len().saturating_sub(RUNS_IN_A_STRIP)..]
                 .iter()
@@ -255,28 +311,39 @@ fn failure_rate(steps: &[Step]) -> f64 {
     recent.iter().filter(|failed| **failed).count() as f64 / recent.len().max(1) as f64
 }
 
-/// A matrix gives a run several steps, which must not lower its share of flips.
-fn flipped_by_run(steps: &[Step]) -> Vec<bool> {
-    const STEPS_APART: usize = 64;
-    let mut runs: Vec<(u64, bool)> = Vec::with_capacity(steps.len());
+/// For each run, its time and whether the test flipped in it.
+fn by_run<'a>(steps: impl Iterator<Item = &'a Step>) -> Vec<(Timestamp, bool)> {
+    let (mut runs, mut positions) = (Vec::new(), BTreeMap::new());
     for step in steps {
-        let flipped = step.result == RunResult::Flip;
-        match runs
-            .iter_mut()
-            .rev()
-            .take(STEPS_APART)
-            .find(|(run, _)| *run == step.run_id && *run != 0)
-        {
-            Some((_, any)) => *any |= flipped,
-            None => runs.push((step.run_id, flipped)),
+        let at = match step.run_id {
+            0 => runs.len(),
+            id => *positions.entry(id).or_insert(runs.len()),
+        };
+        if at == runs.len() {
+            runs.push((step.time, false));
         }
+        runs[at].1 |= step.result == RunResult::Flip;
     }
-    runs.into_iter().map(|(_, flipped)| flipped).collect()
+    runs
 }
 
-/// A runner's own retry fails no job.
+/// `failures` are newest first.
+fn printed_names(failures: &[&Failed]) -> Vec<String> {
+    let mut names: Vec<String> = Vec::new();
+    for name in failures
+        .iter()
+        .filter_map(|failed| failed.failure.name_as_printed())
+    {
+        if names.len() < MAX_PRINTED_NAMES && names.iter().all(|known| known != name) {
+            names.push(name.to_owned());
+        }
+    }
+    names
+}
+
+/// A runner's own retry fails no job, and nor does a muted failure.
 fn seconds_lost(failed: &Failed) -> u64 {
-    if failed.failure.passed_on_retry {
+    if !failed.failure.fails_its_job() || !failed.tried.has_failed() {
         return 0;
     }
     let Some(results) = failed.tried.results() else {
@@ -285,7 +352,7 @@ fn seconds_lost(failed: &Failed) -> u64 {
     let sharers = results
         .failures
         .iter()
-        .filter(|failure| !failure.passed_on_retry)
+        .filter(|failure| failure.fails_its_job())
         .count();
     u64::from(results.seconds) / sharers.max(1) as u64
 }

@@ -20,6 +20,15 @@ fn uploads(suite: &Suite) -> impl Iterator<Item = (u64, &CheckRun, &Artifact)> {
     })
 }
 
+/// The repository's, of which the product reads only the number.
+pub(super) fn count(call: &mut Call) -> Option<Response> {
+    let total_count = call.world.suites.iter().flat_map(uploads).count();
+    Some(Response::json(
+        200,
+        &json!({ "total_count": total_count, "artifacts": [] }),
+    ))
+}
+
 pub(super) fn list(call: &mut Call) -> Option<Response> {
     let (suite, _) = call
         .world

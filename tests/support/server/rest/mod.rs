@@ -47,6 +47,7 @@ const ROUTES: &[(Port, &str, &str, Handler)] = &[
         "/repo/actions/artifacts/*/zip",
         artifacts::redirect,
     ),
+    (Api, "GET", "/repo/actions/artifacts", artifacts::count),
     (Blobs, "GET", "/artifacts/*", artifacts::download),
     (Api, "GET", "/repo/commits/*/statuses", statuses::list),
     (Api, "GET", "/repo/branches/*", branches::get),

@@ -25,16 +25,14 @@ pub(super) fn summary(report: &FlakeReport) -> Option<String> {
         runs_red_by_flakes: red,
         minutes_lost,
     } = totals(report)?;
-    let flakes = if report.coverage.complete {
-        "Flakes"
-    } else {
-        "In what has been read so far, flakes"
-    };
+    if !report.coverage.complete {
+        return Some(lower_bounds(red, minutes_lost));
+    }
     let mut text = if red == 0 {
-        format!("{flakes} alone turned no run red (0 of {runs})")
+        format!("Flakes alone turned no run red (0 of {runs})")
     } else {
         let share = percent(red, runs);
-        format!("{flakes} turned {share} of runs red ({red} of {runs})")
+        format!("Flakes turned {share} of runs red ({red} of {runs})")
     };
     if minutes_lost > 0 {
         let joint = if red == 0 { ", but" } else { " and" };
@@ -44,6 +42,18 @@ pub(super) fn summary(report: &FlakeReport) -> Option<String> {
         text += &format!(". They explain {red} of {}", count(red_runs, "red run"));
     }
     Some(text + ".")
+}
+
+/// An incomplete ledger gives no share: it counts runs that it has not read, so one would be far too low.
+fn lower_bounds(red: usize, minutes_lost: u64) -> String {
+    let mut parts = Vec::new();
+    if red > 0 {
+        parts.push(format!("turned at least {} red", count(red, "run")));
+    }
+    if minutes_lost > 0 {
+        parts.push(format!("cost at least {} of CI", duration(minutes_lost)));
+    }
+    format!("Flakes {}.", parts.join(" and "))
 }
 
 /// "6.9%" or "39%". Some is never rounded to none, nor most to all.

@@ -61,9 +61,9 @@ pub(crate) fn digest(report: &FlakeReport) -> Option<String> {
 }
 
 fn introduction(report: &FlakeReport, flaky_tests: usize) -> String {
-    let runs = count(report.runs_reviewed, "run");
+    let runs = wording::runs(report);
     let mut text = format!(
-        "Reviewed {runs} from {} to {}. ",
+        "Reviewed {runs}, {} to {}. ",
         day(report.from),
         day(report.to)
     );

@@ -80,9 +80,18 @@ pub(super) fn window(report: &FlakeReport) -> String {
     joined([
         Some(report.repo.clone()),
         report.branch.clone(),
-        Some(count(report.runs_reviewed, "run")),
+        Some(runs(report)),
         Some(dates),
     ])
+}
+
+/// "66 runs", or "66 runs and 3 from forks", since those count in the totals and for no test.
+pub(super) fn runs(report: &FlakeReport) -> String {
+    let own = count(report.runs_reviewed, "run");
+    match report.totals.runs.saturating_sub(report.runs_reviewed) {
+        0 => own,
+        forks => format!("{own} and {forks} from forks"),
+    }
 }
 
 pub(super) fn date(time: Timestamp) -> String {

@@ -16,7 +16,7 @@ use self::rows::Row;
 use self::trend::Trend;
 use super::{cost, coverage_warning, wording};
 use crate::render::escape::plain;
-use crate::report::{FlakeReport, FlakyTest, RunResult};
+use crate::report::{FlakeReport, FlakyTest, RunResult, Totals};
 use crate::text::count;
 
 const STYLE: &str = include_str!("../../../../templates/dashboard.css");
@@ -100,28 +100,47 @@ fn figures(report: &FlakeReport) -> Vec<Figure> {
         return Vec::new();
     };
     let red = totals.runs_red_by_flakes;
-    let so_far = if report.coverage.complete {
-        ""
-    } else {
-        ", so far"
-    };
+    if !report.coverage.complete {
+        return lower_bounds(totals);
+    }
     let mut figures = vec![
         Figure {
             value: cost::percent(red, totals.runs),
             label: "of runs turned red by flakes",
-            detail: format!("{red} of {}{so_far}", count(totals.runs, "run")),
+            detail: format!("{red} of {}", count(totals.runs, "run")),
         },
         Figure {
             value: cost::duration(totals.minutes_lost),
             label: "of CI lost",
-            detail: format!("in jobs that flakes failed{so_far}"),
+            detail: "in jobs that flakes failed".to_owned(),
         },
     ];
     if totals.red_runs > 0 {
         figures.push(Figure {
             value: cost::percent(red, totals.red_runs),
             label: "of red runs were only flakes",
-            detail: format!("{red} of {}{so_far}", count(totals.red_runs, "red run")),
+            detail: format!("{red} of {}", count(totals.red_runs, "red run")),
+        });
+    }
+    figures
+}
+
+/// Counts alone, since a share of runs that are not all read would be far too low.
+fn lower_bounds(totals: Totals) -> Vec<Figure> {
+    let counts = [
+        (
+            count(totals.runs_red_by_flakes, "run"),
+            "or more turned red by flakes",
+        ),
+        (cost::duration(totals.minutes_lost), "or more of CI lost"),
+    ];
+    let mut figures = Vec::new();
+    for (value, label) in counts {
+        let detail = "in what has been read so far".to_owned();
+        figures.push(Figure {
+            value,
+            label,
+            detail,
         });
     }
     figures

@@ -1,4 +1,6 @@
-//! The share of each day's runs that flakes turned red, as a bar chart.
+//! The share of runs that flakes turned red, as a bar for each day or week.
+
+use std::collections::BTreeMap;
 
 use jiff::ToSpan;
 use jiff::civil::Date;
@@ -10,14 +12,20 @@ use crate::text::count;
 
 /// The tops of the scale for a share, in percent.
 const SCALES: [f64; 7] = [1.0, 2.0, 5.0, 10.0, 25.0, 50.0, 100.0];
+/// With fewer runs a day, a day's share is mostly 0% or 100%, so the bars are weeks.
+const FEW_RUNS_A_DAY: usize = 10;
+/// Three bars of a week each.
+const FEWEST_DAYS_FOR_WEEKS: i64 = 21;
 
 /// The chart is stretched to its box, so its labels are HTML beside it.
 pub(super) struct Trend {
     pub title: &'static str,
+    /// What a bar stands for: "day" or "week".
+    pub period: &'static str,
     pub summary: String,
     pub first: Date,
     pub last: Date,
-    /// One for each day from the first to the last, with or without a bar.
+    /// One for each period from the first to the last, with or without a bar.
     pub columns: i64,
     /// How many of them, from the first on, have runs that were not read.
     pub unread_columns: i64,
@@ -27,7 +35,7 @@ pub(super) struct Trend {
 
 pub(super) struct Bar {
     pub column: i64,
-    /// The day in words.
+    /// The period in words.
     pub title: String,
     /// Its class in the style sheet.
     pub class: &'static str,
@@ -57,37 +65,61 @@ impl Trend {
         } else {
             Measure::Flips
         };
-        let peak = days.iter().map(|day| measure.of(day)).fold(1.0, f64::max);
+        let span = days_between(first, last) + 1;
+        let runs: usize = days.iter().map(|day| day.runs).sum();
+        let is_weekly = span >= FEWEST_DAYS_FOR_WEEKS && runs < FEW_RUNS_A_DAY * days.len();
+        let (period, length) = if is_weekly { ("week", 7) } else { ("day", 1) };
+        // Periods are counted back from the last day, so that only the oldest can be short.
+        let columns = (span - 1) / length + 1;
+        let column_of = |date: Date| columns - 1 - days_between(date, last) / length;
+        let mut periods: BTreeMap<i64, Vec<&Day>> = BTreeMap::new();
+        for day in days {
+            periods.entry(column_of(day.date)).or_default().push(day);
+        }
+        let peak = periods
+            .values()
+            .map(|days| measure.of(days))
+            .fold(1.0, f64::max);
         let (top, top_of_scale) = measure.scale(peak);
         let last_unread = last_unread_day(report, last);
-        let bars = days.iter().map(|day| {
-            let is_read = last_unread.is_none_or(|unread| day.date > unread);
-            let value = measure.of(day);
+        let unread_columns = last_unread
+            .filter(|&day| day >= first)
+            .map_or(0, |day| column_of(day) + 1);
+        let mut bars = Vec::new();
+        for (column, days) in periods {
+            let end = last.saturating_sub(((columns - 1 - column) * length).days());
+            let when = if is_weekly {
+                format!("The 7 days to {end}")
+            } else {
+                end.to_string()
+            };
+            let (value, is_read) = (measure.of(&days), column >= unread_columns);
             let caveat = if is_read {
                 ""
             } else {
-                ", in what has been read"
+                ", with some runs not read"
             };
-            Bar {
-                column: days_between(first, day.date),
-                title: format!("{}: {}{caveat}", day.date, measure.describe(&[day])),
+            bars.push(Bar {
+                column,
+                title: format!("{when}: {}{caveat}", measure.describe(&days)),
                 class: match (value > 0.0, is_read) {
                     (true, _) => "flips",
                     (false, true) => "calm",
                     (false, false) => "unknown",
                 },
                 height: (value / top * 100.0).clamp(2.0, 100.0).round(),
-            }
-        });
+            });
+        }
         Some(Self {
             title: measure.title(),
+            period,
             summary: summary(days, measure, last, last_unread),
             first,
             last,
-            columns: days_between(first, last) + 1,
-            unread_columns: last_unread.map_or(0, |day| (days_between(first, day) + 1).max(0)),
+            columns,
+            unread_columns,
             top_of_scale,
-            bars: bars.collect(),
+            bars,
         })
     }
 }
@@ -95,17 +127,18 @@ impl Trend {
 impl Measure {
     fn title(self) -> &'static str {
         match self {
-            Self::ShareOfRuns => "Runs that flakes turned red, by day",
-            Self::Flips => "Flips by day",
+            Self::ShareOfRuns => "Runs that flakes turned red",
+            Self::Flips => "Flips",
         }
     }
 
-    fn of(self, day: &Day) -> f64 {
+    fn of(self, days: &[&Day]) -> f64 {
         match self {
             Self::ShareOfRuns => {
-                day.totals.runs_red_by_flakes as f64 / day.totals.runs.max(1) as f64 * 100.0
+                let (red, runs) = red_of_all(days);
+                red as f64 / runs.max(1) as f64 * 100.0
             }
-            Self::Flips => day.flips as f64,
+            Self::Flips => days.iter().map(|day| day.flips as f64).sum(),
         }
     }
 
@@ -125,8 +158,7 @@ impl Measure {
     fn describe(self, days: &[&Day]) -> String {
         match self {
             Self::ShareOfRuns => {
-                let red = days.iter().map(|day| day.totals.runs_red_by_flakes).sum();
-                let runs = days.iter().map(|day| day.totals.runs).sum();
+                let (red, runs) = red_of_all(days);
                 let lost = cost::lost(days.iter().map(|day| day.totals.minutes_lost).sum());
                 let lost = lost.map(|lost| format!(", {lost}")).unwrap_or_default();
                 format!(
@@ -141,6 +173,12 @@ impl Measure {
             }
         }
     }
+}
+
+/// The runs that flakes turned red, and all runs.
+fn red_of_all(days: &[&Day]) -> (usize, usize) {
+    let red = days.iter().map(|day| day.totals.runs_red_by_flakes).sum();
+    (red, days.iter().map(|day| day.totals.runs).sum())
 }
 
 fn last_unread_day(report: &FlakeReport, last: Date) -> Option<Date> {

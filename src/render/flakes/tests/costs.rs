@@ -51,3 +51,16 @@ fn a_digest_is_silent_on_a_cause_that_is_unknown() {
         assert!(!text.contains(word), "{text}");
     }
 }
+
+#[test]
+fn a_quiet_repository_has_a_bar_for_each_week() {
+    let mut report = with_costs();
+    let days = (1..=30).map(|day| {
+        let totals = json!({ "runs": 1, "runs_red_by_flakes": day % 2 });
+        json!({ "date": format!("2026-03-{day:02}"), "runs": 1, "flips": 0, "totals": totals })
+    });
+    report.trend = serde_json::from_value(days.collect()).unwrap();
+    let page = html(&report);
+    assert_eq!(page.matches("<g transform").count(), 5);
+    assert!(page.contains("<title>The 7 days to 2026-03-23: 57% of runs (4 of 7)</title>"));
+}

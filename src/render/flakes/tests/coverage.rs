@@ -76,3 +76,12 @@ fn the_trend_neither_compares_nor_calls_calm_the_days_that_are_not_read() {
     let bars = ["class='unknown'", "class='calm'"].map(|class| page.matches(class).count());
     assert_eq!(bars, [1, 1]);
 }
+
+#[test]
+fn runs_that_are_listed_and_not_read_do_not_dilute_a_share() {
+    let report = incomplete(with_costs(), None);
+    for text in formats(&report) {
+        assert!(!text.contains("6.9%") && !text.contains("39%"), "{text}");
+    }
+    assert!(markdown(&report).contains("at least 31 runs red and cost at least 6.9 hours"));
+}

@@ -32,6 +32,7 @@ mod doctor;
 mod extract;
 mod github;
 mod ledger;
+mod mute;
 mod publish;
 mod quarantine;
 mod render;

@@ -18,6 +18,7 @@ mod ledger;
 mod limit;
 mod list;
 mod man;
+mod mute;
 mod output;
 mod publish;
 mod quarantine;
@@ -84,6 +85,8 @@ enum Command {
     Ledger(ledger::Arguments),
     /// Show the diff that would quarantine the worst flakes, apply it, or open a pull request
     Quarantine(quarantine::Arguments),
+    /// Run the tests, and pass if only those on the flaky list fail
+    Mute(mute::Arguments),
     /// Run a command many times, to tell flaky from broken
     Repeat(repeat::Arguments),
     /// Record, validate and gate the evidence that `repeat` keeps
@@ -144,6 +147,7 @@ fn run() -> CliResult<ExitCode> {
         Some(Command::Publish(command)) => publish::run(&command),
         Some(Command::Ledger(arguments)) => ledger::run(arguments),
         Some(Command::Quarantine(arguments)) => quarantine::run(&arguments),
+        Some(Command::Mute(arguments)) => mute::run(arguments),
         Some(Command::Repeat(arguments)) => repeat::run(arguments),
         Some(Command::Triage(command)) => triage::run(&command),
         Some(Command::Schema(arguments)) => schema::run(&arguments),

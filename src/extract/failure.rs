@@ -29,6 +29,11 @@ pub(super) fn test_failure(runner: &str, mut raw: RawFailure, patterns: &Pattern
             .enclosing_test
             .take()
             .map(|name| shorten(&redact(&name), MAX_NAME_BYTES)),
+        parents_with_output: raw
+            .parents_with_output
+            .iter()
+            .map(|name| shorten(&redact(name), MAX_NAME_BYTES))
+            .collect(),
         does_not_build: raw.failed_to_load && symptom.is_none() && patterns.is_build_error(&error),
         error,
         error_digest: raw.message.digest(),

@@ -74,6 +74,10 @@ pub(crate) struct TestFailure {
     /// The name of the test that starts this one, where the runner can select only that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub enclosing_test: Option<String>,
+    /// The Go tests around this one that printed something themselves. `t.Log` and `t.Error` print
+    /// alike, so they may have failed too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parents_with_output: Vec<String>,
     /// The start of the message.
     pub error: String,
     /// Equal for the same whole message, in whichever test.

@@ -13,9 +13,12 @@
 //! `patterns`, has `working_directory` give its paths from the repository's root, and has `identity`
 //! give it a fingerprint, by which it is recognised in another log. `launch` says how and where a
 //! failed step started its runner.
+//!
+//! For `mute`, `command` reads a command's output as a step, and `muted` is its annotation.
 
 mod archive;
 mod banner;
+mod command;
 mod contents;
 mod error_lines;
 mod excerpt;
@@ -45,6 +48,7 @@ mod sniff;
 mod working_directory;
 
 pub(crate) use archive::MAX_ZIP_MB;
+pub(crate) use command::{CommandScanner, FailedCommand};
 pub(crate) use contents::{MAX_MEMBERS, Wanted};
 pub(crate) use file::{FileReading, read_artifact, read_file, read_folder, read_test_reports};
 pub(crate) use findings::*;

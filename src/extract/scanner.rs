@@ -3,7 +3,8 @@
 use super::job::Outline;
 use super::log::{CleanText, LINES_OF_PROOF, Marker, Sieve, Step, StepOutcome, split_steps};
 use super::reading::{
-    StepFindings, StepReading, passed_packages, runners, shows_a_failure, tests_run,
+    StepFindings, StepReading, passed_packages, runners, runners_without_a_total, shows_a_failure,
+    tests_run,
 };
 use super::{Findings, JobLog, Merge, Patterns, ShownStep, error_lines};
 use crate::text::regex;
@@ -181,6 +182,7 @@ impl Reader {
     fn finish(self) -> JobLog {
         let tests_run = tests_run(&self.steps).filter(|_| !self.lacks_repeats);
         let (runners, passed_packages) = (runners(&self.steps), passed_packages(&self.steps));
+        let runners_without_a_total = runners_without_a_total(&self.steps);
         let mut steps = Vec::new();
         for (reading, notes) in self.steps.into_iter().zip(self.notes) {
             let mut step = StepFindings::new(reading, notes.heading, notes.error_lines);
@@ -201,6 +203,7 @@ impl Reader {
             steps,
             tests_run,
             runners,
+            runners_without_a_total,
             passed_packages,
             tested_merge: self.tested_merge,
         }

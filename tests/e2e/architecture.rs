@@ -41,6 +41,7 @@ const IMPORTS: &[(&str, &str)] = &[
         "extract github quarantine render report repository text",
     ),
     ("repeat", "disk extract report repository statistics text"),
+    ("mute", "extract render repository text verdict"),
     ("doctor", "github report repository text"),
     ("demo", "extract report snapshot verdict"),
 ];

@@ -29,6 +29,7 @@ pub(crate) struct JobLog {
     pub(super) steps: Vec<StepFindings>,
     pub(super) tests_run: Option<usize>,
     pub(super) runners: BTreeSet<String>,
+    pub(super) runners_without_a_total: BTreeSet<String>,
     pub(super) passed_packages: BTreeSet<String>,
     pub(super) tested_merge: Option<Merge>,
 }

@@ -130,6 +130,16 @@ pub(in crate::extract) fn runners(steps: &[StepReading]) -> BTreeSet<String> {
     names.map(|name| (*name).to_owned()).collect()
 }
 
+/// Those that had failures, and did not count all their tests.
+pub(in crate::extract) fn runners_without_a_total(steps: &[StepReading]) -> BTreeSet<String> {
+    steps
+        .iter()
+        .flat_map(|step| &step.tallies)
+        .filter(|(_, tally)| tally.has_failed() && tally.ran.is_none())
+        .map(|(name, _)| (*name).to_owned())
+        .collect()
+}
+
 pub(in crate::extract) fn passed_packages(steps: &[StepReading]) -> BTreeSet<String> {
     steps
         .iter()

@@ -15,7 +15,9 @@ mod step;
 mod tally;
 mod tries;
 
-pub(super) use combine::{StepFindings, combine, passed_packages, runners, tests_run};
+pub(super) use combine::{
+    StepFindings, combine, passed_packages, runners, runners_without_a_total, tests_run,
+};
 pub(super) use step::{StepReading, shows_a_failure};
 
 const MAX_PROBLEMS: usize = 200;

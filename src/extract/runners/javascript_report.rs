@@ -220,6 +220,7 @@ pub(in crate::extract) fn failure(entries: &[&Entry]) -> Option<RawFailure> {
         line: distinct.iter().find_map(|entry| entry.error.line_in(path)),
         scope: None,
         enclosing_test: None,
+        parents_with_output: Vec::new(),
         folder: first.folder.map(str::to_owned),
         message,
         frames: distinct

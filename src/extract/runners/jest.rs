@@ -240,8 +240,11 @@ impl<'a> Reader<'a> {
 
     fn finish(mut self) -> RunnerOutput {
         self.rejoin_paths_with_spaces();
-        // A summary may leave out the project's name.
-        let key = |entry: &Entry<'a>| (entry.file.run, entry.file.path, entry.subject.clone());
+        // A summary may leave out the project's name, or the `./` of a file at the root.
+        let key = |entry: &Entry<'a>| {
+            let path = entry.file.path.trim_start_matches("./");
+            (entry.file.run, path, entry.subject.clone())
+        };
         let known: HashSet<_> = self.entries.iter().map(key).collect();
         self.entries.extend(
             self.repeats

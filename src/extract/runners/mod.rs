@@ -160,6 +160,8 @@ pub(super) struct RawFailure {
     pub scope: Option<String>,
     /// The name of the test that starts this one, where the runner can select only that.
     pub enclosing_test: Option<String>,
+    /// The Go tests around this one that printed something themselves, which may be an error.
+    pub parents_with_output: Vec<String>,
     /// The absolute path of the folder that the runner ran in, where the log announces it.
     pub folder: Option<String>,
     /// The error's own lines: its type, message and causes. No source code, frames or captured

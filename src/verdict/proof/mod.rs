@@ -19,4 +19,4 @@ pub(crate) use ci_ran::{
 };
 pub(super) use pass::Pass;
 pub(super) use same_failure::SameFailure;
-pub(super) use whole_job::WholeJob;
+pub(crate) use whole_job::WholeJob;

@@ -1,11 +1,11 @@
 //! Nothing failed in the job but what was read.
 
-use crate::extract::NO_END;
+use crate::extract::{Findings, NO_END};
 use crate::snapshot::{Job, Log};
 use crate::verdict::ending::Ending;
 use crate::verdict::reporters::is_a_report;
 
-pub(in crate::verdict) struct WholeJob(());
+pub(crate) struct WholeJob(());
 
 impl WholeJob {
     /// The error says what was not seen.
@@ -27,11 +27,19 @@ impl WholeJob {
             }
             (Log::Missing, _) => return Err("it has no log".to_owned()),
         };
+        // A runner that is lost has no time to close the log.
+        if ending == Ending::RunnerLost && findings.unaccounted.is_none() {
+            return Ok(Self(()));
+        }
+        Self::of_findings(findings)
+    }
+
+    /// For a log that was read, or a command's output.
+    pub fn of_findings(findings: &Findings) -> Result<Self, String> {
         if let Some(why) = &findings.unaccounted {
             return Err(why.clone());
         }
-        // A runner that is lost has no time to close the log.
-        if !findings.reaches_its_end && ending != Ending::RunnerLost {
+        if !findings.reaches_its_end {
             return Err(NO_END.to_owned());
         }
         Ok(Self(()))

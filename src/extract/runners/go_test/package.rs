@@ -193,26 +193,28 @@ impl<'a> Package<'a> {
             };
         }
         let died = ending != Ending::Passed && !self.has_summary;
-        let (mut errors, parent_has_error) = self.leaf_errors();
+        let (mut errors, parent_errors) = self.leaf_errors();
         if timed_out {
             errors.extend(self.timed_out_tests());
         } else if died {
             self.blame_crash(&mut errors);
         }
+        let parent_has_error = parent_errors.values().any(|error| error.has_assertion);
+        let failure = |(name, verdict, error): NamedError| RawFailure {
+            parents_with_output: parents_with_output(&name, &parent_errors),
+            ..error.into_failure(&name, path, verdict)
+        };
         PackageResult {
             has_unlisted_failure: parent_has_error || errors.is_empty(),
-            failed: errors
-                .into_iter()
-                .map(|(name, verdict, error)| error.into_failure(&name, path, verdict))
-                .collect(),
+            failed: errors.into_iter().map(failure).collect(),
             died,
             ran,
         }
     }
 
-    /// The errors of the failed tests that have no failed subtest, and whether any other has an
-    /// error of its own.
-    fn leaf_errors(&self) -> (Vec<NamedError>, bool) {
+    /// The errors of the failed tests that have no failed subtest, and what the others printed
+    /// themselves.
+    fn leaf_errors(&self) -> (Vec<NamedError>, HashMap<&str, TestError>) {
         let depths: BTreeMap<&str, usize> = self
             .failed
             .iter()
@@ -236,10 +238,7 @@ impl<'a> Package<'a> {
             }
             (test.name.to_owned(), test.verdict, error)
         });
-        (
-            errors.collect(),
-            parent_errors.values().any(|error| error.has_assertion),
-        )
+        (errors.collect(), parent_errors)
     }
 
     /// A test that panics gets its result first. A panic in another goroutine leaves only its trace
@@ -331,6 +330,14 @@ impl<'a> Package<'a> {
 
 /// A test's name, the line of its result, and its error.
 type NamedError = (String, usize, TestError);
+
+fn parents_with_output(name: &str, parents: &HashMap<&str, TestError>) -> Vec<String> {
+    let names = name.match_indices('/').map(|(end, _)| &name[..end]);
+    names
+        .filter(|name| parents.get(name).is_some_and(|its| !its.message.is_empty()))
+        .map(str::to_owned)
+        .collect()
+}
 
 impl FailedTest<'_> {
     fn error(&self) -> TestError {

@@ -23,8 +23,11 @@ inputs:
   since:
     description: How far back to look for the same failure.
     default: 7d
+  ledger:
+    description: The path of a ledger, whose history is used too. Where there is no such file, the step goes on without.
+    default: ""
   wait:
-    description: How long to wait for every check to finish, as in `30m`.
+    description: How long to wait for every check to finish, as in `30m`. A push to the pull request ends the wait.
     default: ""
   comment:
     description: Keep one comment on the pull request. Needs write access to pull requests.
@@ -41,6 +44,9 @@ inputs:
   token:
     description: The token for GitHub's API.
     default: ${{ github.token }}
+  download-token:
+    description: A token that can read the action's own repository, if that is private and `token` cannot.
+    default: ""
 
 outputs:
   status:
@@ -49,6 +55,9 @@ outputs:
   report:
     description: The path of the JSON report. Empty when nothing was classified.
     value: ${{ steps.run.outputs.report }}
+  needs-publishing:
+    description: Whether the report has a failure, or would change the comment. With `false`, no job need publish it.
+    value: ${{ steps.run.outputs.needs-publishing }}
   reran:
     description: Whether a rerun was started, as `true` or `false`.
     value: ${{ steps.run.outputs.reran }}
@@ -56,12 +65,17 @@ outputs:
 runs:
   using: composite
   steps:
-    # This step has no token, since it may run the build scripts of dependencies.
-    - name: Install ci-flake-classifier
+    - name: Download ci-flake-classifier
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/action/install.sh"
+      run: bash "$GITHUB_ACTION_PATH/action/download.sh"
       env:
         ACTION_REPOSITORY: ${{ github.action_repository }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_DOWNLOAD_TOKEN: ${{ inputs.download-token }}
+    # This step has no token, since it may run the build scripts of dependencies.
+    - name: Build ci-flake-classifier, if there is no release
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/build.sh"
     - name: Run ci-flake-classifier
       id: run
       if: inputs.install-only != 'true'
@@ -75,6 +89,7 @@ runs:
         INPUT_COMMITS: ${{ inputs.commits }}
         INPUT_DEEP: ${{ inputs.deep }}
         INPUT_SINCE: ${{ inputs.since }}
+        INPUT_LEDGER: ${{ inputs.ledger }}
         INPUT_WAIT: ${{ inputs.wait }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_RERUN: ${{ inputs.rerun }}

@@ -62,6 +62,11 @@ classify() {
   if [ "$INPUT_COMMITS" = false ]; then export CI_FLAKE_ONLY_PULL_REQUESTS=1; fi
   if [ "$INPUT_DEEP" = true ]; then options+=(--deep); fi
   if [ -n "$INPUT_WAIT" ]; then options+=("--wait=$INPUT_WAIT" --wait-for-all); fi
+  if [ -s "$INPUT_LEDGER" ]; then
+    options+=("--ledger=$INPUT_LEDGER")
+  elif [ -n "$INPUT_LEDGER" ]; then
+    echo "There is no ledger at the given path, so only GitHub's own history is used."
+  fi
   "$NAME" "${options[@]}" "${target[@]}" > "$report" && return
 
   local error
@@ -71,6 +76,28 @@ classify() {
   echo "This event belongs to no pull request, so there is nothing to do."
   set_output status no_pull_request
   exit
+}
+
+# Sets `status`, to one of the words that this release knows. A report from another job may say anything.
+read_status() {
+  status=$(field "$report" '(.status | strings | select(test("\\A[a-z_]+\\z")))') || die "The report is not plain JSON."
+  case "$status" in
+    blocking) return ;;
+    awaiting_approval | pending | unverified | not_blocking | passing | no_checks) ;;
+    *)
+      [ "$INPUT_FAIL_ON_BLOCKING" = false ] || die "The report's status is unknown to this release, so it may be blocking."
+      status=unverified
+      ;;
+  esac
+  local blockers='(any(.classifications[]; .blocks_merge) or any(.summary | .genuine, .deterministic, .unknown; . > 0))'
+  [ -z "$(field "$report" "$blockers")" ] || die "The report's status hides a blocking check."
+}
+
+# Whether a job with a write token has anything to do. Where that cannot be told, it may.
+needs_publishing() {
+  [ -z "$(field "$report" '.classifications[0]')" ] || return 0
+  "$NAME" publish comment "$report" --dry-run > "$folder/plan.json" 2> /dev/null || return 0
+  [ "$(field "$folder/plan.json" '.results[0].outcome')" = updated ]
 }
 
 # publish comment|rerun
@@ -87,6 +114,7 @@ publish() {
 command -v jq > /dev/null || die "This action needs jq. Install it in an earlier step."
 check_inputs
 set_output reran false
+set_output needs-publishing false
 folder="$RUNNER_TEMP/$NAME-$$-$RANDOM"
 mkdir "$folder"
 report="$folder/report.json"
@@ -101,20 +129,23 @@ fi
 # Rendering validates the report, so it comes before any field is believed.
 "$NAME" render "$report" --format=markdown > "$folder/summary" || die "$(error_in "$folder/summary")"
 cat "$folder/summary" >> "$GITHUB_STEP_SUMMARY"
-status=$(field "$report" '.status | strings')
+read_status
 set_output status "$status"
 set_output report "$report"
 echo "Status: $status"
 
 # A refusal of one write does not cost the other.
 code=0
-if [ "$INPUT_COMMENT" = true ]; then
-  publish comment || code=2
-fi
 if [ "$INPUT_RERUN" = true ]; then
   publish rerun || code=2
   # One run may have been started although another was refused.
   if [ "$(field "$folder/rerun.json" .changed)" = true ]; then set_output reran true; fi
+fi
+# After the rerun, so that the comment does not ask for one.
+if [ "$INPUT_COMMENT" = true ]; then
+  publish comment || code=2
+elif [ -z "$INPUT_REPORT" ] && needs_publishing; then
+  set_output needs-publishing true
 fi
 if [[ $code == 0 && $INPUT_FAIL_ON_BLOCKING == true && $status == blocking ]]; then
   annotate error "A failure is real, or could not be cleared. The job's summary says which, and what to do."

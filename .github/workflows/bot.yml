@@ -15,23 +15,27 @@ concurrency:
 
 jobs:
   classify:
+    # A fork's branch may have the default branch's name.
+    if: >-
+      startsWith(github.event.workflow_run.event, 'pull_request') ||
+      github.event.workflow_run.head_branch != github.event.repository.default_branch
     runs-on: ubuntu-24.04
     permissions: { actions: read, checks: read, contents: read, pull-requests: read, statuses: read }
     outputs:
-      report: ${{ steps.classify.outputs.report }}
+      needs-publishing: ${{ steps.classify.outputs.needs-publishing }}
     steps:
       - uses: actions/checkout@v6
         with: { ref: "${{ github.event.repository.default_branch }}", persist-credentials: false }
       - uses: ./.github/actions/toolchain
       - id: classify
         uses: ./
-      - if: steps.classify.outputs.report
+      - if: steps.classify.outputs.needs-publishing == 'true'
         uses: actions/upload-artifact@v7
         with: { name: first, path: "${{ steps.classify.outputs.report }}", retention-days: 1 }
 
   publish:
     needs: classify
-    if: needs.classify.outputs.report
+    if: needs.classify.outputs.needs-publishing == 'true'
     runs-on: ubuntu-24.04
     permissions: { actions: write, contents: read, pull-requests: write }
     outputs:
@@ -44,7 +48,7 @@ jobs:
         with: { name: first }
       - id: publish
         uses: ./
-        with: { report: report.json, comment: true, rerun: true }
+        with: { report: report.json, rerun: true, comment: true }
 
   # A rerun that this workflow starts may trigger no workflow_run.
   wait:
@@ -69,7 +73,7 @@ jobs:
     needs: wait
     if: ${{ !cancelled() && needs.wait.outputs.report }}
     runs-on: ubuntu-24.04
-    permissions: { contents: read, pull-requests: write }
+    permissions: { actions: read, contents: read, pull-requests: write }
     steps:
       - uses: actions/checkout@v6
         with: { ref: "${{ github.event.repository.default_branch }}", persist-credentials: false }

@@ -16,7 +16,7 @@ jobs:
   build:
     strategy:
       matrix:
-        # action/install.sh knows the same targets.
+        # action/download.sh knows the same targets.
         include:
           - { target: x86_64-unknown-linux-musl, runner: ubuntu-24.04 }
           - { target: aarch64-unknown-linux-musl, runner: ubuntu-24.04-arm }

@@ -10,25 +10,33 @@ on:
 permissions: {}
 
 # A fork's event has no pull request number. Nothing is cancelled, since a run may be waiting for its rerun.
+# A new push ends that wait.
 concurrency:
   group: ci-flake:${{ github.event.workflow_run.head_repository.full_name }}:${{ github.event.workflow_run.head_branch }}
 
 jobs:
   classify:
+    # A fork's branch may have the default branch's name.
+    if: >-
+      startsWith(github.event.workflow_run.event, 'pull_request') ||
+      github.event.workflow_run.head_branch != github.event.repository.default_branch
     runs-on: ubuntu-latest
     permissions: { actions: read, checks: read, contents: read, pull-requests: read, statuses: read }
     outputs:
-      report: ${{ steps.classify.outputs.report }}
+      needs-publishing: ${{ steps.classify.outputs.needs-publishing }}
     steps:
+      - uses: actions/cache/restore@v5 # What flake-ledger.yml saves. Without it, nothing is restored.
+        with: { path: ledger, key: flake-ledger-, restore-keys: flake-ledger- }
       - id: classify
         uses: OWNER/ci-flake-classifier@main
-      - if: steps.classify.outputs.report
+        with: { ledger: ledger/ledger.sqlite }
+      - if: steps.classify.outputs.needs-publishing == 'true'
         uses: actions/upload-artifact@v7
         with: { name: first, path: "${{ steps.classify.outputs.report }}", retention-days: 1 }
 
   publish:
     needs: classify
-    if: needs.classify.outputs.report
+    if: needs.classify.outputs.needs-publishing == 'true'
     runs-on: ubuntu-latest
     permissions: { actions: write, pull-requests: write }
     outputs:
@@ -38,7 +46,7 @@ jobs:
         with: { name: first }
       - id: publish
         uses: OWNER/ci-flake-classifier@main
-        with: { report: report.json, comment: true, rerun: true }
+        with: { report: report.json, rerun: true, comment: true }
 
   # A rerun that this workflow starts may trigger no workflow_run. Without `rerun`, delete everything from here on.
   wait:
@@ -49,9 +57,11 @@ jobs:
     outputs:
       report: ${{ steps.classify.outputs.report }}
     steps:
+      - uses: actions/cache/restore@v5
+        with: { path: ledger, key: flake-ledger-, restore-keys: flake-ledger- }
       - id: classify
         uses: OWNER/ci-flake-classifier@main
-        with: { wait: 60m } # Longer than your CI takes.
+        with: { ledger: ledger/ledger.sqlite, wait: 60m } # Longer than your CI takes.
       - if: steps.classify.outputs.report
         uses: actions/upload-artifact@v7
         with: { name: second, path: "${{ steps.classify.outputs.report }}", retention-days: 1 }
@@ -60,7 +70,7 @@ jobs:
     needs: wait
     if: ${{ !cancelled() && needs.wait.outputs.report }}
     runs-on: ubuntu-latest
-    permissions: { pull-requests: write }
+    permissions: { actions: read, pull-requests: write }
     steps:
       - uses: actions/download-artifact@v8
         with: { name: second }

@@ -15,22 +15,30 @@ concurrency:
 
 jobs:
   classify:
+    # Not for a check that has only started, or for a commit of the default branch.
+    if: >-
+      github.event.state != 'pending' &&
+      github.event.check_suite.head_branch != github.event.repository.default_branch &&
+      !contains(github.event.branches.*.name, github.event.repository.default_branch)
     runs-on: ubuntu-latest
     permissions: { actions: read, checks: read, contents: read, pull-requests: read, statuses: read }
     outputs:
-      report: ${{ steps.classify.outputs.report }}
+      needs-publishing: ${{ steps.classify.outputs.needs-publishing }}
     steps:
+      - uses: actions/cache/restore@v5 # What flake-ledger.yml saves. Without it, nothing is restored.
+        with: { path: ledger, key: flake-ledger-, restore-keys: flake-ledger- }
       - id: classify
         uses: OWNER/ci-flake-classifier@main
-      - if: steps.classify.outputs.report
+        with: { ledger: ledger/ledger.sqlite }
+      - if: steps.classify.outputs.needs-publishing == 'true'
         uses: actions/upload-artifact@v7
         with: { name: report, path: "${{ steps.classify.outputs.report }}", retention-days: 1 }
 
   publish:
     needs: classify
-    if: needs.classify.outputs.report
+    if: needs.classify.outputs.needs-publishing == 'true'
     runs-on: ubuntu-latest
-    permissions: { pull-requests: write }
+    permissions: { actions: read, pull-requests: write }
     steps:
       - uses: actions/download-artifact@v8
         with: { name: report }

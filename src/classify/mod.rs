@@ -46,8 +46,12 @@ pub(crate) async fn gather(
     progress: Progress<'_>,
 ) -> Result<Snapshot, ClassifyError> {
     let subject = target.find(github, repo).await?;
+    let named_run = match target {
+        Target::Run(id, _) => Some(*id),
+        _ => None,
+    };
     Ok(wait
-        .collect(github, repo, &subject, scope, progress)
+        .collect(github, repo, &subject, named_run, scope, progress)
         .await?)
 }
 

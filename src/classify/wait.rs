@@ -33,12 +33,14 @@ struct Timer {
 }
 
 impl Wait {
-    /// The snapshot once the checks have finished, the change has broken one, or the time is up.
+    /// The snapshot once the checks have finished, the change has broken one, the pull request has
+    /// been pushed to, or the time is up.
     pub(super) async fn collect(
         self,
         github: &GitHub,
         repo: &Repo,
         subject: &SubjectId,
+        named_run: Option<RunId>,
         scope: &Scope,
         progress: Progress<'_>,
     ) -> Result<Snapshot, CollectError> {
@@ -47,9 +49,16 @@ impl Wait {
             limit: self.limit,
             next_pause: FIRST_PAUSE,
         };
+        let mut first_head = None;
         loop {
             let snapshot = collect(github, repo, subject, scope, progress).await?;
-            if timer.is_over_for(&snapshot) || self.ends_early_for(&snapshot) {
+            let head = &snapshot.subject.head;
+            let has_a_new_head = first_head.get_or_insert_with(|| head.clone()) != head;
+            // The push may have come before the wait began.
+            let is_replaced = named_run.is_some_and(|run| !has_run(&snapshot, run));
+            let was_pushed_to =
+                matches!(subject, SubjectId::Pull(_)) && (has_a_new_head || is_replaced);
+            if was_pushed_to || timer.is_over_for(&snapshot) || self.ends_early_for(&snapshot) {
                 return Ok(snapshot);
             }
             let mut unfinished = unfinished_checks(&snapshot);
@@ -115,6 +124,10 @@ impl Timer {
             subject.is_a_branch() && subject.runs.iter().all(|run| !run.is_of_a_pipeline());
         !(lacks_checks || is_an_untested_head) || self.start.elapsed() >= GRACE_FOR_CHECKS_TO_APPEAR
     }
+}
+
+fn has_run(snapshot: &Snapshot, id: RunId) -> bool {
+    snapshot.subject.runs.iter().any(|run| run.id() == Some(id))
 }
 
 fn is_transient(error: &CollectError) -> bool {

@@ -11,6 +11,7 @@
 mod comment;
 mod digest;
 mod issues;
+mod kept_evidence;
 mod quarantine;
 mod rerun;
 mod slack;

@@ -26,7 +26,7 @@ pub(crate) use brief::brief;
 pub(crate) use escape::plain;
 pub(crate) use fit::cut_to_size;
 pub(crate) use json::{json, json_line};
-pub(crate) use markdown::{comment, markdown};
+pub(crate) use markdown::{Rerun, comment, markdown};
 pub(crate) use terminal::{
     TerminalOptions, diagnoses, inspections, publications, quarantine, repetition, terminal,
 };

@@ -37,7 +37,8 @@ fn comments(server: &Server) -> Vec<Comment> {
 #[track_caller]
 fn only_comment(server: &Server) -> String {
     let [comment] = comments(server).try_into().expect("there is one comment");
-    comment.body
+    let shown = comment.body.split("\n<!-- kept for a rerun").next();
+    shown.unwrap_or_default().to_owned()
 }
 
 fn post(server: &Server, author: &str, text: &str) -> u64 {

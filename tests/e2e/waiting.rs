@@ -179,6 +179,25 @@ fn no_check_is_waited_for_on_a_conflict() {
 }
 
 #[test]
+fn a_push_ends_the_wait_and_so_does_one_that_came_after_the_named_run() {
+    let (server, run) = server_running(&["unit"]);
+    server.inject(at_poll(1, |world| {
+        world.pull(7).push(1).ci([running("browser")]);
+    }));
+    // Only a wait that went on would see this.
+    server.inject(at_poll(4, |world| {
+        world.pull(7).push(0).ci([pass("browser")]);
+    }));
+
+    for target in ["7".to_owned(), format!("--run={run}")] {
+        let arguments = [&target, "--wait", "1m", "--wait-for-all"];
+        let report = Product::new(&server).run(arguments).report();
+
+        assert_eq!(report.each("pending", "check_name"), ["browser"]);
+    }
+}
+
+#[test]
 fn a_push_during_the_wait_is_the_one_that_is_judged() {
     let (server, _) = server_running(&["unit"]);
     server.inject(at_poll(1, |world| {

@@ -1,5 +1,6 @@
 //! The comment on a pull request: the answer first, blockers in view, and the rest folded away.
 
+use super::reruns::{Rerun, Reruns};
 use super::{answer, check, check_link, list, next_step};
 use crate::render::escape::markdown::{code, prose};
 use crate::render::wording::{blocks, check_facts, not_shown, pending_title};
@@ -7,8 +8,8 @@ use crate::report::{Cause, CheckVerdict, Classification, Report, Status};
 use crate::text::{count, shorten};
 
 /// GitHub takes 65,536 characters. These are bytes, and what they leave is for the frame around
-/// them.
-const ROOM_IN_VIEW: usize = 32_000;
+/// them, and the hidden line that `publish` adds.
+const ROOM_IN_VIEW: usize = 31_000;
 const ROOM_IN_FOLD: usize = 12_000;
 const ROOM_FOR_EACH_LIST: usize = 3_000;
 /// However many checks fail, this many may each take this much, so that some error is always in
@@ -20,16 +21,8 @@ const TESTS_SHOWN: [usize; 4] = [10, 3, 1, 0];
 const SENTENCE_BYTES: usize = 400;
 const MAX_COMMANDS: usize = 5;
 
-pub(crate) fn comment(report: &Report) -> String {
-    let mut blocks = vec![format!("### {}", answer(report))];
-    if report.status != Status::Passing {
-        let mut step = report.next_step.clone();
-        step.summary = shorten(&step.summary, SENTENCE_BYTES);
-        step.commands
-            .retain(|command| command.len() <= SENTENCE_BYTES);
-        step.commands.truncate(MAX_COMMANDS);
-        blocks.extend(next_step(&step));
-    }
+pub(crate) fn comment(report: &Report, reruns: &[Rerun]) -> String {
+    let mut blocks = opening(report, reruns);
     let (in_view, folded): (Vec<_>, Vec<_>) = report
         .classifications
         .iter()
@@ -59,6 +52,26 @@ pub(crate) fn comment(report: &Report) -> String {
         "<sub>ci-flake-classifier, for commit {commit}. This comment is edited in place.</sub>"
     ));
     blocks.join("\n\n") + "\n"
+}
+
+/// The answer, and what to do.
+fn opening(report: &Report, runs: &[Rerun]) -> Vec<String> {
+    let reruns = Reruns { report, runs };
+    let announcement = reruns.announcement();
+    if let Some((announcement, reassurance)) = announcement.as_ref().zip(reruns.reassurance()) {
+        return vec![format!("### 🔄 {announcement}: {reassurance}")];
+    }
+    let mut blocks = vec![format!("### {}", answer(report))];
+    blocks.extend(announcement.map(|text| format!("🔄 {text}.")));
+    if report.status != Status::Passing {
+        let mut step = reruns.next_step();
+        step.summary = shorten(&step.summary, SENTENCE_BYTES);
+        step.commands
+            .retain(|command| command.len() <= SENTENCE_BYTES);
+        step.commands.truncate(MAX_COMMANDS);
+        blocks.extend(next_step(&step));
+    }
+    blocks
 }
 
 fn is_follower(check: &CheckVerdict) -> bool {

@@ -2,13 +2,15 @@
 //!
 //! Each function gives blocks, which blank lines then separate. `check` describes one failing
 //! check, and `table` sets the checks side by side. `comment` is the shorter form, which always
-//! fits a pull request's comment.
+//! fits a pull request's comment, and `reruns` what it says of a rerun that has been started.
 
 mod check;
 mod comment;
+mod reruns;
 mod table;
 
 pub(crate) use comment::comment;
+pub(crate) use reruns::Rerun;
 
 use super::escape::markdown::{code, fence, link, prose};
 use super::escape::{WebUrl, plain};

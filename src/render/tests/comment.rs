@@ -41,10 +41,13 @@ fn many(class: Classification, number: usize) -> Vec<CheckVerdict> {
 }
 
 fn comment_on(classifications: Vec<CheckVerdict>) -> String {
-    comment(&Report {
-        classifications,
-        ..fixture("v1")
-    })
+    comment(
+        &Report {
+            classifications,
+            ..fixture("v1")
+        },
+        &[],
+    )
 }
 
 fn in_view(comment: &str) -> &str {
@@ -130,6 +133,6 @@ fn text_that_grows_when_escaped_still_fits() {
         report.next_step.commands = vec![text.clone(); 200];
         report.next_step.summary = text.repeat(200);
 
-        assert!(comment(&report).len() <= LIMIT, "{piece:?}");
+        assert!(comment(&report, &[]).len() <= LIMIT, "{piece:?}");
     }
 }

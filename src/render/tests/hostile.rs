@@ -137,7 +137,7 @@ proptest! {
         let mut report = hostile_report(&texts);
         // So many that most get a single line.
         report.classifications.extend(vec![report.classifications.clone(); if is_crowded { 40 } else { 0 }].concat());
-        let text = comment(&report);
+        let text = comment(&report, &[]);
         assert_safe_for_a_log(&text);
         for line in unfenced(&text) {
             let ours = regex!(r"\]\(https://(?:github|ci\.example)\.com/[^\s()<>\\]*\)|^</?(?:details|summary|sub)>|</(?:summary|sub)>$");

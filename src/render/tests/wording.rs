@@ -27,7 +27,11 @@ fn report_of(fields: Value) -> Report {
 }
 
 fn formats(report: &Report) -> [String; 3] {
-    [uncoloured(report, 80), markdown(report), comment(report)]
+    [
+        uncoloured(report, 80),
+        markdown(report),
+        comment(report, &[]),
+    ]
 }
 
 #[test]

@@ -22,30 +22,70 @@ fn runner() -> Runner {
     Runner::bare(product).fetched_from(&origin)
 }
 
-fn serve(folder: PathBuf) -> String {
+/// A reply's status, its `location` and its body.
+type Reply = (u16, String, Vec<u8>);
+
+/// `answer` is given a request's path, and its headers in lower case.
+fn listen(answer: impl Fn(&str, &str) -> Option<Reply> + Send + 'static) -> String {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
     let origin = format!("http://{}", listener.local_addr().unwrap());
-    let prefix = format!("/tools/classifier/releases/download/v{VERSION}/");
     thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
             let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
-            let name = head[0]
-                .split(' ')
-                .nth(1)
-                .and_then(|path| path.strip_prefix(&prefix));
-            let file = name.and_then(|name| fs::read(folder.join(name)).ok());
-            let (status, body) = file.map_or((404, Vec::new()), |body| (200, body));
+            let path = head[0].split(' ').nth(1).unwrap();
+            let reply = answer(path, &head[1..].join("\n").to_lowercase());
+            let (status, location, body) = reply.unwrap_or((404, String::new(), Vec::new()));
+            let length = body.len();
+            write!(stream, "HTTP/1.1 {status} \r\nlocation: {location}\r\n").unwrap();
             write!(
                 stream,
-                "HTTP/1.1 {status} \r\ncontent-length: {}\r\n\r\n",
-                body.len()
+                "connection: close\r\ncontent-length: {length}\r\n\r\n"
             )
             .unwrap();
             stream.write_all(&body).unwrap();
         }
     });
     origin
+}
+
+/// The files of `folder` below `prefix`, for a request without a token.
+fn serve_at(prefix: String, folder: PathBuf) -> String {
+    listen(move |path, headers| {
+        let file = fs::read(folder.join(path.strip_prefix(&prefix)?)).ok()?;
+        (!headers.contains("authorization")).then_some((200, String::new(), file))
+    })
+}
+
+fn serve(folder: PathBuf) -> String {
+    serve_at(
+        format!("/tools/classifier/releases/download/v{VERSION}/"),
+        folder,
+    )
+}
+
+/// As GitHub serves a private release: through the API alone, with a redirect to another server.
+fn serve_privately(folder: PathBuf, token: &'static str) -> String {
+    let storage = serve_at("/".to_owned(), folder);
+    let archive = format!("ci-flake-classifier-{LINUX}-v{VERSION}.tar.gz");
+    let names = [format!("{archive}.sha256"), archive];
+    listen(move |path, headers| {
+        let path = path.strip_prefix("/repos/tools/classifier/releases/")?;
+        if !headers.contains(&format!("authorization: bearer {}", token.to_lowercase())) {
+            return None;
+        }
+        if path == format!("tags/v{VERSION}") {
+            let assets = [0, 1].map(|id| json!({"id": id, "name": names[id]}));
+            return Some((
+                200,
+                String::new(),
+                json!({"assets": assets}).to_string().into(),
+            ));
+        }
+        let id: usize = path.strip_prefix("assets/")?.parse().ok()?;
+        let wants_the_file = headers.contains("accept: application/octet-stream");
+        wants_the_file.then(|| (302, format!("{storage}/{}", names[id]), Vec::new()))
+    })
 }
 
 /// Gives the archive's path in the runner's folder. A script stands in for the binary, which is slow to compress.
@@ -66,7 +106,7 @@ fn release(runner: &Runner, target: &str) -> String {
 fn add_cargo(runner: &Runner) {
     let note = runner.product.path("cargo-call");
     let script = format!(
-        "echo \"$* token=$GH_TOKEN\" > '{}'\nwhile [ \"$1\" != --root ]; do shift || exit; done\n\
+        "echo \"$* token=$GH_TOKEN$INPUT_TOKEN\" > '{}'\nwhile [ \"$1\" != --root ]; do shift || exit; done\n\
          mkdir \"$2/bin\" && cp '{BINARY}' \"$2/bin\"",
         note.display()
     );
@@ -180,4 +220,21 @@ fn without_a_release_the_actions_own_source_is_built_with_no_token() {
         call.starts_with(&format!("install --locked --path {ROOT} ")) && call.ends_with("token=\n"),
         "{call}"
     );
+}
+
+#[test]
+#[ignore = "needs bash, curl, jq and PyYAML"]
+fn a_private_release_is_downloaded_with_a_token_that_only_github_sees() {
+    for input in ["token", "download-token"] {
+        let runner = runner();
+        let origin = serve_privately(runner.product.path("release"), "reads-the-copy");
+        let runner = runner.fetched_from(&origin);
+        release(&runner, LINUX);
+        assert!(run(&runner).error().contains("download-token"));
+
+        let finished = runner.run(&json!({ "report": "demo.json", input: "reads-the-copy" }));
+
+        let log = finished.success().log;
+        assert!(log.contains("checksum matches") && !log.contains("reads-the-copy"));
+    }
 }

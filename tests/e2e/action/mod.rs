@@ -1,6 +1,7 @@
 //! The action and the workflows to copy. `.ci/run` installs what these need and runs them.
 #![allow(clippy::unwrap_used, reason = "the helpers are test code too")]
 
+mod inputs;
 mod install;
 mod runner;
 
@@ -107,14 +108,16 @@ fn after_a_rerun_that_ends_in(second_attempt: Job) -> (String, Vec<String>) {
             .contains("## CI Failure Classification — PR #7")
     );
     assert!(classified.writes.is_empty());
+    assert_eq!(classified.finished.outputs["needs-publishing"], "true");
 
     let published = fork.job("publish", Some(&classified));
-    let [comment, rerun] = published.writes.as_slice() else {
+    let [rerun, comment] = published.writes.as_slice() else {
         panic!("{:?}", published.writes)
     };
     assert!(
         comment.starts_with("POST /repos/acme/shop/issues/7/comments ")
             && comment.contains("test_payment")
+            && comment.contains("Rerunning 1 job, attempt 2 of 3: nothing for you to do")
     );
     assert!(rerun.starts_with(&format!(
         "POST /repos/acme/shop/actions/runs/{}/rerun-failed-jobs",

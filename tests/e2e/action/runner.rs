@@ -50,6 +50,8 @@ pub struct Runner {
     pub product: Product,
     /// What `github.action_repository` gives. Empty, nothing is downloaded.
     action_repository: &'static str,
+    /// The server that has the action's releases. It stands for the API too.
+    releases: Option<String>,
 }
 
 #[derive(Debug, Default)]
@@ -97,6 +99,7 @@ impl Runner {
         let runner = Self {
             product,
             action_repository: "",
+            releases: None,
         };
         let path = env::var_os("PATH").unwrap();
         for name in TOOLS {
@@ -115,6 +118,7 @@ impl Runner {
         Self {
             product: self.product.env("GITHUB_SERVER_URL", origin),
             action_repository: "tools/classifier",
+            releases: Some(origin.to_owned()),
         }
     }
 
@@ -181,12 +185,17 @@ impl Runner {
             env::join_paths(added.lines().map(PathBuf::from).chain([self.tool("")])).unwrap();
         let variables = step["env"]
             .as_object()
-            .unwrap()
-            .iter()
+            .into_iter()
+            .flatten()
             .map(|(name, value)| (name, evaluate(value, context)));
 
         let output = (self.product.scrubbed("bash"))
             .args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script])
+            .envs(
+                self.releases
+                    .iter()
+                    .map(|origin| ("GITHUB_API_URL", origin)),
+            )
             .env("PATH", path)
             .env("RUNNER_TEMP", self.product.path("runner"))
             .env("GITHUB_PATH", self.product.path("runner/path"))

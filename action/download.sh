@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Gets the binary on PATH: the one that is there, else this version's release, else one built from the action's source.
+# Puts this version's release on PATH, unless the binary is there. Where no release can be had, build.sh goes on.
 set -euo pipefail
 # shellcheck source=common.sh
 source "$GITHUB_ACTION_PATH/action/common.sh"
@@ -14,10 +14,30 @@ release_target() {
   esac
 }
 
-# download FILE
+# fetch FILE URL [OPTION...]
+fetch() {
+  curl --fail --silent --show-error --location --retry 2 --connect-timeout 20 --max-time 120 --output "$@"
+}
+
+# fetch_with_token FILE PATH MEDIA_TYPE. On standard input the token is in no list of processes, and curl does not send
+# it on to the host that GitHub redirects to.
+fetch_with_token() {
+  fetch "$1" "$GITHUB_API_URL/repos/$ACTION_REPOSITORY/releases/$2" --header "Accept: $3" --header @- \
+    <<< "Authorization: Bearer $token"
+}
+
+# download_private FILE. Only the API takes a token, and it knows a file by its id.
+download_private() {
+  [ -n "$token" ] && command -v jq > /dev/null || return 1
+  fetch_with_token release.json "tags/v$version" application/vnd.github+json || return 1
+  local id
+  id=$(jq --join-output --arg name "$1" 'first(.assets[] | select(.name == $name) | .id | numbers)' < release.json)
+  [ -n "$id" ] && fetch_with_token "$1" "assets/$id" application/octet-stream
+}
+
+# download FILE. A public release costs none of the token's requests.
 download() {
-  curl --fail --silent --show-error --location --retry 2 --connect-timeout 20 --max-time 120 --output "$1" \
-    "$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/v$version/$1"
+  fetch "$1" "$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/v$version/$1" 2> /dev/null || download_private "$1"
 }
 
 # An archive that cannot be verified is an error: building instead would hide that a release was tampered with.
@@ -27,24 +47,17 @@ verify() {
     die "$1 does not match its checksum, so it was not used. Rerun the job, and report it if that happens again."
 }
 
-build() {
-  command -v cargo > /dev/null ||
-    die "No release of $NAME $version could be had for this runner. Install Rust, or the binary, in an earlier step."
-  echo "No release of $NAME $version could be had for this runner. Building it from source."
-  cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$folder" --target-dir "$folder/target"
-}
-
 if command -v "$NAME" > /dev/null; then
   echo "Using $(command -v "$NAME")."
   exit
 fi
 
+token=${INPUT_DOWNLOAD_TOKEN:-$INPUT_TOKEN}
 version=$(crate_version "$GITHUB_ACTION_PATH")
 target=$(release_target)
 stem=$(release_stem "$target" "$version")
 folder="$RUNNER_TEMP/$NAME-install"
 mkdir -p "$folder"
-# Away from the workspace, whose toolchain file and Cargo configuration are not ours.
 cd "$folder"
 
 # An action that is used by its path has no repository.
@@ -53,7 +66,4 @@ if [ -n "$ACTION_REPOSITORY" ] && [ -n "$target" ] && download "$stem.tar.gz"; t
   tar -xzf "$stem.tar.gz"
   echo "Using the release $stem, whose checksum matches."
   echo "$folder/$stem" >> "$GITHUB_PATH"
-else
-  build
-  echo "$folder/bin" >> "$GITHUB_PATH"
 fi

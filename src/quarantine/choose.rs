@@ -46,6 +46,14 @@ pub(crate) fn choose_to_release(
     names.iter().map(test_called).collect()
 }
 
+/// A test that only the list knows has its whole entry for a name, which may start with its file.
+pub(super) fn apart_from_its_file(test: &FlakyTest) -> FlakyTest {
+    if test.runner.is_none() && test.file.is_none() {
+        return known_only_as(&test.name);
+    }
+    test.clone()
+}
+
 fn known_only_as(given: &str) -> FlakyTest {
     let (file, name) = match given.split_once("::") {
         Some((file, name)) if super::languages::of(file).is_some() => (Some(file), name),

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use super::choose::apart_from_its_file;
 use super::languages::{self, go, heirs, rust};
 use super::{Action, Sources};
 use crate::report::FlakyTest;
@@ -24,6 +25,13 @@ pub(super) fn candidates<'a>(test: &FlakyTest, sources: &'a Sources) -> Vec<&'a 
     };
     if found.is_empty() {
         found = logged_files(test, sources);
+        if let [only] = found[..] {
+            found.extend(
+                go::files_beside(only, sources)
+                    .into_iter()
+                    .filter(|path| *path != only),
+            );
+        }
     }
     found.retain(|path| may_be_edited(path));
     found
@@ -89,7 +97,7 @@ pub(crate) fn files_to_read(
     let mut wanted = Vec::new();
     for test in tests {
         let found = match action {
-            Action::Release => candidates_to_release(test, sources),
+            Action::Release => candidates_to_release(&apart_from_its_file(test), sources),
             Action::Quarantine(_) => candidates(test, sources),
         };
         if action == Action::Quarantine(super::Mode::Skip) {

@@ -1,5 +1,6 @@
 //! Finding the one file that holds a test, and adding or removing its marker there.
 
+use super::choose::apart_from_its_file;
 use super::edit::{with_test_released, with_test_skipped};
 use super::languages::{self, OUR_WORDS, Target};
 use super::source::only;
@@ -62,8 +63,19 @@ pub(super) fn find(test: &FlakyTest, sources: &Sources) -> Option<String> {
     found.ok().map(|(path, _)| path)
 }
 
-pub(super) fn remove(test: &FlakyTest, sources: &Sources) -> Result<Edited, Refusal> {
-    let paths = locate::candidates_to_release(test, sources);
+/// A test without a file is looked for everywhere, but only if the list `says_skipped`: otherwise
+/// the marker that is found would be a namesake's.
+pub(super) fn remove(
+    test: &FlakyTest,
+    says_skipped: bool,
+    sources: &Sources,
+) -> Result<Edited, Refusal> {
+    let test = &apart_from_its_file(test);
+    let paths = if says_skipped {
+        locate::candidates_to_release(test, sources)
+    } else {
+        locate::candidates(test, sources)
+    };
     let name = printed_name(test).unwrap_or(&test.name);
     // The list has only the masked name, and an earlier release placed its markers by that.
     removed(test, name, false, paths.clone(), sources)

@@ -239,7 +239,7 @@ impl Draft {
             return QuarantineDecision::new(test, Refused, Some(why));
         }
         let says_skipped = self.list.says_skipped(test);
-        let decision = match marker::remove(test, &self.sources) {
+        let decision = match marker::remove(test, says_skipped, &self.sources) {
             Ok(edited) => QuarantineDecision::new(test, Released, None).in_file(self.keep(edited)),
             Err(_) if !self.list.has(test) => {
                 return QuarantineDecision::new(test, NotQuarantined, None);

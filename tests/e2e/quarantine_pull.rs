@@ -288,3 +288,42 @@ fn a_method_that_one_of_many_files_inherits_is_only_listed() {
         );
     }
 }
+
+#[test]
+fn an_incomplete_ledger_is_called_so_until_it_is_complete() {
+    let mut world = flips(&[failing(&["test_1"]).as_str(); 20]);
+    world.file(TEST_FILE, &pytest_file(&["test_1"]));
+    let server = Server::start(world);
+    let product = Product::new(&server);
+    ledger(&product, "sync --max-requests 12").success();
+
+    let text = product
+        .run([
+            "quarantine",
+            "--ledger",
+            LEDGER,
+            "--threshold",
+            "1",
+            "--format",
+            "text",
+        ])
+        .success();
+    assert!(
+        text.contains("incomplete") && !text.contains("There is nothing"),
+        "{text}"
+    );
+    assert_eq!(propose(&product, FIRST)["complete"], false);
+    assert!(
+        only_proposal(&server).1["body"]
+            .to_string()
+            .contains("incomplete")
+    );
+
+    sync(&product);
+    assert_eq!(propose(&product, FIRST)["complete"], true);
+    assert!(
+        !only_proposal(&server).1["body"]
+            .to_string()
+            .contains("incomplete")
+    );
+}

@@ -126,3 +126,23 @@ fn a_release_has_a_pull_request_of_its_own() {
         assert!(!files[FLAKY_LIST].contains("test_total"));
     });
 }
+
+#[test]
+fn an_entry_with_its_file_releases_only_that_files_test() {
+    let list = "a.py::test_old\tFLAKY (skipped)\nb.py::test_old\tFLAKY (skipped)\n";
+    let marked = "import pytest\n\n\n@pytest.mark.skip(reason=\"FLAKY: quarantined 2026-01-02, see #1\")\ndef test_old():\n    pass\n";
+    let mut world = three_flips(&failing(&["test_total"]));
+    world.file(FLAKY_LIST, list);
+    let (_server, product) = synced(world);
+    for (path, text) in [(FLAKY_LIST, list), ("a.py", marked), ("b.py", marked)] {
+        product.write(path, text);
+    }
+
+    quarantine(&product, "--release --apply --test b.py::test_old").success();
+    assert_eq!(product.read("a.py"), marked);
+    assert_eq!(product.read("b.py"), "def test_old():\n    pass\n");
+    assert_eq!(
+        product.read(FLAKY_LIST),
+        "a.py::test_old\tFLAKY (skipped)\n"
+    );
+}

@@ -7,7 +7,7 @@ use super::{Language, OUR_WORDS, Ranges, Target};
 use crate::quarantine::source::{Insertion, Source, ancestors, only};
 use crate::quarantine::{Refusal, Sources};
 use crate::report::FlakyTest;
-use crate::text::{folder_of, regex};
+use crate::text::{folder_of, is_under, regex};
 
 pub(super) const LANGUAGE: Language = Language {
     extensions: &["rs"],
@@ -69,21 +69,45 @@ struct Place {
 }
 
 fn places(path: &str, sources: &Sources) -> Vec<Place> {
-    let root = sources.nearest(path, "Cargo.toml").map_or("", folder_of);
+    let manifest = sources.nearest(path, "Cargo.toml").unwrap_or_default();
     let inside = path
-        .strip_prefix(root)
+        .strip_prefix(folder_of(manifest))
         .unwrap_or(path)
         .trim_start_matches('/');
+    let mut found = usual_places(inside);
+    // A manifest can put the root of a crate anywhere.
+    for root in regex!(r#"(?m)^\s*path\s*=\s*["'](?:\./)?([^"']+\.rs)"#)
+        .captures_iter(&sources.text(manifest))
+    {
+        let folder = folder_of(&root[1]);
+        if inside == &root[1] {
+            found.extend(usual_places("src/lib.rs"));
+        } else if is_under(inside, folder) && found.iter().all(|place| place.binary.is_none()) {
+            let below = inside
+                .strip_prefix(folder)
+                .unwrap_or(inside)
+                .trim_start_matches('/');
+            found.extend(usual_places(&format!("src/{below}")));
+        }
+    }
+    found
+}
+
+/// For a path from its package's folder.
+fn usual_places(inside: &str) -> Vec<Place> {
     let mut parts: Vec<&str> = inside.trim_end_matches(".rs").split('/').collect();
     // Without a manifest beside it, the crate starts at its `src` or `tests`.
     let start = parts
         .iter()
         .position(|part| matches!(*part, "src" | "tests"));
     parts.drain(..start.unwrap_or_default());
+    let is_a_binary = matches!(parts.as_slice(), ["tests" | "examples" | "benches", _]);
     let is_a_root = parts
-        .pop_if(|last| matches!(*last, "lib" | "main"))
+        .pop_if(|last| !is_a_binary && matches!(*last, "lib" | "main"))
         .is_some();
-    let is_a_module = parts.pop_if(|last| *last == "mod").is_some();
+    let is_a_module = parts
+        .pop_if(|last| !is_a_binary && *last == "mod")
+        .is_some();
     let place = |modules: &[&str], binary: Option<&str>| Place {
         modules: modules.iter().map(|name| format!("{name}::")).collect(),
         binary: binary.map(|name| name.replace('-', "_")),
@@ -149,6 +173,7 @@ fn is_in_binary(path: &str, place: &Place, binary: &str, sources: &Sources) -> b
         .any(|name| name[1].replace('-', "_") == binary);
     match &place.binary {
         Some(own) => *own == binary || (is_declared && text.contains(inside)),
-        None => is_declared || !inside.starts_with("src/") || inside.starts_with("src/bin/"),
+        // A module beside a package's other binaries may be a part of any of them.
+        None => is_declared || regex!(r"^(?:tests|examples|benches|src/bin)/").is_match(inside),
     }
 }

@@ -122,3 +122,14 @@ fn a_method_that_any_file_inherits_is_refused() {
         assert_eq!(refusal, is_an_heir.then_some(Refusal::Inherited), "{other}");
     }
 }
+
+#[test]
+fn a_unittest_method_that_another_calls_is_refused() {
+    let source =
+        "class A(TestCase):\n  def test_a(self): pass\n  def test_b(self): self.test_a()\n";
+    assert!(skip("t.py", "t.A.test_b", source.as_bytes()).is_ok());
+    assert!(matches!(
+        skip("t.py", "t.A.test_a", source.as_bytes()),
+        Err(Refusal::Other(_))
+    ));
+}

@@ -40,6 +40,13 @@ pub(in crate::quarantine) fn package_files<'a>(
             found.extend(test_files(folder.trim_start_matches('/'), sources));
         }
     }
+    if found.is_empty() && !scope.is_empty() {
+        // gotestsum can name a package by its folder.
+        found = test_files(
+            scope.trim_start_matches('.').trim_start_matches('/'),
+            sources,
+        );
+    }
     found.sort_unstable();
     found.dedup();
     found

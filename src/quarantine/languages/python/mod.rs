@@ -52,6 +52,13 @@ fn skip(source: &Source, target: &Target) -> Result<Vec<Insertion>, Refusal> {
         return Err(Refusal::AlreadySkipped);
     }
     heirs::check(&scopes(source, function), target)?;
+    // unittest's decorator replaces the method with one that raises.
+    let own_call = format!("self.{}(", source.field(function, "name"));
+    if name.is_unittest && source.all_text().contains(&own_call) {
+        return Err(Refusal::Other(
+            "another test calls it, and would be skipped too",
+        ));
+    }
     let style = Style::of(source, function);
     let (modules, mut insertions) = match name.case {
         Some(_) if name.is_unittest => return Err(Refusal::OneCase),

@@ -53,7 +53,8 @@ pub(crate) use needs::{
 };
 use part::Part;
 pub(crate) use proof::{
-    EARLIER_RUNS_OF_A_BRANCH, WholeJob, may_hide_a_conflict, required_but_unreported, runs_to_compare,
+    EARLIER_RUNS_OF_A_BRANCH, WholeJob, may_hide_a_conflict, required_but_unreported,
+    runs_to_compare,
 };
 pub(crate) use untested::changed_since;
 

@@ -16,7 +16,7 @@ pub(super) enum Story<'a> {
     PassedLater(&'a Job),
     /// Nothing that came later can make it real, for this reason.
     CannotBeReal(&'static str),
-    Lasted(Tries<'a>),
+    Lasted(Box<Tries<'a>>),
 }
 
 /// A job's tries on a pull request, around the one that is the case.
@@ -68,11 +68,11 @@ impl<'a> Story<'a> {
         let Some((before, [ours, after @ ..])) = position.map(|at| tries.split_at(at)) else {
             return Self::CannotBeReal("was never tried again");
         };
-        Self::Lasted(Tries {
+        Self::Lasted(Box::new(Tries {
             before: nearest(before.iter().rev()),
             ours: ours.clone(),
             after: nearest(after.iter()),
-        })
+        }))
     }
 }
 

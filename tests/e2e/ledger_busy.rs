@@ -124,7 +124,7 @@ fn two_failures_with_an_unread_commit_between_them_are_no_breakage() {
 }
 
 #[test]
-fn a_ledger_that_has_caught_up_spends_at_most_100_requests_on_green_reports() {
+fn a_ledger_that_has_caught_up_spends_at_most_60_requests_on_green_reports() {
     let mut world = World::new();
     for run in 0..120 {
         let green = pass("unit").artifact("junit", log::junit(&[("test_total", None)]));
@@ -137,7 +137,7 @@ fn a_ledger_that_has_caught_up_spends_at_most_100_requests_on_green_reports() {
     let next = sync(&product);
 
     assert!(
-        (90..=100).contains(&next["requests"].as_u64().unwrap()),
+        (50..=60).contains(&next["requests"].as_u64().unwrap()),
         "{next:?}"
     );
     assert!(

@@ -252,11 +252,11 @@ impl<'a> Walk<'a> {
                 .iter()
                 .flat_map(|(at, ..)| self.red_builds[*at].failures.clone());
             match (Vec::from_iter(failures).as_slice(), before, after) {
-                (&[lone], Neighbour::Build(before), Neighbour::Build(after)) => {
-                    if self.is_a_flip_between(lone, [before, build, after], changes) {
-                        self.failures[lone].flip = Some(Flip::BetweenPasses);
-                        self.red_builds[first].step.result = RunResult::Flip;
-                    }
+                (&[lone], Neighbour::Build(before), Neighbour::Build(after))
+                    if self.is_a_flip_between(lone, [before, build, after], changes) =>
+                {
+                    self.failures[lone].flip = Some(Flip::BetweenPasses);
+                    self.red_builds[first].step.result = RunResult::Flip;
                 }
                 (all @ &[_, .., last], _, after) => {
                     all.iter()

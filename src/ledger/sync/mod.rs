@@ -26,7 +26,7 @@ use crate::text::count;
 /// All of a repository's workflows share one token's budget.
 const PERCENT_LEFT_FOR_OTHERS: u64 = 40;
 /// What a ledger that has caught up may spend on green runs, for each hour since its last sync.
-const REQUESTS_AN_HOUR: usize = 100;
+const REQUESTS_AN_HOUR: usize = 60;
 const MAX_WARNINGS: usize = 50;
 
 #[derive(Debug, thiserror::Error)]

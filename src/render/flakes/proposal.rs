@@ -1,6 +1,7 @@
 //! The bodies of the pull requests that propose quarantines and releases.
 
 use super::tracker::{short_code, within};
+use super::wording::has_guess;
 use crate::render::escape::WebUrl;
 use crate::render::escape::markdown::{cell, link, prose};
 use crate::report::{FlakyTest, QuarantineSummary};
@@ -69,12 +70,17 @@ fn row(test: &FlakyTest) -> String {
         .filter_map(|url| WebUrl::parse(url))
         .take(3)
         .zip(1..);
+    let cause = if has_guess(test) {
+        prose(&shorten(&test.likely_cause, 200))
+    } else {
+        String::new()
+    };
     let cells = [
         short_code(&test.name) + &file,
         format!("{:.2}", test.score),
         format!("{} in {} observations", test.flips, test.observations),
         test.minutes_lost.to_string(),
-        prose(&shorten(&test.likely_cause, 200)),
+        cause,
         urls.map(|(url, number)| link(&number.to_string(), Some(url)))
             .collect::<Vec<_>>()
             .join(", "),

@@ -143,7 +143,8 @@ pub(super) fn markers(source: &Source, function: Node, case: &str, target: &Targ
             .rfind(|node| node.kind() == ")");
         if let (true, Some(last)) = (name.is_some_and(is_it), last) {
             let lines = source.with_its_lines(guard.start_byte()..last.end_byte());
-            found.push(vec![lines.start..source.after_blank_line(lines.end)]);
+            let with_its_gap = lines.start..source.after_blank_line(lines.end);
+            found.push(vec![with_its_gap]);
         }
     }
     found

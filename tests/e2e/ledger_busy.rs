@@ -141,7 +141,7 @@ fn a_ledger_that_has_caught_up_spends_at_most_60_requests_on_green_reports() {
         "{next:?}"
     );
     assert!(
-        next["complete"] == false && next["warnings"].to_string() == "[]",
+        next["complete"] == false && next["warnings"] == serde_json::json!([]),
         "{next:?}"
     );
 }

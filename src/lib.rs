@@ -33,6 +33,7 @@ mod extract;
 mod github;
 mod ledger;
 mod mute;
+mod providers;
 mod publish;
 mod quarantine;
 mod render;

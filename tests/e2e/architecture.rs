@@ -15,13 +15,14 @@ const IMPORTS: &[(&str, &str)] = &[
     ("report", "text"),
     ("render", "report text"),
     ("github", "text"),
+    ("providers", "text"),
     ("extract", "report text"),
     ("repository", "extract github text"),
     ("snapshot", "extract report repository text"),
     ("verdict", "extract report repository snapshot text"),
     (
         "collect",
-        "extract github report repository snapshot text time verdict",
+        "extract github providers report repository snapshot text time verdict",
     ),
     (
         "ledger",
@@ -29,11 +30,11 @@ const IMPORTS: &[(&str, &str)] = &[
     ),
     (
         "classify",
-        "collect extract github ledger report repository snapshot text verdict",
+        "collect extract github ledger providers report repository snapshot text verdict",
     ),
     (
         "backtest",
-        "collect extract github report snapshot statistics text time verdict",
+        "collect extract github providers report snapshot statistics text time verdict",
     ),
     ("quarantine", "disk extract report repository text"),
     (
@@ -42,7 +43,7 @@ const IMPORTS: &[(&str, &str)] = &[
     ),
     ("repeat", "disk extract report repository statistics text"),
     ("mute", "extract render repository text verdict"),
-    ("doctor", "github report repository text"),
+    ("doctor", "github providers report repository text"),
     ("demo", "extract report snapshot verdict"),
 ];
 
@@ -131,15 +132,21 @@ fn pure_modules_reach_no_file_clock_process_or_network() {
 }
 
 #[test]
-fn only_github_and_publish_speak_http() {
+fn only_github_providers_and_publish_speak_http() {
     for (module, code) in modules() {
         let speaks_http = code.contains("reqwest") || code.contains("octocrab");
         assert_eq!(
             speaks_http,
-            module == "github" || module == "publish",
+            ["github", "providers", "publish"].contains(&module.as_str()),
             "{module}"
         );
     }
+}
+
+#[test]
+fn providers_are_only_read() {
+    let write = Regex::new(r"\.(?:post|put|patch|delete|body|execute)\(|Method::").unwrap();
+    assert_eq!(write.find(&code_in(&root().join("src/providers"))), None);
 }
 
 #[test]

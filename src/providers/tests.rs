@@ -1,0 +1,1 @@
+//! Reads each provider from a server on the loopback interface.

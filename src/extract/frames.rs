@@ -1,5 +1,6 @@
 //! Stack frames and paths: which are the project's own, and what the repository calls them.
 
+use super::other_ci::{NEUTRAL_CHECKOUT, with_a_neutral_checkout};
 use crate::text::regex;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -65,7 +66,13 @@ pub(super) fn path_in_checkout(path: &str) -> Option<String> {
         r"^(?:file://)?(?:(?:.*?/_?work|/__w|/?[A-Za-z]:/a)/[^/]+/[^/]+/|/github/workspace/|/home/travis/build/[^/]+/[^/]+/",
         r"|/(?:home/circleci|root)/project/)",
     ));
-    let inside = &path[checkout.find(&path)?.end()..];
+    let neutral;
+    let inside = if let Some(found) = checkout.find(&path) {
+        &path[found.end()..]
+    } else {
+        neutral = with_a_neutral_checkout(path.trim_start_matches("file://"));
+        neutral.strip_prefix(NEUTRAL_CHECKOUT)?.strip_prefix('/')?
+    };
     Some(inside.trim_start_matches("./").to_owned())
 }
 

@@ -2,6 +2,7 @@
 
 use ::regex::Captures;
 
+use super::other_ci::with_a_neutral_checkout;
 use super::{Fingerprint, TestFailure};
 use crate::text::{digest, regex};
 
@@ -93,6 +94,7 @@ pub(crate) fn comparable_name(name: &str) -> String {
 
 /// All the words of a message, without what changes from run to run.
 pub(super) fn comparable_message(message: &str) -> String {
+    let message = with_a_neutral_checkout(message);
     let words: Vec<&str> = message.split_whitespace().collect();
     without_random_suffixes(&mask(&without_worker_numbers(&words.join(" "))))
 }

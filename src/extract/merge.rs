@@ -3,6 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::excerpt::excerpt;
 use super::other_reports::DOTNET;
 use super::{FileReading, Findings, ProblemKind, TestFailure, TestReport, error_lines, identity};
 
@@ -20,6 +21,39 @@ impl Findings {
         let reports = files.iter().filter(|file| file.is_test_report);
         all.add_test_reports(reports.map(|file| file.findings.clone()));
         all
+    }
+
+    /// For a check that stands for a whole build. Without a job, nothing is known to have ended.
+    pub fn of_several_jobs(jobs: Vec<Self>) -> Self {
+        let all = jobs.into_iter().reduce(|mut all, job| {
+            all.add_job(job);
+            all
+        });
+        all.unwrap_or_default()
+    }
+
+    fn add_job(&mut self, job: Self) {
+        if !self.shows_a_failure() {
+            self.mirrors_other_jobs = job.mirrors_other_jobs;
+            self.failed_in_set_up = job.failed_in_set_up;
+        } else if job.shows_a_failure() {
+            self.mirrors_other_jobs &= job.mirrors_other_jobs;
+            self.failed_in_set_up &= job.failed_in_set_up;
+        }
+        self.reaches_its_end &= job.reaches_its_end;
+        self.unaccounted = self.unaccounted.take().or(job.unaccounted);
+        let counts = self.tests_run.zip(job.tests_run);
+        self.tests_run = counts.map(|(ours, its)| ours.saturating_add(its));
+        self.tests.extend(job.tests);
+        self.retried.extend(job.retried);
+        self.problems.extend(job.problems);
+        self.steps.extend(job.steps);
+        self.tolerated_tests.extend(job.tolerated_tests);
+        self.error_lines.extend(job.error_lines);
+        self.runners.extend(job.runners);
+        self.passed_packages.extend(job.passed_packages);
+        self.excerpt = excerpt(self.excerpt.lines().chain(job.excerpt.lines()));
+        self.tested_merge = self.tested_merge.take().or(job.tested_merge);
     }
 
     /// `None` if there is no log.

@@ -3,6 +3,7 @@
 //! A [`Scanner`] is fed a log in pieces. `log` drops the quiet parts, cleans the rest and splits it
 //! into steps. `reading` gives each step to the `runners` whose markers it holds, and to `problems`
 //! for errors that are not tests. `job` says whether the log is whole and which steps count.
+//! `other_ci` first rewrites the log of another CI system as one of Actions.
 //!
 //! `file` reads what people save. `sniff` tells a file's kind, and `contents` gives it, or each file
 //! in it, to its reader: `archive`, `log_file`, `junit` or `other_reports`. `banner` finds a report
@@ -36,6 +37,7 @@ mod log_file;
 mod members;
 mod merge;
 mod muted;
+mod other_ci;
 mod other_reports;
 mod passes;
 mod patterns;

@@ -2,6 +2,7 @@
 
 use super::job::Outline;
 use super::log::{CleanText, LINES_OF_PROOF, Marker, Sieve, Step, StepOutcome, split_steps};
+use super::other_ci::Translator;
 use super::reading::{
     StepFindings, StepReading, passed_packages, runners, runners_without_a_total, shows_a_failure,
     tests_run,
@@ -35,6 +36,7 @@ pub(crate) struct Scanner {
 /// Reads the stretches, and keeps what their steps said.
 struct Reader {
     patterns: Patterns,
+    translator: Translator,
     /// The last may go on in the next stretch.
     steps: Vec<StepReading>,
     /// One for each of `steps`.
@@ -64,6 +66,7 @@ impl Scanner {
             carried_bytes: CARRIED_BYTES,
             reader: Reader {
                 patterns: patterns.clone(),
+                translator: Translator::default(),
                 steps: Vec::new(),
                 notes: Vec::new(),
                 outline: Outline::default(),
@@ -120,8 +123,15 @@ impl Scanner {
 impl Reader {
     /// `room` is how many bytes can be carried over, if another stretch follows.
     fn read(&mut self, stretch: Vec<u8>, room: Option<usize>) {
-        let clean = CleanText::new(&stretch);
+        let mut clean = CleanText::new(&stretch);
         drop(stretch);
+        if let Some(translated) = self.translator.translate(&clean, room.is_none()) {
+            if self.tested_merge.is_none() {
+                let mut lines = clean.as_printed();
+                self.tested_merge = lines.find_map(|line| merge_by_jenkins(line.text));
+            }
+            clean = translated;
+        }
         let earlier = std::mem::take(&mut self.carried);
         let (mut lines, mut markers) = clean.lines();
         lines.splice(..0, earlier.iter().map(|(line, _)| line.as_str()));
@@ -179,7 +189,10 @@ impl Reader {
         }
     }
 
-    fn finish(self) -> JobLog {
+    fn finish(mut self) -> JobLog {
+        if self.translator.is_of_another_system() {
+            self.outline.take_for_whole();
+        }
         let tests_run = tests_run(&self.steps).filter(|_| !self.lacks_repeats);
         let (runners, passed_packages) = (runners(&self.steps), passed_packages(&self.steps));
         let runners_without_a_total = runners_without_a_total(&self.steps);
@@ -197,6 +210,12 @@ impl Reader {
             last.heading = None;
             last.shown = None;
             last.unaccounted = Some("the log has more steps than can be told apart".to_owned());
+        }
+        if let Some(doubt) = self.translator.doubt()
+            && let Some(step) = steps.iter_mut().rfind(|step| step.has_failed)
+        {
+            step.only_reports = false;
+            step.unaccounted = Some(doubt.to_owned());
         }
         JobLog {
             outline: self.outline,
@@ -221,7 +240,17 @@ fn matters(raw: &[u8]) -> bool {
     matches!(marker, Marker::Error | Marker::Section) || shows_a_failure(line)
 }
 
-/// What `actions/checkout` prints for a pull request. No API gives the base that a run tested.
+fn merge_by_jenkins(line: &str) -> Option<Merge> {
+    let (_, rest) = line.split_once("Merging remotes/")?;
+    let merge = regex!(r"^\S+ commit ([0-9a-f]{40}) into PR head commit ([0-9a-f]{40})$");
+    let found = merge.captures(rest)?;
+    Some(Merge {
+        head: found[2].to_owned(),
+        base: found[1].to_owned(),
+    })
+}
+
+/// What `actions/checkout` and Azure's checkout print for a pull request. No API gives the base that a run tested.
 fn merge_in(line: &str) -> Option<Merge> {
     let rest = line.strip_prefix("HEAD is now at ")?;
     let found = regex!(r"^\S+ Merge ([0-9a-f]{40}) into ([0-9a-f]{40})$").captures(rest)?;

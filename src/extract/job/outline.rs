@@ -60,6 +60,11 @@ impl Outline {
         };
     }
 
+    /// Other CI systems have no last line to look for.
+    pub fn take_for_whole(&mut self) {
+        (self.has_ended, self.has_a_cut_job) = (true, false);
+    }
+
     /// The position of the last heading. `None` before the first, and past the limit.
     pub fn position(&self) -> Option<usize> {
         let last = self.headings.len().checked_sub(1)?;

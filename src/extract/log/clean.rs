@@ -19,6 +19,25 @@ pub(in crate::extract) enum Marker {
     Section,
 }
 
+/// What cleaning removed from a line, where another CI system gives it a meaning.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::extract) enum Hint {
+    None,
+    /// Buildkite's grey `$`.
+    Prompt,
+    /// The line ended in CRLF.
+    CarriageReturn,
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::extract) struct CleanLine<'a> {
+    pub text: &'a str,
+    pub marker: Marker,
+    pub hint: Hint,
+}
+
+pub(super) const GREY_PROMPT: &str = "\x1b[90m$\x1b[0m ";
+
 const MARKERS: &[(&str, Marker)] = &[
     ("##[group]", Marker::Group),
     ("##[endgroup]", Marker::EndGroup),
@@ -34,6 +53,7 @@ pub(in crate::extract) struct CleanText {
     text: String,
     spans: Vec<Range<usize>>,
     markers: Vec<Marker>,
+    hints: Vec<Hint>,
 }
 
 impl CleanText {
@@ -45,18 +65,22 @@ impl CleanText {
         let raw = decode_piece(bytes);
         let raw = mojibake::repair(&raw);
         let mut labels = Labels::of(&raw);
-        for line in raw.lines() {
+        for line in raw.split_inclusive('\n') {
+            let (line, hint) = match line.strip_suffix("\r\n") {
+                Some(line) => (line, Hint::CarriageReturn),
+                None => (line.strip_suffix('\n').unwrap_or(line), Hint::None),
+            };
             let line = labels.as_mut().map_or(line, |labels| labels.strip(line));
             // A bare CR redraws a progress bar or ends a line of an old Mac file. Both read well as
             // a new line.
             for part in line.trim_end_matches('\r').split('\r') {
-                clean.push(part);
+                clean.push(part, hint);
             }
         }
         clean
     }
 
-    fn push(&mut self, raw: &str) {
+    fn push(&mut self, raw: &str, hint: Hint) {
         let raw = without_timestamp(raw.trim_start_matches('\u{feff}'));
         let start = self.text.len();
         if may_hold_control_codes(raw) {
@@ -80,6 +104,31 @@ impl CleanText {
             .unwrap_or(&("", Marker::None));
         self.spans.push(start + prefix.len()..end);
         self.markers.push(*marker);
+        let is_prompted = line.starts_with("$ ") && raw.contains(GREY_PROMPT);
+        self.hints
+            .push(if is_prompted { Hint::Prompt } else { hint });
+    }
+
+    /// Adds a line that is clean already.
+    pub fn add(&mut self, line: &str, marker: Marker) {
+        let start = self.text.len();
+        self.text.push_str(line);
+        self.spans.push(start..self.text.len());
+        self.markers.push(marker);
+        self.hints.push(Hint::None);
+    }
+
+    /// The lines in their own order, with the prefixes of other tools.
+    pub fn as_printed(&self) -> impl Iterator<Item = CleanLine<'_>> {
+        let marks = self.markers.iter().zip(&self.hints);
+        self.spans
+            .iter()
+            .zip(marks)
+            .map(|(span, (&marker, &hint))| CleanLine {
+                text: &self.text[span.clone()],
+                marker,
+                hint,
+            })
     }
 
     /// Each line without its marker or another tool's prefix, and the markers.
@@ -99,9 +148,10 @@ fn may_hold_control_codes(line: &str) -> bool {
     })
 }
 
+/// Jenkins hides its notes as invisible text that starts with `ha:`.
 fn between_control_codes(line: &str) -> impl Iterator<Item = &str> {
     let codes = regex!(
-        r"(?:\x1b|\^\[)\[[0-9;:?]*[A-Za-z]|\x1b[\]_][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\([A-Z]|[\x00-\x08\x0b-\x1f\x{feff}]"
+        r"\x1b\[8mha:[^\x1b]*|(?:\x1b|\^\[)\[[0-9;:?]*[A-Za-z]|\x1b[\]_][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\([A-Z]|[\x00-\x08\x0b-\x1f\x{feff}]"
     );
     codes.split(line)
 }

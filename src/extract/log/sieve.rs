@@ -5,6 +5,7 @@
 //! arrive. What is dropped leaves a mark, so that a message that ran through it is not taken for
 //! whole.
 
+use super::echoes::Echoes;
 use super::trouble::{Block, Matters, Trouble};
 
 /// Stands for the middle of a line that was cut, or ends one that comes shortly before lines that
@@ -34,6 +35,7 @@ pub(in crate::extract) struct Sieve {
     kept: Vec<u8>,
     kept_lines: usize,
     trouble: Trouble,
+    echoes: Echoes,
     /// `held` has words of trouble, if only in repeats.
     holds_repeats: bool,
     has_dropped_repeats: bool,
@@ -51,6 +53,7 @@ impl Sieve {
             kept: Vec::new(),
             kept_lines: 0,
             trouble: Trouble::new(matters),
+            echoes: Echoes::default(),
             holds_repeats: false,
             has_dropped_repeats: false,
         }
@@ -113,7 +116,7 @@ impl Sieve {
         let block = &self.pending[..end];
         let weight = self.trouble.weigh(block);
         let already_kept = self.kept.len();
-        if weight == Block::News {
+        if self.echoes.are_in(block) || weight == Block::News {
             self.blocks_to_keep = self.blocks_to_keep.max(1 + BLOCKS_KEPT_AFTER_TROUBLE);
         }
         if self.blocks_to_keep > 0 {

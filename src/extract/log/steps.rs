@@ -1,10 +1,10 @@
-//! Splits an Actions log into its steps. A log from anywhere else is one step.
+//! Splits an Actions log into its steps. A log without its headers is one step.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::clean::Marker;
+use super::clean::{CleanLine, Marker};
 use crate::text::regex;
 
 /// One step's text, or the part of it that lies in the stretch being read.
@@ -188,7 +188,7 @@ const LINES_OF_A_LAST_ERROR: usize = 12;
 /// A file can hold several jobs.
 const START_OF_A_JOB: &str = "Current runner version: ";
 const CLEANING_UP: &str = "Post job cleanup.";
-const END_OF_THE_JOB: &str = "Cleaning up orphan processes";
+pub(in crate::extract) const END_OF_THE_JOB: &str = "Cleaning up orphan processes";
 
 /// What the runner itself says of a step that it saw fail.
 const RUNNER_FAILURES: &[&str] = &[
@@ -197,6 +197,14 @@ const RUNNER_FAILURES: &[&str] = &[
     SHUTDOWN,
 ];
 const SHUTDOWN: &str = "received a shutdown signal";
+
+/// Whether the line shows that its log is of GitHub Actions.
+pub(in crate::extract) fn is_of_the_actions_runner(line: CleanLine) -> bool {
+    match line.marker {
+        Marker::Group => line.text.starts_with("Run "),
+        _ => line.text.starts_with(START_OF_A_JOB),
+    }
+}
 
 /// Always at least one step: what comes before the first header.
 pub(in crate::extract) fn split_steps<'a>(

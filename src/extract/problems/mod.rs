@@ -26,6 +26,7 @@ mod crashes;
 mod ending;
 mod failed_build;
 mod gate;
+mod gravity;
 mod index;
 mod infrastructure;
 mod listing;
@@ -45,6 +46,7 @@ pub(super) use blockers::lines_that_block;
 use commands::runs;
 use crashes::Counting;
 use ending::Ending;
+pub(super) use gravity::{Gravity, gravity};
 pub(super) use mixed_step::beside_failed_tests;
 pub(super) use signs::{Sign, signs_in};
 

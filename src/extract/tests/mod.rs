@@ -6,6 +6,7 @@ mod fixtures;
 mod folders;
 mod long_logs;
 mod noisy_logs;
+mod other_ci;
 mod reproduce;
 mod several_runs;
 mod totals;

@@ -89,7 +89,7 @@ async fn judged_at(
         let case = Case {
             pr_number: moment.pull.number.0,
             run_id: moment.run.id().map_or(0, |id| id.0),
-            job_id: job.id.map_or(0, |id| id.0),
+            job_id: moment.run.id().and(job.id).map_or(0, |id| id.0),
             check_name: job.name.clone(),
             url: job.url.clone().or_else(|| moment.run.url.clone()),
             failed_at: moment.at,
@@ -149,7 +149,7 @@ fn verdict_on<'a>(
 }
 
 pub(super) fn entry_of<'a>(report: &'a Report, run: &Run, job: &Job) -> Option<&'a CheckVerdict> {
-    let workflow = run.pipeline_run().map(|its| &its.name);
+    let workflow = run.workflow_run().map(|its| &its.name);
     let mut entries = report.classifications.iter();
     entries.find(|entry| entry.check_name == job.name && entry.workflow.as_ref() == workflow)
 }
@@ -204,13 +204,15 @@ fn errors_of(job: &Job) -> Vec<String> {
     errors.take(MAX_ERRORS).cloned().collect()
 }
 
-/// A run is rerun only if nothing in it blocks.
+/// A run is rerun only if nothing in it blocks, and only on GitHub Actions.
 fn would_be_rerun(report: &Report, entry: &CheckVerdict) -> bool {
     let mut of_its_run = report
         .classifications
         .iter()
         .filter(|its| its.run_id == entry.run_id);
-    entry.action == Action::Rerun && of_its_run.all(|its| !its.blocks_merge)
+    entry.action == Action::Rerun
+        && entry.run_id.is_some()
+        && of_its_run.all(|its| !its.blocks_merge)
 }
 
 impl Rerun {

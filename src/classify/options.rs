@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::SignedDuration;
 
 use crate::collect::Scope;
+use crate::providers::Providers;
 use crate::snapshot::LedgerRecords;
 
 const DEFAULT_WINDOW: Duration = Duration::from_secs(7 * 24 * 60 * 60);
@@ -17,6 +18,7 @@ pub struct Options {
     window: Duration,
     deep: bool,
     max_logs: Option<usize>,
+    external: bool,
 }
 
 impl Default for Options {
@@ -25,6 +27,7 @@ impl Default for Options {
             window: DEFAULT_WINDOW,
             deep: false,
             max_logs: None,
+            external: false,
         }
     }
 }
@@ -51,6 +54,13 @@ impl Options {
         }
     }
 
+    /// Follows failing checks to other CI systems, with the tokens in the environment. The command
+    /// does so unless it is given `--no-external`; a program asks no other host until it says so.
+    #[must_use]
+    pub fn external(self, external: bool) -> Self {
+        Self { external, ..self }
+    }
+
     pub(crate) fn scope(&self) -> Scope {
         let usual_logs = if self.deep {
             DEEP_LOGS
@@ -63,6 +73,11 @@ impl Options {
             max_logs: self.max_logs.unwrap_or(usual_logs),
             is_a_spot_check: !self.deep && self.max_logs.is_none(),
             config: None,
+            providers: if self.external {
+                Providers::from_environment()
+            } else {
+                Providers::none()
+            },
             ledger: LedgerRecords::new(),
         }
     }

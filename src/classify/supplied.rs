@@ -73,7 +73,7 @@ fn own_log(run: &Run, job: &Job, supplied: &[&FileReading]) -> Option<Findings> 
 
 /// Whether `check` is the job's name, alone or as it is printed: "Workflow / job".
 fn is_named(run: &Run, job: &Job, check: &str) -> bool {
-    let pipeline = run.pipeline_run();
+    let pipeline = run.workflow_run();
     check == job.name || pipeline.is_some_and(|its| check == format!("{} / {}", its.name, job.name))
 }
 

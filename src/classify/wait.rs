@@ -121,7 +121,7 @@ impl Timer {
             && !snapshot.subject.checks_unseen;
         let subject = &snapshot.subject;
         let is_an_untested_head =
-            subject.is_a_branch() && subject.runs.iter().all(|run| !run.is_of_a_pipeline());
+            subject.is_a_branch() && subject.runs.iter().all(|run| run.id().is_none());
         !(lacks_checks || is_an_untested_head) || self.start.elapsed() >= GRACE_FOR_CHECKS_TO_APPEAR
     }
 }

@@ -39,6 +39,9 @@ pub(super) struct Arguments {
     /// Neither read nor write the cache
     #[arg(long)]
     no_cache: bool,
+    /// Ask no host but GitHub: leave checks on other CI systems unread
+    #[arg(long)]
+    no_external: bool,
 }
 
 pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
@@ -48,7 +51,10 @@ pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
     let mut plan = Plan {
         period: arguments.since,
         limit: arguments.limit,
-        scope: options.deep(arguments.deep).scope(),
+        scope: options
+            .deep(arguments.deep)
+            .external(!arguments.no_external)
+            .scope(),
     };
     plan.scope.config = arguments
         .config

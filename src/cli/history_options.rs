@@ -1,4 +1,4 @@
-//! `--deep`, `--since` and `--max-logs`, which the main command and `list` take.
+//! `--deep`, `--since`, `--max-logs` and `--no-external`, which the main command and `list` take.
 
 use jiff::SignedDuration;
 
@@ -17,6 +17,9 @@ pub(super) struct HistoryOptions {
     /// The most logs of other changes to read [default: 15, or 200 with --deep]
     #[arg(long, value_name = "N")]
     max_logs: Option<usize>,
+    /// Ask no host but GitHub: leave checks on other CI systems unread
+    #[arg(long)]
+    no_external: bool,
 }
 
 impl HistoryOptions {
@@ -25,6 +28,6 @@ impl HistoryOptions {
         if let Some(max_logs) = self.max_logs {
             options = options.max_logs(max_logs);
         }
-        options.deep(self.deep).scope()
+        options.deep(self.deep).external(!self.no_external).scope()
     }
 }

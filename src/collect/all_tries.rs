@@ -32,7 +32,7 @@ pub(super) async fn list_all_tries(
     Ok(())
 }
 
-async fn add_by_checks_api(
+pub(super) async fn add_by_checks_api(
     github: &GitHub,
     runs: &mut [&mut Run],
     answers: Answers,

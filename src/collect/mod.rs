@@ -2,8 +2,8 @@
 //!
 //! `subject` collects what is judged, `change` what its diff holds, and `history` what else
 //! happened. They read logs and
-//! artifacts through `job_reader`, and `convert` GitHub's shapes to the snapshot's. `observe` is
-//! the ledger's collector, and `past` the backtest's.
+//! artifacts through `job_reader`, and `convert` GitHub's shapes to the snapshot's. `external`
+//! makes runs of the checks of other CI systems. `observe` is the ledger's collector, and `past` the backtest's.
 //!
 //! Fetching goes in fixed waves. Each is a set of concurrent requests that are chosen from the
 //! snapshot so far, and whose replies are added in a fixed order. So the order of replies and the
@@ -21,6 +21,7 @@
 mod all_tries;
 mod change;
 mod convert;
+mod external;
 mod history;
 mod job_reader;
 pub(crate) mod observe;
@@ -33,6 +34,7 @@ use futures::join;
 use jiff::SignedDuration;
 
 use crate::github::{Batch, GitHub, GitHubError, Repo};
+use crate::providers::Providers;
 use crate::report::Gap;
 use crate::repository::config::Config;
 use crate::repository::settings::{Settings, SettingsError};
@@ -55,6 +57,7 @@ pub(crate) struct Scope {
     /// Used in place of the repository's own.
     pub config: Option<Config>,
     pub ledger: LedgerRecords,
+    pub providers: Providers,
 }
 
 /// What is to be collected.
@@ -184,6 +187,7 @@ async fn finish(started: Started<'_>, scope: &Scope, progress: Progress<'_>) -> 
         mut snapshot,
     } = started;
     let github = remote.github;
+    remote.jobs.follow_addresses_with(scope.providers.fresh());
     let mut history = HistoryCollector::start(scope, &mut snapshot.history);
 
     announce(progress, "Reading the failed jobs");
@@ -198,6 +202,7 @@ async fn finish(started: Started<'_>, scope: &Scope, progress: Progress<'_>) -> 
     }
     subject::forget_a_reordered_turn(&remote, &mut snapshot);
     subject.leave_out_superseded_runs(&remote, &mut snapshot.subject);
+    Box::pin(external::add_runs(&remote, &mut snapshot, scope)).await;
     snapshot.consult_ledger(&scope.ledger);
 
     announce(

@@ -24,7 +24,7 @@ pub(super) struct TriesAsked(Vec<(String, Ticket<JobsOfRuns>)>);
 
 impl<'a> TriesWanted<'a> {
     pub fn add(&mut self, run: &'a Run, name: &'a str) {
-        if !run.lists_all_tries_of(name) {
+        if !run.lists_all_tries_of(name) && !run.is_external() {
             self.0.entry(name).or_default().insert(&run.key, run);
         }
     }
@@ -112,11 +112,7 @@ pub(super) async fn list_by_rest(
 ) -> Result<(), GitHubError> {
     let mut requests = Vec::new();
     for key in keys {
-        if let Some(id) = snapshot
-            .run(key)
-            .and_then(Run::pipeline_run)
-            .map(|run| run.id)
-        {
+        if let Some(id) = snapshot.run(key).and_then(Run::id) {
             requests.push(async move { (key, remote.github.jobs(&remote.repo, id.0).await) });
         }
     }

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::trial::{Purpose, Trial};
+use crate::github::queries::external::{self, Suites};
 use crate::github::queries::{commits, past};
 
 const COMMITS: Purpose = Purpose::new("contents: read", "no commit or branch can be judged");
@@ -11,6 +12,10 @@ const SUSPECTS: Purpose = Purpose::new(
     "the commit that broke a branch is not named",
 );
 const EDITS: Purpose = Purpose::new("contents: read", "`backtest` settles fewer failures");
+pub(super) const OTHER_CI: Purpose = Purpose::new(
+    "statuses: read",
+    "checks of other CI systems have no history",
+);
 const BRANCHES: Purpose = Purpose::new("actions: read", "no branch can be judged");
 const OLD_RUNS: Purpose =
     Purpose::new("actions: read", "the start of an old breakage is not found");
@@ -34,6 +39,10 @@ pub(super) async fn try_all(trial: &mut Trial<'_>, branch: &str) {
                 SUSPECTS,
                 commits::changes_of(repo, &sha, "README.md"),
             )
+            .await;
+        let section = external::ancestors(repo, &sha, (1, None), Suites::Wanted);
+        trial
+            .query("other systems' checks on a branch", OTHER_CI, section)
             .await;
         let section = past::edits_of(repo, &sha, "README.md", 1);
         trial.query("when a file changed", EDITS, section).await;

@@ -1,8 +1,10 @@
 //! Every GraphQL query, and the REST reads of a change, on the pull request that was updated last.
 
+use super::commit_reads::OTHER_CI;
 use super::trial::{Purpose, Trial};
 use crate::github::GitHubError;
 use crate::github::queries::checks::{self, Attempts, JudgedSuite};
+use crate::github::queries::external::{self, Suites};
 use crate::github::queries::pulls::{self, PullHead};
 use crate::github::queries::{listing, past, required};
 
@@ -76,9 +78,24 @@ pub(super) async fn try_all(trial: &mut Trial<'_>, number: Option<u64>) {
     trial
         .query("the pull requests of any state", BACKTEST, section)
         .await;
+    let section = external::checked_pulls(repo, None, Suites::Wanted);
+    trial
+        .query("other systems' checks on pull requests", OTHER_CI, section)
+        .await;
+    trial
+        .query(
+            "which CI systems are in use",
+            BACKTEST,
+            external::sample(repo),
+        )
+        .await;
     let Some(number) = number else {
         return trial.skip("the reads of a pull request, since the repository has none");
     };
+    let section = external::last_commits(repo, number, Suites::Wanted);
+    trial
+        .query("other systems' checks on earlier pushes", OTHER_CI, section)
+        .await;
     let section = past::contents_of_pull(repo, number);
     trial
         .query("a pull request's commits and files", BACKTEST, section)

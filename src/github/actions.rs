@@ -366,12 +366,18 @@ impl GitHub {
         }
     }
 
-    /// A commit's newest statuses, earlier postings of a context included.
+    /// A commit's statuses, newest first, earlier postings of a context included.
     pub async fn status_history(&self, repo: &Repo, sha: &str) -> Result<Vec<Status>, GitHubError> {
-        self.get(&format!(
-            "/repos/{repo}/commits/{sha}/statuses?per_page={PAGE_SIZE}"
-        ))
-        .await
+        let first = format!("/repos/{repo}/commits/{sha}/statuses?per_page={PAGE_SIZE}");
+        let mut statuses: Vec<Status> = self.get(&first).await?;
+        for page in 1..=MAX_PAGES {
+            if statuses.len() < page * PAGE_SIZE {
+                return Ok(statuses);
+            }
+            let more: Vec<Status> = self.get(&format!("{first}&page={}", page + 1)).await?;
+            statuses.extend(more);
+        }
+        Err(GitHubError::Rejected("the commit has too many".to_owned()))
     }
 
     /// Streams a job's log into a sink. A try that fails halfway starts again with a new one.

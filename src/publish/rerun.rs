@@ -35,6 +35,16 @@ struct Failing {
     words: String,
 }
 
+/// Says so if a check of another CI system needs a rerun.
+fn left_to_a_person(report: &Report) -> Option<Publication> {
+    let mut checks = report.classifications.iter();
+    let check = checks.find(|its| its.provider.is_some() && its.action == Action::Rerun)?;
+    Some(Publication::skipped(format!(
+        "Nothing is written to another CI system, so rerun {} there, as the report's next step says.",
+        shorten(&check.check_name, 120)
+    )))
+}
+
 impl Publisher<'_> {
     /// One result for each run. A refusal of one does not stop the others.
     pub async fn rerun(
@@ -43,8 +53,10 @@ impl Publisher<'_> {
     ) -> Result<Vec<Publication>, PublishError> {
         let failing = Failing::all_in(report);
         let runs: BTreeSet<u64> = failing.iter().filter_map(|it| it.facts.run_id).collect();
+        let elsewhere = left_to_a_person(report);
         if runs.is_empty() {
-            return Ok(vec![Publication::skipped("No workflow run has failed.")]);
+            let none = || Publication::skipped("No workflow run has failed.");
+            return Ok(vec![elsewhere.unwrap_or_else(none)]);
         }
         if let Some(why) = self.why_outdated(report).await? {
             return Ok(vec![Publication::skipped(why)]);
@@ -65,6 +77,7 @@ impl Publisher<'_> {
                 ..result
             });
         }
+        results.extend(elsewhere);
         Ok(results)
     }
 

@@ -123,6 +123,9 @@ pub struct CheckVerdict {
     pub check_name: String,
     /// The workflow's name. Null for a check from outside GitHub Actions.
     pub workflow: Option<String>,
+    /// The other CI system that its address is of: `prow`, `circleci`, `azure`, `buildkite` or `jenkins`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provider: Option<String>,
     /// The job's page.
     pub url: Option<String>,
     /// The workflow run.

@@ -116,6 +116,14 @@ impl<'a> BaseBranch<'a> {
             .and_then(|_| self.position_of(&subject.head))
     }
 
+    /// The same for one job. Outside Actions each try can have a base of its own.
+    pub fn position_tested_in(&self, run: &Run, job: &Job) -> Option<usize> {
+        let is_the_subject = self.snapshot.subject.is_a_commit() && self.snapshot.is_own(run);
+        let own_base = job.base_outside().filter(|_| !is_the_subject);
+        let position = own_base.and_then(|sha| self.position_of(&sha));
+        position.or_else(|| self.position_tested_by(run))
+    }
+
     /// The position of the commit that `run` tested, or of its nearest ancestor that has a run.
     pub fn position_tested_by(&self, run: &Run) -> Option<usize> {
         if let Some(own) = self.position_of_the_subject()

@@ -46,13 +46,23 @@ id! {
     PullNumber(u64)
 }
 
-/// A pipeline is what runs again for each commit, and so has a history. It has a variant for each
-/// provider whose logs can be read.
+/// A pipeline is what runs again for each commit, and so has a history.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum PipelineId {
     /// A workflow of GitHub Actions, by its id.
     Actions(u64),
+    /// A pipeline of another CI system, by its provider and its name there.
+    External(String),
+}
+
+impl PipelineId {
+    pub fn workflow(&self) -> Option<u64> {
+        match self {
+            Self::Actions(workflow) => Some(*workflow),
+            Self::External(_) => None,
+        }
+    }
 }
 
 impl PullNumber {

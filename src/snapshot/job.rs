@@ -3,13 +3,13 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{JobId, JobKey};
+use super::{JobId, JobKey, Outside};
 use crate::extract::{Findings, Fingerprint, ListedStep};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Job {
     pub key: JobKey,
-    /// `None` for a commit status.
+    /// `None` for a commit status. A job of another CI system has a number of our own.
     pub id: Option<JobId>,
     pub name: String,
     pub outcome: Outcome,
@@ -33,6 +33,8 @@ pub(crate) struct Job {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<ListedStep>,
     pub log: Log,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outside: Option<Box<Outside>>,
 }
 
 /// How a job or a run stands.
@@ -111,6 +113,7 @@ impl Job {
             summary: String::new(),
             steps: Vec::new(),
             log: Log::NotFetched,
+            outside: None,
         }
     }
 

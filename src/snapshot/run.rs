@@ -60,6 +60,7 @@ pub(crate) struct PipelineRun {
     pub pipeline: PipelineId,
     /// The pipeline's name.
     pub name: String,
+    /// 0 outside GitHub Actions, where a run is all that one commit had of a pipeline.
     pub id: RunId,
     pub event: Event,
     /// The latest attempt, from 1.
@@ -214,8 +215,19 @@ impl Run {
         }
     }
 
+    /// The same, for GitHub Actions alone.
+    pub fn workflow_run(&self) -> Option<&PipelineRun> {
+        let run = self.pipeline_run()?;
+        run.pipeline.workflow().map(|_| run)
+    }
+
+    /// Whether it is of another CI system's pipeline. GitHub knows nothing of such a run.
+    pub fn is_external(&self) -> bool {
+        self.is_of_a_pipeline() && self.workflow_run().is_none()
+    }
+
     pub fn id(&self) -> Option<RunId> {
-        Some(self.pipeline_run()?.id)
+        Some(self.workflow_run()?.id)
     }
 
     pub fn pipeline_id(&self) -> Option<&PipelineId> {
@@ -224,7 +236,7 @@ impl Run {
 
     /// Whether the configuration's `names` take in this run's check `name`.
     pub fn is_named_in(&self, names: &CheckNames, name: &str) -> bool {
-        names.contains(self.pipeline_run().map(|its| its.name.as_str()), name)
+        names.contains(self.workflow_run().map(|its| its.name.as_str()), name)
     }
 
     pub fn is_of_a_pipeline(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Why a job ended. GitHub calls a timeout, a fail-fast and a person's click all "cancelled", and
 //! only their annotations differ.
 
-use crate::snapshot::{Job, Outcome, Run};
+use crate::snapshot::{Job, Outcome, Run, Stop};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
@@ -30,7 +30,15 @@ const ANNOTATIONS: &[(&str, Ending)] = &[
 
 impl Ending {
     pub fn of(job: &Job) -> Self {
-        match (job.outcome, Self::in_annotations(job)) {
+        let said = match &job.outside {
+            // A job's own output can end up in the annotations of another system's check.
+            Some(outside) => outside.stop.map(|stop| match stop {
+                Stop::MachineLost => Self::RunnerLost,
+                Stop::AnotherJobFailed => Self::FailFast,
+            }),
+            None => Self::in_annotations(job),
+        };
+        match (job.outcome, said) {
             (Outcome::TimedOut, _) => Self::TimedOut,
             // A job that had already failed is told of its sibling's failure too.
             (Outcome::Failed, Some(Self::FailFast | Self::Superseded)) => Self::Failed,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::proof::{WholeJob, may_hide_a_conflict};
 use super::reporters::is_a_report;
 use crate::report::Gap;
-use crate::snapshot::{Job, Log, Origin, Outcome, Run, Snapshot};
+use crate::snapshot::{Job, Log, Origin, Outcome, Snapshot};
 use crate::text::count;
 
 /// The collector's own gaps, each unread log that could have blocked, and a count of the others.
@@ -36,7 +36,8 @@ pub(super) fn of(snapshot: &Snapshot) -> Vec<Gap> {
         .into_iter()
         .flatten()
         .collect();
-    if may_hide_a_conflict(snapshot) && snapshot.subject.runs.iter().any(Run::is_of_a_pipeline) {
+    let mut runs = snapshot.subject.runs.iter();
+    if may_hide_a_conflict(snapshot) && runs.any(|run| run.id().is_some()) {
         gaps.push(Gap::new(
             "whether there is a conflict",
             "GitHub has not worked it out yet",

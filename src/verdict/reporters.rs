@@ -9,7 +9,11 @@ use crate::text::{file_name, regex};
 pub(super) fn is_a_report(job: &Job) -> bool {
     let has_no_log = matches!(job.log, Log::Missing | Log::NotFetched);
     let names_a_place = failures_in(job).any(|note| note.path.is_some() || !note.title.is_empty());
-    has_no_log && job.steps.is_empty() && !job.summary.is_empty() && names_a_place
+    has_no_log
+        && job.outside.is_none()
+        && job.steps.is_empty()
+        && !job.summary.is_empty()
+        && names_a_place
 }
 
 /// Those of `jobs` whose tests the report names. Empty unless they explain all that it says failed.

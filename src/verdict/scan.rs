@@ -16,6 +16,8 @@ const EJECTED: &str =
     "The merge queue ejected this pull request, so its failed merge_group run is judged too.";
 const TRUNCATED: &str = "The window holds more runs than GitHub lists, so only the newest 1,000 \
                          of a workflow were taken.";
+const NEWEST_PULLS: &str = "For checks outside GitHub Actions, only the window's newest commits and \
+                            pull requests were taken.";
 
 pub(super) fn of(snapshot: &Snapshot) -> Scan {
     let history = &snapshot.history;
@@ -52,8 +54,11 @@ pub(super) fn notes(snapshot: &Snapshot, entries: &[CheckVerdict], scan: &Scan) 
         notes.push(EJECTED.to_owned());
     }
     notes.extend(uncounted_runs(snapshot));
-    if scan.truncated {
-        notes.push(TRUNCATED.to_owned());
+    for (pipeline, extent) in &snapshot.history.listings {
+        let note = pipeline.workflow().map_or(NEWEST_PULLS, |_| TRUNCATED);
+        if *extent == Extent::Truncated && !notes.iter().any(|its| its == note) {
+            notes.push(note.to_owned());
+        }
     }
     notes.extend(logs_left_unread(entries, scan));
     notes.extend(thin_history(snapshot, entries, scan));

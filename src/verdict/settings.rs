@@ -63,7 +63,7 @@ fn names_that_miss(snapshot: &Snapshot, shown: &[Check]) -> Vec<String> {
 fn checks_seen(snapshot: &Snapshot) -> BTreeSet<Check<'_>> {
     let mut seen = BTreeSet::new();
     for run in snapshot.runs() {
-        let workflow = run.pipeline_run().map(|its| its.name.as_str());
+        let workflow = run.workflow_run().map(|its| its.name.as_str());
         let listed = run.jobs.iter().map(|job| &job.name);
         let names = listed.chain(&run.passed).chain(&run.skipped);
         seen.extend(names.map(|name| (workflow, name.as_str())));

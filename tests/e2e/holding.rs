@@ -229,7 +229,11 @@ fn shown_to_people(mut world: World) -> [String; 3] {
         .run_with_input(["publish", "comment", "-"], &json)
         .success();
     let comment = server.with_world(|world| world.comments_on(7).remove(0).body);
-    [text, markdown, comment]
+    let shown = comment
+        .split("\n<!-- kept for a rerun")
+        .next()
+        .unwrap_or_default();
+    [text, markdown, shown.to_owned()]
 }
 
 fn with_a_gate(file: &str) -> World {

@@ -390,16 +390,16 @@ fn a_hostile_name_stays_text_in_the_comment_and_in_what_is_printed() {
 }
 
 #[test]
-fn the_readme_quotes_the_top_of_the_demos_comment() {
+fn the_manual_quotes_the_top_of_the_demos_comment() {
     let server = red();
     let mut demo = Product::new(&server).run(["demo"]).report().0;
     demo["pr_number"] = json!(7);
     demo["head_sha"] = report(&server)["head_sha"].clone();
     publish(&server, &demo, &[]).success();
 
-    let section = include_str!("../../README.md")
+    let section = include_str!("../../docs/bot.md")
         .lines()
-        .skip_while(|line| *line != "## The bot")
+        .skip_while(|line| *line != "## What it looks like")
         .skip(1);
     let quote = section
         .take_while(|line| !line.starts_with('#'))

@@ -78,12 +78,16 @@ impl HistoryCollector {
                     pages_left: MAX_PAGES,
                 });
             let is_needed = culprit.needs_older_runs || culprit.seen_at < older.listed_from;
-            if is_needed && older.pages_left > 0 && remote.github.spare_requests() > 0 {
-                pages.insert(pipeline, older.listed_from);
+            if let Some(workflow) = pipeline.workflow()
+                && is_needed
+                && older.pages_left > 0
+                && remote.github.spare_requests() > 0
+            {
+                pages.insert(pipeline, (workflow, older.listed_from));
             }
         }
         let branch = &snapshot.subject.base_branch;
-        let requests = pages.iter().map(|(PipelineId::Actions(workflow), until)| {
+        let requests = pages.values().map(|(workflow, until)| {
             remote
                 .github
                 .branch_runs_until(&remote.repo, *workflow, branch, Some(*until))

@@ -53,7 +53,7 @@ impl<'a> Wanted<'a> {
             }
         }
         for run in snapshot.runs() {
-            if !run.lists_all_failures() {
+            if !run.lists_all_failures() && !run.is_external() {
                 wanted.add_if_needed(run, snapshot.origin_of(run), &needs);
             }
         }

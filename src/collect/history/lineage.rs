@@ -19,6 +19,7 @@ impl HistoryCollector {
         let mut tickets = BTreeMap::new();
         for (run, _) in failing_jobs(snapshot) {
             if let Some(pipeline) = run.pipeline_id()
+                && !run.is_external()
                 && !tickets.contains_key(&run.key)
                 && let Some(section) = missing_lineage(&remote.repo, snapshot, run, pipeline)
             {

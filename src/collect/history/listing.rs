@@ -8,7 +8,7 @@ use super::HistoryCollector;
 use crate::collect::{Remote, convert, gap};
 use crate::github::GitHubError;
 use crate::github::actions::Listed;
-use crate::snapshot::{Event, Extent, PipelineId, PipelineRun, Run, Snapshot};
+use crate::snapshot::{Event, Extent, PipelineRun, Run, Snapshot};
 use crate::verdict::failing_jobs;
 
 pub(in crate::collect) struct FetchedListing {
@@ -26,16 +26,21 @@ impl HistoryCollector {
         let mut unlisted = BTreeMap::new();
         for (run, _) in failing_jobs(snapshot) {
             if let Some(run) = run.pipeline_run()
+                && let Some(workflow) = run.pipeline.workflow()
                 && snapshot.history.extent_of(&run.pipeline).is_none()
             {
-                unlisted.insert(&run.pipeline, self.fetch_listing(remote, run));
+                unlisted.insert(&run.pipeline, self.fetch_listing(remote, run, workflow));
             }
         }
         join_all(unlisted.into_values()).await
     }
 
-    async fn fetch_listing(&self, remote: &Remote<'_>, of: &PipelineRun) -> FetchedListing {
-        let PipelineId::Actions(workflow) = of.pipeline;
+    async fn fetch_listing(
+        &self,
+        remote: &Remote<'_>,
+        of: &PipelineRun,
+        workflow: u64,
+    ) -> FetchedListing {
         let (github, repo) = (remote.github, &remote.repo);
         let listed = github.workflow_runs(repo, workflow, self.since).await;
         FetchedListing {

@@ -111,6 +111,13 @@ async fn read_wave(
         if job.id.is_some_and(|id| logs.contains(&id)) {
             jobs.push(job);
             runs.push(run);
+            // Only its log says whether the green try tested the same base.
+            if job.retests_on_newest_base() && job.base_outside().is_none() {
+                jobs.extend(
+                    run.green_try_of(job)
+                        .filter(|its| its.log == Log::NotFetched),
+                );
+            }
             if run.attempt() > 1 {
                 reruns.add(run, &job.name);
             }

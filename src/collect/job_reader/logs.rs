@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 
+use super::provider::{Reading, Reports};
 use super::{JobReader, ScannedLog};
 use crate::extract::JobLog;
 use crate::github::GitHubError;
@@ -22,6 +23,7 @@ enum Fetched {
     Missing,
     Unreadable(String),
     Read(Box<JobLog>),
+    Outside(Box<Reading>),
 }
 
 impl FetchedLogs {
@@ -51,6 +53,7 @@ impl FetchedLogs {
 impl Fetched {
     fn give_to(self, job: &mut Job) {
         job.log = match self {
+            Self::Outside(reading) => return reading.give_to(job),
             Self::Missing => Log::Missing,
             Self::Unreadable(why) => Log::Unreadable(why),
             Self::Read(log) => Log::Read(Box::new(log.findings(&job.steps))),
@@ -67,13 +70,23 @@ impl JobReader {
                 && !keys.contains(&job.key)
             {
                 keys.push(job.key.clone());
-                tasks.push(tokio::spawn(self.clone().log(id)));
+                tasks.push(match job.outside {
+                    Some(_) => tokio::spawn(self.clone().log_outside((*job).clone())),
+                    None => tokio::spawn(self.clone().log(id)),
+                });
             }
         }
         let logs = join_all(tasks).await.into_iter().map(|task| {
             task.unwrap_or_else(|_| Fetched::Unreadable("the reader failed on it".to_owned()))
         });
         FetchedLogs(keys.into_iter().zip(logs).collect())
+    }
+
+    async fn log_outside(self, job: Job) -> Fetched {
+        match self.follow(job, Reports::IfTheLogIsVague).await {
+            Ok(reading) => Fetched::Outside(Box::new(reading)),
+            Err(why) => Fetched::Unreadable(why),
+        }
     }
 
     async fn log(self, job: JobId) -> Fetched {

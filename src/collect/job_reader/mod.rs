@@ -2,9 +2,10 @@
 //!
 //! [`JobReader`] streams one download into the extractor, for verdicts and for the ledger alike.
 //! `uploads` says which job uploaded an artifact. `logs` and `reports` put what was read into a
-//! snapshot, and cache it.
+//! snapshot, and cache it. `provider` reads a job of another CI system.
 
 mod logs;
+mod provider;
 mod reports;
 pub(super) mod uploads;
 
@@ -16,15 +17,18 @@ use crate::extract::{
 };
 use crate::github::actions::Artifact;
 use crate::github::{GitHub, GitHubError, LogSink, Repo};
+use crate::providers::Providers;
 use crate::repository::settings::Settings;
 use crate::snapshot::JobId;
 pub(super) use logs::FetchedLogs;
+pub(super) use provider::Reports;
 
 /// Clones share what they know of the largest log.
 #[derive(Clone)]
 pub(super) struct JobReader {
     github: GitHub,
     repo: Repo,
+    providers: Providers,
     patterns: Patterns,
     /// The repository's own symptoms, as text. Findings depend on them, so cache keys hold them.
     symptoms: Arc<str>,
@@ -41,10 +45,19 @@ impl JobReader {
         Self {
             github: github.clone(),
             repo: settings.repo.clone(),
+            providers: Providers::none(),
             patterns: settings.patterns.clone(),
             symptoms: format!("{:?}", settings.config.symptoms).into(),
             largest_log: Arc::default(),
         }
+    }
+
+    pub fn follow_addresses_with(&mut self, providers: Providers) {
+        self.providers = providers;
+    }
+
+    pub fn providers(&self) -> &Providers {
+        &self.providers
     }
 
     pub async fn scan_log(&self, job: JobId) -> Result<ScannedLog, GitHubError> {

@@ -63,7 +63,7 @@ impl JobReader {
             is_judged,
             ..RunReports::default()
         };
-        let Some(pipeline) = run.pipeline_run() else {
+        let Some(pipeline) = run.workflow_run() else {
             return found;
         };
         let listed = match self.github.artifacts(&self.repo, pipeline.id.0).await {

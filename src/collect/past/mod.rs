@@ -13,8 +13,10 @@ mod runs;
 use jiff::Timestamp;
 
 use super::change::ListedTrees;
+use super::external::SystemsInUse;
 use super::subject::repository_of;
-use super::{CollectError, Progress, Remote, Scope, announce, reading};
+use super::{CollectError, Progress, Remote, Scope, announce, gap, reading};
+use crate::github::queries::external;
 use crate::github::{Batch, GitHub, GitHubError, Repo, SharedReads};
 use crate::report::Gap;
 use crate::repository::settings::{Settings, SettingsQuery};
@@ -48,6 +50,7 @@ impl<'a> Past<'a> {
         let github = &reads.open_alone().map_err(reading("from GitHub"))?;
         let mut batch = Batch::default();
         let settings = SettingsQuery::add_to(&mut batch, repo);
+        let sample = batch.add(external::sample(repo));
         let mut replies = github.send(batch).await;
         let settings = settings
             .take(github, &mut replies, scope.config.as_ref())
@@ -67,11 +70,30 @@ impl<'a> Past<'a> {
         );
         let jobs = runs::add_jobs(github, repo, &mut runs).await;
         jobs.map_err(reading("the jobs of red runs"))?;
+        let mut gaps = Vec::new();
+        match (replies.take(sample), &settings.default_branch) {
+            (Ok(sample), Some(branch)) => {
+                if let Some(systems) = SystemsInUse::in_sample(sample, &scope.providers) {
+                    let remote = remote(github, &settings, scope);
+                    let listed = Box::pin(systems.runs(&remote, branch, listed_since)).await;
+                    let (outside, unlisted) =
+                        listed.map_err(reading("the checks of other CI systems"))?;
+                    runs.extend(outside);
+                    gaps.extend(unlisted);
+                }
+            }
+            (Ok(_), None) => {}
+            (Err(error), _) => gaps.push(gap(
+                "the checks of other CI systems",
+                &error,
+                "statuses: read",
+            )),
+        }
         let pulls = pulls::with_failures(github, repo, &runs, listed_since).await;
         let pulls = pulls.map_err(reading("the pull requests"))?;
 
         let mut archive = Archive::new(repository_of(github, &settings), runs, pulls);
-        let gaps = Vec::from_iter(flaky_lists::add(github, &settings, &mut archive, since).await);
+        gaps.extend(flaky_lists::add(github, &settings, &mut archive, since).await);
         Ok(Self {
             archive,
             since,
@@ -95,6 +117,12 @@ impl<'a> Past<'a> {
     }
 
     fn remote<'g>(&self, github: &'g GitHub) -> Remote<'g> {
-        Remote::new(github, &self.settings, None)
+        remote(github, &self.settings, self.scope)
     }
+}
+
+fn remote<'g>(github: &'g GitHub, settings: &Settings, scope: &Scope) -> Remote<'g> {
+    let mut remote = Remote::new(github, settings, None);
+    remote.jobs.follow_addresses_with(scope.providers.fresh());
+    remote
 }

@@ -117,7 +117,9 @@ impl SubjectCollector {
         }
         let mut tries = red_tries(snapshot);
         tries.retain(|(run, job)| {
-            run.source != Source::Statuses && !self.detailed.contains(&job.key)
+            run.source != Source::Statuses
+                && !run.is_external()
+                && !self.detailed.contains(&job.key)
         });
         tries
     }

@@ -443,7 +443,7 @@ pub(crate) struct Contexts {
     pub contexts: Vec<Status>,
 }
 
-fn statuses(pull: Option<u64>) -> String {
+pub(super) fn statuses(pull: Option<u64>) -> String {
     let is_required = pull.map(|pull| format!("isRequired(pullRequestNumber: {pull}) "));
     format!(
         "status {{ contexts {{ id context state description targetUrl createdAt {}}} }}",

@@ -4,6 +4,7 @@
 
 pub(crate) mod checks;
 pub(crate) mod commits;
+pub(crate) mod external;
 pub(crate) mod listing;
 pub(crate) mod past;
 pub(crate) mod pulls;

@@ -9,7 +9,7 @@ use crate::snapshot::{
 /// A run of which no job has been read.
 pub(super) fn of_listed(repo: &str, run: &Run) -> Option<SyncedRun> {
     let its = run.pipeline_run()?;
-    let PipelineId::Actions(workflow) = its.pipeline;
+    let workflow = its.pipeline.workflow()?;
     Some(SyncedRun {
         repo: repo.to_owned(),
         id: its.id.0,

@@ -119,7 +119,11 @@ pub(super) fn check_facts(check: &CheckVerdict) -> Vec<String> {
         .map(|attempt| format!("attempt {attempt}"));
     let folded =
         (check.occurrences > 1).then(|| format!("{} checks of this name", check.occurrences));
-    [required, attempt, folded].into_iter().flatten().collect()
+    let provider = check.provider.as_ref().map(|its| format!("on {its}"));
+    [provider, required, attempt, folded]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// "src/cart.test.js:7".

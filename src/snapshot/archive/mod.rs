@@ -138,7 +138,12 @@ impl Archive {
             };
             let mut jobs_at: BTreeMap<Timestamp, Vec<&Job>> = BTreeMap::new();
             for job in first_red_tries(run) {
-                if let Some(at) = run.end_of_attempt(job.attempt) {
+                // Outside Actions a job can be tried again while the others are still going.
+                let end = match job.outside {
+                    Some(_) => job.completed_at,
+                    None => run.end_of_attempt(job.attempt),
+                };
+                if let Some(at) = end {
                     jobs_at.entry(at).or_default().push(job);
                 }
             }

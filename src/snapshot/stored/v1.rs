@@ -269,6 +269,7 @@ impl Source {
 impl Job {
     fn upgrade(self, latest_attempt: u32) -> current::Job {
         current::Job {
+            outside: None,
             id: (self.id != 0).then_some(JobId(self.id)),
             attempt: self.is_latest.then_some(latest_attempt),
             started_at: self.started_at,

@@ -94,7 +94,7 @@ impl<'a> Checks<'a> {
         let links: Vec<CheckLink> = unfinished.map(|job| link_to_job(run, job)).collect();
         // Every installed app gets a suite that stays queued for ever, so only a pipeline's own
         // state counts.
-        if let Some(pipeline) = run.pipeline_run() {
+        if let Some(pipeline) = run.workflow_run() {
             self.awaits_approval |= run.outcome == Outcome::AwaitingApproval;
             // Jobs that are ignored must not hide one that was not listed.
             let may_have_more = links.is_empty() || run.listed.has_more_unfinished;
@@ -113,7 +113,7 @@ impl<'a> Checks<'a> {
 fn link_to_job(run: &Run, job: &Job) -> CheckLink {
     CheckLink {
         check_name: job.name.clone(),
-        workflow: run.pipeline_run().map(|pipeline| pipeline.name.clone()),
+        workflow: run.workflow_run().map(|pipeline| pipeline.name.clone()),
         url: job.url.clone().or_else(|| run.url.clone()),
     }
 }

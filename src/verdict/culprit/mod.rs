@@ -44,7 +44,7 @@ impl<'a> Breakage<'a> {
         let (at, job) = match branch.position_of_the_subject() {
             Some(own) => (own, failed_job.job),
             None => {
-                let tested = branch.position_tested_by(failed_job.run)?;
+                let tested = branch.position_tested_in(failed_job.run, failed_job.job)?;
                 (0..=tested).rev().find_map(|at| {
                     let mut failed = branch.commits[at].lasting_failures();
                     failed.retain(|job| shows(job, failure));

@@ -41,7 +41,8 @@ pub(super) fn judge<'a>(
     let mut entry = CheckVerdict {
         check_name: job.name.clone(),
         url: job.url.clone().or_else(|| run.url.clone()),
-        job_id: run.pipeline_run().and(job.id).map(|id| id.0),
+        job_id: run.workflow_run().and(job.id).map(|id| id.0),
+        provider: job.outside.as_ref().map(|its| its.provider.clone()),
         required: job.required,
         signals: signals(worst, &failures),
         counter_signals: counter_signals(job, &failures),

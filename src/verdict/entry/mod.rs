@@ -121,7 +121,7 @@ fn failed_run(run: &Run) -> CheckVerdict {
 
 /// An entry that says what is known of the run, and nothing yet of a job.
 fn entry_of_run(run: &Run, ruling: &Ruling) -> CheckVerdict {
-    let pipeline = run.pipeline_run();
+    let pipeline = run.workflow_run();
     let workflow = pipeline.map(|pipeline| pipeline.name.clone());
     CheckVerdict {
         check_name: workflow.clone().unwrap_or_default(),
@@ -129,6 +129,7 @@ fn entry_of_run(run: &Run, ruling: &Ruling) -> CheckVerdict {
         url: run.url.clone(),
         run_id: pipeline.map(|pipeline| pipeline.id.0),
         job_id: None,
+        provider: None,
         attempt: pipeline.map(|pipeline| pipeline.attempt),
         classification: ruling.classification,
         confidence: ruling.confidence,

@@ -57,7 +57,7 @@ impl<'a> BaseResults<'a> {
         };
         let name = job.name.as_str();
         let branch = snapshot.base_branch(pipeline);
-        let tested_count = branch.position_tested_by(run).map_or(0, |at| at + 1);
+        let tested_count = branch.position_tested_in(run, job).map_or(0, |at| at + 1);
         let (up_to_tested, later) = branch.commits.split_at(tested_count);
         let backwards = up_to_tested.iter().rev();
         let newest_commits = later.iter().rev().take(COMMITS_SEARCHED_FOR_A_FIX);

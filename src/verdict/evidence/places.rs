@@ -102,9 +102,11 @@ pub(in crate::verdict) fn is_part_of_a_breakage(
         }),
         // Only the base's commits are put in order, so another branch's breakage is not ruled out.
         Origin::DefaultBranch => true,
-        _ => base.position_tested_by(seen.run).is_some_and(|at| {
-            nearest_may_fail_too(commits.iter().take(at + 1).rev(), evidence, seen)
-        }),
+        _ => base
+            .position_tested_in(seen.run, seen.job)
+            .is_some_and(|at| {
+                nearest_may_fail_too(commits.iter().take(at + 1).rev(), evidence, seen)
+            }),
     }
 }
 

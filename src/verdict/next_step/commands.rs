@@ -5,6 +5,8 @@ use crate::report::{CheckVerdict, Classification};
 use crate::snapshot::{PullNumber, RunId, Snapshot};
 use crate::text::shell_word;
 
+pub(super) const SAVED_LOG: &str = "ci.log";
+
 pub(super) struct Commands {
     /// As `--repo` takes it.
     repo: String,
@@ -58,6 +60,12 @@ impl Commands {
     pub fn wait(&self) -> String {
         let Self { repo, subject, .. } = self;
         format!("ci-flake-classifier {subject} --repo {repo} --wait 20m")
+    }
+
+    pub fn supply_a_log(&self, check: &str) -> String {
+        let Self { repo, subject, .. } = self;
+        let log = shell_word(&format!("--log={check}={SAVED_LOG}"));
+        format!("ci-flake-classifier {subject} --repo {repo} {log}")
     }
 
     fn api(&self, path: &str) -> String {

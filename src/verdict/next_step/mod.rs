@@ -1,14 +1,16 @@
 //! The one thing to do now.
 //!
 //! One entry leads: a blocker before the others, a required check before an optional one, and then
-//! by its action. The step covers every entry with that action. `commands` spells the commands.
+//! by its action. The step covers every entry with that action. `commands` spells the commands, and
+//! `outside` those of other CI systems.
 
 mod commands;
+mod outside;
 
 use crate::report::{Action, CheckVerdict, Classification, Gap, NextStep, Status};
 use crate::snapshot::{Event, Run, Snapshot};
 use crate::text::{count, repeat_line, shorten};
-use commands::Commands;
+use commands::{Commands, SAVED_LOG};
 
 /// A fix or an update runs everything again, so a rerun comes late.
 const ORDER: [Action; 7] = [
@@ -142,8 +144,9 @@ fn step_for(
         .with(view_logs),
         Action::CheckExternal => step(
             Action::CheckExternal,
-            format!("Open {checks} on its own CI system, or pass its log with --log."),
-        ),
+            format!("Open {checks} on its own CI system, or save its log as {SAVED_LOG} and pass that with --log."),
+        )
+        .with([commands.supply_a_log(&lead.check_name)]),
         Action::Rerun => rerun(snapshot, commands, entries, &checks),
         _ => step(
             Action::Investigate,
@@ -193,9 +196,13 @@ fn rerun(
         .iter()
         .filter_map(|entry| run_of(snapshot, entry))
         .collect();
+    let elsewhere = outside::rerun_commands(snapshot, commands, entries);
     if runs.is_empty() {
-        let summary = format!("Rerun {checks} on its own CI system.");
-        return step(Action::Rerun, summary);
+        return step(
+            Action::Rerun,
+            outside::rerun_summary(snapshot, entries, checks),
+        )
+        .with(elsewhere);
     }
     if runs.iter().any(|run| !run.outcome.is_finished()) {
         let summary = format!("Wait for the run to finish, then rerun {checks}.");
@@ -217,7 +224,9 @@ fn rerun(
     } else {
         format!("Rerun {checks}.")
     };
-    step(Action::Rerun, summary).with(pipelines.map(|run| commands.rerun(run.id)))
+    step(Action::Rerun, summary)
+        .with(pipelines.map(|run| commands.rerun(run.id)))
+        .with(elsewhere)
 }
 
 fn run_of<'a>(snapshot: &'a Snapshot, entry: &CheckVerdict) -> Option<&'a Run> {

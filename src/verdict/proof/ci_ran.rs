@@ -136,7 +136,7 @@ fn checks_that_never_ran_again(snapshot: &Snapshot, earlier: &Run) -> Vec<String
             Vec::from_iter((!ran).then(|| name.clone()))
         }
         Source::Statuses => {
-            let statuses = now.filter(|run| run.source == Source::Statuses);
+            let statuses = now.filter(|run| run.source == Source::Statuses || run.is_external());
             let posted: BTreeSet<&String> = statuses
                 .flat_map(|run| &run.jobs)
                 .map(|job| &job.name)

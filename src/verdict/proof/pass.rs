@@ -5,7 +5,6 @@
 
 use crate::extract::{Findings, RedTry, TestFailure};
 use crate::snapshot::{Job, Log, Outcome, Run, Sha, Source, TestedBase};
-use crate::text::regex;
 use crate::verdict::evidence::{FailedJob, Sighting};
 use crate::verdict::failure::Failure;
 
@@ -61,7 +60,7 @@ impl<'a> Pass<'a> {
         }
         let pass = run.green_try_of(job)?;
         // A pass that came first says only that something broke in between.
-        (pass.started_at > job.started_at).then_some(Self {
+        (pass.started_at > job.started_at && tested_the_same_merge(job, pass)).then_some(Self {
             job: pass,
             words: "passed on a rerun",
         })
@@ -113,24 +112,22 @@ fn ran_as_many(green: &Job, ours: &Findings, leeway: usize) -> bool {
 
 /// One build posts again as its results come in, and Prow reports an override and a skip as success.
 fn is_another_build(failed: &Job, green: &Job) -> bool {
-    let did_not_run = regex!(
-        r"(?i)\boverrid|\bbypass|\bwaived|\bblocked\b|\bmanually\b|\bskip|\bnot (?:required|run|needed|affected)|\bretired\b|\bcancell?ed\b|\bignored\b"
-    );
     let has_another_address =
         failed.url.is_some() && green.url.is_some() && failed.url != green.url;
     has_another_address
-        && !did_not_run.is_match(&green.summary)
-        && base_in_status(failed) == base_in_status(green)
-}
-
-/// Prow tests on the base's newest commit, and says which.
-fn base_in_status(status: &Job) -> Option<&str> {
-    let (_, rest) = status.summary.split_once("BaseSHA:")?;
-    rest.split_whitespace().next()
+        && !green.says_it_did_not_run()
+        && failed.base_in_status() == green.base_in_status()
 }
 
 /// A rerun checks out the same merge, unless the workflow asks for the newest.
 fn tested_the_same_merge(first: &Job, second: &Job) -> bool {
+    if first.retests_on_newest_base() {
+        // A log that names no base is of the head alone.
+        let is_known = |job: &Job| job.base_outside().is_some() || job.findings().is_some();
+        return is_known(first)
+            && is_known(second)
+            && first.base_outside() == second.base_outside();
+    }
     match [first, second].map(|job| job.findings()?.tested_merge.as_ref()) {
         [Some(first), Some(second)] => first == second,
         _ => true,

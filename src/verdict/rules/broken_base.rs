@@ -21,7 +21,8 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
     }
 }
 
-/// A rerun tests the same merge commit again, so only an update picks up a fix of the base.
+/// A rerun tests the same merge commit again, so only an update picks up a fix of the base. Prow and
+/// Jenkins merge anew.
 pub(super) fn ruling(evidence: &Evidence, on_base: &[&Job]) -> Ruling {
     let failed_job = evidence.failed_job;
     let branch = &failed_job.snapshot.subject.base_branch;
@@ -29,10 +30,16 @@ pub(super) fn ruling(evidence: &Evidence, on_base: &[&Job]) -> Ruling {
         .base
         .fix_of(&evidence.failure, failed_job.sightings);
     let is_a_commit = failed_job.snapshot.subject.is_a_commit();
+    let job = failed_job.job;
+    let merges_anew = job.retests_on_newest_base() && job.base_outside().is_some();
     let (action, reason) = match fix {
         _ if is_a_commit => (
             Action::Fix,
             format!("It is older than this commit: {branch} already failed in this way."),
+        ),
+        Some(_) if merges_anew => (
+            Action::Rerun,
+            format!("It came from {branch}, which has been fixed since. A rerun picks that up."),
         ),
         Some(_) => (
             Action::UpdateBranch,

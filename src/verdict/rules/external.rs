@@ -13,14 +13,20 @@ pub(super) const RULE: Rule = Rule {
 
 fn apply(Evidence { failed_job, .. }: &Evidence) -> Result<Ruling, WhyNot> {
     let detail = match &failed_job.run.source {
-        Source::Pipeline(_) | Source::UnreadPipeline => return Err("it ran on GitHub Actions"),
+        Source::Pipeline(_) | Source::UnreadPipeline => return Err("its log can be read"),
         Source::App(app) => format!("a check of the app {app}"),
         Source::Statuses => "a commit status".to_owned(),
     };
     if failed_job.job.log != Log::NotFetched {
         return Err("its log was supplied");
     }
-    let reason = "It ran outside GitHub Actions, so its log was not seen.";
+    let reason = match &failed_job.job.outside {
+        Some(outside) => format!(
+            "It ran on {}, where its log could not be read.",
+            outside.title
+        ),
+        None => "It ran outside GitHub Actions, so its log was not seen.".to_owned(),
+    };
     let ruling = Ruling {
         classification: Classification::ExternalUnknown,
         cause: Cause::External,

@@ -26,7 +26,7 @@ fn apply(evidence: &Evidence) -> Result<Ruling, WhyNot> {
     };
     // The log of a job that a person or a newer run stopped is never asked for.
     let is_expected = ending.is_its_own() || was_cancelled(run, job);
-    if is_unread && is_expected && run.is_of_a_pipeline() {
+    if is_unread && is_expected && (run.is_of_a_pipeline() || job.outside.is_some()) {
         return Err("its log was not read whole, and may hold a build error");
     }
     if is_a_report(job) {

@@ -1,0 +1,160 @@
+//! Which of a build's jobs a check stands for, and what their results add up to. Pure.
+
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::extract::Findings;
+use crate::providers::{Address, Build, BuildJob, JobResult};
+use crate::snapshot::{HowToRerun, Job, Log, Outcome, Stop};
+
+/// The most logs that are read for one check of a whole build.
+const MAX_JOBS: usize = 10;
+/// The provider's clock and GitHub's may differ by this much.
+const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(10);
+
+pub(super) struct StandsFor<'a> {
+    /// Empty for a whole build whose red jobs all have checks of their own.
+    pub jobs: Vec<&'a BuildJob>,
+    /// Why more may have failed than these.
+    pub unseen: Option<&'static str>,
+    another_job_failed: bool,
+}
+
+impl<'a> StandsFor<'a> {
+    /// The error says why the build does not show what the check reported.
+    pub fn of(
+        address: &Address,
+        build: &'a Build,
+        check: &Job,
+        jobs_with_checks: &BTreeSet<String>,
+    ) -> Result<Self, &'static str> {
+        let standing = standing_at(build, check.completed_at.unwrap_or(Timestamp::MAX));
+        let mut its = Self {
+            jobs: Vec::new(),
+            unseen: None,
+            another_job_failed: standing.iter().any(|job| has_failed(job)),
+        };
+        match &address.job {
+            Some(id) => its.jobs.extend(build.jobs.iter().find(|job| job.id == *id)),
+            // Of a green build, only the jobs that were tried again show anything.
+            None if check.has_passed() => {
+                its.jobs = standing;
+                its.jobs.retain(|job| is_a_retry(build, job));
+            }
+            None => {
+                if standing
+                    .iter()
+                    .any(|job| job.result == JobResult::Unfinished)
+                {
+                    its.unseen = Some("some jobs of its build are still running");
+                }
+                its.jobs = standing;
+                its.jobs.retain(|job| is_red(job));
+            }
+        }
+        let agrees = |job: &&BuildJob| match check.has_passed() {
+            true => job.result == JobResult::Passed,
+            false => is_red(job),
+        };
+        if its.jobs.is_empty() || !its.jobs.iter().all(agrees) {
+            return Err("the build at its address does not show that result");
+        }
+        if address.job.is_none() {
+            its.jobs.retain(|job| !jobs_with_checks.contains(&job.id));
+        }
+        if its.jobs.len() > MAX_JOBS {
+            its.jobs.sort_by_key(|job| !has_failed(job));
+            its.jobs.truncate(MAX_JOBS);
+            its.unseen = Some("its build has too many red jobs to read them all");
+        }
+        Ok(its)
+    }
+
+    fn any(&self, result: JobResult) -> bool {
+        self.jobs.iter().any(|job| job.result == result)
+    }
+
+    /// GitHub is told "failure" of all these.
+    pub fn outcome(&self) -> Option<Outcome> {
+        if self.any(JobResult::TimedOut) {
+            Some(Outcome::TimedOut)
+        } else if self.any(JobResult::Failed) || self.any(JobResult::Lost) {
+            Some(Outcome::Failed)
+        } else {
+            self.any(JobResult::Cancelled).then_some(Outcome::Cancelled)
+        }
+    }
+
+    pub fn stop(&self) -> Option<Stop> {
+        match self.outcome()? {
+            Outcome::Cancelled => self.another_job_failed.then_some(Stop::AnotherJobFailed),
+            Outcome::Failed if !self.any(JobResult::Failed) => Some(Stop::MachineLost),
+            _ => None,
+        }
+    }
+
+    pub fn how_to_rerun(&self) -> HowToRerun {
+        let comment = self.jobs.iter().find_map(|job| job.rerun_comment);
+        let commands = self.jobs.iter().map(|job| job.rerun_command.clone());
+        HowToRerun {
+            comment: comment.map(str::to_owned),
+            commands: commands.filter(|words| !words.is_empty()).collect(),
+        }
+    }
+
+    /// The check's log, from the findings of those of its jobs that have any.
+    pub fn log(&self, mut findings: Vec<Findings>) -> Log {
+        if findings.is_empty() {
+            if self.stop() == Some(Stop::MachineLost) && self.unseen.is_none() {
+                return Log::Missing;
+            }
+            findings.push(Findings {
+                reaches_its_end: true,
+                mirrors_other_jobs: self.jobs.is_empty(),
+                ..Findings::default()
+            });
+        }
+        let mut all = Findings::of_several_jobs(findings);
+        // A build that only mirrors other checks has its running jobs among those too.
+        if let Some(why) = self.unseen.filter(|_| !all.mirrors_other_jobs) {
+            all.unaccounted = Some(why.to_owned());
+        }
+        Log::Read(Box::new(all))
+    }
+}
+
+fn has_failed(job: &BuildJob) -> bool {
+    matches!(
+        job.result,
+        JobResult::Failed | JobResult::Lost | JobResult::TimedOut
+    )
+}
+
+fn is_red(job: &BuildJob) -> bool {
+    has_failed(job) || job.result == JobResult::Cancelled
+}
+
+fn is_a_retry(build: &Build, job: &BuildJob) -> bool {
+    let mut all = build.jobs.iter();
+    all.any(|earlier| earlier.retried_in.as_ref() == Some(&job.id))
+}
+
+/// Of each job, the last try that had finished by `time`, or else the first.
+fn standing_at(build: &Build, time: Timestamp) -> Vec<&BuildJob> {
+    let time = time.checked_add(CLOCK_SLACK).unwrap_or(time);
+    let has_finished = |job: &BuildJob| job.finished_at.is_some_and(|end| end <= time);
+    let mut standing = Vec::new();
+    for job in &build.jobs {
+        let mut all = build.jobs.iter();
+        let retry = job
+            .retried_in
+            .as_ref()
+            .and_then(|id| all.find(|its| its.id == *id));
+        let has_begun = has_finished(job) || !is_a_retry(build, job);
+        if has_begun && !retry.is_some_and(has_finished) {
+            standing.push(job);
+        }
+    }
+    standing
+}

@@ -9,6 +9,7 @@ use crate::extract::problems::{Gravity, gravity};
 const UNNAMED: &str = "the script";
 /// A build may use many agents. Only the latest folders are looked for.
 const MAX_FOLDERS: usize = 8;
+const STOPPED: &str = "the job was stopped before its end, so more may have failed";
 const CANCELLED: &str = "The operation was canceled.";
 
 #[derive(Default)]
@@ -144,12 +145,16 @@ impl Transcript {
     /// The system stops the job, for a time limit or because someone aborted it. Commands print
     /// more as they die, so the step stays open.
     pub fn stop(&mut self, line: &str) {
-        self.doubt = Some("the job was stopped before its end, so more may have failed");
+        self.doubt = Some(STOPPED);
         self.stop_with(line);
     }
 
-    /// A cancellation, which reads as it does on Actions: another job's failure may be the cause.
+    /// Another job's failure may be the cause, or a time limit. So it is no failure of its own,
+    /// and yet no flaky test may stand for it.
     pub fn cancel(&mut self) {
+        if self.is_continued || self.shows_failed_tests() {
+            self.doubt = Some(STOPPED);
+        }
         self.stop_with(CANCELLED);
     }
 

@@ -202,9 +202,11 @@ fn a_job_that_was_stopped_is_never_accounted_for() {
         ),
         jenkins(job).replace("Finished: FAILURE", "Finished: ABORTED"),
         buildkite(job).replace("exited with status 1", "was interrupted by a signal"),
+        buildkite(job).replace("^^^ +++", "# Received cancellation signal, interrupting"),
     ] {
         assert!(scan(&log).unaccounted.is_some(), "{log}");
     }
+    let job: Job = &[("make", "compiling")];
     let cancelled =
         buildkite(job).replace("^^^ +++", "# Received cancellation signal, interrupting");
     let on_actions = actions(job).replace(

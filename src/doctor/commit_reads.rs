@@ -6,19 +6,21 @@ use super::trial::{Purpose, Trial};
 use crate::github::queries::external::{self, Suites};
 use crate::github::queries::{commits, past};
 
-const COMMITS: Purpose = Purpose::new("contents: read", "no commit or branch can be judged");
+const COMMITS: Purpose = Purpose::new(&["contents: read"], "no commit or branch can be judged");
 const SUSPECTS: Purpose = Purpose::new(
-    "contents: read",
+    &["contents: read"],
     "the commit that broke a branch is not named",
 );
-const EDITS: Purpose = Purpose::new("contents: read", "`backtest` settles fewer failures");
+const EDITS: Purpose = Purpose::new(&["contents: read"], "`backtest` settles fewer failures");
 pub(super) const OTHER_CI: Purpose = Purpose::new(
-    "statuses: read",
+    &["statuses: read", "checks: read"],
     "checks of other CI systems have no history",
 );
-const BRANCHES: Purpose = Purpose::new("actions: read", "no branch can be judged");
-const OLD_RUNS: Purpose =
-    Purpose::new("actions: read", "the start of an old breakage is not found");
+const BRANCHES: Purpose = Purpose::new(&["actions: read"], "no branch can be judged");
+const OLD_RUNS: Purpose = Purpose::new(
+    &["actions: read"],
+    "the start of an old breakage is not found",
+);
 
 pub(super) async fn try_all(trial: &mut Trial<'_>, branch: &str) {
     let (github, repo) = (trial.github, trial.repo);

@@ -4,6 +4,7 @@
 //! `commit_reads` and `run_reads` try each read that a verdict makes, and `trial` says what came of them.
 
 mod commit_reads;
+mod other_ci;
 mod pull_reads;
 mod run_reads;
 mod trial;
@@ -66,7 +67,7 @@ async fn diagnose(named: Option<RepoAddress>) -> Result<Vec<Diagnosis>, SetupErr
         Ok(_) if diagnoses.iter().any(Diagnosis::has_failed) => {}
         Ok(repo) => diagnoses.extend(examine_repository(&github, &repo).await),
     }
-    diagnoses.push(cache);
+    diagnoses.extend([other_ci::examine(), cache]);
     Ok(diagnoses)
 }
 
@@ -182,7 +183,7 @@ async fn examine_repository(github: &GitHub, repo: &Repo) -> Vec<Diagnosis> {
         .into_warning(),
     ];
     if runs.as_ref().is_ok_and(Vec::is_empty) {
-        let fix = "Checks of other CI systems are judged only with --log CHECK=FILE.";
+        let fix = "Checks of Prow, CircleCI, Azure Pipelines, Buildkite and Jenkins are followed. For any other, pass --log CHECK=FILE.";
         diagnoses.push(
             Diagnosis::failed("workflows", "the repository has no Actions runs", fix)
                 .into_warning(),

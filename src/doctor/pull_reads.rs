@@ -8,57 +8,64 @@ use crate::github::queries::external::{self, Suites};
 use crate::github::queries::pulls::{self, PullHead};
 use crate::github::queries::{listing, past, required};
 
+const SYSTEMS: Purpose = Purpose::new(
+    OTHER_CI.permissions,
+    "`backtest` leaves out other CI systems",
+);
 const VERDICT: Purpose = Purpose {
-    permission: "pull-requests: read",
+    permissions: &["pull-requests: read"],
     cost: None,
 };
 const FINDING: Purpose = Purpose::new(
-    "pull-requests: read",
+    &["pull-requests: read"],
     "a pull request is found only by its number",
 );
-const LISTING: Purpose = Purpose::new("pull-requests: read", "`list` does not work");
-const BACKTEST: Purpose = Purpose::new("pull-requests: read", "`backtest` does not work");
-const PUBLISHING: Purpose = Purpose::new("pull-requests: read", "nothing can be published");
-const CONFLICTS: Purpose = Purpose::new("pull-requests: read", "a conflict may go unseen");
+const LISTING: Purpose = Purpose::new(&["pull-requests: read"], "`list` does not work");
+const BACKTEST: Purpose = Purpose::new(&["pull-requests: read"], "`backtest` does not work");
+const PUBLISHING: Purpose = Purpose::new(&["pull-requests: read"], "nothing can be published");
+const CONFLICTS: Purpose = Purpose::new(&["pull-requests: read"], "a conflict may go unseen");
 const CHANGE: Purpose = Purpose::new(
-    "pull-requests: read",
+    &["pull-requests: read"],
     "fewer failures are cleared, since the change is not seen",
 );
 const LAYOUT: Purpose = Purpose::new(
-    "contents: read",
+    &["contents: read"],
     "fewer failures are cleared, since the repository's packages are not seen",
 );
 const OTHER_PULLS: Purpose = Purpose::new(
-    "pull-requests: read",
+    &["pull-requests: read"],
     "failures on other pull requests clear less",
 );
 const REQUIRED: Purpose = Purpose::new(
-    "contents: read",
+    &["contents: read"],
     "a green pull request may be only `unverified`",
 );
 const CHECKS: Purpose = Purpose::new(
-    "checks: read",
+    &["checks: read"],
     "some checks are not seen, and a green pull request may be only `unverified`",
 );
-const RUNS: Purpose = Purpose::new("actions: read", "no log is read, and no failure is cleared");
+const RUNS: Purpose = Purpose::new(
+    &["actions: read"],
+    "no log is read, and no failure is cleared",
+);
 const HISTORY: Purpose = Purpose::new(
-    "checks: read",
+    &["checks: read"],
     "fewer failures are cleared, since other runs are not seen",
 );
 const MUTED: Purpose = Purpose::new(
-    "checks: read",
+    &["checks: read"],
     "the ledger does not learn of muted failures",
 );
 const DETAILS: Purpose = Purpose::new(
-    "checks: read",
+    &["checks: read"],
     "a lost runner or a time limit may not be recognised",
 );
 const IS_REQUIRED: Purpose = Purpose::new(
-    "checks: read",
+    &["checks: read"],
     "the report does not say which checks a merge requires",
 );
 const STATUSES: Purpose = Purpose::new(
-    "statuses: read",
+    &["statuses: read"],
     "the checks of other CI systems are not seen whole",
 );
 
@@ -85,7 +92,7 @@ pub(super) async fn try_all(trial: &mut Trial<'_>, number: Option<u64>) {
     trial
         .query(
             "which CI systems are in use",
-            BACKTEST,
+            SYSTEMS,
             external::sample(repo),
         )
         .await;

@@ -9,7 +9,7 @@ use crate::github::{GitHubError, LogSink};
 /// A download only has to show that its redirect can be followed.
 const MAX_MEGABYTES: u64 = 1;
 
-const PERMISSION: &str = "actions: read";
+const PERMISSION: &[&str] = &["actions: read"];
 const HISTORY: Purpose = Purpose::new(
     PERMISSION,
     "fewer failures are cleared, since other runs are not seen",

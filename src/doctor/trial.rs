@@ -9,15 +9,15 @@ use crate::text::{count, redact};
 /// What some reads are for.
 #[derive(Clone, Copy)]
 pub(super) struct Purpose {
-    pub permission: &'static str,
+    pub permissions: &'static [&'static str],
     /// What a verdict loses without them. `None` if there is then no verdict at all.
     pub cost: Option<&'static str>,
 }
 
 impl Purpose {
-    pub const fn new(permission: &'static str, cost: &'static str) -> Self {
+    pub const fn new(permissions: &'static [&'static str], cost: &'static str) -> Self {
         Self {
-            permission,
+            permissions,
             cost: Some(cost),
         }
     }
@@ -103,14 +103,20 @@ impl<'a> Trial<'a> {
     }
 
     pub fn fail(&mut self, name: &'static str, purpose: Purpose, error: &GitHubError) {
-        let permission = purpose.permission;
+        let permissions = purpose.permissions;
+        let missing = permissions
+            .iter()
+            .find(|its| self.known_troubles.contains(its));
         let is_refused = matches!(error, GitHubError::Forbidden(_) | GitHubError::NotFound);
-        if is_refused && self.known_troubles.contains(&permission) {
+        if is_refused && let Some(permission) = missing {
             return self.skip(&format!("the reads that need `{permission}`"));
         }
         let why = redact(&error.to_string()).to_string();
         let advice = if is_refused {
-            format!("Check that the token has `{permission}`.")
+            format!(
+                "Check that the token has `{}`.",
+                permissions.join("` and `")
+            )
         } else {
             error.advice().to_owned()
         };

@@ -227,12 +227,16 @@ fn jenkins_root(text: &str) -> Option<Url> {
 /// It gets the tokens, so plain HTTP must stay on this machine.
 fn replacing_origin(text: &str) -> Option<Url> {
     let url = Url::parse(text).ok()?;
-    let is_loopback = match url.host()? {
-        Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
-    };
-    (url.scheme() == "https" || url.scheme() == "http" && is_loopback).then_some(url)
+    (url.scheme() == "https" || url.scheme() == "http" && is_loopback(&url)).then_some(url)
+}
+
+pub(super) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
 }
 
 fn credential(service: Service, get: Variables) -> Option<Credential> {

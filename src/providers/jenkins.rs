@@ -118,6 +118,10 @@ impl Source for Run {
         Box::pin(self.read(transport))
     }
 
+    fn names_its_commit(&self) -> bool {
+        false
+    }
+
     fn pipeline(&self, _: &str, _: bool) -> Option<String> {
         Some(self.pipeline.clone())
     }

@@ -103,8 +103,16 @@ impl Providers {
     /// The provider is asked once for each build, however many callers want it.
     pub async fn build(&self, address: &Address) -> Result<Arc<Build>, ProviderError> {
         let cell = Arc::clone(lock(&self.builds).entry(address.build.clone()).or_default());
-        let read = || async { address.source.build(&self.transport).await.map(Arc::new) };
-        cell.get_or_init(read).await.clone()
+        cell.get_or_init(|| self.read_build(address)).await.clone()
+    }
+
+    async fn read_build(&self, address: &Address) -> Result<Arc<Build>, ProviderError> {
+        let build = address.source.build(&self.transport).await?;
+        if build.commits.is_empty() && address.source.names_its_commit() {
+            let why = "the build's record does not name the one commit that it tested";
+            return Err(ProviderError::Failed(why.to_owned()));
+        }
+        Ok(Arc::new(build))
     }
 
     /// Streams the whole log into a reader. A download that starts again gets a new reader.

@@ -16,6 +16,11 @@ pub(super) type Answer<'a, T> = BoxFuture<'a, Result<T, ProviderError>>;
 pub(super) trait Source: Debug + Send + Sync {
     fn build<'a>(&'a self, transport: &'a Transport) -> Answer<'a, Build>;
 
+    /// Whether a record without a commit is of no use.
+    fn names_its_commit(&self) -> bool {
+        true
+    }
+
     /// `None` if the provider has nothing that groups its checks.
     fn pipeline(&self, _check_name: &str, _is_one_job: bool) -> Option<String> {
         None

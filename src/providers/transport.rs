@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep, timeout};
 use url::Url;
 
 use super::ProviderError;
-use super::hosts::{Hosts, Service};
+use super::hosts::{Hosts, Service, is_loopback};
 use super::limits::{BUILDKITE_REQUESTS_A_MINUTE, Pace, Patience, lock};
 use super::request::{Request, Sink};
 
@@ -30,9 +30,28 @@ const USER_AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VE
 /// What outlives one command.
 struct Link {
     hosts: Hosts,
-    client: OnceLock<Option<Client>>,
+    /// One that honours a proxy, and one for this machine, where a proxy would see tokens in the clear.
+    clients: [OnceLock<Option<Client>>; 2],
     slots: [Semaphore; 6],
     buildkite_pace: Mutex<Pace>,
+}
+
+impl Link {
+    fn client(&self, destination: &Url) -> Option<&Client> {
+        let is_local = is_loopback(destination);
+        let client = self.clients[usize::from(is_local)].get_or_init(|| {
+            let builder = Client::builder()
+                .user_agent(USER_AGENT)
+                .redirect(reqwest::redirect::Policy::none());
+            let builder = if is_local {
+                builder.no_proxy()
+            } else {
+                builder
+            };
+            builder.build().ok()
+        });
+        client.as_ref()
+    }
 }
 
 pub(super) struct Transport {
@@ -69,7 +88,7 @@ impl Transport {
     pub fn new(hosts: Hosts) -> Self {
         Self::on(Arc::new(Link {
             hosts,
-            client: OnceLock::new(),
+            clients: Default::default(),
             slots: Service::ALL.map(|_| Semaphore::new(MAX_CONCURRENT)),
             buildkite_pace: Mutex::default(),
         }))
@@ -241,16 +260,9 @@ impl Transport {
         if is_paced && !lock(&self.link.buildkite_pace).take_turn(Instant::now()) {
             return Err(past_the_pace().into());
         }
-        let client = self.link.client.get_or_init(|| {
-            let builder = Client::builder().user_agent(USER_AGENT);
-            builder
-                .redirect(reqwest::redirect::Policy::none())
-                .build()
-                .ok()
-        });
-        let client = client.as_ref();
-        let client = client.ok_or_else(|| failure(service, "could not be set up"))?;
         let destination = self.hosts().destination(service, url)?;
+        let client = self.link.client(&destination);
+        let client = client.ok_or_else(|| failure(service, "could not be set up"))?;
         let mut builder = client.get(destination).header(ACCEPT, request.accept);
         if with_token && let Some((name, value)) = self.hosts().credential(service) {
             builder = builder.header(name.clone(), value.clone());

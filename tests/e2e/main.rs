@@ -1,5 +1,6 @@
 //! The real binary, run against a GitHub of our own on the loopback interface. There is a module for each topic.
 
+mod other_ci_history;
 mod stories;
 #[path = "../support/mod.rs"]
 mod support;
@@ -65,6 +66,7 @@ mod output;
 mod own_workflows;
 mod passes;
 mod permissions;
+mod providers;
 mod publish_comment;
 mod publish_rerun;
 mod publishing_flakes;

@@ -7,6 +7,7 @@
 
 pub mod log;
 mod product;
+pub mod providers;
 pub mod server;
 pub mod world;
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 use std::{env, fmt, fs, process};
 
@@ -11,6 +12,7 @@ use serde_json::Value;
 use socket2::{Domain, Socket, Type};
 use tempfile::TempDir;
 
+use super::providers::ORIGINS;
 use super::server::TOKEN;
 use super::{Server, World};
 
@@ -30,31 +32,20 @@ pub struct Product {
     home: TempDir,
     api_url: String,
     variables: BTreeMap<&'static str, OsString>,
-    /// Bound and not listening, so that the port refuses connections and nobody else can take it.
-    closed_port: Option<Socket>,
 }
 
 impl Product {
     /// With the server's token in `GH_TOKEN`, and `acme/shop` in `GH_REPO`.
     pub fn new(server: &Server) -> Self {
-        Self::talking_to(server.api_url(), None)
+        Self::talking_to(server.api_url())
     }
 
     /// Its GitHub is a loopback port on which nothing listens.
     pub fn offline() -> Self {
-        let socket = Socket::new(Domain::IPV4, Type::STREAM, None).expect("a socket opens");
-        socket
-            .bind(&SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into())
-            .expect("a loopback port is free");
-        let address = socket
-            .local_addr()
-            .ok()
-            .and_then(|address| address.as_socket())
-            .expect("the socket is bound");
-        Self::talking_to(format!("http://{address}"), Some(socket))
+        Self::talking_to(closed_port())
     }
 
-    fn talking_to(api_url: String, closed_port: Option<Socket>) -> Self {
+    fn talking_to(api_url: String) -> Self {
         let home = TempDir::new().expect("a temporary folder can be made");
         let folder = |name: &str| {
             fs::create_dir_all(home.path().join(name)).expect("the home is writable");
@@ -73,6 +64,8 @@ impl Product {
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
             ("GIT_CEILING_DIRECTORIES", home.path().into()),
         ]);
+        // So that no test can reach a real CI system.
+        variables.extend(ORIGINS.map(|(name, _)| (name, closed_port().into())));
         variables.extend(
             INHERITED
                 .into_iter()
@@ -82,7 +75,6 @@ impl Product {
             home,
             api_url,
             variables,
-            closed_port,
         }
     }
 
@@ -169,6 +161,19 @@ impl Product {
             stderr: text(output.stderr),
         }
     }
+}
+
+/// The address of a port that is bound and not listening, so that it refuses connections and nobody else can take it.
+fn closed_port() -> String {
+    static SOCKET: LazyLock<Socket> = LazyLock::new(|| {
+        let socket = Socket::new(Domain::IPV4, Type::STREAM, None).expect("a socket opens");
+        socket
+            .bind(&SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into())
+            .expect("a loopback port is free");
+        socket
+    });
+    let address = SOCKET.local_addr().ok().and_then(|its| its.as_socket());
+    format!("http://{}", address.expect("the socket is bound"))
 }
 
 /// Keeps `gh`, and with it the developer's own token, off the path. On Windows git has a folder to itself.

@@ -32,6 +32,7 @@ pub struct Status {
     pub created_at: Timestamp,
     /// What its address names.
     build: u64,
+    address: Option<String>,
 }
 
 impl Status {
@@ -40,7 +41,8 @@ impl Status {
     }
 
     pub fn url(&self) -> String {
-        format!("https://ci.example/builds/{}", self.build)
+        let invented = format!("https://ci.example/builds/{}", self.build);
+        self.address.clone().unwrap_or(invented)
     }
 }
 
@@ -176,7 +178,15 @@ impl<'w> CommitBuilder<'w> {
             description,
             created_at,
             build: id,
+            address: None,
         });
+        self
+    }
+
+    /// Gives the last status this address.
+    pub fn linking_to(self, url: &str) -> Self {
+        let last = self.world.statuses.last_mut();
+        last.expect("a status has been posted").address = Some(url.to_owned());
         self
     }
 

@@ -1,1 +1,0 @@
-//! Reads each provider from a server on the loopback interface.

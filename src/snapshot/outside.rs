@@ -17,7 +17,9 @@ pub(crate) struct Outside {
     pub commit: Sha,
     /// The base's commit that was tested with it, where anything but the log says.
     pub tested_base: Option<Sha>,
-    /// Another try may have tested another base.
+    /// The build that merged the commit with its base, unless it was tested alone.
+    pub merged_by: Option<String>,
+    /// A rerun makes a new merge, and so picks up a fix of the base.
     pub retests_on_newest_base: bool,
     /// For a check of a whole build: the provider's ids of the jobs that have red checks of their own.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -55,6 +57,12 @@ impl Job {
     pub fn retests_on_newest_base(&self) -> bool {
         let outside = self.outside.as_ref();
         outside.is_some_and(|its| its.retests_on_newest_base)
+    }
+
+    /// Whether two builds made the merges that these tries tested, each perhaps with another base.
+    pub fn was_merged_apart_from(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|job| job.outside.as_ref()?.merged_by.as_ref());
+        ours != theirs
     }
 
     /// Prow tests on the base's newest commit, and its status says which.

@@ -222,7 +222,8 @@ impl Lister<'_> {
     pub async fn add_earlier_statuses(&self, commits: Vec<&mut Commit>) -> Result<(), GitHubError> {
         let requests = commits.into_iter().map(async |commit| {
             let earlier = self.finished_statuses(commit).await?;
-            commit.statuses.extend(earlier);
+            // Of two postings of one try the first is kept, and these have their starts.
+            commit.statuses.splice(..0, earlier);
             commit.has_earlier_statuses = true;
             Ok(())
         });
@@ -244,8 +245,10 @@ impl Lister<'_> {
             return Ok(jobs);
         }
         let all = github.status_history(repo, &sha.0).await?.into_iter();
-        let mut jobs: Vec<Job> = all.map(convert::job_of_earlier_status).collect();
+        let postings: Vec<Job> = all.map(convert::job_of_earlier_status).collect();
+        let mut jobs = postings.clone();
         jobs.retain(|job| job.outcome.is_finished());
+        runs::add_starts(&mut jobs, &postings, self.remote.jobs.providers());
         github.cache().put(&key, &jobs);
         Ok(jobs)
     }

@@ -13,6 +13,7 @@ mod runs;
 use super::{Remote, Scope};
 use crate::snapshot::Snapshot;
 pub(super) use past::SystemsInUse;
+pub(super) use runs::add_starts;
 
 /// Asks nothing unless a failing check has a provider's address.
 pub(super) async fn add_runs(remote: &Remote<'_>, snapshot: &mut Snapshot, scope: &Scope) {

@@ -54,6 +54,7 @@ impl Posted {
             title: address.title.to_owned(),
             commit: place.commit.clone(),
             tested_base,
+            merged_by: (address.tests_a_merge && place.is_of_a_pull).then(|| address.build.clone()),
             retests_on_newest_base: address.retests_on_newest_base && place.is_of_a_pull,
             jobs_with_checks: BTreeSet::new(),
             stop: None,
@@ -79,6 +80,29 @@ impl Posted {
     }
 }
 
+/// Starts each finished status at the first of all `postings` with its address. Two that ran at once
+/// are then known to be namesakes, and not tries of one job.
+pub(in crate::collect) fn add_starts(
+    statuses: &mut [Job],
+    postings: &[Job],
+    providers: &Providers,
+) {
+    for job in statuses.iter_mut().filter(|job| job.outcome.is_finished()) {
+        let address = job.url.as_ref().and_then(|url| providers.recognise(url));
+        // A whole build keeps its address through retries.
+        if address.is_some_and(|its| its.job.is_some()) {
+            let its_own = postings
+                .iter()
+                .filter(|its| its.url == job.url && its.name == job.name);
+            job.completed_at = job.completed_at.or(job.started_at);
+            job.started_at = its_own
+                .filter_map(|its| its.started_at)
+                .chain(job.started_at)
+                .min();
+        }
+    }
+}
+
 /// Far above any of GitHub's.
 fn own_id(key: &JobKey) -> JobId {
     let digest = digest([key.0.as_str()]);
@@ -97,7 +121,7 @@ pub(super) fn one_for_each_try(mut posted: Vec<Posted>) -> Vec<Posted> {
             tries.push(one);
         }
     }
-    tries.sort_by_key(|its| its.job.started_at);
+    tries.sort_by_key(|its| its.job.completed_at.or(its.job.started_at));
     let red = tries.iter().filter(|its| its.job.outcome.is_red());
     let with_checks: BTreeSet<String> = red.filter_map(|its| its.address.job.clone()).collect();
     for Posted { job, address } in &mut tries {

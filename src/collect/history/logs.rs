@@ -112,12 +112,10 @@ async fn read_wave(
             jobs.push(job);
             runs.push(run);
             // Only its log says whether the green try tested the same base.
-            if job.retests_on_newest_base() && job.base_outside().is_none() {
-                jobs.extend(
-                    run.green_try_of(job)
-                        .filter(|its| its.log == Log::NotFetched),
-                );
-            }
+            jobs.extend(run.green_try_of(job).filter(|green| {
+                let lacks_a_base = green.log == Log::NotFetched && green.base_outside().is_none();
+                lacks_a_base && green.was_merged_apart_from(job)
+            }));
             if run.attempt() > 1 {
                 reruns.add(run, &job.name);
             }

@@ -199,7 +199,7 @@ pub(super) fn add_statuses(
 
 /// `None` for a commit without statuses.
 pub(super) fn run_of_statuses(commit: &Sha, statuses: Option<Contexts>) -> Option<Run> {
-    let jobs: Vec<Job> = statuses?
+    let mut jobs: Vec<Job> = statuses?
         .contexts
         .into_iter()
         .map(convert::job_of_status)
@@ -207,6 +207,7 @@ pub(super) fn run_of_statuses(commit: &Sha, statuses: Option<Contexts>) -> Optio
     if jobs.is_empty() {
         return None;
     }
+    set_aside_tide(&mut jobs);
     // Another status can be posted at any time, so this run has no start and never finishes.
     let mut run = Run::new(
         RunKey::of_statuses(commit),
@@ -218,4 +219,17 @@ pub(super) fn run_of_statuses(commit: &Sha, statuses: Option<Contexts>) -> Optio
     run.jobs = jobs;
     run.listed.failures = true;
     Some(run)
+}
+
+/// Prow's merge robot is no job, and stays pending until a person approves. It is waited for only
+/// where it may be the one sign of a job that has not reported.
+fn set_aside_tide(statuses: &mut [Job]) {
+    let has_a_failure = statuses.iter().any(Job::has_failed);
+    for tide in statuses.iter_mut().filter(|its| its.name == "tide") {
+        let lacks_only_labels = tide.summary.contains(" label");
+        let is_tides = tide.summary.starts_with("Not mergeable");
+        if tide.outcome == Outcome::Running && is_tides && (has_a_failure || lacks_only_labels) {
+            tide.outcome = Outcome::Skipped;
+        }
+    }
 }

@@ -9,7 +9,7 @@ use super::workflows::WorkflowsAsked;
 use super::{SubjectCollector, files};
 use crate::collect::job_reader::FetchedLogs;
 use crate::collect::tries::{TriesAsked, TriesWanted};
-use crate::collect::{Remote, convert, gap};
+use crate::collect::{Remote, convert, external, gap};
 use crate::github::queries::pulls;
 use crate::github::{Batch, GitHubError, Replies, Ticket, actions};
 use crate::snapshot::{Files, Job, Log, Outcome, Run, Snapshot, Source, Subject};
@@ -101,7 +101,7 @@ impl SubjectCollector {
             files::add(&mut snapshot.subject, more);
         }
         if let Some(statuses) = fetched.statuses {
-            add_earlier_statuses(&mut snapshot.subject, statuses);
+            add_earlier_statuses(remote, &mut snapshot.subject, statuses);
         }
         snapshot.sort();
 
@@ -175,9 +175,16 @@ fn tries_that_may_have_passed(subject: &Subject) -> TriesWanted<'_> {
     wanted
 }
 
-fn add_earlier_statuses(subject: &mut Subject, reply: Result<Vec<actions::Status>, GitHubError>) {
-    let postings = match reply {
-        Ok(postings) => postings.into_iter().map(convert::job_of_earlier_status),
+fn add_earlier_statuses(
+    remote: &Remote,
+    subject: &mut Subject,
+    reply: Result<Vec<actions::Status>, GitHubError>,
+) {
+    let postings: Vec<Job> = match reply {
+        Ok(postings) => postings
+            .into_iter()
+            .map(convert::job_of_earlier_status)
+            .collect(),
         Err(error) => {
             let unread = gap("earlier commit statuses", &error, "statuses: read");
             return subject.gaps.push(unread);
@@ -185,7 +192,13 @@ fn add_earlier_statuses(subject: &mut Subject, reply: Result<Vec<actions::Status
     };
     let mut runs = subject.runs.iter_mut();
     if let Some(run) = runs.find(|run| run.source == Source::Statuses) {
-        run.add_jobs(postings.filter(|job| job.outcome != Outcome::Running));
+        run.add_jobs(
+            postings
+                .iter()
+                .filter(|job| job.outcome != Outcome::Running)
+                .cloned(),
+        );
+        external::add_starts(&mut run.jobs, &postings, remote.jobs.providers());
         run.listed.everything = true;
     }
 }

@@ -121,7 +121,7 @@ fn is_another_build(failed: &Job, green: &Job) -> bool {
 
 /// A rerun checks out the same merge, unless the workflow asks for the newest.
 fn tested_the_same_merge(first: &Job, second: &Job) -> bool {
-    if first.retests_on_newest_base() {
+    if first.was_merged_apart_from(second) {
         // A log that names no base is of the head alone.
         let is_known = |job: &Job| job.base_outside().is_some() || job.findings().is_some();
         return is_known(first)

@@ -387,3 +387,16 @@ fn tide_is_waited_for_only_where_a_job_may_not_have_reported() {
         assert_eq!(shop.run(&["7"])["status"], status, "{words}");
     }
 }
+
+#[test]
+fn tide_stays_pending_while_no_job_has_been_allowed_to_run() {
+    let mut shop = Shop::new();
+    let head = shop
+        .world
+        .pull(7)
+        .push(60)
+        .status("cla", "success", "Signed");
+    head.status("tide", "pending", "Not mergeable. Needs ok-to-test label.");
+
+    assert_eq!(shop.run(&["7"])["status"], "pending");
+}

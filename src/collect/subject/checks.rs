@@ -225,10 +225,13 @@ pub(super) fn run_of_statuses(commit: &Sha, statuses: Option<Contexts>) -> Optio
 /// where it may be the one sign of a job that has not reported.
 fn set_aside_tide(statuses: &mut [Job]) {
     let has_a_failure = statuses.iter().any(Job::has_failed);
+    let mut passes = statuses.iter().filter(|its| its.has_passed());
+    let has_run_a_job = passes.any(|its| its.base_in_status().is_some());
     for tide in statuses.iter_mut().filter(|its| its.name == "tide") {
-        let lacks_only_labels = tide.summary.contains(" label");
-        let is_tides = tide.summary.starts_with("Not mergeable");
-        if tide.outcome == Outcome::Running && is_tides && (has_a_failure || lacks_only_labels) {
+        let is_waiting =
+            tide.outcome == Outcome::Running && tide.summary.starts_with("Not mergeable");
+        let waits_for_a_person = has_run_a_job && tide.summary.contains(" label");
+        if is_waiting && (has_a_failure || waits_for_a_person) {
             tide.outcome = Outcome::Skipped;
         }
     }

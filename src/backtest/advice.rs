@@ -13,6 +13,9 @@ const FEWEST_FLAKES_CLEARED: f64 = 0.25;
 
 pub(super) fn on(result: &Backtest) -> String {
     let Backtest { flakes, real, .. } = result;
+    if result.cases.is_empty() && result.complete && !result.gaps.is_empty() {
+        return "It cannot tell: no failure in this period could be judged, for want of what was not seen.".to_owned();
+    }
     if result.cases.is_empty() && result.complete {
         return "It cannot tell: no job failed on a pull request in this period. Try a longer --since.".to_owned();
     }
@@ -32,8 +35,12 @@ pub(super) fn on(result: &Backtest) -> String {
     } else if share(flakes.cleared, flakes.total) < FEWEST_FLAKES_CLEARED {
         "Letting the bot rerun would do little harm and little good, since it knows few of these flakes.".to_owned()
     } else {
+        let unsettled = match result.unsettled.cleared {
+            0 => String::new(),
+            cleared => format!(", beside {cleared} that it cleared and nothing settled"),
+        };
         format!(
-            "Let the bot rerun: it would have known {} of {} flakes, and mistaken {} of {} real failures.",
+            "Let the bot rerun: it would have known {} of {} flakes, and mistaken {} of {} real failures{unsettled}.",
             flakes.cleared, flakes.total, real.cleared, real.total
         )
     };

@@ -9,6 +9,8 @@ use crate::text::is_same_file;
 
 /// A failure that comes this many tries running is real.
 const TRIES_RUNNING: usize = 3;
+/// So far ahead the push that ended a failure is looked for.
+const TRIES_AHEAD: usize = 6;
 const MAX_PATHS: usize = 8;
 
 pub(super) enum Story<'a> {
@@ -69,9 +71,9 @@ impl<'a> Story<'a> {
             return Self::CannotBeReal("was never tried again");
         };
         Self::Lasted(Box::new(Tries {
-            before: nearest(before.iter().rev()),
+            before: nearest(before.iter().rev().take(TRIES_RUNNING - 1)),
             ours: ours.clone(),
-            after: nearest(after.iter()),
+            after: nearest(after.iter().take(TRIES_AHEAD)),
         }))
     }
 }
@@ -83,7 +85,8 @@ fn tries_in<'a>(run: &'a Run, job: &Job) -> Vec<Try<'a>> {
         return vec![Try { head, failed: None }];
     }
     let tries = run.tries_of(&job.name);
-    let results = tries.filter(|its| its.has_failed() || its.has_passed() || its.is(job));
+    let results = tries
+        .filter(|its| its.has_failed() || its.has_passed() || its.is(job) || ended_alike(job, its));
     let as_a_try = |its: &Job| Try {
         head,
         failed: (!its.has_passed()).then(|| its.clone()),
@@ -91,8 +94,20 @@ fn tries_in<'a>(run: &'a Run, job: &Job) -> Vec<Try<'a>> {
     results.map(as_a_try).collect()
 }
 
+/// For tries without an error to compare. A case that was cancelled has met its time limit, and so
+/// has a try that was cancelled as late.
+fn ended_alike(case: &Job, other: &Job) -> bool {
+    let durations = case.duration().zip(other.duration());
+    match (case.outcome, other.outcome) {
+        (Outcome::Cancelled, Outcome::Cancelled) => {
+            durations.is_some_and(|(ours, its)| its * 20 >= ours * 19)
+        }
+        (ours, its) => ours == its && case.findings().is_some() && other.findings().is_some(),
+    }
+}
+
 fn nearest<'a: 'b, 'b>(tries: impl Iterator<Item = &'b Try<'a>>) -> Vec<Try<'a>> {
-    let mut nearest: Vec<Try> = tries.take(TRIES_RUNNING - 1).cloned().collect();
+    let mut nearest: Vec<Try> = tries.cloned().collect();
     if let Some(pass) = nearest.iter().position(|its| its.failed.is_none()) {
         nearest.truncate(pass + 1);
     }
@@ -112,15 +127,17 @@ impl<'a> Tries<'a> {
 
     /// Whether one of its failures came three tries running.
     fn kept_failing(&self) -> bool {
-        self.ours.fingerprints().into_iter().any(|failure| {
-            let running = |tries: &[Try]| {
-                tries
-                    .iter()
-                    .take_while(|its| its.fingerprints().contains(failure))
-                    .count()
-            };
-            running(&self.before) + 1 + running(&self.after) >= TRIES_RUNNING
-        })
+        let failures = self.ours.fingerprints();
+        if failures.is_empty() {
+            return self.came_running(|its| its.fails_in_silence_like(&self.ours));
+        }
+        let mut failures = failures.into_iter();
+        failures.any(|failure| self.came_running(|its| its.fingerprints().contains(failure)))
+    }
+
+    fn came_running(&self, is_alike: impl Fn(&Try) -> bool) -> bool {
+        let running = |tries: &[Try]| tries.iter().take_while(|its| is_alike(its)).count();
+        running(&self.before) + 1 + running(&self.after) >= TRIES_RUNNING
     }
 
     /// `None` where it cannot settle anything. `changed` are files of the pull request, by which a
@@ -202,6 +219,12 @@ impl<'a> Tries<'a> {
 impl Try<'_> {
     fn fingerprints(&self) -> BTreeSet<&Fingerprint> {
         self.failed.iter().flat_map(Job::fingerprints).collect()
+    }
+
+    fn fails_in_silence_like(&self, case: &Try) -> bool {
+        let both = case.failed.as_ref().zip(self.failed.as_ref());
+        self.fingerprints().is_empty()
+            && both.is_some_and(|(ours, theirs)| ended_alike(ours, theirs))
     }
 
     /// A try that stopped at a download or the compiler does not show that a test is mended.

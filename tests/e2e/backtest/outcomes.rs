@@ -183,3 +183,53 @@ fn the_period_and_the_limit_keep_the_newest() {
         assert_eq!(result["complete"], true);
     }
 }
+
+#[test]
+fn three_tries_that_end_alike_without_an_error_are_real() {
+    let timed_out = || {
+        cancelled(
+            "unit",
+            "The job has exceeded the maximum execution time of 1h0m0s",
+        )
+    };
+    for (last, outcome) in [(timed_out(), "real"), (wrong_total(), "unsettled")] {
+        let mut world = green_base();
+        world
+            .pull(7)
+            .push(300)
+            .ci([timed_out()])
+            .rerun([timed_out()])
+            .rerun([last]);
+
+        let result = backtest(world, &[]);
+
+        assert_eq!(of_pull(&result, 7, "outcome"), [outcome], "{result:#}");
+    }
+}
+
+#[test]
+fn a_fix_settles_a_failure_that_build_errors_hid_in_between() {
+    let mut world = green_base();
+    world.pull(7).files([TEST_FILE, DOCUMENTATION]);
+    for (time, file, job) in [
+        (400, DOCUMENTATION, wrong_total()),
+        (300, DOCUMENTATION, fail("unit", log::tsc("cart.ts"))),
+        (200, DOCUMENTATION, fail("unit", log::tsc("tax.ts"))),
+        (100, TEST_FILE, pass("unit")),
+    ] {
+        world.pull(7).push(time).changing(file).ci([job]);
+    }
+
+    assert_eq!(of_pull(&backtest(world, &[]), 7, "outcome")[0], "real");
+}
+
+#[test]
+fn failures_whose_logs_have_expired_are_not_said_not_to_exist() {
+    let mut world = green_base();
+    world.pull(7).push(300).ci([wrong_total().log_expired()]);
+
+    let result = backtest(world, &[]);
+
+    let advice = result["advice"].as_str().unwrap();
+    assert!(advice.contains("could be judged"), "{result:#}");
+}

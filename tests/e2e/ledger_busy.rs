@@ -93,7 +93,7 @@ fn reruns_are_read_before_newer_green_runs_which_still_lower_the_score() {
     let (server, clean) = synced(world);
     let product = Product::new(&server);
 
-    let summary = sync_at_most(&product, 7);
+    let summary = sync_at_most(&product, 8);
 
     let (part, whole) = (report(&product), report(&clean));
     assert_eq!(

@@ -272,6 +272,26 @@ fn a_test_that_keeps_failing_on_the_default_branch_is_broken_and_no_flake() {
 }
 
 #[test]
+fn a_muted_failure_in_a_green_job_is_no_pass_wherever_the_list_is_kept() {
+    let product = crate::mute::flaky().env("GITHUB_ACTIONS", "true");
+    let said = crate::mute::mute(&product, crate::mute::FAILS).stderr;
+    let (_, message) = said
+        .split_once("title=Muted by ci-flake-classifier::")
+        .unwrap();
+    let message = message
+        .lines()
+        .next()
+        .unwrap()
+        .replace("%0A", "\n")
+        .replace("%25", "%");
+    let muted = || pass("unit").titled_note("Muted by ci-flake-classifier", &message);
+
+    let report = report_on(commits([muted(), muted(), muted()]));
+
+    assert_eq!(report.each("broken", "name"), ["test_order"]);
+}
+
+#[test]
 fn a_run_of_failures_and_then_passes_is_a_fixed_bug() {
     let report = report_on(commits([wrong_total(), wrong_total(), pass("unit")]));
 

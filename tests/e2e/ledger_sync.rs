@@ -239,3 +239,52 @@ fn a_run_that_was_still_going_is_read_once_it_has_finished() {
 
     assert_eq!(standings(&report(&product)), ["test_total watching 0/1"]);
 }
+
+fn old_flip() -> World {
+    let mut world = green_base();
+    world
+        .pull(1)
+        .push(150 * DAY)
+        .ci([wrong_total()])
+        .rerun([pass("unit")]);
+    world
+}
+
+#[test]
+fn a_sync_keeps_the_older_history_that_an_import_brought() {
+    let (server, product) = synced(old_flip());
+    let source = Product::new(&server);
+    ledger(&source, "sync --since 200d --keep 365d").success();
+    product.write("export.jsonl", export(&source));
+
+    ledger(&product, "import export.jsonl").success();
+    sync(&product);
+
+    assert!(export(&product).contains("test_total"));
+}
+
+#[test]
+fn a_period_longer_than_what_is_kept_is_a_warning() {
+    let (_server, product) = synced(old_flip());
+
+    let summary = ledger(&product, "sync --since 200d --format json").report();
+
+    assert!(
+        summary["warnings"].to_string().contains("--keep"),
+        "{summary:?}"
+    );
+}
+
+#[test]
+fn a_report_says_when_its_runs_fill_only_a_part_of_its_window() {
+    let (_server, product) = synced(known_flake());
+
+    for (since, says_so) in [("60d", true), ("7d", false)] {
+        let text = ledger(
+            &product,
+            &format!("report --since {since} --format markdown"),
+        )
+        .success();
+        assert_eq!(text.contains("its runs are from"), says_so, "{text}");
+    }
+}

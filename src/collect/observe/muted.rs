@@ -6,7 +6,6 @@ use super::Observer;
 use crate::extract::{Muted, muted_in};
 use crate::github::queries::checks;
 use crate::github::{Batch, GitHubError};
-use crate::repository::flaky_list::FlakyList;
 use crate::snapshot::{Annotation, Job, Run};
 
 const JOBS_A_SECTION: usize = 100;
@@ -14,11 +13,8 @@ const JOBS_A_SECTION: usize = 100;
 const MAX_ANNOTATIONS: usize = 50;
 
 impl Observer<'_> {
-    /// Only a listed test is muted, so without a list nothing is asked.
+    /// It asks even without a flaky list, since `mute --list` may name any file.
     pub(super) async fn add_notes(&self, runs: &mut [Run]) -> Result<(), GitHubError> {
-        if FlakyList::parse(&self.flaky_list).0.is_empty() {
-            return Ok(());
-        }
         let own = runs.iter_mut().filter(|run| !run.is_from_a_fork());
         let green = own
             .flat_map(|run| &mut run.jobs)

@@ -6,7 +6,7 @@ use rusqlite::params;
 use super::{Result, Writer, read, select, time};
 use crate::ledger::record::Repository;
 
-const DEFAULT_KEEP_DAYS: u32 = 90;
+pub(super) const DEFAULT_KEEP_DAYS: u32 = 90;
 
 /// A time to keep events for, as the ledger stores it: rounded up. `None` if it is under a day.
 pub(crate) fn whole_days(keep: SignedDuration) -> Option<u32> {
@@ -15,7 +15,7 @@ pub(crate) fn whole_days(keep: SignedDuration) -> Option<u32> {
 }
 
 impl Repository {
-    fn days_kept(&self) -> u32 {
+    pub fn days_kept(&self) -> u32 {
         self.keep_days.unwrap_or(DEFAULT_KEEP_DAYS)
     }
 

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use rusqlite::params;
 
+use super::retention::DEFAULT_KEEP_DAYS;
 use super::{Result, Writer, json, read, select, to_json};
 use crate::ledger::listing::Listing;
 use crate::ledger::record::{Change, Execution, Repository, Results};
@@ -24,7 +25,14 @@ impl Writer<'_> {
         let sql = "INSERT INTO repositories VALUES (?1, ?2, ?3, ?4, ?5, ?6)
                    ON CONFLICT DO UPDATE SET default_branch = ?2, flaky_list = ?3, code_owners = ?5, paths = ?6
                    WHERE default_branch IS NULL AND ?2 IS NOT NULL";
-        self.put_repository(sql, repository)
+        let is_new = self.put_repository(sql, repository)?;
+        // Or the next sync would drop the history that an export has brought.
+        let sql = "UPDATE repositories SET keep_days = ?2 WHERE repo = ?1 AND coalesce(keep_days, ?3) < ?2";
+        self.execute(
+            sql,
+            params![repository.repo, repository.keep_days, DEFAULT_KEEP_DAYS],
+        )?;
+        Ok(is_new)
     }
 
     fn put_repository(&self, sql: &str, its: &Repository) -> Result<bool> {

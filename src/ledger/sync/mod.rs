@@ -111,6 +111,14 @@ impl Sync<'_> {
             .now
             .checked_sub(options.period)
             .unwrap_or(Timestamp::UNIX_EPOCH);
+        // A shorter time that was chosen on purpose is no news beside the default period.
+        if self.repository.keep_days.is_none() && since < self.repository.oldest_kept(self.now) {
+            let days = self.repository.days_kept();
+            let warning = format!(
+                "Only {days} days are listed, since no more are kept. Give a longer --keep too."
+            );
+            self.summary.warnings.push(warning);
+        }
         self.list_and_open_red_runs(since).await?;
         self.ledger
             .write(|writer| writer.drop_old_events(&self.repository, self.now))?;

@@ -3,13 +3,17 @@
 
 use std::collections::HashSet;
 
-use jiff::Timestamp;
+use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
 
 use super::cost;
 use crate::render::escape::WebUrl;
 use crate::render::headline::Tone;
 use crate::report::{FlakeReport, FlakyTest, Incident, RunResult, TestStatus};
 use crate::text::count;
+
+/// A repository may well have no run for this long.
+const QUIET_SPELL: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 pub(super) const FLIP: &str = "A flip is a failure and a pass of one test or job on the same code.";
 pub(super) const BROKEN: &str = "Failing on the default branch now. These are not flakes.";
@@ -82,7 +86,16 @@ pub(super) fn window(report: &FlakeReport) -> String {
         report.branch.clone(),
         Some(runs(report)),
         Some(dates),
+        days_with_runs(report),
     ])
+}
+
+/// Where they fill only a part of the window, as when no sync went back so far or none is recent.
+fn days_with_runs(report: &FlakeReport) -> Option<String> {
+    let (first, last) = (report.trend.first()?.date, report.trend.last()?.date);
+    let [from, to] = [report.from, report.to].map(|time| Offset::UTC.to_datetime(time).date());
+    let empty = first.duration_since(from).max(to.duration_since(last));
+    (empty > QUIET_SPELL).then(|| format!("its runs are from {first} to {last}"))
 }
 
 /// "66 runs", or "66 runs and 3 from forks", since those count in the totals and for no test.

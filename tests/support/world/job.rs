@@ -213,6 +213,12 @@ impl Job {
         self.annotation(".github", 1, message)
     }
 
+    pub fn titled_note(self, title: &str, message: &str) -> Self {
+        let mut job = self.note(message);
+        job.annotations.last_mut().expect("it was just added").title = Some(title.to_owned());
+        job
+    }
+
     pub fn annotation(mut self, path: &str, line: u32, message: &str) -> Self {
         self.annotations.push(Annotation {
             path: path.to_owned(),

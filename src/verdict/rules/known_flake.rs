@@ -63,15 +63,32 @@ fn failed_in_two_places<'a>(
     let base = base.ok_or("an external check has no history")?;
     let mut sporadic = seen.to_vec();
     sporadic.retain(|seen| !is_part_of_a_breakage(base, evidence, seen.sighting()));
+    let last_seen = sporadic
+        .iter()
+        .filter_map(|seen| seen.sighting().job.started_at)
+        .max();
     let [first, second] = independent_pair(evidence, sporadic)
         .ok_or("it never passed on a rerun, and was not seen in two independent places")?;
     // Without a later pass, two failures are just as well the start of an outage.
-    let pass = failed_job
+    let mut passes = Vec::new();
+    for run in failed_job
         .runs_elsewhere()
         .filter(|run| !run.is_from_a_fork())
-        .flat_map(|run| run.tries_of(&failed_job.job.name))
-        .rfind(|job| job.has_passed() && job.started_at > first.sighting().job.started_at)
+    {
+        let tries = run.tries_of(&failed_job.job.name);
+        let later = tries.filter(|job| job.started_at > first.sighting().job.started_at);
+        passes.extend(later.filter(|job| job.has_passed()).map(|job| (run, job)));
+    }
+    let &(last_run, pass) = passes
+        .last()
         .ok_or("the job has not passed since it failed elsewhere")?;
+    // Where the base never runs the job, only other changes show that the base was not broken. One
+    // of them may be its fix.
+    let came_back = passes.iter().any(|(_, job)| job.started_at < last_seen);
+    let passed_on_two = passes.iter().any(|(run, _)| run.branch != last_run.branch);
+    if failed_job.base.lacks_the_job && !(came_back && passed_on_two) {
+        return Err("the base does not run the job, and may have been broken");
+    }
     Ok(Grounds {
         words: format!(
             "failed in {} and {}, and the job has passed since",

@@ -61,6 +61,7 @@ pub(crate) use launch::{ShownStep, WorkflowStep, follow, workflow_steps};
 pub(crate) use log_file::MAX_LOG_MB;
 pub(crate) use members::Members;
 pub(crate) use muted::{MUTED_TITLE, Muted, muted_in, muted_message};
+pub(crate) use other_ci::STOPPED;
 pub(crate) use passes::RedTry;
 pub(crate) use patterns::{CustomSymptom, PatternError, Patterns};
 pub(crate) use runners::reproduce;

@@ -190,8 +190,8 @@ impl Reader {
     }
 
     fn finish(mut self) -> JobLog {
-        if self.translator.is_of_another_system() {
-            self.outline.take_for_whole();
+        if let Some(has_ended) = self.translator.reaches_its_end() {
+            self.outline.set_the_end(has_ended);
         }
         let tests_run = tests_run(&self.steps).filter(|_| !self.lacks_repeats);
         let (runners, passed_packages) = (runners(&self.steps), passed_packages(&self.steps));
@@ -215,7 +215,7 @@ impl Reader {
             && let Some(step) = steps.iter_mut().rfind(|step| step.has_failed)
         {
             step.only_reports = false;
-            step.unaccounted = Some(doubt.to_owned());
+            step.unaccounted.get_or_insert_with(|| doubt.to_owned());
         }
         JobLog {
             outline: self.outline,

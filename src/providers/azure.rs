@@ -19,8 +19,8 @@ use super::{Address, Build, BuildJob, JobResult, ProviderError, ids};
 
 const SERVICE: Service = Service::Azure;
 const API_VERSION: &str = "7.1";
-/// The name of the stage in a pipeline that has none.
-const NO_STAGE: &str = "__default";
+/// The name of the stage in a pipeline that has none, and of the one job of a phase.
+const UNNAMED: &str = "__default";
 const LOST: [&str; 2] = [
     "We stopped hearing from agent",
     "The agent has received a shutdown signal",
@@ -97,6 +97,8 @@ struct Log {
 
 #[derive(Deserialize)]
 struct Issue {
+    #[serde(rename = "type")]
+    kind: Option<String>,
     message: Option<String>,
 }
 
@@ -111,6 +113,13 @@ struct Attempt {
 impl Record {
     fn has_failed(&self) -> bool {
         self.result.as_deref() == Some("failed")
+    }
+
+    /// With `continueOnError` too, since the log shows that as a failure.
+    fn has_failed_in_the_log(&self) -> bool {
+        let mut issues = self.issues.iter().flatten();
+        let has_an_error = issues.any(|issue| issue.kind.as_deref() == Some("error"));
+        self.has_failed() || (has_an_error && self.result.as_deref() == Some("succeededWithIssues"))
     }
 
     fn says(&self, phrases: &[&str]) -> bool {
@@ -136,7 +145,7 @@ impl Timeline {
         let phase = self.find(job.parent_id.as_deref());
         let stage = phase.and_then(|phase| self.find(phase.parent_id.as_deref()));
         match stage.and_then(|stage| stage.name.as_deref()) {
-            None | Some(NO_STAGE) => name.to_owned(),
+            None | Some(UNNAMED) => name.to_owned(),
             Some(stage) => format!("{stage} {name}"),
         }
     }
@@ -257,6 +266,8 @@ impl Run {
         let mut job = BuildJob::new(&id, &name, timeline.result_of(record));
         job.finished_at = ids::time(record.finish_time.as_deref());
         job.rerun_comment = Some("/azp run");
+        let tasks = timeline.children(record);
+        job.failed_steps = tasks.filter(|task| task.has_failed_in_the_log()).count();
         if record.kind == "Job" {
             job.files = Some(Arc::new(JobFiles {
                 run: self.clone(),
@@ -312,8 +323,10 @@ impl JobFiles {
             let name = &place[format!("{level}Reference")][format!("{level}Name")];
             name.as_str().unwrap_or_default()
         });
-        let is_this_job = self.identifier == format!("{stage}.{phase}.{job}")
-            || stage == NO_STAGE && self.identifier == format!("{phase}.{job}");
+        let is_named = |part: &&str| !part.is_empty() && *part != UNNAMED;
+        let ours = self.identifier.split('.').filter(is_named);
+        let theirs = [stage, phase, job].into_iter();
+        let is_this_job = ours.eq(theirs.flat_map(|name| name.split('.')).filter(is_named));
         is_this_job && place["jobReference"]["attempt"] == self.attempt
     }
 
@@ -321,6 +334,14 @@ impl JobFiles {
         let build = format!("vstfs:///Build/Build/{}", self.run.number);
         let request = self.tests("").with("buildUri", build);
         let mut runs = all_values(transport, request.with("includeRunDetails", true)).await?;
+        let may_be_any_jobs = |run: &Value| {
+            !run["pipelineReference"]["jobReference"].is_object()
+                && run["unanalyzedTests"].as_u64() > Some(0)
+        };
+        if runs.iter().any(may_be_any_jobs) {
+            let why = "a run of failed tests does not say which job published it";
+            return Err(ProviderError::Failed(why.to_owned()));
+        }
         runs.retain(|run| self.has_published(run));
         reports::check_count(runs.len())?;
         let mut cases = Vec::new();
@@ -383,7 +404,7 @@ impl Files for JobFiles {
     fn test_reports<'a>(&'a self, transport: &'a Transport) -> Answer<'a, Vec<Vec<u8>>> {
         Box::pin(async move {
             if !transport.has_token(SERVICE) {
-                return Ok(Vec::new());
+                return Err(ProviderError::needs_a_token(SERVICE));
             }
             reports::as_junit(&self.failed_tests(transport).await?)
         })

@@ -289,10 +289,10 @@ impl Files for JobFiles {
 
     fn test_reports<'a>(&'a self, transport: &'a Transport) -> Answer<'a, Vec<Vec<u8>>> {
         Box::pin(async move {
-            let mut kept = Vec::new();
             if !transport.has_token(API) {
-                return Ok(kept);
+                return Err(ProviderError::needs_a_token(API));
             }
+            let mut kept = Vec::new();
             let ids = self.report_ids(transport).await?;
             reports::check_count(ids.len())?;
             for id in ids {

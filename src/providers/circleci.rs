@@ -20,6 +20,8 @@ use super::{Address, Build, BuildJob, JobResult, ProviderError, ids};
 const SERVICE: Service = Service::CircleCi;
 /// Starts each action in the log, as it does on CircleCI's own page.
 const SHEBANG: &str = "#!/bin/bash -eo pipefail";
+/// Ends a failed action. CircleCI leaves it out of its own steps, and after a signal.
+const EXITED: &str = "Exited with code exit status ";
 /// The addresses of the output are signed for a few minutes.
 const SIGNATURE_LIFE: Duration = Duration::from_secs(60);
 const MAX_ACTIONS: usize = 200;
@@ -131,6 +133,11 @@ impl Job {
         let mut job = BuildJob::new(&self.number, name, result(&record, &actions));
         job.finished_at = ids::time(record["stop_time"].as_str());
         job.rerun_command = rerun_command(workflow["workflow_id"].as_str().unwrap_or_default());
+        let failed = actions.iter().filter(|action| action.has_failed());
+        job.machines = failed.clone().filter_map(|action| action.index).collect();
+        if job.result == JobResult::Failed && failed.clone().any(Action::was_lost) {
+            job.doubt = Some("one of its machines was lost, and may have had failures too");
+        }
         job.files = Some(Arc::new(JobFiles {
             job: self.clone(),
             has_passed: job.result == JobResult::Passed,
@@ -166,6 +173,7 @@ fn result(record: &Value, actions: &[Action]) -> JobResult {
         Some("success") => JobResult::Passed,
         Some("canceled") => JobResult::Cancelled,
         Some("timedout") => JobResult::TimedOut,
+        Some(_) if actions.iter().any(|its| its.timedout == Some(true)) => JobResult::TimedOut,
         // One machine may have been lost while another failed by itself.
         Some("infrastructure_fail") if failed.all(Action::was_lost) => JobResult::Lost,
         Some(_) => JobResult::Failed,
@@ -264,6 +272,9 @@ impl Source for Workflow {
 #[derive(Clone, Deserialize)]
 struct Action {
     name: Option<String>,
+    /// The number of its machine.
+    index: Option<u64>,
+    exit_code: Option<i64>,
     bash_command: Option<String>,
     failed: Option<bool>,
     timedout: Option<bool>,
@@ -365,6 +376,10 @@ impl Files for JobFiles {
                     Some(last) if !last.message.ends_with('\n') => sink.feed(b"\n"),
                     _ => {}
                 }
+                let says_so = messages.iter().any(|piece| piece.message.contains(EXITED));
+                if !self.has_passed && !action.was_lost() && !says_so {
+                    sink.feed(format!("{EXITED}{}\r\n", action.exit_code.unwrap_or(1)).as_bytes());
+                }
             }
             Ok(())
         })
@@ -379,7 +394,9 @@ impl Files for JobFiles {
             match all_items(transport, Request::json(SERVICE, path)).await {
                 Ok(items) => reports::as_junit(&Vec::from_iter(items.iter().map(test_case))),
                 Err(ProviderError::Gone) => Ok(Vec::new()),
-                Err(ProviderError::Refused(_)) if !transport.has_token(SERVICE) => Ok(Vec::new()),
+                Err(ProviderError::Refused(_)) if !transport.has_token(SERVICE) => {
+                    Err(ProviderError::needs_a_token(SERVICE))
+                }
                 Err(error) => Err(error),
             }
         })

@@ -122,6 +122,10 @@ impl Source for Run {
         false
     }
 
+    fn may_skip_the_merge(&self) -> bool {
+        true
+    }
+
     fn pipeline(&self, _: &str, _: bool) -> Option<String> {
         Some(self.pipeline.clone())
     }
@@ -156,7 +160,9 @@ impl Files for Run {
             match transport.json::<Value>(&request).await {
                 Ok(report) => reports::as_junit(&test_cases(&report)),
                 Err(ProviderError::Gone) => Ok(Vec::new()),
-                Err(ProviderError::Refused(_)) if !transport.has_token(SERVICE) => Ok(Vec::new()),
+                Err(ProviderError::Refused(_)) if !transport.has_token(SERVICE) => {
+                    Err(ProviderError::needs_a_token(SERVICE))
+                }
                 Err(error) => Err(error),
             }
         })

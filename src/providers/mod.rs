@@ -135,7 +135,7 @@ impl Providers {
         Ok(sink.reader.unwrap_or_else(sink.new_reader))
     }
 
-    /// Each is a JUnit XML or a CTRF file. There are none if they need a token that is not set.
+    /// Each is a JUnit XML or a CTRF file.
     pub async fn test_reports(
         &self,
         address: &Address,

@@ -1,5 +1,6 @@
 //! What all providers have in common, and what each must supply.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Debug};
 use std::sync::Arc;
 
@@ -19,6 +20,11 @@ pub(super) trait Source: Debug + Send + Sync {
     /// Whether a record without a commit is of no use.
     fn names_its_commit(&self) -> bool {
         true
+    }
+
+    /// Whether a pull request may have been built unmerged, if its log names no merge.
+    fn may_skip_the_merge(&self) -> bool {
+        false
     }
 
     /// `None` if the provider has nothing that groups its checks.
@@ -72,6 +78,10 @@ impl Address {
         pipeline.unwrap_or_else(|| self.title.to_owned())
     }
 
+    pub fn may_skip_the_merge(&self) -> bool {
+        self.source.may_skip_the_merge()
+    }
+
     /// The check's name without what sets a pull request's apart from the base's.
     pub fn job_name(&self, check_name: &str) -> String {
         self.source.job_name(check_name, self.job.is_some())
@@ -103,6 +113,12 @@ pub(crate) struct BuildJob {
     pub finished_at: Option<Timestamp>,
     /// The id of the try that replaced it.
     pub retried_in: Option<String>,
+    /// How many steps the record lists as failed, where it lists any. The log must show as many.
+    pub failed_steps: usize,
+    /// The parallel machines whose output is in the log. Empty for all of them.
+    pub machines: BTreeSet<u64>,
+    /// Why the record keeps the job from being cleared, whatever its log says.
+    pub doubt: Option<&'static str>,
     /// A comment on the pull request that runs it again.
     pub rerun_comment: Option<&'static str>,
     /// The provider's own command, made of validated ids alone. Empty if there is none.
@@ -119,6 +135,9 @@ impl BuildJob {
             result,
             finished_at: None,
             retried_in: None,
+            failed_steps: 0,
+            machines: BTreeSet::new(),
+            doubt: None,
             rerun_comment: None,
             rerun_command: Vec::new(),
             files: None,

@@ -20,6 +20,13 @@ use super::{Address, Build, BuildJob, JobResult, ProviderError, ids, reports};
 const MAX_PAGES: usize = 20;
 /// These list the steps of ci-operator and of kubetest, and not tests.
 const LISTS_OF_STEPS: [&str; 2] = ["junit_operator.xml", "junit_runner.xml"];
+/// The cluster took the pod away, or never started it.
+const LOST: [&str; 4] = [
+    "Job pod was evicted",
+    "Pod got deleted unexpectedly",
+    "Pod scheduling timeout",
+    "Pod pending timeout",
+];
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
     .remove(b'.')
@@ -79,6 +86,9 @@ impl Folder {
         let name = spec["job"].as_str().unwrap_or(&self.job);
         let mut job = BuildJob::new(&self.number, name, result(state, description));
         job.finished_at = ids::time(status["completionTime"].as_str());
+        if description.contains("OOM killed") {
+            job.doubt = Some("its pod ran out of memory, which a change can cause");
+        }
         if job.result == JobResult::Unfinished {
             self.read_end(transport, &mut job).await?;
         }
@@ -158,8 +168,7 @@ impl Source for Folder {
 }
 
 fn result(state: &str, description: &str) -> JobResult {
-    let is_lost = description.starts_with("Job pod was evicted")
-        || description.starts_with("Pod got deleted unexpectedly");
+    let is_lost = LOST.iter().any(|words| description.starts_with(words));
     match state {
         "success" => JobResult::Passed,
         "scheduling" | "triggered" | "pending" => JobResult::Unfinished,

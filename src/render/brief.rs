@@ -134,7 +134,9 @@ fn next_commands(next: &NextStep, detail: &Detail) -> Vec<String> {
         return Vec::new();
     }
     let (mut lines, mut room) = (Vec::new(), detail.command_bytes);
-    for command in next.commands.iter().filter(|line| line.starts_with("gh ")) {
+    // Each check has its own line on how to repeat it.
+    let commands = next.commands.iter();
+    for command in commands.filter(|line| !line.contains("ci-flake-classifier repeat ")) {
         let Some(line) = command_line(command, room) else {
             lines.push(COMMAND_LEFT_OUT.to_owned());
             break;

@@ -33,7 +33,7 @@ pub(crate) use history::{Extent, Flip, History, KnownCommit, LedgerRecords, Othe
 pub(crate) use ids::{JobId, JobKey, PipelineId, PullNumber, RunId, RunKey, Sha};
 pub(crate) use job::{Annotation, Job, Log, Outcome, same_matrix};
 pub(crate) use origin::Origin;
-pub(crate) use outside::{HowToRerun, Outside, Stop};
+pub(crate) use outside::{HowToRerun, JobsRead, Outside, Stop};
 pub(crate) use run::{Branch, Event, Home, JobCoverage, PipelineRun, Run, Source};
 pub(crate) use stored::parse_stored;
 pub(crate) use subject::{Commit, Files, MergeNeeds, PullRequest, QueueTurn, Subject, SubjectKind};

@@ -1,10 +1,10 @@
 //! What is known of a job that ran on another CI system, whose address can be followed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Job, Sha};
+use super::{Job, Outcome, Sha};
 use crate::text::regex;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -19,14 +19,25 @@ pub(crate) struct Outside {
     pub tested_base: Option<Sha>,
     /// The build that merged the commit with its base, unless it was tested alone.
     pub merged_by: Option<String>,
+    /// If its log names no merge, it tested the head alone.
+    pub may_skip_the_merge: bool,
     /// A rerun makes a new merge, and so picks up a fix of the base.
     pub retests_on_newest_base: bool,
     /// For a check of a whole build: the provider's ids of the jobs that have red checks of their own.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub jobs_with_checks: BTreeSet<String>,
+    pub jobs_read: JobsRead,
+    /// Its build has jobs or retries whose result the check does not have yet.
+    pub has_more_to_come: bool,
+    /// Why its address could not be followed.
+    pub why_unread: Option<String>,
     pub stop: Option<Stop>,
     pub rerun: HowToRerun,
 }
+
+/// The provider's jobs that a check's findings come from, by name. Each has the parallel machines
+/// that were read, or none for all of them.
+pub(crate) type JobsRead = BTreeMap<String, BTreeSet<u64>>;
 
 /// Why a job did not end by itself.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -65,10 +76,34 @@ impl Job {
         ours != theirs
     }
 
+    /// Whether this try's log was read, for all the jobs and machines that `failed` has findings of.
+    /// One check may stand for several, and for other ones in each try.
+    pub fn shows_the_jobs_of(&self, failed: &Self) -> bool {
+        let Some((ours, theirs)) = self.outside.as_ref().zip(failed.outside.as_ref()) else {
+            return true;
+        };
+        let has_read = |(name, wanted): (&String, &BTreeSet<u64>)| {
+            let read = ours.jobs_read.get(name);
+            read.is_some_and(|read| {
+                read.is_empty() || (!wanted.is_empty() && wanted.is_subset(read))
+            })
+        };
+        self.findings().is_some() && theirs.jobs_read.iter().all(has_read)
+    }
+
     /// Prow tests on the base's newest commit, and its status says which.
     pub fn base_in_status(&self) -> Option<&str> {
         let (_, rest) = self.summary.split_once("BaseSHA:")?;
         rest.split_whitespace().next()
+    }
+
+    /// A status that was posted in place of a result.
+    pub fn was_passed_over(&self) -> bool {
+        self.outcome == Outcome::Skipped && self.says_it_did_not_run()
+    }
+
+    pub fn was_overridden(&self) -> bool {
+        self.summary.starts_with("Overridden by ")
     }
 
     /// Prow reports an override and a skip as success.

@@ -165,6 +165,9 @@ fn deciding_logs(failed_job: &FailedJob, failures: &[Evidence]) -> Vec<JobId> {
         jobs.extend(green_tries(failed_job));
         // These may show that the failure came and went before, which is said even where it blocks.
         jobs.extend(tries_that_were_rerun(failed_job));
+    } else if failed_job.job.outside.is_some() {
+        // Whoever posts a status chooses what it says. The build behind it must agree.
+        jobs.extend(green_tries(failed_job));
     }
     jobs.into_iter().filter_map(|job| job.id).collect()
 }

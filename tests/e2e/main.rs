@@ -66,6 +66,7 @@ mod output;
 mod own_workflows;
 mod passes;
 mod permissions;
+mod provider_records;
 mod providers;
 mod publish_comment;
 mod publish_rerun;

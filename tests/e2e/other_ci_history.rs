@@ -21,21 +21,8 @@ struct Shop {
     builds: Cell<u64>,
 }
 
-/// What a step of Actions printed, without the runner's own lines.
-fn bare(step: &str) -> String {
-    let output = step
-        .split("##[endgroup]\n")
-        .nth(1)
-        .expect("the step has output");
-    output
-        .split("\n##[error]")
-        .next()
-        .expect("the step has output")
-        .to_owned()
-}
-
 fn wrong_total() -> Option<String> {
-    Some(bare(&log::pytest("test_total", log::WRONG_TOTAL)))
+    Some(log::output_of(&log::pytest("test_total", log::WRONG_TOTAL)))
 }
 
 impl Shop {
@@ -95,7 +82,7 @@ impl Shop {
         });
         let output = match failure {
             Some(output) => format!("{output}\n{ENTRYPOINT}"),
-            None => bare(&log::pytest_passing(1000)),
+            None => log::output_of(&log::pytest_passing(1000)),
         };
         let folder = format!("https://storage.googleapis.com/{path}");
         self.ci
@@ -337,7 +324,7 @@ fn whole_build(jobs: &[(&str, i32, String)]) -> Report {
 
 #[test]
 fn a_whole_build_is_cleared_only_if_each_of_its_red_jobs_is() {
-    let download = || ("finished", 1, bare(&log::failed_download()));
+    let download = || ("finished", 1, log::output_of(&log::failed_download()));
     for (other, blocks) in [
         (("finished", 0, String::new()), false),
         (("finished", 1, wrong_total().unwrap()), true),
@@ -399,4 +386,68 @@ fn tide_stays_pending_while_no_job_has_been_allowed_to_run() {
     head.status("tide", "pending", "Not mergeable. Needs ok-to-test label.");
 
     assert_eq!(shop.run(&["7"])["status"], "pending");
+}
+
+#[test]
+fn an_override_or_a_skip_does_not_turn_a_red_check_green() {
+    for (words, pushes_again) in [("Overridden by ada", false), ("Skipped.", true)] {
+        let mut shop = Shop::new();
+        shop.fail_ours();
+        let head = match pushes_again {
+            true => shop.push(7, 30),
+            false => shop.world.pull(7).head().sha(),
+        };
+        shop.post(&head, "pull-lint", None);
+        shop.status(&head, CHECK, "success", words, "https://prow.example/");
+
+        let report = shop.run(&["7"]);
+
+        assert_eq!(report["status"], "unverified", "{report:?}");
+        assert_eq!(report.each("gaps", "what"), [CHECK]);
+    }
+}
+
+#[test]
+fn where_the_base_lacks_the_job_a_failure_must_have_come_and_gone() {
+    let (fails, passes) = (true, false);
+    for (others, is_a_flake) in [
+        ([fails, passes, fails, passes], true),
+        ([fails, fails, passes, passes], false),
+        ([fails, fails, passes, fails], false),
+    ] {
+        let mut shop = Shop::new();
+        shop.world = World::new();
+        shop.base = shop.world.commit(2 * DAY).sha();
+        for (number, has_failed) in (1..).zip(others) {
+            let head = shop.push(number, 1000 - 100 * number as i64);
+            shop.post(&head, CHECK, wrong_total().filter(|_| has_failed));
+        }
+        shop.fail_ours();
+
+        let report = shop.run(&["7"]);
+
+        assert_eq!(
+            report["status"] == "not_blocking",
+            is_a_flake,
+            "{others:?} {report:?}"
+        );
+    }
+}
+
+#[test]
+fn a_green_status_is_no_pass_unless_its_build_is_of_this_commit() {
+    for (is_ours, status) in [(true, "not_blocking"), (false, "blocking")] {
+        let mut shop = Shop::new();
+        let head = shop.push(7, 60);
+        let tested = if is_ours {
+            head.clone()
+        } else {
+            "9".repeat(40)
+        };
+        let green = shop.build(&tested, "success", None);
+        shop.status(&head, CHECK, "success", "Job ended.", &green);
+        shop.post(&head, CHECK, Some("Error: no table carts".to_owned()));
+
+        assert_eq!(shop.run(&["7"])["status"], status);
+    }
 }

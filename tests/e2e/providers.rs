@@ -19,16 +19,8 @@ impl Story {
     fn new(provider: &str, tested: Option<&str>) -> Self {
         let (mut world, ci) = (green_base(), OtherCi::start());
         let head = world.pull(7).push(60).sha();
-        let step = log::pytest("test_total", log::WRONG_TOTAL);
-        let output = step
-            .split("##[endgroup]\n")
-            .nth(1)
-            .and_then(|rest| rest.split("\n##[error]").next());
-        let posted = ci.failed_build(
-            provider,
-            tested.unwrap_or(&head),
-            output.expect("the step has output"),
-        );
+        let output = log::output_of(&log::pytest("test_total", log::WRONG_TOTAL));
+        let posted = ci.failed_build(provider, tested.unwrap_or(&head), &output);
         world
             .pull(7)
             .head()
@@ -93,7 +85,9 @@ fn a_refusal_leaves_the_check_external_and_the_gap_says_what_to_set() {
         let report = story.report();
 
         assert_eq!(report.verdict(story.posted.name), EXTERNAL, "{provider}");
-        assert!(report["gaps"].to_string().contains(advice), "{report:?}");
+        for part in ["gaps", "next_step"] {
+            assert!(report[part].to_string().contains(advice), "{report:?}");
+        }
     }
 }
 
@@ -151,6 +145,7 @@ fn a_jenkins_that_the_environment_does_not_name_is_not_asked() {
         .report();
 
     assert_eq!(report.verdict(story.posted.name), EXTERNAL);
+    assert!(report["next_step"].to_string().contains("JENKINS_URL"));
     assert!(story.ci.seen("").is_empty());
 }
 

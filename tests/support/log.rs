@@ -146,3 +146,10 @@ pub fn junit(tests: &[(&str, Option<&str>)]) -> String {
         "<?xml version=\"1.0\"?><testsuites><testsuite name=\"pytest\">{cases}</testsuite></testsuites>"
     )
 }
+
+/// What a step printed, without the runner's own lines.
+pub fn output_of(step: &str) -> String {
+    let output = step.split("##[endgroup]\n").nth(1);
+    let output = output.and_then(|rest| rest.split("\n##[error]").next());
+    output.expect("the step has output").to_owned()
+}

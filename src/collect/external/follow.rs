@@ -46,7 +46,8 @@ pub(super) async fn failing_checks(
         job.attempt = standing.contains(&job.key).then_some(1);
     }
     let mut tries = runs::one_for_each_try(tries);
-    let unfollowed = read_red_tries(remote, &mut tries, &standing).await;
+    let gaps = &mut snapshot.subject.gaps;
+    let unfollowed = read_red_tries(remote, &mut tries, &standing, gaps).await;
     tries.retain(|its| !unfollowed.contains_key(&its.job.name));
 
     let (mut apps, mut are_all_listed) = (BTreeSet::new(), true);
@@ -65,6 +66,9 @@ pub(super) async fn failing_checks(
                 return true;
             };
             job.outside = posted.job.outside;
+            if let Some(outside) = &mut job.outside {
+                outside.why_unread = unfollowed.get(&job.name).cloned();
+            }
             unfollowed.contains_key(&job.name)
         });
     }
@@ -115,6 +119,7 @@ async fn read_red_tries(
     remote: &Remote<'_>,
     tries: &mut [Posted],
     standing: &BTreeSet<JobKey>,
+    gaps: &mut Vec<Gap>,
 ) -> BTreeMap<String, String> {
     let jobs = tries.iter_mut().map(|its| &mut its.job);
     let red: Vec<_> = jobs.filter(|job| job.outcome.is_red()).collect();
@@ -125,7 +130,11 @@ async fn read_red_tries(
     let mut unfollowed = BTreeMap::new();
     for (job, reading) in red.into_iter().zip(readings) {
         match reading.unwrap_or_else(|_| Err("the reader failed on it".to_owned())) {
-            Ok(reading) => reading.give_to(job),
+            Ok(reading) => {
+                let gap = reading.gap().filter(|gap| !gaps.contains(gap));
+                gaps.extend(gap.cloned());
+                reading.give_to(job);
+            }
             Err(why) if standing.contains(&job.key) => {
                 unfollowed.insert(job.name.clone(), why);
             }

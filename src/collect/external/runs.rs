@@ -6,8 +6,8 @@ use jiff::Timestamp;
 
 use crate::providers::{Address, Providers};
 use crate::snapshot::{
-    Branch, Event, HowToRerun, Job, JobId, JobKey, Outcome, Outside, PipelineId, PipelineRun, Run,
-    RunId, RunKey, Sha, Source,
+    Branch, Event, HowToRerun, Job, JobId, JobKey, JobsRead, Outcome, Outside, PipelineId,
+    PipelineRun, Run, RunId, RunKey, Sha, Source,
 };
 use crate::text::{digest, regex};
 
@@ -55,8 +55,12 @@ impl Posted {
             commit: place.commit.clone(),
             tested_base,
             merged_by: (address.tests_a_merge && place.is_of_a_pull).then(|| address.build.clone()),
+            may_skip_the_merge: address.may_skip_the_merge(),
             retests_on_newest_base: address.retests_on_newest_base && place.is_of_a_pull,
             jobs_with_checks: BTreeSet::new(),
+            jobs_read: JobsRead::new(),
+            has_more_to_come: false,
+            why_unread: None,
             stop: None,
             rerun: HowToRerun::default(),
         }));
@@ -123,9 +127,13 @@ pub(super) fn one_for_each_try(mut posted: Vec<Posted>) -> Vec<Posted> {
     }
     tries.sort_by_key(|its| its.job.completed_at.or(its.job.started_at));
     let red = tries.iter().filter(|its| its.job.outcome.is_red());
-    let with_checks: BTreeSet<String> = red.filter_map(|its| its.address.job.clone()).collect();
-    for Posted { job, address } in &mut tries {
-        if let (Some(outside), None) = (&mut job.outside, &address.job) {
+    let job_of = |its: &Posted| its.address.job.clone();
+    let ever_red: BTreeSet<String> = red.clone().filter_map(job_of).collect();
+    // Of several jobs that post under one name, GitHub shows only the last.
+    let standing: BTreeSet<String> = red.filter(|its| stands(its)).filter_map(job_of).collect();
+    for one in tries.iter_mut().filter(|its| its.address.job.is_none()) {
+        let with_checks = if stands(one) { &standing } else { &ever_red };
+        if let Some(outside) = &mut one.job.outside {
             outside.jobs_with_checks = with_checks.clone();
         }
     }

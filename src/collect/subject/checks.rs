@@ -13,6 +13,7 @@ use crate::github::queries::checks::{
 use crate::report::Gap;
 use crate::repository::config::CheckNames;
 use crate::snapshot::{Job, Log, Outcome, Run, RunKey, Sha, Snapshot, Source};
+use crate::text::regex;
 
 const UNREAD_RUN: &str =
     "GitHub did not give it; the token may lack the permission `actions: read`";
@@ -208,6 +209,13 @@ pub(super) fn run_of_statuses(commit: &Sha, statuses: Option<Contexts>) -> Optio
         return None;
     }
     set_aside_tide(&mut jobs);
+    // Prow posts these as successes.
+    let did_not_run = regex!(r"^(?:Overridden by |Skipped\.?(?:\s*$|\s+BaseSHA:)|Context retired)");
+    for job in jobs.iter_mut().filter(|job| job.has_passed()) {
+        if did_not_run.is_match(&job.summary) {
+            job.outcome = Outcome::Skipped;
+        }
+    }
     // Another status can be posted at any time, so this run has no start and never finishes.
     let mut run = Run::new(
         RunKey::of_statuses(commit),

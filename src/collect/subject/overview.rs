@@ -197,6 +197,7 @@ fn add_statuses_of_pushes(
         let Some(mut run) = run_of_statuses(&sha, commit.status) else {
             continue;
         };
+        run.jobs.retain(|job| !job.was_passed_over());
         run.jobs
             .retain(|job| seen.insert(job.name.clone()) && job.outcome.is_red());
         if sha != snapshot.subject.head && !run.jobs.is_empty() {

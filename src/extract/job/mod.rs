@@ -42,6 +42,10 @@ impl JobLog {
         self.outline.reaches_its_end()
     }
 
+    pub fn count_failed_steps(&self) -> usize {
+        self.failed_steps().count()
+    }
+
     /// Without GitHub's list of the job's steps, every step that failed counts.
     pub fn findings(mut self, listed: &[ListedStep]) -> Findings {
         let suspects = self.suspects(listed);
@@ -78,7 +82,7 @@ impl JobLog {
 
     /// Gives each step the name that GitHub lists it under, where it can only be one.
     fn name_steps(&mut self, listed: &[ListedStep], suspects: &[Suspect]) {
-        let is_alone = self.failed_steps().count() == 1;
+        let is_alone = self.count_failed_steps() == 1;
         for step in self.steps.iter_mut().filter(|step| step.has_failed) {
             let over_it = suspects.iter().filter(|(_, its)| step.is_under(its));
             let mut candidates: Vec<&ListedStep> = over_it.map(|(its, _)| *its).collect();
@@ -118,7 +122,7 @@ impl JobLog {
         }
         let failed = listed.iter().filter(|step| step.has_failed()).count();
         // A log that marks no step as failed is taken whole for one failure.
-        let shown = self.failed_steps().count().max(1);
+        let shown = self.count_failed_steps().max(1);
         (failed > shown).then(|| format!("{failed} steps failed, and the log shows only {shown}"))
     }
 

@@ -60,9 +60,9 @@ impl Outline {
         };
     }
 
-    /// Other CI systems have no last line to look for.
-    pub fn take_for_whole(&mut self) {
-        (self.has_ended, self.has_a_cut_job) = (true, false);
+    /// Another CI system's log ends in that system's own way.
+    pub fn set_the_end(&mut self, has_ended: bool) {
+        (self.has_ended, self.has_a_cut_job) = (has_ended, false);
     }
 
     /// The position of the last heading. `None` before the first, and past the limit.

@@ -23,6 +23,9 @@ pub(super) fn prints(line: CleanLine) -> bool {
 #[derive(Default)]
 pub(super) struct Azure {
     task: Task,
+    /// A job's log is a section around those of its tasks.
+    open_sections: usize,
+    has_lost_its_agent: bool,
 }
 
 #[derive(Default)]
@@ -57,10 +60,13 @@ impl Wrapper for Azure {
                 std::mem::take(&mut self.task).end(transcript);
                 self.task.name = name.to_owned();
                 self.task.part = Part::Start;
+                self.open_sections += 1;
             } else if section.is_some_and(|text| text.starts_with("Finishing: ")) {
                 std::mem::take(&mut self.task).end(transcript);
+                self.open_sections = self.open_sections.saturating_sub(1);
             } else if line.marker == Marker::Error {
                 self.task.read_error(line.text, transcript);
+                self.has_lost_its_agent |= self.task.lost_agent.is_some();
             } else if section.is_none() && !line.text.starts_with("##[debug]") {
                 self.task.read(*line, transcript);
             }
@@ -71,6 +77,10 @@ impl Wrapper for Azure {
         if self.task.has_failed() {
             std::mem::take(&mut self.task).end(transcript);
         }
+    }
+
+    fn reaches_its_end(&self) -> bool {
+        self.open_sections == 0 || self.has_lost_its_agent
     }
 }
 

@@ -7,6 +7,7 @@ use crate::extract::log::{CleanLine, Hint, Marker};
 use crate::text::regex;
 
 const ERROR: &str = "🚨 Error: ";
+const COMMAND_ERROR: &str = "user command error: ";
 const LOST_AGENT: &str = "Exited with status -1 (agent lost)";
 
 pub(super) fn prints(line: &str) -> bool {
@@ -44,6 +45,10 @@ impl Wrapper for Buildkite {
 impl Buildkite {
     /// Whether the line is the agent's own.
     fn read_the_agents(&mut self, line: &str, transcript: &mut Transcript) -> bool {
+        let is_an_error = line.starts_with(ERROR) || line.starts_with(COMMAND_ERROR);
+        if is_an_error && line.ends_with("signal: killed") {
+            transcript.note_a_kill();
+        }
         if starts_a_phase(line) {
             let is_late = regex!(r"post-command|artifact|pre-exit").is_match(line);
             if is_late && transcript.failures == 0 {
@@ -62,7 +67,7 @@ impl Buildkite {
             transcript.checks_out_to(folder.trim_end_matches('"'));
         } else {
             return line == "^^^ +++"
-                || line.starts_with("user command error: ")
+                || line.starts_with(COMMAND_ERROR)
                 || (line.starts_with("~~~ ") && !line.ends_with('~'));
         }
         true

@@ -29,11 +29,14 @@ impl Wrapper for CircleCi {
                 transcript.pass();
                 lines = read_the_command(rest, transcript);
             } else if let Some(code) = text.strip_prefix(EXITED) {
-                transcript.fail(exit_code(code));
+                // After a signal, the step has failed already.
+                if transcript.failures == 0 || !transcript.is_empty() {
+                    transcript.fail(exit_code(code));
+                }
+            } else if let Some(signal) = signal_in(text) {
+                transcript.fail(if signal == "killed" { 137 } else { 255 });
             } else if text.starts_with("Too long with no output") || is_an_abort(text) {
                 transcript.stop(text);
-            } else if text == "Received \"killed\" signal" {
-                transcript.fail(137);
             } else if !text.starts_with("CircleCI received exit code ") {
                 transcript.output(text, line.marker);
             }
@@ -43,6 +46,11 @@ impl Wrapper for CircleCi {
 
 fn starts_a_step(line: &str) -> bool {
     line.starts_with("#!/") && regex!(r"^#!/\S+(?: \S+)*? -e?o pipefail$").is_match(line)
+}
+
+fn signal_in(line: &str) -> Option<&str> {
+    let signal = line.strip_prefix("Received ")?.strip_suffix(" signal")?;
+    signal.strip_prefix(['"', '\''])?.strip_suffix(['"', '\''])
 }
 
 fn is_an_abort(line: &str) -> bool {

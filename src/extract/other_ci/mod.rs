@@ -18,6 +18,7 @@ mod transcript;
 
 use super::log::{CleanLine, CleanText, is_of_the_actions_runner};
 pub(super) use checkout::{NEUTRAL_CHECKOUT, with_a_neutral_checkout};
+pub(crate) use transcript::STOPPED;
 use transcript::Transcript;
 
 /// Knows the lines that one CI system puts around a job's output.
@@ -27,6 +28,11 @@ trait Wrapper: Send {
 
     /// The log has ended.
     fn finish(&mut self, _transcript: &mut Transcript) {}
+
+    /// Most systems have no last line to look for.
+    fn reaches_its_end(&self) -> bool {
+        true
+    }
 }
 
 #[derive(Default)]
@@ -65,8 +71,12 @@ impl Translator {
         Some(self.transcript.take_stretch())
     }
 
-    pub fn is_of_another_system(&self) -> bool {
-        matches!(self.system, System::Other(_))
+    /// `None` unless the log is another system's.
+    pub fn reaches_its_end(&self) -> Option<bool> {
+        match &self.system {
+            System::Other(wrapper) => Some(wrapper.reaches_its_end()),
+            System::Unknown | System::Actions => None,
+        }
     }
 
     /// Why the failures that the log shows may not be all.

@@ -16,6 +16,7 @@ pub(super) struct CiOperator {
     quote: Option<Quote>,
     /// How many of those no line of the summary has claimed yet.
     unclaimed_quotes: usize,
+    failed_steps: usize,
 }
 
 struct Quote {
@@ -51,6 +52,9 @@ impl Wrapper for CiOperator {
 
     fn finish(&mut self, transcript: &mut Transcript) {
         self.end_the_quote(transcript);
+        if self.failed_steps > transcript.failures {
+            transcript.doubt = Some("a step failed, and the log does not quote its output");
+        }
     }
 }
 
@@ -63,6 +67,8 @@ impl CiOperator {
                 has_begun: false,
                 failures_before: transcript.failures,
             });
+        } else if regex!(r"^Step \S+ failed after ").is_match(message) {
+            self.failed_steps += 1;
         } else if message.starts_with("Reporting job state 'aborted'") {
             transcript.stop("The job was aborted");
         } else if message.starts_with("Reporting job state 'failed'") && transcript.failures == 0 {

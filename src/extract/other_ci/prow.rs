@@ -72,8 +72,7 @@ fn read_event(event: &str, transcript: &mut Transcript) {
     if let Some(words) = stop_in(event) {
         return transcript.stop(words);
     }
-    let is_a_repeat = transcript.failures > 0 && transcript.is_empty();
-    if !event.contains(FAILED) || is_a_repeat {
+    if !event.contains(FAILED) {
         return;
     }
     match event.split_once("exit status ") {

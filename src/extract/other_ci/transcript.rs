@@ -9,7 +9,8 @@ use crate::extract::problems::{Gravity, gravity};
 const UNNAMED: &str = "the script";
 /// A build may use many agents. Only the latest folders are looked for.
 const MAX_FOLDERS: usize = 8;
-const STOPPED: &str = "the job was stopped before its end, so more may have failed";
+pub(crate) const STOPPED: &str = "the job was stopped before its end, so more may have failed";
+const KILLED: &str = "a process was killed, perhaps for want of memory";
 const CANCELLED: &str = "The operation was canceled.";
 
 #[derive(Default)]
@@ -145,15 +146,22 @@ impl Transcript {
     /// The system stops the job, for a time limit or because someone aborted it. Commands print
     /// more as they die, so the step stays open.
     pub fn stop(&mut self, line: &str) {
-        self.doubt = Some(STOPPED);
+        self.doubt.get_or_insert(STOPPED);
         self.stop_with(line);
+    }
+
+    /// The system kills what it has stopped. Any other kill is the job's own failure.
+    pub fn note_a_kill(&mut self) {
+        if !self.was_stopped {
+            self.doubt = Some(KILLED);
+        }
     }
 
     /// Another job's failure may be the cause, or a time limit. So it is no failure of its own,
     /// and yet no flaky test may stand for it.
     pub fn cancel(&mut self) {
         if self.is_continued || self.shows_failed_tests() {
-            self.doubt = Some(STOPPED);
+            self.doubt.get_or_insert(STOPPED);
         }
         self.stop_with(CANCELLED);
     }

@@ -1,7 +1,7 @@
 //! The logs of other CI systems. All of them are invented, in the forms that the systems print.
 
 use super::{scan, step};
-use crate::extract::{Findings, ProblemKind, Scanner};
+use crate::extract::{Findings, Patterns, ProblemKind, Scanner};
 
 const FAILED_TEST: &str =
     "--- FAIL: TestTotal (0.00s)\n    cart_test.go:9: got 1, want 2\nFAIL\nFAIL\tshop/cart\t0.01s";
@@ -280,7 +280,7 @@ fn a_log_without_a_failure_counts_its_tests_as_on_actions() {
         "[Pipeline] sh\n+ cargo test",
     ] {
         let found = scan(&format!("{start}\n{passed}\n"));
-        assert!(found.reaches_its_end && !found.shows_a_failure(), "{start}");
+        assert!(!found.shows_a_failure(), "{start}");
         assert_eq!(found.tests_run, expected.tests_run, "{start}");
         assert_eq!(found.runners, expected.runners, "{start}");
     }
@@ -311,4 +311,66 @@ fn a_whole_build_has_the_failures_and_the_doubts_of_all_its_jobs() {
     let all = Findings::of_several_jobs(vec![tests, Findings::without_a_log("it is gone")]);
     assert_eq!((all.tests.len(), all.tests_run), (1, None));
     assert!(all.unaccounted.is_some() && !all.reaches_its_end);
+}
+
+#[test]
+fn a_log_of_jenkins_or_azure_without_its_last_line_is_cut() {
+    let job: Job = &[("go test ./...", FAILED_TEST)];
+    for (log, last) in [
+        (jenkins(job), "Finished: "),
+        (azure(job), "##[section]Finishing"),
+    ] {
+        let (cut, _) = log.rsplit_once(last).unwrap();
+        assert!(scan(&log).reaches_its_end, "{log}");
+        let mut scanner = Scanner::new(&Patterns::default());
+        scanner.feed(cut.as_bytes());
+        assert!(!scanner.finish_job().reaches_its_end(), "{cut}");
+    }
+}
+
+#[test]
+fn tests_that_failed_in_a_stage_that_went_on_count() {
+    let caught = stage("Unit", &[("go test ./...", FAILED_TEST)]);
+    let findings = scan(&(caught + &jenkins(&[("go mod download", FAILED_DOWNLOAD)])));
+    assert_eq!((findings.tests.len(), findings.problems.len()), (1, 1));
+}
+
+#[test]
+fn a_build_of_jenkins_that_is_red_for_more_than_its_tests_is_not_accounted_for() {
+    let tests = stage("Test", &[("go test ./...", FAILED_TEST)]);
+    let gate = "[Pipeline] recordIssues\n[PyLint] -> Some quality gates have been missed: overall result is UNSTABLE\n";
+    for (other, result, is_accounted_for) in [
+        ("", "UNSTABLE", true),
+        (gate, "UNSTABLE", false),
+        ("", "FAILURE", false),
+    ] {
+        let later = stage("Schema", &[("./check", "")]);
+        let log = format!("{tests}{later}{other}[Pipeline] End of Pipeline\nFinished: {result}\n");
+        assert_eq!(scan(&log).unaccounted.is_none(), is_accounted_for, "{log}");
+    }
+}
+
+#[test]
+fn a_failed_step_of_openshift_that_is_not_quoted_is_not_accounted_for() {
+    let failed = |step| format!("INFO[2026-01-02T03:04:05Z] Step {step} failed after 1m2s.\n");
+    let log = openshift(&[("go test ./...", FAILED_TEST)]) + &failed("unit");
+    assert_eq!(scan(&log).unaccounted, None);
+    assert!(scan(&(log + &failed("upgrade"))).unaccounted.is_some());
+}
+
+#[test]
+fn a_container_or_a_step_that_fails_in_silence_is_a_failure_of_its_own() {
+    let job: Job = &[("go test ./...", FAILED_TEST)];
+    let crashed = "#!/bin/bash -eo pipefail\n./serve\nReceived \"segmentation fault\" signal\r\n";
+    for log in [
+        format!("{}\n{PROW_FAILED}", prow(job)),
+        crashed.to_owned() + &circleci(job),
+    ] {
+        let findings = scan(&log);
+        assert_eq!(
+            (findings.tests.len(), findings.problems.len()),
+            (1, 1),
+            "{log}"
+        );
+    }
 }

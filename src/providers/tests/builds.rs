@@ -31,7 +31,10 @@ async fn each_provider_gives_the_commit_the_job_and_its_log_with_a_token_and_wit
                     .expect(provider)
                     .contains("1 failed")
             );
-            assert!(reports(&providers, &url).await.expect(provider).is_empty());
+            match reports(&providers, &url).await {
+                Err(ProviderError::NeedsAToken(_)) => assert!(!providers.setup().tokens[0].2),
+                listed => assert!(listed.expect(provider).is_empty()),
+            }
             assert!(!format!("{providers:?} {address:?} {build:?}").contains("secret"));
         }
     }
@@ -51,7 +54,7 @@ async fn a_build_is_asked_for_once_until_the_handle_is_fresh() {
 }
 
 #[tokio::test]
-async fn prow_loses_a_machine_only_by_eviction_or_deletion() {
+async fn prow_loses_a_machine_only_where_the_cluster_took_it_or_gave_none() {
     let ci = OtherCi::start();
     let url = ci.failed_build("prow", HEAD, "").url;
     ci.on(
@@ -62,7 +65,7 @@ async fn prow_loses_a_machine_only_by_eviction_or_deletion() {
         ("error", "Job pod was evicted by the cluster.", Lost),
         ("error", "Pod got deleted unexpectedly", Lost),
         ("error", "Job pod was OOM killed by the cluster.", Failed),
-        ("error", "Pod pending timeout.", Failed),
+        ("error", "Pod pending timeout.", Lost),
         ("aborted", "Pod running timeout.", TimedOut),
         ("aborted", "Aborted by trigger plugin.", Cancelled),
         ("pending", "Job triggered.", Passed),
@@ -140,12 +143,17 @@ async fn circleci_gives_the_failed_actions_of_a_red_job_and_the_commands_of_a_gr
         {"bash_command": "#!/bin/sh -e\nmake", "output_url": CIRCLECI_OUTPUT},
         {"bash_command": "pytest", "output_url": CIRCLECI_OUTPUT, "timedout": true},
     ]);
-    for (outcome, commands) in [
-        ("failed", ["Checkout", "pytest"]),
-        ("success", ["make", "pytest"]),
+    for (outcome, commands, end) in [
+        (
+            "failed",
+            ["Checkout", "pytest"],
+            "Exited with code exit status 1\r\n",
+        ),
+        ("success", ["make", "pytest"], ""),
     ] {
         let url = circleci_job(&ci, outcome, actions.clone());
-        let expected = commands.map(|its| format!("#!/bin/bash -eo pipefail\n{its}\noutput\n"));
+        let expected =
+            commands.map(|its| format!("#!/bin/bash -eo pipefail\n{its}\noutput\n{end}"));
         assert_eq!(log(&anonymous(&ci), &url).await.unwrap(), expected.concat());
     }
 }

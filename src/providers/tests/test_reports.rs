@@ -96,7 +96,6 @@ async fn azure_gives_only_the_tests_of_this_attempt_of_this_job() {
             json!({"value": [{"automatedTestName": format!("test_{id}"), "errorMessage": "a\nb"}]});
         ci.on(format!("{AZURE_TESTS}/{id}/results"), Reply::json(failed));
         json!({"id": id, "pipelineReference": {
-            "stageReference": {"stageName": "__default"},
             "phaseReference": {"phaseName": phase},
             "jobReference": {"jobName": "__default", "attempt": attempt},
         }})
@@ -143,4 +142,16 @@ async fn a_regression_in_a_matrix_job_of_jenkins_is_a_failure() {
             r#"<testcase name="b"/>"#
         ]
     );
+}
+
+#[tokio::test]
+async fn failed_tests_that_azure_gives_to_no_job_are_an_error() {
+    let ci = OtherCi::start();
+    let url = ci.failed_build("azure", HEAD, "").url;
+    ci.on(
+        AZURE_TESTS,
+        Reply::json(json!({"value": [{"id": 1, "unanalyzedTests": 2}]})),
+    );
+
+    assert_fails(reports(&with_tokens(&ci), &url).await, "which job");
 }

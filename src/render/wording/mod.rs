@@ -109,6 +109,17 @@ fn qualified(workflow: &Option<String>, name: &str) -> String {
     }
 }
 
+fn provider_title(id: &str) -> &str {
+    match id {
+        "azure" => "Azure Pipelines",
+        "buildkite" => "Buildkite",
+        "circleci" => "CircleCI",
+        "jenkins" => "Jenkins",
+        "prow" => "Prow",
+        other => other,
+    }
+}
+
 /// What sets a check apart, such as "required" and "attempt 2".
 pub(super) fn check_facts(check: &CheckVerdict) -> Vec<String> {
     // Where a repository requires nothing, "not required" would stand on every check.
@@ -119,7 +130,10 @@ pub(super) fn check_facts(check: &CheckVerdict) -> Vec<String> {
         .map(|attempt| format!("attempt {attempt}"));
     let folded =
         (check.occurrences > 1).then(|| format!("{} checks of this name", check.occurrences));
-    let provider = check.provider.as_ref().map(|its| format!("on {its}"));
+    let provider = check
+        .provider
+        .as_ref()
+        .map(|id| format!("on {}", provider_title(id)));
     [provider, required, attempt, folded]
         .into_iter()
         .flatten()

@@ -90,7 +90,10 @@ impl<'a> Checks<'a> {
     }
 
     fn add_pending(&mut self, run: &Run) {
-        let unfinished = run.latest_jobs().filter(|job| !job.outcome.is_finished());
+        let unfinished = run.latest_jobs().filter(|job| {
+            let outside = job.outside.as_ref();
+            !job.outcome.is_finished() || outside.is_some_and(|its| its.has_more_to_come)
+        });
         let links: Vec<CheckLink> = unfinished.map(|job| link_to_job(run, job)).collect();
         // Every installed app gets a suite that stays queued for ever, so only a pipeline's own
         // state counts.

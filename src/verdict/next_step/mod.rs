@@ -10,7 +10,7 @@ mod outside;
 use crate::report::{Action, CheckVerdict, Classification, Gap, NextStep, Status};
 use crate::snapshot::{Event, Run, Snapshot};
 use crate::text::{count, repeat_line, shorten};
-use commands::{Commands, SAVED_LOG};
+use commands::Commands;
 
 /// A fix or an update runs everything again, so a rerun comes late.
 const ORDER: [Action; 7] = [
@@ -144,7 +144,7 @@ fn step_for(
         .with(view_logs),
         Action::CheckExternal => step(
             Action::CheckExternal,
-            format!("Open {checks} on its own CI system, or save its log as {SAVED_LOG} and pass that with --log."),
+            outside::unread_summary(snapshot, lead, &checks),
         )
         .with([commands.supply_a_log(&lead.check_name)]),
         Action::Rerun => rerun(snapshot, commands, entries, &checks),

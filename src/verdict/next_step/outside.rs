@@ -1,10 +1,34 @@
-//! A rerun on another CI system, in that system's own words.
+//! What to do about a check of another CI system, in that system's own words.
 
-use super::commands::Commands;
+use super::commands::{Commands, SAVED_LOG};
 use crate::report::CheckVerdict;
 use crate::snapshot::{Outside, Snapshot};
-use crate::text::shell_word;
+use crate::text::{regex, shell_word};
 use crate::verdict::checks::failing_jobs;
+
+/// For a check whose log was not seen.
+pub(super) fn unread_summary(snapshot: &Snapshot, lead: &CheckVerdict, checks: &str) -> String {
+    let by_hand = format!(
+        "Open {checks} on its own CI system, or save its log as {SAVED_LOG} and pass that with --log."
+    );
+    let looks_like_jenkins =
+        |url: &String| regex!(r"/job/[^/]+/\d+/display/redirect").is_match(url);
+    match jobs_of(snapshot, &[lead]).first() {
+        Some(Outside {
+            title,
+            why_unread: Some(why),
+            ..
+        }) => {
+            format!("The log on {title} was not read ({why}). {by_hand}")
+        }
+        None if lead.url.as_ref().is_some_and(looks_like_jenkins) => {
+            format!(
+                "{by_hand} If that is your Jenkins, its logs are read once JENKINS_URL names it."
+            )
+        }
+        _ => by_hand,
+    }
+}
 
 pub(super) fn rerun_summary(
     snapshot: &Snapshot,

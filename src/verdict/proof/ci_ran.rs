@@ -16,6 +16,7 @@ const EARLIER_RUNS_FOR_A_SKIP: usize = 100;
 
 const NOT_AGAIN: &str =
     "it was red or cancelled on an earlier push, and has not run on this commit";
+const OVERRIDDEN: &str = "a maintainer has overridden it, and it has not passed";
 const REQUIRED: &str = "the base branch requires it, and it has not reported on this commit";
 const SKIPPED: &str = "it was red or cancelled before, and this commit's newest run left it out";
 
@@ -45,6 +46,7 @@ impl CiRan {
         for runs in runs_by_pipeline(snapshot) {
             unproven.extend(jobs_skipped_since(snapshot, &runs));
         }
+        unproven.extend(overridden_checks(snapshot));
         unproven.extend(hidden_failures(snapshot));
         if unproven.is_empty() {
             Ok(Self(()))
@@ -71,6 +73,17 @@ pub(crate) fn required_but_unreported(snapshot: &Snapshot) -> Vec<&str> {
     let unreported =
         required.filter(|name| !reported.contains(name) && !ignored.contains(None, name));
     unreported.map(String::as_str).collect()
+}
+
+fn overridden_checks(snapshot: &Snapshot) -> impl Iterator<Item = Gap> {
+    let runs = snapshot.subject.runs.iter();
+    let statuses = runs.filter(|run| run.source == Source::Statuses);
+    let ignored = &snapshot.config().checks.ignore;
+    statuses
+        .flat_map(Run::latest_jobs)
+        .filter(|job| job.was_passed_over() && job.was_overridden())
+        .filter(|job| !ignored.contains(None, &job.name))
+        .map(|job| Gap::new(&job.name, OVERRIDDEN))
 }
 
 /// Whether GitHub has not said that there is no conflict, and no run shows that there was none.
@@ -139,6 +152,7 @@ fn checks_that_never_ran_again(snapshot: &Snapshot, earlier: &Run) -> Vec<String
             let statuses = now.filter(|run| run.source == Source::Statuses || run.is_external());
             let posted: BTreeSet<&String> = statuses
                 .flat_map(|run| &run.jobs)
+                .filter(|job| !job.was_passed_over())
                 .map(|job| &job.name)
                 .collect();
             let red = earlier.jobs.iter().filter(|job| job.outcome.is_red());

@@ -18,7 +18,7 @@ impl<'a> Pass<'a> {
     pub fn here(failed_job: &FailedJob<'a>, failure: &Failure) -> Option<Self> {
         let FailedJob { run, job, .. } = failed_job;
         let mut tries = run.other_tries_of(job);
-        tries.retain(|other| tested_the_same_merge(job, other));
+        tries.retain(|other| tested_the_same_merge(job, other) && other.shows_the_jobs_of(job));
         if let Some(job) = tries.iter().rfind(|other| is_a_pass(run, job, other)) {
             let words = "the job passed in another try on this commit";
             return Some(Self { job, words });
@@ -122,8 +122,13 @@ fn is_another_build(failed: &Job, green: &Job) -> bool {
 /// A rerun checks out the same merge, unless the workflow asks for the newest.
 fn tested_the_same_merge(first: &Job, second: &Job) -> bool {
     if first.was_merged_apart_from(second) {
-        // A log that names no base is of the head alone.
-        let is_known = |job: &Job| job.base_outside().is_some() || job.findings().is_some();
+        let is_known = |job: &Job| {
+            let may_be_unmerged = job
+                .outside
+                .as_ref()
+                .is_some_and(|its| its.may_skip_the_merge);
+            job.base_outside().is_some() || (may_be_unmerged && job.findings().is_some())
+        };
         return is_known(first)
             && is_known(second)
             && first.base_outside() == second.base_outside();

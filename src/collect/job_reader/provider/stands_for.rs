@@ -18,6 +18,10 @@ pub(super) struct StandsFor<'a> {
     pub jobs: Vec<&'a BuildJob>,
     /// Why more may have failed than these.
     pub unseen: Option<&'static str>,
+    /// A job that it stands for, or a retry of one, has not ended.
+    pub is_running: bool,
+    /// A retry has failed since the check was posted.
+    pub has_failed_again: bool,
     another_job_failed: bool,
 }
 
@@ -33,6 +37,8 @@ impl<'a> StandsFor<'a> {
         let mut its = Self {
             jobs: Vec::new(),
             unseen: None,
+            is_running: false,
+            has_failed_again: false,
             another_job_failed: standing.iter().any(|job| has_failed(job)),
         };
         match &address.job {
@@ -48,6 +54,7 @@ impl<'a> StandsFor<'a> {
                     .any(|job| job.result == JobResult::Unfinished)
                 {
                     its.unseen = Some("some jobs of its build are still running");
+                    its.is_running = true;
                 }
                 its.jobs = standing;
                 its.jobs.retain(|job| is_red(job));
@@ -59,6 +66,11 @@ impl<'a> StandsFor<'a> {
         };
         if its.jobs.is_empty() || !its.jobs.iter().all(agrees) {
             return Err("the build at its address does not show that result");
+        }
+        for job in its.jobs.iter().filter(|job| job.retried_in.is_some()) {
+            let last = last_try_of(build, job);
+            its.is_running |= last.result == JobResult::Unfinished;
+            its.has_failed_again |= last.id != job.id && is_red(last);
         }
         if address.job.is_none() {
             its.jobs.retain(|job| !jobs_with_checks.contains(&job.id));
@@ -116,12 +128,44 @@ impl<'a> StandsFor<'a> {
             });
         }
         let mut all = Findings::of_several_jobs(findings);
-        // A build that only mirrors other checks has its running jobs among those too.
+        // A build that only mirrors other checks has no failure of its own. It counts as pending.
         if let Some(why) = self.unseen.filter(|_| !all.mirrors_other_jobs) {
             all.unaccounted = Some(why.to_owned());
         }
         Log::Read(Box::new(all))
     }
+}
+
+/// A name that the job's retries share, and no other job of the build has.
+pub(super) fn lasting_name(build: &Build, job: &BuildJob) -> String {
+    let last_tries = build.jobs.iter().filter(|its| its.retried_in.is_none());
+    if last_tries.filter(|its| its.name == job.name).count() > 1 {
+        return format!("{} {}", job.name, first_try_of(build, job).id);
+    }
+    job.name.clone()
+}
+
+fn first_try_of<'a>(build: &'a Build, job: &'a BuildJob) -> &'a BuildJob {
+    follow_tries(build, job, |job, other| {
+        other.retried_in.as_ref() == Some(&job.id)
+    })
+}
+
+fn last_try_of<'a>(build: &'a Build, job: &'a BuildJob) -> &'a BuildJob {
+    follow_tries(build, job, |job, other| {
+        job.retried_in.as_ref() == Some(&other.id)
+    })
+}
+
+fn follow_tries<'a>(
+    build: &'a Build,
+    job: &'a BuildJob,
+    leads_to: fn(&BuildJob, &BuildJob) -> bool,
+) -> &'a BuildJob {
+    let next = |job: &&'a BuildJob| build.jobs.iter().find(|other| leads_to(job, other));
+    // A record's retries could form a circle.
+    let tries = std::iter::successors(Some(job), next).take(build.jobs.len());
+    tries.last().unwrap_or(job)
 }
 
 fn has_failed(job: &BuildJob) -> bool {

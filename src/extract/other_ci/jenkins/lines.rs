@@ -48,3 +48,14 @@ pub(super) fn workspace_in(line: &str) -> Option<&str> {
         regex!(r"^(?:Running on .+ in|Building .*in workspace) ((?:/|[A-Za-z]:\\).*?)(?:@\d+)?$");
     Some(announced.captures(line)?.get(1)?.as_str())
 }
+
+/// A plugin turns the build red with no exit code.
+pub(super) fn misses_a_gate(line: &str) -> bool {
+    let gate = regex!(concat!(
+        r"^\[[^\]]+\] .*(?:overall result is|Setting build result to) (?:FAIL|UNSTABLE|WARNING)",
+        r"|^Build step '.*' changed build result to ",
+    ));
+    (line.starts_with('[') || line.starts_with("Build step '"))
+        && gate.is_match(line)
+        && !line.contains(" test result")
+}

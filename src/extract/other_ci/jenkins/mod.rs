@@ -12,8 +12,8 @@ use super::{Wrapper, exit_code};
 use crate::extract::log::{CleanLine, Marker};
 use crate::text::regex;
 use lines::{
-    ends_a_freestyle_step, loses_the_agent, runs_a_script, starts_a_freestyle_step, stop_in,
-    workspace_in,
+    ends_a_freestyle_step, loses_the_agent, misses_a_gate, runs_a_script, starts_a_freestyle_step,
+    stop_in, workspace_in,
 };
 
 const ENGINE: &str = "[Pipeline] ";
@@ -46,6 +46,9 @@ pub(super) struct Jenkins {
     has_lost_contact: bool,
     has_lost_an_agent: bool,
     is_green: bool,
+    /// How many of the transcript's failures are stages that went on after their tests had failed.
+    unstable_stages: usize,
+    has_finished: bool,
     parallel: Parallel,
 }
 
@@ -87,6 +90,10 @@ impl Wrapper for Jenkins {
             self.parallel.is_failing = true;
             self.end_parallel(transcript);
         }
+    }
+
+    fn reaches_its_end(&self) -> bool {
+        self.has_finished
     }
 }
 
@@ -133,9 +140,7 @@ impl Jenkins {
             if !self.is_in_post_actions {
                 self.aside.clear();
             }
-            let records_tests = matches!(step, "junit" | "xunit" | "testNG" | "nunit");
-            self.is_unstable |= !self.is_green
-                && (step == "unstable" || (records_tests && transcript.shows_failed_tests()));
+            self.is_unstable |= !self.is_green && step == "unstable";
             self.speaker = Speaker::OtherStep;
         }
     }
@@ -152,7 +157,9 @@ impl Jenkins {
     }
 
     fn end_the_stage(&mut self, transcript: &mut Transcript) {
-        if self.is_unstable {
+        // A script may catch its tests' failure, and set the build's result in silence.
+        if self.is_unstable || (!self.is_green && transcript.shows_failed_tests()) {
+            self.unstable_stages += 1;
             transcript.suspect_earlier_commands();
             self.fail(1, transcript);
         } else {
@@ -196,6 +203,9 @@ impl Jenkins {
         ) = line.strip_prefix("Finished: ")
         {
             self.end_the_build(result, transcript);
+        } else if misses_a_gate(line) {
+            transcript.doubt = Some("a quality gate was missed too");
+            return false;
         } else if let Some(words) = stop_in(line) {
             transcript.stop(words);
         } else if let Some(folder) = workspace_in(line) {
@@ -304,7 +314,7 @@ impl Jenkins {
     fn end_the_build(&mut self, result: &str, transcript: &mut Transcript) {
         self.finish(transcript);
         self.parallel.depth = 0;
-        self.speaker = Speaker::Engine;
+        (self.speaker, self.has_finished) = (Speaker::Engine, true);
         match result {
             // A build whose agent was removed counts as aborted.
             "ABORTED" | "NOT_BUILT" if !self.has_lost_an_agent => {
@@ -313,6 +323,10 @@ impl Jenkins {
             "FAILURE" if transcript.failures == 0 => {
                 transcript.suspect_earlier_commands();
                 transcript.fail(1);
+            }
+            "FAILURE" if transcript.failures == self.unstable_stages => {
+                transcript.doubt = Some("failed tests make a build unstable, and this one failed");
+                self.end_the_stage(transcript);
             }
             _ => self.end_the_stage(transcript),
         }

@@ -15,6 +15,7 @@ const TROUBLE: &[&str] = &[
     "..F", "F..", "..E", "E..", "❌", "× ", "@@ -", "ismatch", "out of date",
     "Sanitizer", "data race", "DATA RACE", "Segmentation", "dumped)", "Node.js v", "ejection", "xpected minimum", "Bail out", "Scenario",
     " [E]", "=> ./", ") test ", "s = F", "⨯", "TAP version", "Test Suite ", "Test run ", "Executed ", "Loaded suite", "| PASS |",
+    "o tests ran", "o tests found", "o test files found", "NO TESTS", "deselected in",
 ];
 
 /// The search tells words apart by as many bytes as its shortest word has, up to four. So the

@@ -38,6 +38,7 @@ pub(in crate::extract) static BUILDS: BuiltIn<Build> = catalogue!("builds");
 pub(in crate::extract) static LINES: BuiltIn<Line> = catalogue!("lines/errors", "lines/wrappers");
 pub(in crate::extract) static COMMANDS: BuiltIn<Command> = catalogue!("commands");
 pub(in crate::extract) static SIGNS: BuiltIn<Sign> = catalogue!(
+    "signs/broken_runs",
     "signs/reports",
     "signs/tests",
     "signs/runners/javascript",
@@ -189,6 +190,8 @@ pub(in crate::extract) struct Sign {
     #[serde(default)]
     pub read_by: Vec<String>,
     pub unless_a_test_says: Option<String>,
+    #[serde(default)]
+    pub only_beside_tests: bool,
 }
 
 /// Where two patterns match one line, the earlier kind wins.

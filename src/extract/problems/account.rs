@@ -81,7 +81,12 @@ pub(super) fn unexplained_signs<'a>(
         (None, Some(span)) if was_stopped(lines) && read.tests.is_empty() => span,
         _ => lines.len(),
     };
+    // A file that does not load leaves its runner nothing to run, and it says so.
+    let has_run_a_test = read.tests.iter().any(|test| !test.does_not_build);
     signs.retain(|sign| {
+        if sign.only_beside_tests {
+            return has_run_a_test && !outside[sign.at].is_empty();
+        }
         let is_read = sign.at < read_until && sign.is_read_by(read.runners);
         // A report can land in the middle of any test's output.
         let is_a_tests_own =

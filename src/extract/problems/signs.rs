@@ -42,6 +42,8 @@ pub(in crate::extract) struct Sign {
     /// The runners whose parser accounts for it.
     read_by: Vec<&'static str>,
     pub unless_a_test_says: Option<&'static str>,
+    /// Where no test failed, it is the step's own error and needs no explanation.
+    pub only_beside_tests: bool,
 }
 
 impl Sign {
@@ -102,6 +104,7 @@ fn sign_at(at: usize, line: &str) -> Option<Sign> {
             kind: SignKind::FailedTest,
             read_by: RUNNERS_WITH_A_ROW_OF_MARKS.to_vec(),
             unless_a_test_says: None,
+            only_beside_tests: false,
         });
     }
     let meanings: Vec<_> = SIGNS
@@ -116,6 +119,7 @@ fn sign_at(at: usize, line: &str) -> Option<Sign> {
         kind: first.shows,
         read_by: read_by.map(String::as_str).collect(),
         unless_a_test_says: first.unless_a_test_says.as_deref(),
+        only_beside_tests: first.only_beside_tests,
     })
 }
 

@@ -50,6 +50,31 @@ fn each_failed_task_needs_a_failure_in_its_own_output() {
 }
 
 #[test]
+fn a_run_that_broke_before_the_flaky_one_is_not_excused() {
+    for broken in [
+        "ImportError while loading conftest '/shop/api/conftest.py'.",
+        "ERROR: file or directory not found: api",
+        "pytest: error: unrecognized arguments: --cov",
+        "=== test session starts ===\ncollected 0 items\n=== no tests ran in 0.01s ===",
+        "No tests found, exiting with code 1",
+        "No test files found, exiting with code 1",
+        "● Validation Error:",
+        "  ●  Cannot log after tests are done. Did you forget to wait for something async?",
+    ] {
+        assert!(!clears(&format!("{broken}\n{FLAKE}")), "{broken}");
+        assert_eq!(failed("./ci.sh", broken).unaccounted, None, "{broken}");
+    }
+    for harmless in [
+        "No tests found, exiting with code 0",
+        "./ci.sh: 2: tput: not found",
+    ] {
+        assert!(clears(&format!("{harmless}\n{FLAKE}")), "{harmless}");
+    }
+    let captured = "--- Captured stdout call ---\nno tests ran in 0.01s\n=== short";
+    assert!(clears(&FLAKE.replace("=== short", captured)));
+}
+
+#[test]
 fn a_task_that_passes_on_a_nested_tasks_failure_is_not_another() {
     for wrappers in [
         "make[1]: *** [Makefile:1: a] Error 1\nmake: *** [Makefile:2: all] Error 2",

@@ -327,6 +327,21 @@ mod tests {
     }
 
     #[test]
+    fn a_complaint_of_test_main_is_counted_and_its_other_output_is_not() {
+        for (printed, counted) in [
+            ("found 2 leaked goroutines", 2),
+            ("teardown failed: the table is locked", 2),
+            ("coverage: 61.0% of statements in shop/errors", 1),
+            ("exit status 1", 1),
+            ("stopping the database", 1),
+            ("no leaks", 1),
+        ] {
+            let log = format!("--- FAIL: TestA (0.00s)\nFAIL\n{printed}\nFAIL\tshop\t0.1s");
+            assert_eq!(read(&log).counted, counted, "{printed}");
+        }
+    }
+
+    #[test]
     fn a_slash_in_a_subtests_name_does_not_hide_its_sibling() {
         let output = read(
             "--- FAIL: TestA (0.00s)\n    --- FAIL: TestA/x (0.00s)\n    --- FAIL: TestA/x/y (0.00s)\nFAIL",

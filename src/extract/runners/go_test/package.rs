@@ -42,6 +42,8 @@ pub(super) struct Package<'a> {
     /// How many of `failed` came before the binary's own closing `FAIL`.
     confirmed: usize,
     has_summary: bool,
+    /// `TestMain` complained after that summary, as a leak check does.
+    has_late_complaint: bool,
     results: usize,
     /// From a panic onwards. Emptied if the binary goes on, since a test then only printed it.
     crash: Vec<Line<'a>>,
@@ -89,6 +91,7 @@ impl<'a> Package<'a> {
 
     fn note_progress(&mut self) {
         self.has_summary = false;
+        self.has_late_complaint = false;
         self.crash.clear();
     }
 
@@ -138,6 +141,7 @@ impl<'a> Package<'a> {
 
     fn read_output(&mut self, line: Line<'a>) {
         let text = line.text;
+        self.has_late_complaint |= self.has_summary && is_a_complaint(text);
         if text.starts_with("panic: ") || text.starts_with("fatal error: ") {
             self.crash = vec![line];
             return;
@@ -200,12 +204,13 @@ impl<'a> Package<'a> {
             self.blame_crash(&mut errors);
         }
         let parent_has_error = parent_errors.values().any(|error| error.has_assertion);
+        let main_has_error = ending == Ending::Failed && self.has_late_complaint;
         let failure = |(name, verdict, error): NamedError| RawFailure {
             parents_with_output: parents_with_output(&name, &parent_errors),
             ..error.into_failure(&name, path, verdict)
         };
         PackageResult {
-            has_unlisted_failure: parent_has_error || errors.is_empty(),
+            has_unlisted_failure: parent_has_error || main_has_error || errors.is_empty(),
             failed: errors.into_iter().map(failure).collect(),
             died,
             ran,
@@ -360,6 +365,19 @@ fn is_parent(name: &str, depths: &BTreeMap<&str, usize>) -> bool {
     next.is_some_and(|(child, depth)| {
         child.starts_with(&prefix) && (*depth == 0 || Some(depth) != depths.get(name))
     })
+}
+
+/// Whether a line that no test printed speaks of a failure, and not just of that of the tests.
+fn is_a_complaint(text: &str) -> bool {
+    let complains = regex!(concat!(
+        r"(?i)(?:^|[\s\[=:])(?:leak(?:s|ed)?|fail(?:s|ed|ures?)?|errors?|fatal|panic|mismatch",
+        r"|unexpected|race detected)(?:$|[\s\]:,.!])",
+    ));
+    let is_harmless = regex!(concat!(
+        r"(?i)^(?:coverage: |FAIL\b)|\b(?:0|no) (?:\w+ )?(?:leak|fail|error)|\btests? failed",
+        r"|\b(?:debug|info|warn|warning)\b",
+    ));
+    complains.is_match(text) && !is_harmless.is_match(text)
 }
 
 /// The test that the following lines belong to.

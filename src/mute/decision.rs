@@ -33,11 +33,11 @@ pub(super) fn decide(
     findings.add_test_reports(reports.written_by_the_run()?);
 
     check_that_only_tests_failed(&findings, code)?;
+    output.wider_failures.check(&findings)?;
     let lines = list.lines_of(&findings.tests)?;
     output.stops.check(&findings, &runners_without_a_total)?;
-    for (test, line) in findings.tests.iter().zip(lines) {
-        output.passes.check(test, line, &findings, &list)?;
-    }
+    let listed: Vec<_> = findings.tests.iter().zip(lines).collect();
+    output.passes.check(&listed, &list)?;
     Ok(findings.tests)
 }
 

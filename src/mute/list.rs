@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::described;
+use super::{described, small_file};
 use crate::extract::{TestFailure, mask};
-use crate::repository::flaky_list::{self, FlakyList, names_test};
+use crate::repository::flaky_list::{self, Entry, FlakyList, names_test};
 use crate::repository::git;
 use crate::text::{decode, file_name, regex};
+
+/// How the reason of a skip marker that `quarantine` wrote begins.
+const SKIP_MARK: &str = "FLAKY: quarantined";
 
 #[derive(Clone)]
 pub(super) struct List {
@@ -39,6 +42,10 @@ impl List {
         })
     }
 
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
     /// The test of each line, without its reason.
     pub fn lines(&self) -> impl Iterator<Item = &str> {
         self.entries.0.iter().map(|entry| entry.test.as_str())
@@ -49,13 +56,21 @@ impl List {
         let mut named = Vec::new();
         for test in tests {
             let file = self.file_of(test);
-            let lines = self.lines();
-            let lines: Vec<&str> = lines
-                .filter(|line| self.names(line, &test.name, file.as_deref()))
-                .collect();
-            if lines.is_empty() {
+            let mut entries: Vec<&Entry> = self.entries.0.iter().collect();
+            entries.retain(|entry| self.names(&entry.test, &test.name, file.as_deref()));
+            let Some(first) = entries.first().copied() else {
                 return Err(self.why_unlisted(test, file.as_deref()));
+            };
+            entries.retain(|entry| !self.skips_another(entry, test, file.as_deref()));
+            if entries.is_empty() {
+                return Err(format!(
+                    "the line `{}` is for a skipped test, and {} ran. If that one is flaky too, \
+                     list it as FILE::NAME",
+                    first.test,
+                    described(test)
+                ));
             }
+            let lines: Vec<&str> = entries.iter().map(|entry| entry.test.as_str()).collect();
             let is_listed = |name| {
                 self.lines()
                     .any(|its| self.names(its, name, file.as_deref()))
@@ -63,7 +78,8 @@ impl List {
             if let Some(parent) = test.parents_with_output.iter().find(|its| !is_listed(its)) {
                 return Err(format!(
                     "{parent} printed something beside its subtest, which may be a failure of its \
-                     own. If it is only a log, list {parent} too"
+                     own. If it is only a log, list {parent} too, which also mutes any real \
+                     failure of {parent} itself"
                 ));
             }
             named.push(lines);
@@ -82,6 +98,13 @@ impl List {
             chosen.push(line);
         }
         Ok(chosen)
+    }
+
+    /// A skipped test can be run on purpose. But then the line names its file, or that has the skip.
+    fn skips_another(&self, entry: &Entry, test: &TestFailure, file: Option<&str>) -> bool {
+        entry.is_skipped()
+            && self.names(&entry.test, &test.name, None)
+            && !file.is_some_and(|file| self.source(file).contains(SKIP_MARK))
     }
 
     /// Stricter than for a verdict, which has other evidence too. `file` is as [`Self::locate`] gives it.
@@ -139,13 +162,11 @@ impl List {
 
     /// The text of a file that was located. Empty if there is none.
     pub fn source(&self, file: &str) -> String {
-        let path = self.top.join(file);
-        let bytes = path.is_file().then(|| fs::read(path).ok()).flatten();
-        decode(&bytes.unwrap_or_default()).to_string()
+        small_file(&self.top.join(file)).unwrap_or_default()
     }
 
     /// Where a package of the current Go module is.
-    pub fn folder_of_package(&self, package: &str) -> Option<PathBuf> {
+    fn folder_of_package(&self, package: &str) -> Option<PathBuf> {
         let mut folders = self.here.ancestors();
         let root = folders.find(|folder| folder.join("go.mod").is_file())?;
         let manifest = fs::read_to_string(root.join("go.mod")).ok()?;
@@ -156,7 +177,7 @@ impl List {
 
 pub(super) fn matches_two(line: &str, test: &TestFailure, other: &str) -> String {
     format!(
-        "the line `{line}` matches two tests of the run: {} and {other}. List the flaky one as \
+        "the line `{line}` matches two tests: {} and {other}. List the flaky one as \
          FILE::NAME, or rename it",
         described(test)
     )

@@ -2,9 +2,9 @@
 //!
 //! `process` runs the command and forwards signals. `relay` passes its output on, and to the
 //! extractor. `decision` says whether the failures are muted, for which `early_stop` looks for signs
-//! that tests were left out, `list` finds each failure's line, `namesakes` looks for another test
-//! of that line, and `reports` reads the test reports that this run wrote. `annotations` keeps room
-//! for what is said to GitHub Actions.
+//! that tests were left out, `wider_failures` for what is more than one test's failure, `list` finds
+//! each failure's line, `namesakes` looks for another test of that line, and `reports` reads the
+//! test reports that this run wrote. `annotations` keeps room for what is said to GitHub Actions.
 
 mod annotations;
 mod decision;
@@ -14,14 +14,16 @@ mod namesakes;
 mod process;
 mod relay;
 mod reports;
+mod wider_failures;
 
 use std::ffi::OsString;
+use std::fs;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::extract::TestFailure;
 use crate::render::plain;
-use crate::text::{count, shorten};
+use crate::text::{count, decode, shorten};
 use list::List;
 use process::Exit;
 use relay::Relay;
@@ -30,6 +32,7 @@ use reports::Reports;
 /// `patterns/closing.toml` knows it, so that these lines are no failure in a job's log.
 const PREFIX: &str = "ci-flake-classifier mute:";
 const MAX_LINE_BYTES: usize = 1_000;
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
 pub(crate) struct Muting {
     pub program: OsString,
@@ -92,6 +95,15 @@ fn described(test: &TestFailure) -> String {
         Some(place) => format!("{name} ({place})"),
         None => name,
     }
+}
+
+/// The text of a script, a test file or a runner's settings.
+fn small_file(path: &Path) -> Option<String> {
+    let about = fs::metadata(path).ok()?;
+    if !about.is_file() || about.len() > MAX_FILE_BYTES {
+        return None;
+    }
+    Some(decode(&fs::read(path).ok()?).to_string())
 }
 
 /// On standard error, so that a pipe gets the command's output alone.

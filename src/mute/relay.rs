@@ -7,6 +7,7 @@ use super::annotations::Annotations;
 use super::early_stop::EarlyStops;
 use super::list::List;
 use super::namesakes::Passes;
+use super::wider_failures::WiderFailures;
 use crate::extract::{CommandScanner, Patterns, TestFailure};
 use crate::text::shell_word;
 
@@ -30,6 +31,7 @@ pub(super) struct Relay {
 pub(super) struct Output {
     pub scanner: CommandScanner,
     pub stops: EarlyStops,
+    pub wider_failures: WiderFailures,
     pub passes: Passes,
     pub was_cut_off: bool,
 }
@@ -60,6 +62,7 @@ impl Relay {
             output: Output {
                 scanner: CommandScanner::new(&quoted.join(" "), &Patterns::default()),
                 stops: EarlyStops::of_command(&words),
+                wider_failures: WiderFailures::of_command(&words),
                 passes: Passes::of_tests_in(list),
                 was_cut_off: false,
             },
@@ -99,6 +102,7 @@ impl Output {
         let uncoloured = anstream::adapter::strip_bytes(lines).into_vec();
         let text = String::from_utf8_lossy(&uncoloured).replace('\r', "\n");
         self.stops.read(&text);
+        self.wider_failures.read(&text);
         self.passes.read(&text);
     }
 }

@@ -56,6 +56,8 @@ mod manuals;
 #[cfg(unix)]
 mod mute;
 #[cfg(unix)]
+mod mute_refusals;
+#[cfg(unix)]
 mod mute_runners;
 mod network;
 mod null_sweep;

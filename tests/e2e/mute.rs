@@ -6,11 +6,11 @@ use std::process::Stdio;
 
 use crate::support::{Outcome, Product, log};
 
-const LIST: &str = ".github/flaky-tests.txt";
-const FAILS: &str = "cat out.txt; exit 1";
+pub const LIST: &str = ".github/flaky-tests.txt";
+pub const FAILS: &str = "cat out.txt; exit 1";
 
 /// What pytest prints when these tests of `tests/test_feed.py` fail.
-fn pytest(names: &[&str]) -> String {
+pub fn pytest(names: &[&str]) -> String {
     let mut text = "=== test session starts ===\n\n=== FAILURES ===\n".to_owned();
     for name in names {
         text += &format!("_____ {name} _____\n\nE       AssertionError: 100% late\n\n");
@@ -22,21 +22,21 @@ fn pytest(names: &[&str]) -> String {
     text + &format!("=== {} failed, 3 passed in 0.12s ===\n", names.len())
 }
 
-fn checkout(list: &str, output: &str) -> Product {
+pub fn checkout(list: &str, output: &str) -> Product {
     let product = Product::offline().env("PATH", "/usr/bin:/bin");
     product.write(LIST, list);
     product.write("out.txt", output);
     product
 }
 
-fn flaky() -> Product {
+pub fn flaky() -> Product {
     checkout(
         "\u{feff}# Why\r\ntest_order\tslow",
         &pytest(&["test_order"]),
     )
 }
 
-fn mute(product: &Product, script: &str) -> Outcome {
+pub fn mute(product: &Product, script: &str) -> Outcome {
     product.run(["mute", "--", "sh", "-c", script])
 }
 

@@ -1,14 +1,16 @@
-//! Does a failure's line also match a test that passed? Then it may be meant for that one.
+//! Does a failure's line also match another test? Then it may be meant for that one.
 //!
-//! The extractor names only failures. A verbose runner marks each pass. A quiet one names the files
-//! or packages that it ran, and their source is searched. A find can only keep the exit code.
+//! The extractor names only failures. A verbose runner marks each pass. For the others, `checkout`
+//! searches the test files, with `definitions` to read each. A find can only keep the exit code.
+
+mod checkout;
+mod definitions;
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
 use super::list::{List, matches_two};
-use crate::extract::{Findings, TestFailure, comparable_name};
+use crate::extract::{TestFailure, comparable_name};
 use crate::text::regex;
 
 const MAX_PASSES: usize = 10_000;
@@ -50,14 +52,15 @@ impl Passes {
         }
     }
 
-    /// `line` is the one that names `test`.
-    pub fn check(
-        &self,
-        test: &TestFailure,
-        line: &str,
-        findings: &Findings,
-        list: &List,
-    ) -> Result<(), String> {
+    /// Each of `tests` comes with the line that names it.
+    pub fn check(&self, tests: &[(&TestFailure, &str)], list: &List) -> Result<(), String> {
+        for (test, line) in tests {
+            self.check_marked(test, line, list)?;
+        }
+        checkout::check(tests, &self.files, list)
+    }
+
+    fn check_marked(&self, test: &TestFailure, line: &str, list: &List) -> Result<(), String> {
         let own_file = list.file_of(test);
         for (name, file) in &self.marked {
             let file = file.as_ref().map(|file| list.locate(Path::new(file)));
@@ -66,19 +69,6 @@ impl Passes {
                 let place = file.map(|file| format!(" ({file})")).unwrap_or_default();
                 let other = format!("{name}{place}, which passed");
                 return Err(matches_two(line, test, &other));
-            }
-        }
-        let Some(own_file) = own_file else {
-            return Ok(());
-        };
-        let files = self.files.iter().map(|file| list.locate(Path::new(file)));
-        for file in files.chain(go_files(test, findings, list)) {
-            if !own_file.ends_with(&format!("/{file}"))
-                && file != own_file
-                && list.names(line, &test.name, Some(&file))
-                && defines(&list.source(&file), &test.name)
-            {
-                return Err(matches_two(line, test, &format!("one in {file}")));
             }
         }
         Ok(())
@@ -100,49 +90,12 @@ fn marked_pass(line: &str) -> Option<(&str, Option<&str>)> {
     Some((found.name("name")?.as_str(), file))
 }
 
-/// The file in a line of progress of pytest, Jest or Vitest.
+/// The file in a line of progress of pytest, Jest or Vitest. A project's name may come first.
 fn file_that_ran(line: &str) -> Option<&str> {
     let progress = regex!(concat!(
         r"^(\S+\.py) [.FEsxX]+(?: |$)",
-        r"|^ *(?:PASS|FAIL|✓|❯) +(\S+\.[cm]?[jt]sx?)(?: \(|$)",
+        r"|^ *(?:PASS|FAIL|✓|❯) +(?:\S+ +)*?(\S+\.[cm]?[jt]sx?)(?: \(|$)",
     ));
     let found = progress.captures(line)?;
     found.get(1).or(found.get(2)).map(|file| file.as_str())
-}
-
-/// The test files of the other Go packages that ran.
-fn go_files(test: &TestFailure, findings: &Findings, list: &List) -> Vec<String> {
-    let failed = findings.tests.iter().filter_map(|its| its.scope.as_ref());
-    let packages: BTreeSet<&String> = failed.chain(&findings.passed_packages).collect();
-    packages
-        .into_iter()
-        .filter(|package| Some(*package) != test.scope.as_ref())
-        .filter_map(|package| fs::read_dir(list.folder_of_package(package)?).ok())
-        .flat_map(|entries| entries.flatten())
-        .map(|entry| list.locate(&entry.path()))
-        .filter(|file| file.ends_with("_test.go"))
-        .collect()
-}
-
-/// Whether `source` declares each part of a test's name: as a function, a class or a string.
-fn defines(source: &str, name: &str) -> bool {
-    let quotes = |part: &str| {
-        ['"', '\'', '`']
-            .iter()
-            .any(|quote| source.contains(&format!("({quote}{part}{quote}")))
-    };
-    let function = name.split(['[', '/']).next().unwrap_or(name);
-    let declares = |part: &str| {
-        // A method of a class is not the function of that name.
-        let def = if function == part { "\ndef" } else { " def" };
-        let forms = [
-            format!("{def} {part}("),
-            format!("async def {part}("),
-            format!("class {part}("),
-            format!("class {part}:"),
-            format!("func {part}("),
-        ];
-        source.starts_with(forms[0].trim_start()) || forms.iter().any(|its| source.contains(its))
-    };
-    function.split("::").all(declares) || name.split(" > ").all(quotes)
 }

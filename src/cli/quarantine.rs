@@ -8,7 +8,7 @@ use super::{CliError, CliResult, session};
 use crate::github::{Host, Repo};
 use crate::ledger::View;
 use crate::publish::Publisher;
-use crate::quarantine::{self, Action, Mode, Options, WorkingTree};
+use crate::quarantine::{self, Action, Mode, Options, Upgrade, WorkingTree};
 use crate::render;
 use crate::report::{FlakeReport, FlakyTest, QuarantineSummary};
 
@@ -61,10 +61,15 @@ pub(super) fn run(arguments: &Arguments) -> CliResult<ExitCode> {
         let chosen = quarantine::choose(&report, &arguments.tests, arguments.threshold)?;
         (Action::Quarantine(arguments.mode), chosen)
     };
-    let options = Options::new(&report, action, arguments.tracker);
+    let mut options = Options::new(&report, action, arguments.tracker);
     let summary = if arguments.pr {
         in_pull_request(&chosen, &report, options, arguments.dry_run)?
     } else {
+        options.upgrade = if arguments.tests.is_empty() {
+            Upgrade::OurLines
+        } else {
+            Upgrade::All
+        };
         in_working_tree(&chosen, &report, options, arguments.apply)?
     };
     if arguments.format.is_text() {

@@ -1,6 +1,6 @@
 //! Adding and removing lines of `.github/flaky-tests.txt`, whose other bytes are kept.
 
-use super::choose::with_file;
+use super::languages::OUR_WORDS;
 use crate::report::FlakyTest;
 use crate::repository::flaky_list::{self, FlakyList};
 use crate::text::decode;
@@ -13,18 +13,6 @@ pub(crate) fn is_listed(list: &FlakyList, test: &FlakyTest) -> bool {
     list.entry_of(&test.name, test.file.as_deref()).is_some()
 }
 
-/// With its file where the name alone would quarantine a namesake too, or read as a comment.
-pub(super) fn listed_name(test: &FlakyTest, all: &[FlakyTest]) -> String {
-    let has_a_namesake = all
-        .iter()
-        .any(|other| other.name == test.name && other.file != test.file);
-    if has_a_namesake || test.name.starts_with('#') {
-        with_file(test)
-    } else {
-        test.name.clone()
-    }
-}
-
 #[derive(Clone)]
 pub(super) struct ListFile(pub Vec<u8>);
 
@@ -33,10 +21,21 @@ impl ListFile {
         names(&self.0, test)
     }
 
-    pub fn says_skipped(&self, test: &FlakyTest) -> bool {
+    pub fn entries(&self) -> FlakyList {
         FlakyList::parse(&decode(&self.0))
+    }
+
+    pub fn says_skipped(&self, test: &FlakyTest) -> bool {
+        self.entries()
             .entry_of(&test.name, test.file.as_deref())
             .is_some_and(|entry| entry.is_skipped())
+    }
+
+    /// The test's line was written by us, and not by a person.
+    pub fn has_our_line(&self, test: &FlakyTest) -> bool {
+        self.entries()
+            .entry_of(&test.name, test.file.as_deref())
+            .is_some_and(|entry| entry.reason.starts_with(OUR_WORDS))
     }
 
     /// It is not in UTF-16.

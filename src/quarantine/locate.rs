@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::choose::apart_from_its_file;
 use super::languages::{self, go, heirs, rust};
-use super::{Action, Sources};
+use super::{Action, Mode, Refusal, Sources};
 use crate::report::FlakyTest;
 use crate::repository::flaky_list;
 use crate::text::{file_name, is_same_file};
@@ -37,13 +37,9 @@ pub(super) fn candidates<'a>(test: &FlakyTest, sources: &'a Sources) -> Vec<&'a 
     found
 }
 
-/// The files that may hold its marker. A test that is known only from the list has no file.
-pub(super) fn candidates_to_release<'a>(test: &FlakyTest, sources: &'a Sources) -> Vec<&'a str> {
-    let found = candidates(test, sources);
-    if found.is_empty() && test.file.is_none() {
-        return sources.to_search(may_be_edited).unwrap_or_default();
-    }
-    found
+/// The files that may have a marker of any test.
+pub(super) fn files_with_markers(sources: &Sources) -> Result<Vec<&str>, Refusal> {
+    sources.to_search(may_be_edited)
 }
 
 fn may_be_edited(path: &str) -> bool {
@@ -77,36 +73,52 @@ pub(crate) fn files_to_read(
     action: Action,
     sources: &Sources,
 ) -> BTreeSet<String> {
-    let unread = |paths: Vec<&str>| -> BTreeSet<String> {
-        paths
-            .into_iter()
-            .filter(|path| !sources.contents.contains_key(*path))
-            .map(str::to_owned)
-            .collect()
+    let own = own_files_to_read(tests, sources);
+    if !own.is_empty() || tests.is_empty() {
+        return own;
+    }
+    let Action::Quarantine(mode) = action else {
+        let mut wanted = files_with_markers(sources).unwrap_or_default();
+        for test in tests {
+            wanted.extend(candidates(&apart_from_its_file(test), sources));
+        }
+        return unread(wanted, sources);
     };
+    let mut wanted = Vec::new();
+    for test in tests {
+        let found = candidates(test, sources);
+        if let Some(path) = found.first().copied().or(test.file.as_deref()) {
+            wanted.extend(languages::test_files_around(path, sources));
+        }
+        if mode == Mode::List {
+            continue;
+        }
+        for path in found {
+            wanted.extend(go::files_beside(path, sources));
+            wanted.extend(heirs::files_to_search(&test.name, path, sources));
+        }
+    }
+    unread(wanted, sources)
+}
+
+/// The part of [`files_to_read`] that shows whether these tests have markers.
+pub(super) fn own_files_to_read(tests: &[&FlakyTest], sources: &Sources) -> BTreeSet<String> {
     let has_go = tests.iter().any(|test| go::is_its_test(test));
     let has_rust = tests.iter().any(|test| rust::is_its_test(test));
-    let first = unread(sources.matching(|path| match file_name(path) {
+    let manifests = sources.matching(|path| match file_name(path) {
         "go.mod" => has_go,
         "Cargo.toml" => has_rust,
         _ => path == flaky_list::PATH,
-    }));
+    });
+    let first = unread(manifests, sources);
     if !first.is_empty() {
         return first;
     }
-    let mut wanted = Vec::new();
-    for test in tests {
-        let found = match action {
-            Action::Release => candidates_to_release(&apart_from_its_file(test), sources),
-            Action::Quarantine(_) => candidates(test, sources),
-        };
-        if action == Action::Quarantine(super::Mode::Skip) {
-            for path in &found {
-                wanted.extend(go::files_beside(path, sources));
-                wanted.extend(heirs::files_to_search(&test.name, path, sources));
-            }
-        }
-        wanted.extend(found);
-    }
-    unread(wanted)
+    let own = tests.iter().flat_map(|test| candidates(test, sources));
+    unread(own.collect(), sources)
+}
+
+fn unread(mut paths: Vec<&str>, sources: &Sources) -> BTreeSet<String> {
+    paths.retain(|path| !sources.contents.contains_key(*path));
+    paths.into_iter().map(str::to_owned).collect()
 }

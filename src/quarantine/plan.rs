@@ -6,8 +6,9 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 
 use super::languages::OUR_WORDS;
-use super::list::{self, ListFile, listed_name};
-use super::{Refusal, Sources, marker};
+use super::list::{self, ListFile};
+use super::namesakes::listed_name;
+use super::{Refusal, Sources, marker, release};
 use crate::report::{
     FlakeReport, FlakyTest, Publication, QuarantineDecision, QuarantineOutcome, QuarantineSummary,
 };
@@ -27,9 +28,21 @@ pub(crate) enum Action {
     Release,
 }
 
+/// Which of the chosen tests that are listed, and still run, get a marker in skip mode.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Upgrade {
+    /// On a pull request's branch, a person may have taken the marker out.
+    None,
+    /// Those whose line we wrote, which finishes a run that was stopped.
+    OurLines,
+    /// The tests were named.
+    All,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Options {
     pub action: Action,
+    pub upgrade: Upgrade,
     pub today: Date,
     /// The tracking issue's number.
     pub tracker: Option<u64>,
@@ -43,6 +56,7 @@ impl Options {
     pub fn new(report: &FlakeReport, action: Action, tracker: Option<u64>) -> Self {
         Self {
             action,
+            upgrade: Upgrade::None,
             today: Offset::UTC.to_datetime(report.to).date(),
             tracker,
             max_tests: usize::MAX,
@@ -103,9 +117,13 @@ impl Plan {
                     let why = format!("a run adds at most {} tests", options.max_tests);
                     QuarantineDecision::new(test, QuarantineOutcome::Postponed, Some(why))
                 }
-                Action::Release => draft.release(test),
+                Action::Release => draft.release(test, all),
+                Action::Quarantine(mode) if draft.list.has(test) => {
+                    draft.upgrade(test, mode, options)
+                }
                 Action::Quarantine(mode) => {
-                    draft.quarantine(test, &listed_name(test, all), mode, &options.note())
+                    let listed_as = listed_name(test, all, &draft.sources);
+                    draft.quarantine(test, &listed_as, mode, &options.note())
                 }
             };
             plan.decisions.push(decision);
@@ -178,6 +196,36 @@ impl Draft {
         path
     }
 
+    /// For a test that has its line already.
+    fn upgrade(&mut self, test: &FlakyTest, mode: Mode, options: Options) -> QuarantineDecision {
+        use QuarantineOutcome::{AlreadyQuarantined, Skipped};
+        let unchanged = |why| QuarantineDecision::new(test, AlreadyQuarantined, why);
+        if self.list.says_skipped(test) || !self.list.can_be_edited() {
+            return unchanged(None);
+        }
+        if let Some(path) = marker::find(test, &self.sources) {
+            self.list.call_skipped(test);
+            let why = "it had its marker already, and the list did not say so".to_owned();
+            return QuarantineDecision::new(test, Skipped, Some(why)).in_file(path);
+        }
+        let is_wanted = match options.upgrade {
+            Upgrade::None => false,
+            Upgrade::OurLines => self.list.has_our_line(test),
+            Upgrade::All => true,
+        };
+        if mode == Mode::List || !is_wanted {
+            return unchanged(None);
+        }
+        match marker::add(test, &options.note(), &self.sources) {
+            Ok(edited) => {
+                self.list.call_skipped(test);
+                QuarantineDecision::new(test, Skipped, None).in_file(self.keep(edited))
+            }
+            Err(refusal @ Refusal::AlreadySkipped) => unchanged(Some(refusal.to_string())),
+            Err(refusal) => unchanged(Some(format!("it keeps running, since {refusal}"))),
+        }
+    }
+
     fn quarantine(
         &mut self,
         test: &FlakyTest,
@@ -185,17 +233,7 @@ impl Draft {
         mode: Mode,
         note: &str,
     ) -> QuarantineDecision {
-        use QuarantineOutcome::{AlreadyQuarantined, Listed, Refused, Skipped};
-        let marked_in = marker::find(test, &self.sources);
-        if self.list.has(test) {
-            let is_behind = !self.list.says_skipped(test) && self.list.can_be_edited();
-            let Some(path) = marked_in.filter(|_| is_behind) else {
-                return QuarantineDecision::new(test, AlreadyQuarantined, None);
-            };
-            self.list.call_skipped(test);
-            let why = "it had its marker already, and the list did not say so".to_owned();
-            return QuarantineDecision::new(test, Skipped, Some(why)).in_file(path);
-        }
+        use QuarantineOutcome::{Listed, Refused, Skipped};
         if !self.list.can_take(listed_as) {
             let why = format!(
                 "its name cannot be written as a line of {}",
@@ -203,7 +241,7 @@ impl Draft {
             );
             return QuarantineDecision::new(test, Refused, Some(why));
         }
-        let decision = match (marked_in, mode) {
+        let decision = match (marker::find(test, &self.sources), mode) {
             (Some(path), _) => {
                 let why = "it had its marker already, and lacked its line in the list".to_owned();
                 QuarantineDecision::new(test, Skipped, Some(why)).in_file(path)
@@ -232,20 +270,23 @@ impl Draft {
         decision
     }
 
-    fn release(&mut self, test: &FlakyTest) -> QuarantineDecision {
+    fn release(&mut self, test: &FlakyTest, all: &[FlakyTest]) -> QuarantineDecision {
         use QuarantineOutcome::{NotQuarantined, Refused, Released};
         if self.list.has(test) && !self.list.can_be_edited() {
             let why = format!("{} is in UTF-16. Save it as UTF-8", flaky_list::PATH);
             return QuarantineDecision::new(test, Refused, Some(why));
         }
-        let says_skipped = self.list.says_skipped(test);
-        let decision = match marker::remove(test, says_skipped, &self.sources) {
-            Ok(edited) => QuarantineDecision::new(test, Released, None).in_file(self.keep(edited)),
-            Err(_) if !self.list.has(test) => {
+        let decision = match release::edit(test, all, &self.list, &self.sources) {
+            Ok(Some(edited)) => {
+                QuarantineDecision::new(test, Released, None).in_file(self.keep(edited))
+            }
+            _ if !self.list.has(test) => {
                 return QuarantineDecision::new(test, NotQuarantined, None);
             }
-            Err(_) if !says_skipped => QuarantineDecision::new(test, Released, None),
-            Err(Refusal::NotFound) => {
+            Ok(None) if !self.list.says_skipped(test) => {
+                QuarantineDecision::new(test, Released, None)
+            }
+            Ok(None) => {
                 let why = "no marker of this tool was found for it, so check that it runs";
                 QuarantineDecision::new(test, Released, Some(why.to_owned()))
             }

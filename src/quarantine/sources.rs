@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Refusal;
-use crate::text::folder_of;
+use crate::text::{folder_of, is_under};
 
 /// The most files that one search reads.
 pub(super) const MAX_SEARCHED: usize = 3_000;
@@ -45,6 +45,19 @@ impl Sources {
         Ok(paths)
     }
 
+    /// Every such file, or in a large repository those in the widest folder around `path` that has
+    /// few enough.
+    pub(super) fn around(&self, path: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<&str> {
+        let mut paths = self.matching(is_wanted);
+        for (end, _) in path.match_indices('/') {
+            if paths.len() > MAX_SEARCHED {
+                paths.retain(|other| is_under(other, &path[..end]));
+            }
+        }
+        paths.truncate(MAX_SEARCHED);
+        paths
+    }
+
     /// The file called `name` in the nearest folder above `path` that has one.
     pub(super) fn nearest(&self, path: &str, name: &str) -> Option<&str> {
         let mut folder = folder_of(path);
@@ -56,4 +69,17 @@ impl Sources {
         }
         self.paths.get(name).map(String::as_str)
     }
+}
+
+/// `relative` as a path from the root, without `.` and `..`.
+pub(super) fn joined(folder: &str, relative: &str) -> String {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            name => parts.push(name),
+        }
+    }
+    parts.join("/")
 }

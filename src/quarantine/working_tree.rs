@@ -1,9 +1,13 @@
 //! The checkout that the command runs in. Nothing is read or written through a link, which could
 //! lead outside it.
 
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::list::ListFile;
+use super::locate::own_files_to_read;
 use super::{
     Action, ChoiceError, Mode, Options, Plan, Sources, check_known, files_to_read, marker,
 };
@@ -11,10 +15,13 @@ use crate::disk::{self, FileError};
 use crate::report::FlakyTest;
 use crate::repository::flaky_list::{self, FlakyList};
 use crate::repository::git;
-use crate::text::decode;
+use crate::text::{decode, file_name};
 
 /// Where git cannot say which files are the project's own.
 const FOREIGN_FOLDERS: [&str; 5] = [".git", "node_modules", "target", "vendor", ".venv"];
+/// A file is written beside its place under such a name, by which a later run knows what a killed
+/// one left.
+const DRAFT_PREFIX: &str = ".ci-flake-classifier-draft-";
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum TreeError {
@@ -25,7 +32,7 @@ pub(crate) enum TreeError {
     #[error(transparent)]
     File(#[from] FileError),
     #[error(transparent)]
-    Folder(#[from] std::io::Error),
+    Folder(#[from] io::Error),
 }
 
 pub(crate) struct WorkingTree {
@@ -49,7 +56,9 @@ impl WorkingTree {
         options: Options,
     ) -> Result<Plan, TreeError> {
         let mut sources = Sources::new(self.paths());
-        self.read(chosen, options.action, &mut sources)?;
+        self.read(&mut sources, |read| {
+            files_to_read(chosen, options.action, read)
+        })?;
         let list = sources
             .contents
             .get(flaky_list::PATH)
@@ -62,8 +71,10 @@ impl WorkingTree {
             let list = ListFile(list);
             let mut others: Vec<&FlakyTest> = all.iter().collect();
             others.retain(|test| !chosen.contains(test) && !list.says_skipped(test));
-            self.read(&others, Action::Quarantine(Mode::List), &mut sources)?;
+            self.read(&mut sources, |read| own_files_to_read(&others, read))?;
             others.retain(|test| marker::find(test, &sources).is_some());
+            let listing = Action::Quarantine(Mode::List);
+            self.read(&mut sources, |read| files_to_read(&others, listing, read))?;
             chosen.extend(others);
         }
         Ok(Plan::new(&chosen, all, &sources, options))
@@ -71,12 +82,11 @@ impl WorkingTree {
 
     fn read(
         &self,
-        tests: &[&FlakyTest],
-        action: Action,
         sources: &mut Sources,
+        still_needed: impl Fn(&Sources) -> BTreeSet<String>,
     ) -> Result<(), TreeError> {
         loop {
-            let wanted = files_to_read(tests, action, sources);
+            let wanted = still_needed(sources);
             if wanted.is_empty() {
                 return Ok(());
             }
@@ -107,15 +117,25 @@ impl WorkingTree {
             };
             targets.push((file, bytes));
         }
+        self.remove_drafts();
         for (file, bytes) in targets {
             let Some(bytes) = bytes else {
                 std::fs::remove_file(&file).map_err(|error| FileError::Write(file, error))?;
                 continue;
             };
             disk::create_folder(disk::folder_of(&file))?;
-            disk::write(&file, bytes)?;
+            replace(&file, bytes).map_err(|error| FileError::Write(file, error))?;
         }
         Ok(())
+    }
+
+    fn remove_drafts(&self) {
+        let mut drafts = self.paths();
+        drafts.retain(|path| file_name(path).starts_with(DRAFT_PREFIX));
+        for draft in drafts.iter().filter_map(|path| self.inside(path)) {
+            // One that stays does no harm to the edits.
+            let _ = std::fs::remove_file(draft);
+        }
     }
 
     /// The project's own files, as paths from the root.
@@ -137,6 +157,20 @@ impl WorkingTree {
             .all(|part| !part.is_symlink())
             .then_some(whole)
     }
+}
+
+/// In one step, so that a run that is stopped leaves the old file whole.
+fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut draft = tempfile::Builder::new()
+        .prefix(DRAFT_PREFIX)
+        .make_in(disk::folder_of(file), |path| File::create_new(path))?;
+    if let Ok(existing) = file.metadata() {
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist(file)?;
+    Ok(())
 }
 
 fn walk(root: &Path) -> Vec<String> {

@@ -146,3 +146,53 @@ fn an_entry_with_its_file_releases_only_that_files_test() {
         "a.py::test_old\tFLAKY (skipped)\n"
     );
 }
+
+#[test]
+fn a_namesake_in_the_source_is_not_listed_and_a_moved_test_is_released() {
+    let (_server, product) = flaky_total();
+    product.write("tests/test_pay.py", source());
+    quarantine(&product, "--apply").success();
+    let list = product.read(FLAKY_LIST);
+    assert!(
+        list.contains(&format!("\n{TEST_FILE}::test_total\t")),
+        "{list}"
+    );
+
+    std::fs::rename(product.path(TEST_FILE), product.path("tests/test_new.py")).unwrap();
+    quarantine(&product, &format!("{RELEASE} --apply")).success();
+    assert_eq!(product.read("tests/test_new.py"), source());
+    assert!(!product.path(FLAKY_LIST).exists());
+}
+
+#[test]
+fn the_next_apply_finishes_one_that_was_killed() {
+    const DRAFT: &str = "tests/.ci-flake-classifier-draft-a1B2c3";
+    let (_server, product) = flaky_total();
+    quarantine(&product, "--apply --mode list").success();
+    product.write(DRAFT, "import pyt");
+
+    let report = quarantine(&product, "--apply").report();
+
+    assert_eq!(outcomes(&report), ["test_total skipped"]);
+    assert!(product.read(TEST_FILE).contains("FLAKY"));
+    assert!(product.read(FLAKY_LIST).ends_with(" (skipped)\n"));
+    assert!(!product.path(DRAFT).exists());
+}
+
+#[test]
+fn a_test_that_a_person_listed_is_skipped_only_by_name() {
+    let (_server, product) = flaky_total();
+    product.write(FLAKY_LIST, "test_total\tslow disk\n");
+    for words in ["--apply", "--apply --mode list --test test_total"] {
+        quarantine(&product, words).success();
+        assert_eq!(product.read(TEST_FILE), source());
+    }
+
+    quarantine(&product, "--apply --test test_total").success();
+
+    assert!(product.read(TEST_FILE).contains("FLAKY"));
+    assert_eq!(
+        product.read(FLAKY_LIST),
+        "test_total\tslow disk (skipped)\n"
+    );
+}

@@ -11,6 +11,7 @@ use crate::quarantine::source::{Insertion, Source, ancestors, only, parts};
 pub(super) const LANGUAGE: Language = Language {
     extensions: &["java"],
     grammar: |_| tree_sitter_java::LANGUAGE.into(),
+    holds: |source, target| !methods_named(source, target).0.is_empty(),
     skip,
     marker,
     spare_import,

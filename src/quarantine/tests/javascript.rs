@@ -1,6 +1,6 @@
 //! Skipping a test in JavaScript and TypeScript.
 
-use super::{assert_refuses, assert_skips};
+use super::{assert_refuses, assert_skips, flake, marked_file, skip};
 use crate::quarantine::Refusal;
 
 #[test]
@@ -93,4 +93,77 @@ fn somebody_elses_skip_is_not_released() {
         super::release("a.js", "works", b"// Slow.\nit.skip('works', f)"),
         Err(Refusal::NotFound)
     );
+}
+
+#[test]
+fn a_test_whose_suites_end_elsewhere_is_not_taken_for_the_flake() {
+    let source = "describe('parse url', () => { it('throws', f) })";
+    assert_refuses("a.js", "parse > url throws", source, Refusal::NotFound);
+
+    let mut test = flake("parse url throws", "a.js");
+    test.printed_names.push("parse > url throws".to_owned());
+    assert_eq!(
+        marked_file(&test, &[("a.js", source)]),
+        Err(Refusal::NotFound)
+    );
+}
+
+#[test]
+fn a_reporter_may_leave_out_the_separators_between_suites() {
+    let source = "describe('a', () => { describe('b', () => { it('1 > 0', f) }) })";
+    for name in ["a > b > 1 > 0", "a > b 1 > 0", "a b 1 > 0"] {
+        assert!(skip("a.js", name, source.as_bytes()).is_ok(), "{name}");
+    }
+}
+
+#[test]
+fn a_test_is_not_skipped_if_a_computed_title_may_have_its_name() {
+    for (name, other, is_skipped) in [
+        (
+            "parse url throws",
+            "it.each(kinds)('parse %s throws', f)",
+            false,
+        ),
+        ("parse url throws", "it(`parse ${kind} throws`, f)", false),
+        (
+            "parse url throws",
+            "it.each(kinds)('parse %s works', f)",
+            true,
+        ),
+        (
+            "parse > url throws",
+            "describe('parse', () => { it.each(['url'])('%s throws', f) })",
+            false,
+        ),
+        (
+            "parse > url throws",
+            "describe('parse', () => { it.each(['uri'])('%s throws', f) })",
+            true,
+        ),
+        (
+            "parse > url throws",
+            "describe('parse', () => { it.each(kinds)('%s', f) })",
+            true,
+        ),
+    ] {
+        let source = format!("describe('parse', () => {{ it('url throws', f) }});\n{other}");
+        let refusal = skip("a.js", name, source.as_bytes()).err();
+        assert_eq!(
+            refusal,
+            (!is_skipped).then_some(Refusal::Ambiguous),
+            "{other}"
+        );
+    }
+}
+
+#[test]
+fn a_test_file_that_another_imports_is_not_marked() {
+    for (path, is_skipped) in [("test/pg/db.test.js", false), ("test/pg/index.js", true)] {
+        let files = [
+            ("test/db.test.ts", "it('works', f)"),
+            (path, "process.env.DB = 'pg';\nrequire('../db.test');"),
+        ];
+        let marked = marked_file(&flake("works", "test/db.test.ts"), &files);
+        assert_eq!(marked.is_ok(), is_skipped, "{path}");
+    }
 }

@@ -4,25 +4,48 @@
 mod go;
 mod java;
 mod javascript;
+mod lines;
 mod python;
 mod rust;
 
 use super::edit::{with_test_released, with_test_skipped};
 use super::languages::Target;
-use super::{Refusal, Sources};
+use super::{Refusal, Sources, marker};
+use crate::report::FlakyTest;
 
 const NOTE: &str = "FLAKY: quarantined N";
 
 type Edit = fn(&[u8], &Target) -> Result<Vec<u8>, Refusal>;
 
-/// `files` are paths and contents, and the first is edited.
-fn edit(how: Edit, name: &str, files: &[(&str, &[u8])]) -> Result<Vec<u8>, Refusal> {
+fn sources_of<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Sources {
     let mut sources = Sources::new(files.iter().map(|(path, _)| (*path).to_owned()));
     sources.contents.extend(
         files
             .iter()
-            .map(|(path, bytes)| ((*path).to_owned(), bytes.to_vec())),
+            .map(|(path, bytes)| ((*path).to_owned(), bytes.as_ref().to_vec())),
     );
+    sources
+}
+
+/// As the ledger has it. An empty `file` is one that CI's output does not name.
+fn flake(name: &str, file: &str) -> FlakyTest {
+    FlakyTest {
+        name: name.to_owned(),
+        printed_names: vec![name.to_owned()],
+        file: (!file.is_empty()).then(|| file.to_owned()),
+        runner: file.is_empty().then(|| "cargo test".to_owned()),
+        ..FlakyTest::default()
+    }
+}
+
+/// The file that gets the marker.
+fn marked_file(test: &FlakyTest, files: &[(&str, &str)]) -> Result<String, Refusal> {
+    marker::add(test, NOTE, &sources_of(files)).map(|(path, _)| path)
+}
+
+/// `files` are paths and contents, and the first is edited.
+fn edit(how: Edit, name: &str, files: &[(&str, &[u8])]) -> Result<Vec<u8>, Refusal> {
+    let sources = sources_of(files);
     let target = Target {
         name,
         is_masked: false,

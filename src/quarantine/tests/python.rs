@@ -1,7 +1,8 @@
 //! Skipping a test in Python.
 
 use super::{
-    assert_refuses, assert_releases, assert_skips, edit, release, skip, with_test_skipped,
+    assert_refuses, assert_releases, assert_skips, edit, flake, marked_file, release, skip,
+    with_test_skipped,
 };
 use crate::quarantine::Refusal;
 
@@ -132,4 +133,53 @@ fn a_unittest_method_that_another_calls_is_refused() {
         skip("t.py", "t.A.test_a", source.as_bytes()),
         Err(Refusal::Other(_))
     ));
+}
+
+#[test]
+fn a_test_that_another_test_file_imports_is_refused() {
+    let source = "def test_a(db): pass\nclass TestB:\n  def test_b(self, db): pass\n  def test_c(self): pass\n";
+    for (name, other, is_imported) in [
+        ("test_a", "from test_lite import *", true),
+        (
+            "test_a",
+            "from .test_lite import (\n  db,\n  test_a,\n)",
+            true,
+        ),
+        (
+            "test_a",
+            "from tests.test_lite import db, \\\n  test_a as test_z",
+            true,
+        ),
+        (
+            "test_a",
+            "import test_lite\ntest_a = test_lite.test_a\n",
+            true,
+        ),
+        ("TestB::test_b", "from test_lite import TestB", true),
+        ("TestB::test_c", "from test_lite import *", true),
+        (
+            "TestB::test_c",
+            "from test_lite import TestB\n@fixture(autouse=True)\ndef pg(): pass",
+            true,
+        ),
+        ("TestB::test_c", "from test_lite import TestB", false),
+        ("test_a", "from test_lite import db  # not test_a", false),
+        (
+            "test_a",
+            "from test_lite import *\ndef test_a(): pass",
+            false,
+        ),
+        (
+            "test_a",
+            "from ..test_lite import *\nfrom old.test_lite import *",
+            false,
+        ),
+    ] {
+        let files = [("tests/test_lite.py", source), ("tests/test_pg.py", other)];
+        assert_eq!(
+            marked_file(&flake(name, "tests/test_lite.py"), &files).err(),
+            is_imported.then(|| Refusal::Imported("tests/test_pg.py".to_owned())),
+            "{other}"
+        );
+    }
 }

@@ -15,6 +15,7 @@ pub(in crate::quarantine) use package::{files_beside, is_its_test, package_files
 pub(super) const LANGUAGE: Language = Language {
     extensions: &["go"],
     grammar: |_| tree_sitter_go::LANGUAGE.into(),
+    holds,
     skip,
     marker,
     spare_import: |_, _| None,
@@ -23,6 +24,11 @@ pub(super) const LANGUAGE: Language = Language {
 /// gofmt breaks up a function of one line that is longer, or has more statements.
 const ONE_LINE_BYTES: usize = 100;
 const ONE_LINE_STATEMENTS: usize = 5;
+
+/// A test whose subtests have computed names counts.
+fn holds(source: &Source, target: &Target) -> bool {
+    !find::tests_named(source, target, &Package::of(target)).is_ok_and(|tests| tests.is_empty())
+}
 
 fn skip(source: &Source, target: &Target) -> Result<Vec<Insertion>, Refusal> {
     let package = Package::of(target);

@@ -6,7 +6,7 @@ mod style;
 
 use tree_sitter::Node;
 
-use super::{Language, OUR_WORDS, Ranges, Target, heirs};
+use super::{Language, OUR_WORDS, Ranges, Target, heirs, importers};
 use crate::quarantine::Refusal;
 use crate::quarantine::source::{Insertion, Source, ancestors, only, parts};
 use crate::text::regex;
@@ -15,6 +15,7 @@ use style::Style;
 pub(super) const LANGUAGE: Language = Language {
     extensions: &["py"],
     grammar: |_| tree_sitter_python::LANGUAGE.into(),
+    holds: |source, target| !functions_named(source, target).is_empty(),
     skip,
     marker,
     spare_import: imports::spare,
@@ -52,6 +53,7 @@ fn skip(source: &Source, target: &Target) -> Result<Vec<Insertion>, Refusal> {
         return Err(Refusal::AlreadySkipped);
     }
     heirs::check(&scopes(source, function), target)?;
+    importers::check_python(&as_imported(source, function), target)?;
     // unittest's decorator replaces the method with one that raises.
     let own_call = format!("self.{}(", source.field(function, "name"));
     if name.is_unittest && source.all_text().contains(&own_call) {
@@ -126,6 +128,15 @@ fn functions_named<'s>(source: &'s Source, target: &Target) -> Vec<Node<'s>> {
         path.len() > 1 && target.is_same(&own.join("."), &path.join("."))
     });
     functions
+}
+
+fn as_imported<'s>(source: &'s Source, function: Node) -> importers::Imported<'s> {
+    let class = scopes(source, function).first().copied();
+    let parameters = function.child_by_field_name("parameters").map(parts);
+    importers::Imported {
+        name: class.unwrap_or(source.field(function, "name")),
+        is_a_plain_method: class.is_some() && parameters.unwrap_or_default().len() <= 1,
+    }
 }
 
 /// The names of the classes and functions around it.

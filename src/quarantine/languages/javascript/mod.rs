@@ -1,9 +1,11 @@
 //! Jest, Vitest, Mocha, Cypress and Playwright, in JavaScript and TypeScript: `it.skip(…)` under a
 //! comment.
 
+mod generated;
+
 use tree_sitter::Node;
 
-use super::{Language, OUR_WORDS, Ranges, Target};
+use super::{Language, OUR_WORDS, Ranges, Target, importers};
 use crate::quarantine::Refusal;
 use crate::quarantine::source::{Insertion, Source, ancestors, descendants, only, parts};
 use crate::text::regex;
@@ -11,6 +13,7 @@ use crate::text::regex;
 pub(super) const LANGUAGE: Language = Language {
     extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"],
     grammar,
+    holds: |source, target| !tests_named(source, target).is_empty(),
     skip,
     marker,
     spare_import: |_, _| None,
@@ -61,6 +64,10 @@ fn skip(source: &Source, target: &Target) -> Result<Vec<Insertion>, Refusal> {
     if has_subtests(source, call) {
         return Err(Refusal::RunsASuite);
     }
+    if generated::may_have_its_name(source, call, target.name) {
+        return Err(Refusal::Ambiguous);
+    }
+    importers::check_javascript(target)?;
     let callee = call
         .child_by_field_name("function")
         .ok_or(Refusal::NotFound)?;

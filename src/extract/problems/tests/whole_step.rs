@@ -75,6 +75,21 @@ fn a_run_that_broke_before_the_flaky_one_is_not_excused() {
 }
 
 #[test]
+fn a_late_log_belongs_to_a_test_that_timed_out() {
+    for (error, is_accounted_for) in [
+        ("thrown: \"Exceeded timeout of 5000 ms for a test.", true),
+        ("read ECONNRESET", false),
+    ] {
+        let output = format!(
+            "  ●  Cannot log after tests are done.\n\nFAIL feed.test.js\n  ● keeps order\n\n    {error}\n\n\
+             Test Suites: 1 failed, 1 total\nTests:       1 failed, 1 total"
+        );
+        let findings = failed("jest", &output);
+        assert_eq!(findings.unaccounted.is_none(), is_accounted_for, "{error}");
+    }
+}
+
+#[test]
 fn a_task_that_passes_on_a_nested_tasks_failure_is_not_another() {
     for wrappers in [
         "make[1]: *** [Makefile:1: a] Error 1\nmake: *** [Makefile:2: all] Error 2",

@@ -7,6 +7,10 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+/// A file is written beside its place under such a name, by which a later run knows what a killed
+/// one left.
+pub(crate) const DRAFT_PREFIX: &str = ".ci-flake-classifier-draft-";
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum FileError {
     #[error("Could not read {}: {}. {}", .0.display(), .1, advice_for_read(.1))]
@@ -49,7 +53,9 @@ fn write_in_place_of(path: &Path, contents: &[u8]) -> io::Result<()> {
     {
         return std::fs::write(path, contents);
     }
-    let new = tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))?;
+    let new = tempfile::Builder::new()
+        .prefix(DRAFT_PREFIX)
+        .make_in(folder_of(path), |path| File::create_new(path))?;
     if let Ok(existing) = path.metadata() {
         new.as_file().set_permissions(existing.permissions())?;
     }

@@ -5,12 +5,9 @@ use std::{env, fs};
 
 use super::{described, small_file};
 use crate::extract::{TestFailure, mask};
-use crate::repository::flaky_list::{self, Entry, FlakyList, names_test};
+use crate::repository::flaky_list::{self, Entry, FlakyList, OUR_WORDS, names_test};
 use crate::repository::git;
 use crate::text::{decode, file_name, regex};
-
-/// How the reason of a skip marker that `quarantine` wrote begins.
-const SKIP_MARK: &str = "FLAKY: quarantined";
 
 #[derive(Clone)]
 pub(super) struct List {
@@ -104,7 +101,7 @@ impl List {
     fn skips_another(&self, entry: &Entry, test: &TestFailure, file: Option<&str>) -> bool {
         entry.is_skipped()
             && self.names(&entry.test, &test.name, None)
-            && !file.is_some_and(|file| self.source(file).contains(SKIP_MARK))
+            && !file.is_some_and(|file| self.source(file).contains(OUR_WORDS))
     }
 
     /// Stricter than for a verdict, which has other evidence too. `file` is as [`Self::locate`] gives it.

@@ -2,8 +2,7 @@
 //! lead outside it.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::list::ListFile;
@@ -19,9 +18,6 @@ use crate::text::{decode, file_name};
 
 /// Where git cannot say which files are the project's own.
 const FOREIGN_FOLDERS: [&str; 5] = [".git", "node_modules", "target", "vendor", ".venv"];
-/// A file is written beside its place under such a name, by which a later run knows what a killed
-/// one left.
-const DRAFT_PREFIX: &str = ".ci-flake-classifier-draft-";
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum TreeError {
@@ -124,14 +120,14 @@ impl WorkingTree {
                 continue;
             };
             disk::create_folder(disk::folder_of(&file))?;
-            replace(&file, bytes).map_err(|error| FileError::Write(file, error))?;
+            disk::write(&file, bytes)?;
         }
         Ok(())
     }
 
     fn remove_drafts(&self) {
         let mut drafts = self.paths();
-        drafts.retain(|path| file_name(path).starts_with(DRAFT_PREFIX));
+        drafts.retain(|path| file_name(path).starts_with(disk::DRAFT_PREFIX));
         for draft in drafts.iter().filter_map(|path| self.inside(path)) {
             // One that stays does no harm to the edits.
             let _ = std::fs::remove_file(draft);
@@ -157,20 +153,6 @@ impl WorkingTree {
             .all(|part| !part.is_symlink())
             .then_some(whole)
     }
-}
-
-/// In one step, so that a run that is stopped leaves the old file whole.
-fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut draft = tempfile::Builder::new()
-        .prefix(DRAFT_PREFIX)
-        .make_in(disk::folder_of(file), |path| File::create_new(path))?;
-    if let Ok(existing) = file.metadata() {
-        draft.as_file().set_permissions(existing.permissions())?;
-    }
-    draft.write_all(bytes)?;
-    draft.as_file().sync_all()?;
-    draft.persist(file)?;
-    Ok(())
 }
 
 fn walk(root: &Path) -> Vec<String> {

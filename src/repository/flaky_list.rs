@@ -12,6 +12,8 @@ use crate::text::{is_same_file, regex};
 pub(crate) const PATH: &str = ".github/flaky-tests.txt";
 /// In a reason, it says that the test is skipped in its source too.
 pub(crate) const SKIPPED: &str = "(skipped)";
+/// What every skip marker of ours says, in every release.
+pub(crate) const OUR_WORDS: &str = "FLAKY: quarantined";
 /// What may stand between a file and a name.
 const SEPARATORS: [&str; 2] = ["::", " > "];
 

@@ -17,10 +17,8 @@ use std::ops::Range;
 use super::source::{Insertion, Source};
 use super::{Refusal, Sources};
 use crate::extract::comparable_name;
+pub(super) use crate::repository::flaky_list::OUR_WORDS;
 use crate::text::regex;
-
-/// What every marker of ours says, in every release.
-pub(super) const OUR_WORDS: &str = "FLAKY: quarantined";
 
 const LANGUAGES: &[Language] = &[
     go::LANGUAGE,
